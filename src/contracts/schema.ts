@@ -1,0 +1,60 @@
+// Schemas are used through Standard Schema alone, so that zod is in a bundle only if the app puts it there.
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
+import { AgentError, failed, type ErrorCode, type Result } from './failure.js';
+import type { JsonSchema } from './json.js';
+
+/** A zod schema, or any other Standard Schema that can describe itself as JSON Schema. */
+export interface Schema<Out = unknown, In = unknown> {
+  readonly '~standard': StandardSchemaV1.Props<In, Out> & StandardJSONSchemaV1.Props<In, Out>;
+}
+
+function toResult<T>(outcome: StandardSchemaV1.Result<T>, code: ErrorCode, what: string): Result<T> {
+  if (!outcome.issues) return { ok: true, value: outcome.value };
+  const problems = outcome.issues.slice(0, 10).map(({ path = [], message }) => {
+    const field = path.map((step) => String(typeof step === 'object' ? step.key : step)).join('.');
+    return field === '' ? message : `${field}: ${message}`;
+  });
+  return failed(code, `${what}: ${problems.join('; ')}`);
+}
+
+/** Parses a value. A failure has `code`, and a message that starts with `what` and names each field. */
+export async function validate<T>(
+  schema: Schema<T>,
+  value: unknown,
+  code: ErrorCode,
+  what: string,
+): Promise<Result<T>> {
+  return toResult(await schema['~standard'].validate(value), code, what);
+}
+
+/** The same where nothing can be awaited. */
+export function validateNow<T>(schema: Schema<T>, value: unknown, code: ErrorCode, what: string): Result<T> {
+  const outcome = schema['~standard'].validate(value);
+  if (!('then' in outcome)) return toResult(outcome, code, what);
+  outcome.catch(() => undefined);
+  throw new AgentError('InvalidGraph', `${what}: its schema is asynchronous. Use a synchronous schema here.`);
+}
+
+const described = new WeakMap<Schema, JsonSchema>();
+
+/** The JSON Schema of what a schema accepts. */
+export function jsonSchemaOf(schema: Schema): JsonSchema {
+  let found = described.get(schema);
+  if (!found) {
+    const document = schema['~standard'].jsonSchema.input({
+      target: 'draft-2020-12',
+      libraryOptions: { unrepresentable: 'any' },
+    });
+    found = Object.fromEntries(Object.entries(document).filter(([keyword]) => keyword !== '$schema'));
+    described.set(schema, found);
+  }
+  return found;
+}
+
+/** A schema from a JSON Schema and a function that checks a value against it. */
+export function customSchema<T>(jsonSchema: JsonSchema, check: Schema<T>['~standard']['validate']): Schema<T> {
+  const describe = (): Record<string, unknown> => ({ ...jsonSchema });
+  return {
+    '~standard': { version: 1, vendor: 'polder', validate: check, jsonSchema: { input: describe, output: describe } },
+  };
+}

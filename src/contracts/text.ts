@@ -1,0 +1,52 @@
+// Values as text, for models and for people.
+import { bytesToHex } from '@noble/hashes/utils';
+import { closest, distance } from 'fastest-levenshtein';
+
+function readable(_key: string, value: unknown): unknown {
+  if (typeof value === 'bigint') return value.toString();
+  if (typeof value !== 'object') return value;
+  switch (Object.prototype.toString.call(value)) {
+    case '[object Map]': {
+      const entries = [...(value as Map<unknown, unknown>)];
+      return entries.every(([key]) => typeof key === 'string') ? Object.fromEntries(entries) : entries;
+    }
+    case '[object Set]':
+      return [...(value as Set<unknown>)];
+    case '[object Uint8Array]':
+      return bytesToHex(Uint8Array.from(value as Uint8Array));
+    default:
+      return value;
+  }
+}
+
+/** Untagged JSON of any storable value: a Map becomes an object, a Set an array, a bigint a string. */
+export function toJsonText(value: unknown, indent?: number): string {
+  return JSON.stringify(value ?? null, readable, indent);
+}
+
+/** A string as it is, and anything else as JSON. */
+export function toText(value: unknown): string {
+  return typeof value === 'string' ? value : toJsonText(value);
+}
+
+/** At most `length` characters, never ending in half of a surrogate pair. */
+export function shorten(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+}
+
+/** A value quoted briefly in a message. */
+export function preview(value: unknown): string {
+  return value === undefined ? 'undefined' : shorten(toJsonText(value), 300);
+}
+
+/** ` Did you mean "x"?` when one of the names is near enough, and otherwise nothing. */
+export function suggestion(wrong: string, names: readonly string[]): string {
+  if (names.length === 0) return '';
+  const nearest = closest(wrong, names);
+  return distance(wrong, nearest) <= Math.max(2, wrong.length / 3) ? ` Did you mean "${nearest}"?` : '';
+}
+
+/** A size as people write it. */
+export function formatBytes(bytes: number): string {
+  return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}

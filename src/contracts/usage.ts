@@ -1,0 +1,47 @@
+/** What one model call used. Cached tokens are part of the input, and reasoning tokens of the output. */
+export interface Usage {
+  inputTokens: number;
+  outputTokens: number;
+  cachedInputTokens?: number;
+  cacheWriteTokens?: number;
+  reasoningTokens?: number;
+  /** Present when the configuration gives the model's prices. */
+  cost?: number;
+}
+
+/** The sum over several model calls. */
+export interface UsageTotal extends Usage {
+  modelCalls: number;
+}
+
+/** What a run has used: in all, by model id and by node path. */
+export interface RunUsage {
+  total: UsageTotal;
+  byModel: Record<string, UsageTotal>;
+  byNode: Record<string, UsageTotal>;
+}
+
+/** What a run may use, over all branches and sub-agents. It is checked before each model call. */
+export interface Budget {
+  modelCalls?: number;
+  tokens?: number;
+  /** In the currency of the configured prices. */
+  cost?: number;
+}
+
+/** What `resume` has added to a run's limits, in all. */
+export interface Extension extends Budget {
+  iterations?: number;
+  timeoutMs?: number;
+}
+
+export const NO_USAGE: Readonly<UsageTotal> = { modelCalls: 0, inputTokens: 0, outputTokens: 0 };
+
+export function addUsage(total: UsageTotal, more: Partial<UsageTotal>): UsageTotal {
+  const sum = { ...total };
+  for (const field of Object.keys(more) as (keyof UsageTotal)[]) {
+    const amount = more[field];
+    if (amount !== undefined) sum[field] = (sum[field] ?? 0) + amount;
+  }
+  return sum;
+}

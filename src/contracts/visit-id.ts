@@ -1,0 +1,33 @@
+// A visit's id is its node's path with the visit number, and a branch's index, at each level:
+// `support#1/reply#1/warm[1]#1`. A call's id adds its ordinal: `…#1:2`. Both are stored format.
+
+const RESERVED = /[%/#:[\]]/g;
+
+/** One level of an id, before its visit number. */
+export function idSegment(name: string, branch?: number): string {
+  const escaped = name.replace(RESERVED, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
+  return branch === undefined ? escaped : `${escaped}[${branch}]`;
+}
+
+/** One level of a visit's id. */
+export interface VisitLevel {
+  name: string;
+  visit: number;
+  branch?: number;
+}
+
+/** The levels of a visit's or a call's id, outermost first. */
+export function parseVisitId(id: string): VisitLevel[] {
+  return id.split('/').map((segment) => {
+    const [, escaped = segment, branch, visit] = /^([^[#]*)(?:\[(\d+)\])?#(\d+)/.exec(segment) ?? [];
+    const name = escaped.replace(/%[0-9a-f]{2}/g, decodeURIComponent);
+    return { name, visit: Number(visit ?? 1), ...(branch !== undefined && { branch: Number(branch) }) };
+  });
+}
+
+/** The node path of a visit's or a call's id. */
+export function pathOfVisit(id: string): string {
+  return parseVisitId(id)
+    .map((level) => level.name)
+    .join('/');
+}
