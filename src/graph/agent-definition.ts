@@ -1,0 +1,59 @@
+import type { Duration } from '../contracts/duration.js';
+import { AgentError } from '../contracts/failure.js';
+import type { Schema } from '../contracts/schema.js';
+import type { Budget } from '../contracts/usage.js';
+import type { ModelId } from '../prompt/messages.js';
+import type { ModelParams } from '../prompt/request.js';
+import { GraphNode, type Node } from './node.js';
+import type { AnyTool } from './tool.js';
+
+/** A Temporal workflow function. Export it from agents.ts under its own name. */
+export interface Agent<In, Out> {
+  (input: In): Promise<Out>;
+  readonly strategy: Node<never, Out>;
+}
+
+/** An agent of any type. */
+export type AnyAgent = Agent<never, unknown>;
+
+/** How an agent is declared. */
+export interface AgentOptions<In, Given> {
+  /** The workflow type, and the name of the export. */
+  name: string;
+  description?: string;
+  input: Schema<In, Given>;
+  model?: ModelId;
+  params?: ModelParams;
+  systemPrompt?: string;
+  /** The tools that the model is offered. */
+  tools?: readonly AnyTool[];
+  /** Nodes that a run may enter, start and finish nodes too. The default is 50. */
+  maxIterations?: number;
+  /** For the whole run, waits included. */
+  timeout?: Duration;
+  budget?: Budget;
+  /** For Temporal's worker versioning. The default is the worker's. */
+  versioningBehavior?: 'PINNED' | 'AUTO_UPGRADE';
+}
+
+export interface AgentDefinition extends AgentOptions<unknown, unknown> {
+  readonly output?: Schema;
+  readonly strategy: GraphNode;
+}
+
+export const AGENT_DEFINITION: unique symbol = Symbol.for('polder.Agent');
+
+export function isAgent(value: unknown): value is AnyAgent {
+  return typeof value === 'function' && AGENT_DEFINITION in value;
+}
+
+export function agentDefinition(value: unknown): AgentDefinition {
+  if (isAgent(value)) return (value as unknown as Record<symbol, unknown>)[AGENT_DEFINITION] as AgentDefinition;
+  throw new AgentError('InvalidGraph', 'Something in the place of an agent is not one. Make it with agent().');
+}
+
+/** Runs another exported agent as a child workflow. The node has the agent's name unless given one. */
+export function subAgent<In, Out>(agent: Agent<In, Out>, options?: { name?: string }): Node<In, Out> {
+  const definition = agentDefinition(agent);
+  return new GraphNode(options?.name ?? definition.name, { kind: 'subAgent', agent: definition }).typed();
+}

@@ -1,0 +1,90 @@
+// What a node can touch. The interpreter implements these.
+import type { Duration } from '../contracts/duration.js';
+import type { Result } from '../contracts/failure.js';
+import type { TraceRecord } from '../contracts/journal.js';
+import type { JsonObject } from '../contracts/json.js';
+import type { Schema } from '../contracts/schema.js';
+import type { RunUsage, UsageTotal } from '../contracts/usage.js';
+import type { ToolCall, ToolResult } from '../prompt/messages.js';
+import type { LLMSession } from './llm-session.js';
+import type { Node } from './node.js';
+import type { StorageKey } from './storage-key.js';
+import type { Tool } from './tool.js';
+
+/** The run's values. `set` stores a copy, and every read returns a fresh one. */
+export interface Storage {
+  set<T>(key: StorageKey<T>, value: NoInfer<T>): void;
+  get<T>(key: StorageKey<T>): T | undefined;
+  /** Fails with `MissingStorageValue` if nothing is stored. */
+  getValue<T>(key: StorageKey<T>): T;
+  has<T>(key: StorageKey<T>): boolean;
+  /** Returns the old value. */
+  remove<T>(key: StorageKey<T>): T | undefined;
+  /** Removes every value. Node state and local keys stay. */
+  clear(): void;
+  /** A storage of its own with the same values. */
+  copy(): Storage;
+  /** Takes every value of another storage, overwriting. */
+  putAll(other: Storage): void;
+  /** Every value by name, as JSON that `putAllSerialized` reads. */
+  toSerializedMap(): JsonObject;
+  /** Takes the values of `toSerializedMap`, overwriting. */
+  putAllSerialized(values: JsonObject): void;
+}
+
+/** A value that belongs to one node in one run, and survives continue-as-new. */
+export interface NodeState<T> {
+  get(): T;
+  set(value: T): void;
+}
+
+/** Settings of tool calls. */
+export interface ToolCallOptions {
+  /** How long a call waits for approval before it ends with `TimedOut`. Overrides the tool's own. */
+  approvalTimeout?: Duration;
+}
+
+/** Settings of a reply's tool calls. */
+export interface ExecuteToolsOptions extends ToolCallOptions {
+  /** Run the calls at once, not one after another. Approvals are always awaited side by side. */
+  parallel?: boolean;
+}
+
+/** What a node, an edge or a merge can touch. */
+export interface Context {
+  readonly agentInput: unknown;
+  readonly storage: Storage;
+  readonly llm: LLMSession;
+  /** This node's path, such as `support/resolve/ask`. */
+  readonly path: string;
+  /** What the whole run has used. */
+  readonly usage: RunUsage;
+  /** What the enclosing graph has used since it was entered. */
+  readonly graphUsage: UsageTotal;
+  /** The latest turns of the run's agent nodes and teams, oldest first. */
+  readonly trace: readonly TraceRecord[];
+  /** Runs a node or subgraph from inside another node. */
+  run<In, Out>(node: Node<In, Out>, input: NoInfer<In>): Promise<Out>;
+  /** Calls any tool of the app, offered to the model or not. */
+  callTool<Args, Out>(tool: Tool<Args, Out>, args: NoInfer<Args>, options?: ToolCallOptions): Promise<Result<Out>>;
+  /** Runs a model's calls, and gives their results in call order. A tool that is not on offer is refused. */
+  executeTools(calls: readonly ToolCall[], options?: ExecuteToolsOptions): Promise<ToolResult[]>;
+  /** Waits for a person's answer, holding no worker. Past `timeout` the result is `TimedOut`. */
+  askHuman<T>(request: { question: string; answer: Schema<T>; timeout?: Duration }): Promise<Result<T>>;
+  askHuman(request: { question: string; answer?: never; timeout?: Duration }): Promise<Result<string>>;
+  /** The next message that a client sends to this run. It restarts the count of iterations. */
+  nextMessage(options?: { timeout?: Duration }): Promise<Result<string>>;
+  /** Answers the message last taken. */
+  reply(text: string): void;
+  sleep(duration: Duration): Promise<void>;
+  /** The run's clock, in milliseconds since 1970. */
+  now(): number;
+  /** Sends a custom event to those who watch the run. */
+  emit(name: string, data: unknown): void;
+  /** Adds a record to the trace. */
+  record(record: Omit<TraceRecord, 'node'>): void;
+  /** This node's private state, which is `initial` until it is set. */
+  state<T>(initial: T): NodeState<T>;
+  /** A copy with its own storage and session, whose changes are thrown away. */
+  fork(): Context;
+}

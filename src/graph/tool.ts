@@ -1,0 +1,169 @@
+import { optionalMilliseconds, type Duration } from '../contracts/duration.js';
+import { AgentError } from '../contracts/failure.js';
+import type { Awaitable } from '../contracts/json.js';
+import { jsonSchemaOf, type Schema } from '../contracts/schema.js';
+import type { ToolDeclaration, ToolEffect, ToolImplementation, ToolContext } from '../contracts/tool.js';
+import type { ToolSpec } from '../prompt/request.js';
+import type { Context } from './context.js';
+
+/** Something that a model or a node can call. */
+export interface Tool<in Args, out Out> {
+  readonly name: string;
+  readonly description: string;
+  readonly '~call': (args: Args) => Out;
+}
+
+/** A tool of any type. */
+export type AnyTool = Tool<never, unknown>;
+
+/** How a tool is declared. */
+export interface ToolOptions<Args, Given> {
+  name: string;
+  description: string;
+  input: Schema<Args, Given>;
+  /** `read` and `idempotent` tools are retried after a crash; a `once` tool never is. */
+  effect: ToolEffect;
+  needsApproval?: boolean | ((args: Args) => Awaitable<boolean>);
+  /** How long a call waits for approval before it ends with `TimedOut`. The default is for ever. */
+  approvalTimeout?: Duration;
+  /** For one execution. The default is ten minutes. */
+  timeout?: Duration;
+  /** How often a thrown error or a timeout is retried. The default is never. Not for `once` tools. */
+  retries?: number;
+  /** Run as a local activity, which is quicker for short calls. Not for `once` tools. */
+  local?: boolean;
+}
+
+/** A tool that runs on the worker. In the workflow bundle it has no implementation. */
+export interface ActivityTool extends ToolDeclaration {
+  readonly kind: 'activity';
+  readonly implementation?: ToolImplementation;
+}
+
+/** A tool that runs inside the workflow. */
+export interface WorkflowTool extends ToolSpec {
+  readonly kind: 'workflow';
+  readonly input: Schema;
+  readonly execute: (args: never, ctx: Context) => unknown;
+  /** The agent that it runs as a child workflow. */
+  readonly agent?: object;
+}
+
+export type ToolDefinition = ActivityTool | WorkflowTool;
+
+const BRAND = Symbol.for('polder.Tool');
+const DEFAULT_TIMEOUT_MS = 600_000;
+const EFFECTS: readonly unknown[] = ['read', 'idempotent', 'once'];
+
+const activityTools = new Map<string, ActivityTool>();
+
+function branded<T extends ToolDefinition>(definition: T): T {
+  return Object.defineProperty(definition, BRAND, { value: true });
+}
+
+export function isTool(value: unknown): value is ToolDefinition {
+  return typeof value === 'object' && value !== null && BRAND in value;
+}
+
+export function toolDefinition(value: AnyTool): ToolDefinition {
+  if (isTool(value)) return value;
+  throw new AgentError(
+    'InvalidGraph',
+    'Something in the place of a tool is not one. Declare it with tool() in a tool file.',
+  );
+}
+
+export function asTool<Args, Out>(definition: ToolDefinition): Tool<Args, Out> {
+  return definition as unknown as Tool<Args, Out>;
+}
+
+/** What generated tool modules call in the workflow bundle. */
+export function declareTool(declaration: ToolDeclaration, implementation?: ToolImplementation): ActivityTool {
+  const definition = branded<ActivityTool>({ kind: 'activity', ...declaration, implementation });
+  activityTools.set(definition.name, definition);
+  return definition;
+}
+
+/** Snapshots hold tools by name. */
+export function declaredTool(name: string): ActivityTool | undefined {
+  return activityTools.get(name);
+}
+
+function refuse(name: string, problem: string): never {
+  throw new AgentError('InvalidApp', `Tool "${name}" ${problem}`);
+}
+
+function checkName(name: string): void {
+  if (typeof name === 'string' && /^[a-zA-Z_][\w-]{0,63}$/.test(name)) return;
+  refuse(
+    name,
+    'has a name that providers reject. Use up to 64 ASCII letters, digits, "_" and "-", starting with a letter or "_".',
+  );
+}
+
+type Execute<Args, Out> = (args: Args, ctx: ToolContext) => Awaitable<Out>;
+
+/** Declares a tool that runs on the worker as its own activity type. Export it from a tool file. */
+export function tool<Args, Given, Out, Raw>(
+  options: ToolOptions<Args, Given> & { output: Schema<Out, Raw>; execute: NoInfer<Execute<Args, Raw>> },
+): Tool<Given, Out>;
+export function tool<Args, Given, Out>(
+  options: ToolOptions<Args, Given> & { output?: never; execute: Execute<Args, Out> },
+): Tool<Given, Out>;
+export function tool(
+  options: ToolOptions<unknown, unknown> & { output?: Schema; execute: Execute<unknown, unknown> },
+): AnyTool {
+  const { name, description, input, output, effect, needsApproval = false, retries = 0, local = false } = options;
+  checkName(name);
+  if (!EFFECTS.includes(effect)) refuse(name, 'must state its effect: "read", "idempotent" or "once".');
+  if (!Number.isInteger(retries) || retries < 0) refuse(name, 'must have a whole number of retries, from 0.');
+  if (effect === 'once' && (retries > 0 || local)) {
+    refuse(
+      name,
+      'runs at most once, so it can be neither retried nor local. Remove the option, or make the tool idempotent.',
+    );
+  }
+  const timeoutMs = optionalMilliseconds(options.timeout, `The timeout of tool "${name}"`) ?? DEFAULT_TIMEOUT_MS;
+  const approvalTimeoutMs = optionalMilliseconds(options.approvalTimeout, `The approvalTimeout of tool "${name}"`);
+  const gated = needsApproval !== false;
+  return asTool(
+    declareTool(
+      {
+        name,
+        description,
+        parameters: jsonSchemaOf(input),
+        effect,
+        gated,
+        approvalTimeoutMs,
+        timeoutMs,
+        retries,
+        local,
+      },
+      { input, output, needsApproval, execute: options.execute.bind(options), declaredAt: new Error().stack ?? '' },
+    ),
+  );
+}
+
+/** How a workflow tool is declared. */
+export interface WorkflowToolOptions<Args, Given, Out> {
+  name: string;
+  description: string;
+  input: Schema<Args, Given>;
+  /** Workflow code, as a node is: it has the caller's context and no I/O of its own. */
+  execute: (args: Args, ctx: Context) => Awaitable<Out>;
+}
+
+/** Declares a tool that runs inside the workflow and needs no activity. It belongs beside the graph. */
+export function workflowTool<Args, Given, Out>(options: WorkflowToolOptions<Args, Given, Out>): Tool<Given, Out> {
+  checkName(options.name);
+  return asTool(
+    branded<WorkflowTool>({
+      kind: 'workflow',
+      ...options,
+      // Modules are evaluated for every run, and most runs use few of an app's tools.
+      get parameters() {
+        return jsonSchemaOf(options.input);
+      },
+    }),
+  );
+}

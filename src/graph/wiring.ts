@@ -1,0 +1,82 @@
+import { messageOf } from '../contracts/failure.js';
+import { EdgeDraft, type EdgeStep } from './edge.js';
+import { GraphNode, structureOf } from './node.js';
+
+export interface WiredEdge {
+  readonly from: GraphNode;
+  readonly to: GraphNode;
+  readonly steps: readonly EdgeStep[];
+  readonly label?: string;
+}
+
+/** A graph's structure as data. */
+export interface Wiring {
+  readonly start: GraphNode;
+  readonly finish: GraphNode;
+  /** Every node on an edge, in order of first mention, without start and finish. */
+  readonly nodes: readonly GraphNode[];
+  /** Each node's edges, in declaration order. */
+  readonly edgesFrom: ReadonlyMap<GraphNode, readonly WiredEdge[]>;
+  /** Mistakes seen while wiring. */
+  readonly problems: readonly string[];
+}
+
+const ends = new WeakSet<GraphNode>();
+
+function endNode(name: string): GraphNode {
+  const end = new GraphNode(name, { kind: 'function', run: (input) => input, contract: {} });
+  ends.add(end);
+  return end;
+}
+
+/** Runs a graph's `build` function, and keeps what it declares. It never throws. */
+export function wire(build: (graph: unknown) => unknown): Wiring {
+  const start = endNode('nodeStart');
+  const finish = endNode('nodeFinish');
+  const nodes = new Set<GraphNode>();
+  const edgesFrom = new Map<GraphNode, WiredEdge[]>();
+  const unfinished = new Map<EdgeDraft, GraphNode>();
+  const problems: string[] = [];
+
+  function mention(value: unknown): GraphNode {
+    const mentioned = structureOf(value);
+    if (!ends.has(mentioned)) nodes.add(mentioned);
+    else if (mentioned !== start && mentioned !== finish) {
+      problems.push(`An edge uses the ${mentioned.name} of another graph. Take it from this graph's own builder.`);
+    }
+    return mentioned;
+  }
+
+  function edge(source: unknown): EdgeDraft {
+    const from = mention(source);
+    if (from === finish) problems.push('An edge leaves nodeFinish. Remove it: the graph ends there.');
+    return new EdgeDraft({
+      opened: (draft) => unfinished.set(draft, from),
+      extended: (draft) => unfinished.delete(draft),
+      closed(draft, target) {
+        unfinished.delete(draft);
+        const to = mention(target);
+        if (to === start)
+          problems.push(`An edge from "${from.name}" enters nodeStart. Loop back to the node after it.`);
+        edgesFrom.set(from, [...(edgesFrom.get(from) ?? []), { from, to, steps: draft.steps, label: draft.text }]);
+      },
+    });
+  }
+
+  function chain(...steps: unknown[]): void {
+    for (let index = 1; index < steps.length; index++) edge(steps[index - 1]).forwardTo(steps[index]);
+  }
+
+  try {
+    const returned = build({ nodeStart: start, nodeFinish: finish, edge, chain });
+    if (typeof (returned as Partial<Promise<unknown>> | undefined)?.then === 'function') {
+      problems.push('Its build function is asynchronous. Wire the graph at once, and await inside nodes.');
+    }
+  } catch (error) {
+    problems.push(`Its build function threw: ${messageOf(error)}`);
+  }
+  for (const from of unfinished.values()) {
+    problems.push(`An edge from "${from.name}" is never given a target. End it with .forwardTo(node).`);
+  }
+  return { start, finish, nodes: [...nodes], edgesFrom, problems };
+}

@@ -1,0 +1,81 @@
+import { AgentError } from '../contracts/failure.js';
+import type { Budget, Extension, UsageTotal } from '../contracts/usage.js';
+import type { Effects } from './effects.js';
+
+const DEFAULT_MAX_ITERATIONS = 50;
+const BUDGET_ITEMS = ['modelCalls', 'tokens', 'cost'] as const;
+
+type BudgetItem = (typeof BUDGET_ITEMS)[number];
+
+function spent(total: UsageTotal, item: BudgetItem): number {
+  return item === 'tokens' ? total.inputTokens + total.outputTokens : (total[item] ?? 0);
+}
+
+/** The tighter of two budgets, item by item. */
+export function tighterBudget(one: Budget = {}, other: Budget = {}): Budget {
+  const limits = BUDGET_ITEMS.map((item) => [item, Math.min(one[item] ?? Infinity, other[item] ?? Infinity)] as const);
+  return Object.fromEntries(limits.filter(([, limit]) => limit < Infinity));
+}
+
+/** A run's limits, with what `resume` has added. Before it refuses, it asks whether there is more. */
+export class Allowance {
+  private asking: Promise<void> | undefined;
+
+  constructor(
+    private readonly effects: Effects,
+    private readonly limits: { maxIterations?: number; budget: Budget },
+    public extension: Extension,
+  ) {}
+
+  async refresh(limit: keyof Extension, node: string): Promise<void> {
+    // Branches that reach a limit together share one question.
+    this.asking ??= this.effects
+      .extension(limit, node)
+      .then((granted) => void (this.extension = { ...this.extension, ...granted }))
+      .finally(() => (this.asking = undefined));
+    await this.asking;
+  }
+
+  get maxIterations(): number {
+    return (this.limits.maxIterations ?? DEFAULT_MAX_ITERATIONS) + (this.extension.iterations ?? 0);
+  }
+
+  /** For a count that is over the limit. */
+  async extendIterations(count: number, node: string): Promise<void> {
+    await this.refresh('iterations', node);
+    if (count <= this.maxIterations) return;
+    throw new AgentError(
+      'MaxIterationsReached',
+      `The run has used its ${this.maxIterations} iterations. Raise the agent's maxIterations, or look for a loop that does not end.`,
+      { node },
+    );
+  }
+
+  /** What is left of each item that has a limit. */
+  remaining(total: UsageTotal): Budget {
+    const left: Budget = {};
+    for (const item of BUDGET_ITEMS) {
+      const limit = this.limits.budget[item];
+      if (limit !== undefined) left[item] = Math.max(0, limit + (this.extension[item] ?? 0) - spent(total, item));
+    }
+    return left;
+  }
+
+  /** The first item of which nothing is left. */
+  exhausted(total: UsageTotal): BudgetItem | undefined {
+    const left = this.remaining(total);
+    return BUDGET_ITEMS.find((item) => left[item] === 0);
+  }
+
+  refusal(total: UsageTotal, item: BudgetItem): AgentError {
+    const limit = (this.limits.budget[item] ?? 0) + (this.extension[item] ?? 0);
+    return new AgentError(
+      'BudgetExceeded',
+      `The run has used ${spent(total, item)} of its budget.${item} of ${limit}. Raise the agent's budget, or resume the run with more.`,
+    );
+  }
+
+  get limitsCost(): boolean {
+    return this.limits.budget.cost !== undefined;
+  }
+}

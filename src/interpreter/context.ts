@@ -1,0 +1,183 @@
+import { optionalMilliseconds, toMilliseconds, type Duration } from '../contracts/duration.js';
+import { AgentError, type Result } from '../contracts/failure.js';
+import type { TraceRecord } from '../contracts/journal.js';
+import { jsonBytes } from '../contracts/json.js';
+import { MAX_MESSAGE_BYTES, MAX_TRACE_TEXT } from '../contracts/limits.js';
+import { jsonSchemaOf, type Schema } from '../contracts/schema.js';
+import { formatBytes, shorten } from '../contracts/text.js';
+import type { RunUsage, UsageTotal } from '../contracts/usage.js';
+import { copyValue, decodeValue, encodePayload, encodeValue } from '../contracts/values.js';
+import type { Context, ExecuteToolsOptions, NodeState, Storage, ToolCallOptions } from '../graph/context.js';
+import type { LLMSession } from '../graph/llm-session.js';
+import { structureOf, type Node } from '../graph/node.js';
+import { toolDefinition, type Tool } from '../graph/tool.js';
+import type { ToolCall, ToolResult } from '../prompt/messages.js';
+import type { CallSite } from './effects.js';
+import { forkPlace, type Place } from './place.js';
+import { Session } from './session.js';
+import { StorageView } from './storage.js';
+import { PRIVATE_PREFIX } from './store.js';
+import { requestId, ToolCaller } from './tool-calls.js';
+import type { Visit } from './visit.js';
+
+function withinLimit<T>(value: T, what: string): T {
+  const bytes = jsonBytes(value);
+  if (bytes <= MAX_MESSAGE_BYTES) return value;
+  throw new AgentError(
+    'PayloadTooLarge',
+    `${what} is ${formatBytes(bytes)}, and the limit is ${formatBytes(MAX_MESSAGE_BYTES)}. Send a summary or a link.`,
+  );
+}
+
+/** A visit's view of its place. Methods are bound as they are read, so that nodes can destructure them. */
+export class NodeContext implements Context {
+  private storageView: Storage | undefined;
+  private session: LLMSession | undefined;
+
+  constructor(
+    private readonly visit: Visit,
+    private readonly place: Place,
+  ) {}
+
+  private site(input: unknown, id: string = this.visit.nextCallId()): CallSite {
+    this.place.run.throwIfCancelled();
+    return this.place.run.site(this.visit, id, input);
+  }
+
+  get agentInput(): unknown {
+    return decodeValue(this.place.run.agentInput);
+  }
+
+  get storage(): Storage {
+    return (this.storageView ??= new StorageView(this.place));
+  }
+
+  get llm(): LLMSession {
+    return (this.session ??= new Session(this.visit, this.place));
+  }
+
+  get path(): string {
+    return this.visit.path;
+  }
+
+  get usage(): RunUsage {
+    return copyValue(this.place.run.usage, 'Usage');
+  }
+
+  get graphUsage(): UsageTotal {
+    return { ...this.place.meter.total };
+  }
+
+  get trace(): readonly TraceRecord[] {
+    return copyValue(this.place.run.trace, 'The trace');
+  }
+
+  get run(): Context['run'] {
+    return async <In, Out>(node: Node<In, Out>, input: In) => {
+      const inner = structureOf(node);
+      // As in a branch, a graph counts on from here, and leaves the caller's count alone.
+      const place = { ...this.place, iterations: { ...this.place.iterations }, portable: false };
+      const copy = copyValue(input, `The input of "${inner.name}"`);
+      return (await place.run.engine.enter(inner, copy, this.visit.child(inner.name), place)) as Out;
+    };
+  }
+
+  get callTool(): Context['callTool'] {
+    return async <Args, Out>(tool: Tool<Args, Out>, args: Args, options: ToolCallOptions = {}) =>
+      (await new ToolCaller(this.visit, this.place).call(toolDefinition(tool), args, options)) as Result<Out>;
+  }
+
+  get executeTools(): Context['executeTools'] {
+    return (calls: readonly ToolCall[], options: ExecuteToolsOptions = {}): Promise<ToolResult[]> =>
+      new ToolCaller(this.visit, this.place).executeAll(calls, options);
+  }
+
+  get askHuman(): Context['askHuman'] {
+    return async ({ question, answer, timeout }: { question: string; answer?: Schema; timeout?: Duration }) => {
+      const asked = ['ask', withinLimit(question, 'The question'), answer && jsonSchemaOf(answer)];
+      const site = this.site(asked, requestId(this.visit.nextCallId(), asked));
+      const timeoutMs = optionalMilliseconds(timeout, "The question's timeout");
+      return (await this.place.run.effects.ask(site, { question, answer, timeoutMs })) as Result<never>;
+    };
+  }
+
+  get nextMessage(): Context['nextMessage'] {
+    return async ({ timeout } = {}) => {
+      const { run, iterations } = this.place;
+      const taken = await run.effects.nextMessage(
+        this.site('message'),
+        optionalMilliseconds(timeout, "The message's timeout"),
+      );
+      if (!taken.ok) return taken;
+      run.lastMessageId = taken.value.id;
+      run.effects.journal({ type: 'message', visit: this.visit.id, messageId: taken.value.id });
+      iterations.count = 0;
+      return { ok: true, value: taken.value.text };
+    };
+  }
+
+  get reply(): Context['reply'] {
+    return (text) => {
+      const { effects, lastMessageId } = this.place.run;
+      effects.journal({
+        type: 'reply',
+        visit: this.visit.id,
+        text: withinLimit(text, 'The reply'),
+        messageId: lastMessageId,
+      });
+    };
+  }
+
+  get sleep(): Context['sleep'] {
+    return async (duration) =>
+      this.place.run.effects.sleep(this.site('sleep'), toMilliseconds(duration, 'The time to sleep'));
+  }
+
+  get now(): Context['now'] {
+    return () => this.place.run.effects.now();
+  }
+
+  get emit(): Context['emit'] {
+    return (name, data) => {
+      const what = `The event "${name}"`;
+      this.place.run.effects.journal({
+        type: 'custom',
+        visit: this.visit.id,
+        name,
+        data: withinLimit(encodePayload(data, what), what),
+      });
+    };
+  }
+
+  get record(): Context['record'] {
+    return ({ result, promptSource, error, ...rest }) => {
+      const brief = (text?: string): string | undefined => text && shorten(text, MAX_TRACE_TEXT);
+      const full = {
+        node: this.visit.path,
+        ...rest,
+        promptSource: brief(promptSource),
+        result: brief(result),
+        error: error && { ...error, message: brief(error.message) },
+      };
+      const record = encodePayload(full, 'A trace record') as unknown as TraceRecord;
+      this.place.run.record(record);
+      this.place.run.effects.journal({ type: 'trace', visit: this.visit.id, record });
+    };
+  }
+
+  get state(): Context['state'] {
+    return <T>(initial: T): NodeState<T> => {
+      const { store } = this.place;
+      const name = `${PRIVATE_PREFIX}state/${this.visit.path}`;
+      const first = encodeValue(initial, "The node's state");
+      return {
+        get: () => decodeValue(store.get(name) === undefined ? first : store.get(name)) as T,
+        set: (value) => store.put(name, encodeValue(value, "The node's state")),
+      };
+    };
+  }
+
+  get fork(): Context['fork'] {
+    return () => new NodeContext(this.visit, forkPlace(this.place));
+  }
+}

@@ -1,0 +1,127 @@
+// Runs one node of any kind.
+import { AgentError, failureOf, isRecoverable, unwrap, type Result } from '../contracts/failure.js';
+import { copyValue, encodePayload } from '../contracts/values.js';
+import type { AgentDefinition } from '../graph/agent-definition.js';
+import type { GraphNode, NodeDefinition } from '../graph/node.js';
+import { blame } from './blame.js';
+import { unwrittenKey } from './contract-guard.js';
+import { runFork } from './fork.js';
+import { runGraph } from './graph-run.js';
+import type { Place } from './place.js';
+import { codeChanged, Suspension, type StateReader } from './saved-state.js';
+import { storeName } from './storage.js';
+import type { Visit } from './visit.js';
+
+/** With `saved`, the node is re-entered at the position that it holds, and `input` means nothing. */
+export async function enter(
+  node: GraphNode,
+  input: unknown,
+  visit: Visit,
+  place: Place,
+  saved?: StateReader,
+): Promise<unknown> {
+  const { run } = place;
+  const { observers } = run.effects;
+  run.throwIfCancelled();
+  run.active.add(visit);
+  try {
+    if (!saved) {
+      run.moved = true;
+      run.effects.journal({ type: 'node', visit: visit.id });
+      for (const observer of observers) observer.nodeStarted?.(visit.id, input);
+      const pause = run.effects.beforeNode();
+      if (pause) await pause;
+    }
+    const output = copyValue(await evaluate(node, input, visit, place, saved), "The node's output");
+    for (const observer of observers)
+      observer.nodeEnded?.(visit.id, { ok: true, value: output }, () => place.store.shared());
+    return output;
+  } catch (thrown) {
+    if (thrown instanceof Suspension) throw thrown;
+    const cancellation = run.effects.cancellation();
+    const error = blame(cancellation ? new AgentError('Cancelled', 'The node was cancelled.') : thrown, visit.path);
+    for (const observer of observers)
+      observer.nodeEnded?.(visit.id, { ok: false, error: failureOf(error) }, () => place.store.shared());
+    throw cancellation ?? error;
+  } finally {
+    run.active.delete(visit);
+  }
+}
+
+function evaluate(node: GraphNode, input: unknown, visit: Visit, place: Place, saved?: StateReader): unknown {
+  const { definition, name } = node;
+  if (saved && ['function', 'subAgent', 'parallel'].includes(definition.kind)) throw codeChanged(`inside "${name}"`);
+  switch (definition.kind) {
+    case 'function':
+      return definition.contract
+        ? runUnderContract(definition, input, visit, place)
+        : definition.run(input, place.run.engine.context(visit, place));
+    case 'transform':
+      return Promise.resolve(evaluate(definition.inner, input, visit, place, saved)).then((output) =>
+        definition.map(output, place.run.engine.context(visit, place)),
+      );
+    case 'attempt':
+      return runAttempt(definition.inner, input, visit, place, saved);
+    case 'subAgent':
+      return runSubAgent(definition.agent, input, visit, place);
+    case 'graph':
+      return runGraph(name, definition, input, visit, place, saved);
+    case 'parallel':
+    case 'map':
+      return runFork(name, definition, input, visit, place, saved);
+  }
+}
+
+async function runUnderContract(
+  { run, contract = {} }: Extract<NodeDefinition, { kind: 'function' }>,
+  input: unknown,
+  visit: Visit,
+  place: Place,
+): Promise<unknown> {
+  const guarded = { ...place, guards: [...place.guards, { contract, path: visit.path }] };
+  const output = await run(input, place.run.engine.context(visit, guarded));
+  const unwritten = contract.writes?.find((key) => place.store.get(storeName(place, key)) === undefined);
+  if (unwritten) throw unwrittenKey(unwritten.name);
+  return output;
+}
+
+async function runAttempt(
+  inner: GraphNode,
+  input: unknown,
+  visit: Visit,
+  place: Place,
+  saved?: StateReader,
+): Promise<Result<unknown>> {
+  const { run, session } = place;
+  const before = saved ? saved.session(saved.takeFrame('attempt', inner.name).before, session) : session.mark();
+  try {
+    return { ok: true, value: copyValue(await evaluate(inner, input, visit, place, saved), "The node's output") };
+  } catch (thrown) {
+    if (thrown instanceof Suspension)
+      throw thrown.addFrame({ kind: 'attempt', name: inner.name, before: thrown.saveSession(before) });
+    run.throwIfCancelled();
+    const error: unknown = blame(thrown, visit.path);
+    if (!isRecoverable(error)) throw error;
+    session.restore(before);
+    run.effects.journal({ type: 'caught', visit: visit.id, error: failureOf(error) });
+    return { ok: false, error: failureOf(error) };
+  }
+}
+
+async function runSubAgent(
+  agent: AgentDefinition,
+  given: unknown,
+  visit: Visit,
+  { run, meter }: Place,
+): Promise<unknown> {
+  const input = encodePayload(given, `The input of agent "${agent.name}"`);
+  const site = run.site(visit, visit.nextCallId(), ['agent', agent.name, input]);
+  const { result, usage } = await run.effects.callAgent(site, {
+    agent,
+    input,
+    budget: run.allowance.remaining(run.usage.total),
+  });
+  if (usage) run.absorb(meter, visit.path, usage);
+  if (result.ok || result.error.node === undefined) return unwrap(result);
+  return unwrap({ ok: false, error: { ...result.error, node: `${visit.path}/${result.error.node}` } });
+}

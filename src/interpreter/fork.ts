@@ -1,0 +1,117 @@
+// Runs the branches of `parallel` and `parallelMap`.
+import { AgentError, failureOf, isRecoverable, type Failure } from '../contracts/failure.js';
+import type { SavedBranch } from '../contracts/state.js';
+import { preview } from '../contracts/text.js';
+import { copyValue, decodeValue, encodeValue } from '../contracts/values.js';
+import type { GraphNode } from '../graph/node.js';
+import type { ForkDefinition } from '../graph/parallel.js';
+import { adoptBranch, merge, noSuccess, type BranchEnd } from './merge.js';
+import { forkPlace, type Place } from './place.js';
+import { Suspension, type StateReader } from './saved-state.js';
+import { storeName } from './storage.js';
+import { runTogether } from './together.js';
+import type { Visit } from './visit.js';
+
+type Ended = BranchEnd | { error: Failure };
+
+function itemsOf(fork: ForkDefinition, input: unknown): unknown[] {
+  if (fork.kind === 'parallel') return fork.branches.map(() => input);
+  if (Array.isArray(input)) return input as unknown[];
+  throw new AgentError(
+    'NodeFailed',
+    `parallelMap needs an array, and got ${preview(input)}. Map the value to one on the edge.`,
+  );
+}
+
+function saveBranch(ended: Ended, suspension: Suspension): SavedBranch {
+  if ('error' in ended) return ended;
+  return {
+    ...ended,
+    output: encodeValue(ended.output, "A branch's output"),
+    session: ended.session && suspension.saveSession(ended.session),
+  };
+}
+
+function restoreBranch(branch: SavedBranch, saved: StateReader, place: Place): Ended {
+  if ('error' in branch) return branch;
+  return {
+    ...branch,
+    output: decodeValue(branch.output),
+    session: branch.session && saved.session(branch.session, place.session),
+  };
+}
+
+/** Keeps only what the merge can use, so that a long map's memory stays level. */
+async function runBranch(
+  fork: ForkDefinition,
+  index: number,
+  item: unknown,
+  visit: Visit,
+  base: Place,
+): Promise<BranchEnd> {
+  const branch = (fork.kind === 'map' ? fork.branches[0] : fork.branches[index]) as GraphNode;
+  const place = forkPlace(base);
+  const output = await base.run.engine.enter(
+    branch,
+    copyValue(item, 'The input'),
+    visit.branch(branch.name, index),
+    place,
+  );
+  const end = { output, writes: place.store.writes(), iterations: place.iterations.count };
+  if (!('keep' in fork.merge)) return { ...end, session: place.session.mark() };
+  const kept = fork.merge.keep.map((key) => storeName(base, key));
+  return { ...end, writes: end.writes.filter(([name]) => kept.includes(name)) };
+}
+
+export async function runFork(
+  name: string,
+  fork: ForkDefinition,
+  input: unknown,
+  visit: Visit,
+  place: Place,
+  saved?: StateReader,
+): Promise<unknown> {
+  const { run } = place;
+  const frame = saved?.takeFrame('map', name);
+  const ended: Ended[] = saved && frame ? frame.done.map((branch) => restoreBranch(branch, saved, place)) : [];
+  const items = frame ? [...ended, ...frame.items.map(decodeValue)] : itemsOf(fork, input);
+  const racing = fork.merge.kind === 'firstSuccess';
+  let next = ended.length;
+  let winner: BranchEnd | undefined;
+  let draining = false;
+
+  async function lane(stop: () => void): Promise<void> {
+    // A map stops between items: it starts no more, and those in flight end first.
+    while (next < items.length && !(draining ||= fork.kind === 'map' && run.canSuspend(place))) {
+      const index = next++;
+      try {
+        const end = (ended[index] = await runBranch(fork, index, items[index], visit, place));
+        if (!racing) continue;
+        winner ??= end;
+        return stop();
+      } catch (error) {
+        run.throwIfCancelled();
+        if (!racing || !isRecoverable(error)) throw error;
+        ended[index] = { error: failureOf(error) };
+      }
+    }
+  }
+  await runTogether(run, (stop) =>
+    Array.from({ length: Math.min(fork.concurrency, items.length - next) }, () => lane(stop)),
+  );
+
+  if (winner) return adoptBranch(winner, place);
+  if (next < items.length) {
+    const suspension = new Suspension();
+    const done = ended.map((branch) => saveBranch(branch, suspension));
+    throw suspension.addFrame({
+      kind: 'map',
+      name,
+      done,
+      items: items.slice(next).map((item) => encodeValue(item, 'An item')),
+    });
+  }
+  if (fork.merge.kind === 'firstSuccess')
+    throw noSuccess(ended.flatMap((branch) => ('error' in branch ? [branch.error] : [])));
+  return merge(fork.merge, ended as BranchEnd[], visit, place);
+}

@@ -1,0 +1,31 @@
+import type { UsageTotal } from '../contracts/usage.js';
+import type { Run } from './run.js';
+import type { SessionState } from './session-state.js';
+import type { StorageAccess } from './storage.js';
+
+/** The usage of one graph's visit, inside that of the graph around it. */
+export interface Meter {
+  total: UsageTotal;
+  readonly outer?: Meter;
+}
+
+/** The surroundings in which a node runs. */
+export interface Place extends StorageAccess {
+  readonly run: Run;
+  readonly session: SessionState;
+  readonly iterations: { count: number };
+  readonly meter: Meter;
+  /** No function body and no pending branch lies between here and the root. */
+  readonly portable: boolean;
+}
+
+/** A place for a branch: it starts with the same values, and shares no change. */
+export function forkPlace(place: Place): Place {
+  return {
+    ...place,
+    store: place.store.fork(),
+    session: place.session.fork(),
+    iterations: { ...place.iterations },
+    portable: false,
+  };
+}

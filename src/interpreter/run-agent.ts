@@ -1,0 +1,102 @@
+// The interpreter's entry: one agent, from its input or from saved state.
+import { unwrap } from '../contracts/failure.js';
+import { validate } from '../contracts/schema.js';
+import type { RunState } from '../contracts/state.js';
+import { NO_USAGE } from '../contracts/usage.js';
+import { encodeValue } from '../contracts/values.js';
+import type { AgentDefinition } from '../graph/agent-definition.js';
+import { refuseProblems, structuralProblems } from '../graph/validate.js';
+import { system } from '../prompt/messages.js';
+import { Transcript } from '../prompt/transcript.js';
+import { NodeContext } from './context.js';
+import type { Effects } from './effects.js';
+import { enter } from './enter.js';
+import type { Place } from './place.js';
+import { Run, type Engine, type RunSettings } from './run.js';
+import { StateReader, Suspension } from './saved-state.js';
+import { MessageLog, SessionState, toolDefinitions } from './session-state.js';
+import { Store } from './store.js';
+import { Visit } from './visit.js';
+
+export type RunStart = { input: unknown } | { state: RunState; transcripts: readonly Transcript[] };
+/** `store` is for tests to look at. */
+export type RunEnd = { output: unknown; store: Store } | { state: RunState };
+
+const engine: Engine = { enter, context: (visit, place) => new NodeContext(visit, place) };
+
+export function createRun(agent: AgentDefinition, effects: Effects, settings: RunSettings): Run {
+  return new Run(agent, effects, settings, engine);
+}
+
+function rootPlace(run: Run): Place {
+  const { model, params = {}, systemPrompt } = run.agent;
+  const tools = toolDefinitions(run.agent.tools);
+  const transcript = Transcript.empty.append(systemPrompt ? [system(systemPrompt)] : [], run.effects.now());
+  return {
+    run,
+    session: new SessionState(new MessageLog(transcript), { model, params, tools }, tools),
+    store: new Store(),
+    locals: new Map(),
+    guards: [],
+    iterations: { count: 0 },
+    meter: { total: NO_USAGE },
+    portable: true,
+  };
+}
+
+function saveState(suspension: Suspension, root: Visit, { run, session, store, iterations }: Place): RunState {
+  const { agentInput, usage, trace, lastMessageId } = run;
+  return {
+    agentInput,
+    root: root.save(),
+    frames: suspension.frames,
+    session: suspension.saveSession(session.mark()),
+    links: suspension.links,
+    iterations: iterations.count,
+    storage: store.save(),
+    usage,
+    trace,
+    lastMessageId,
+  };
+}
+
+function restoreState(
+  state: RunState,
+  transcripts: readonly Transcript[],
+  { run, session, store, iterations, meter }: Place,
+): StateReader {
+  const reader = new StateReader(state.frames, transcripts);
+  const { agentInput, usage, trace, lastMessageId } = state;
+  Object.assign(run, { agentInput, usage, trace, lastMessageId });
+  session.restore(reader.session(state.session, session));
+  store.apply(state.storage);
+  iterations.count = state.iterations;
+  meter.total = usage.total;
+  return reader;
+}
+
+/** Runs until the agent ends, or until Effects asks it to suspend. */
+export async function runAgent(run: Run, start: RunStart): Promise<RunEnd> {
+  const { name, strategy, input: inputSchema, output: outputSchema } = run.agent;
+  refuseProblems(`Agent "${name}"`, structuralProblems(run.agent));
+  const place = rootPlace(run);
+  const root = 'state' in start ? Visit.restore(start.state.root, strategy.name) : Visit.root(strategy.name);
+  let output: unknown;
+  try {
+    if ('state' in start) {
+      output = await enter(strategy, undefined, root, place, restoreState(start.state, start.transcripts, place));
+    } else {
+      const input = unwrap(
+        await validate(inputSchema, start.input, 'InvalidInput', `Invalid input for agent "${name}"`),
+      );
+      run.agentInput = encodeValue(input, "The agent's input");
+      output = await enter(strategy, input, root, place);
+    }
+  } catch (thrown) {
+    if (thrown instanceof Suspension) return { state: saveState(thrown, root, place) };
+    throw thrown;
+  }
+  if (outputSchema)
+    output = unwrap(await validate(outputSchema, output, 'InvalidOutput', `Invalid output of agent "${name}"`));
+  return { output, store: place.store };
+}

@@ -1,0 +1,115 @@
+import type { TraceRecord } from '../contracts/journal.js';
+import type { Json } from '../contracts/json.js';
+import { MAX_TRACE_RECORDS } from '../contracts/limits.js';
+import { addUsage, NO_USAGE, type Budget, type Extension, type RunUsage, type UsageTotal } from '../contracts/usage.js';
+import type { AgentDefinition } from '../graph/agent-definition.js';
+import type { Context } from '../graph/context.js';
+import type { GraphNode } from '../graph/node.js';
+import { hashJson } from '../prompt/hash.js';
+import type { ModelId } from '../prompt/messages.js';
+import { Allowance, tighterBudget } from './allowance.js';
+import type { CallSite, Effects } from './effects.js';
+import type { Meter, Place } from './place.js';
+import type { StateReader } from './saved-state.js';
+import type { Visit } from './visit.js';
+
+export interface RunSettings {
+  /** Makes call keys differ between executions, and agree within one across resets. */
+  readonly scope: string;
+  /** Overrides every model. */
+  readonly model?: ModelId;
+  /** What the parent has left. */
+  readonly budget?: Budget;
+  readonly extension?: Extension;
+}
+
+/** The two entries to the interpreter that its parts call back. */
+export interface Engine {
+  enter(node: GraphNode, input: unknown, visit: Visit, place: Place, saved?: StateReader): Promise<unknown>;
+  context(visit: Visit, place: Place): Context;
+}
+
+function addTo(totals: Record<string, UsageTotal>, name: string, more: Partial<UsageTotal>): void {
+  totals[name] = addUsage((Object.hasOwn(totals, name) ? totals[name] : undefined) ?? NO_USAGE, more);
+}
+
+/** What belongs to the whole run, and is shared by every branch. */
+export class Run {
+  readonly allowance: Allowance;
+  readonly active: Set<Visit> = new Set();
+  /** How to stop each graph that a client may interrupt now. */
+  readonly interrupts: Set<() => void> = new Set();
+  agentInput: Json = null;
+  usage: RunUsage = { total: NO_USAGE, byModel: {}, byNode: {} };
+  trace: TraceRecord[] = [];
+  lastMessageId: string | undefined;
+  /** A node has been entered since the restore. Without that, suspending could loop. */
+  moved = false;
+
+  constructor(
+    readonly agent: AgentDefinition,
+    readonly effects: Effects,
+    readonly settings: RunSettings,
+    readonly engine: Engine,
+  ) {
+    const budget = tighterBudget(agent.budget, settings.budget);
+    this.allowance = new Allowance(effects, { maxIterations: agent.maxIterations, budget }, settings.extension ?? {});
+  }
+
+  /**
+   * The key counts equal inputs within the visit, not all calls: chains that run side by side in one
+   * node may take their ordinals in another order after a reset.
+   */
+  site(visit: Visit, id: string, input: unknown): CallSite {
+    const inputHash = hashJson(input);
+    return {
+      id,
+      node: visit.path,
+      key: hashJson([this.settings.scope, visit.id, inputHash, visit.count(`:${inputHash}`)]),
+    };
+  }
+
+  throwIfCancelled(): void {
+    const cancellation = this.effects.cancellation();
+    if (cancellation) throw cancellation;
+  }
+
+  /** Whether there was anything to interrupt. */
+  interrupt(): boolean {
+    const stops = [...this.interrupts];
+    for (const stop of stops) stop();
+    return stops.length > 0;
+  }
+
+  canSuspend(place: Place): boolean {
+    return place.portable && this.moved && this.effects.wantsToSuspend() && place.session.isPortable();
+  }
+
+  /** The paths of the innermost nodes that are running. */
+  position(): string[] {
+    const outer = new Set([...this.active].map(({ id }) => id.slice(0, id.lastIndexOf('/') + 1)));
+    return [...new Set([...this.active].filter(({ id }) => !outer.has(`${id}/`)).map((visit) => visit.path))];
+  }
+
+  spend(meter: Meter, node: string, model: string, more: Partial<UsageTotal>): void {
+    addTo(this.usage.byModel, model, more);
+    this.spendAt(meter, node, more);
+  }
+
+  /** Takes over a sub-agent's usage, with its nodes under the one that ran it. */
+  absorb(meter: Meter, node: string, { byModel, byNode }: RunUsage): void {
+    for (const [model, total] of Object.entries(byModel)) addTo(this.usage.byModel, model, total);
+    for (const [path, total] of Object.entries(byNode)) this.spendAt(meter, `${node}/${path}`, total);
+  }
+
+  private spendAt(innermost: Meter, node: string, more: Partial<UsageTotal>): void {
+    addTo(this.usage.byNode, node, more);
+    this.usage.total = addUsage(this.usage.total, more);
+    for (let meter: Meter | undefined = innermost; meter; meter = meter.outer)
+      meter.total = addUsage(meter.total, more);
+  }
+
+  record(record: TraceRecord): void {
+    if (this.trace.push(record) > MAX_TRACE_RECORDS) this.trace.shift();
+  }
+}

@@ -1,0 +1,187 @@
+import { AgentError, type Result } from '../contracts/failure.js';
+import type { Schema } from '../contracts/schema.js';
+import type { LLMSession, RequestOptions, StructuredOptions } from '../graph/llm-session.js';
+import type { AnyTool } from '../graph/tool.js';
+import { user, type AssistantMessage } from '../prompt/messages.js';
+import { pairCalls } from '../prompt/pair-calls.js';
+import type { StreamFrame, ToolChoice } from '../prompt/request.js';
+import { adoptMessage, type Transcript } from '../prompt/transcript.js';
+import { FrameStream } from './frame-stream.js';
+import { callModel, type Request } from './model-call.js';
+import type { Place } from './place.js';
+import { PromptEditor } from './prompt-editor.js';
+import { toolDefinitions, type SessionSettings } from './session-state.js';
+import { readWithRepairs, responseFormat } from './structured.js';
+import { runTogether } from './together.js';
+import type { Visit } from './visit.js';
+
+const TOOL_CHOICE_REMINDERS = 2;
+
+/** One request's turn at the log. It may take several model calls, whose ids share its ordinal. */
+interface Exchange {
+  readonly transcript: Transcript;
+  send: (overrides?: Partial<Omit<Request, 'id'>>) => Promise<AssistantMessage>;
+  /** Asks again with a reply and a complaint about it, which the log never sees. */
+  complain: (reply: AssistantMessage, complaint: string, settings?: SessionSettings) => Promise<AssistantMessage>;
+  append: (reply: AssistantMessage) => AssistantMessage;
+}
+
+/** A session as one visit uses it. */
+export class Session extends PromptEditor implements LLMSession {
+  constructor(
+    private readonly visit: Visit,
+    place: Place,
+  ) {
+    super(place);
+  }
+
+  private settingsWith({ model, params, tools }: RequestOptions = {}): SessionSettings {
+    const { settings } = this.state;
+    return {
+      model: model ?? settings.model,
+      params: params ? { ...settings.params, ...params } : settings.params,
+      tools: tools ? toolDefinitions(tools) : settings.tools,
+    };
+  }
+
+  private paired(transcript: Transcript): Transcript {
+    return transcript.replace(pairCalls(transcript.messages, this.state.log.pendingResults), this.now());
+  }
+
+  private exchange<T>(settings: SessionSettings, converse: (exchange: Exchange) => Promise<T>): Promise<T> {
+    const { log } = this.state;
+    const id = this.visit.nextCallId();
+    let sent = 0;
+    return log.turn(() => {
+      const transcript = (log.transcript = this.paired(log.transcript));
+      log.pendingResults = [];
+      const send: Exchange['send'] = (overrides) =>
+        callModel(
+          { id: sent++ === 0 ? id : `${id}.${sent}`, transcript, settings, ...overrides },
+          this.visit,
+          this.place,
+        );
+      return converse({
+        transcript,
+        send,
+        complain: (reply, complaint, other = settings) => {
+          const added = transcript.last === reply ? [user(complaint)] : [reply, user(complaint)];
+          return send({ settings: other, transcript: this.paired(transcript.append(added, this.now())) });
+        },
+        append: (reply) => {
+          const kept = adoptMessage(reply, this.now());
+          log.transcript = log.transcript.append([kept], this.now());
+          return kept;
+        },
+      });
+    });
+  }
+
+  async requestLLM(options?: RequestOptions): Promise<AssistantMessage> {
+    return this.exchange(this.settingsWith(options), async ({ send, append }) => append(await send()));
+  }
+
+  requestLLMWithoutTools(): Promise<AssistantMessage> {
+    return this.requestLLM({ tools: [] });
+  }
+
+  requestLLMOnlyCallingTools(): Promise<AssistantMessage> {
+    return this.requestCall('required', 'one of the tools', () => true);
+  }
+
+  requestLLMForceOneTool({ name }: AnyTool): Promise<AssistantMessage> {
+    return this.requestCall({ name }, `the tool "${name}"`, (called) => called === name);
+  }
+
+  private async requestCall(
+    toolChoice: ToolChoice,
+    wanted: string,
+    fits: (name: string) => boolean,
+  ): Promise<AssistantMessage> {
+    const settings = this.settingsWith({ params: { toolChoice } });
+    if (!settings.tools.some((tool) => fits(tool.name))) {
+      throw new AgentError(
+        'InvalidGraph',
+        `The model must call ${wanted}, and is not offered it. List it in the tools of the agent or the subgraph.`,
+      );
+    }
+    return this.exchange(settings, async ({ send, complain, append }) => {
+      let reply = await send();
+      for (let reminders = 0; !reply.toolCalls.some((call) => fits(call.name)); reminders++) {
+        if (reminders === TOOL_CHOICE_REMINDERS) {
+          throw new AgentError(
+            'ModelFailed',
+            `The model was asked ${reminders + 1} times to call ${wanted}, and did not. Say in the prompt what to call it with, or use another model.`,
+          );
+        }
+        reply = await complain(reply, `Answer by calling ${wanted}.`);
+      }
+      return append(reply);
+    });
+  }
+
+  async requestLLMMultipleChoices(count = 2): Promise<AssistantMessage[]> {
+    if (!Number.isInteger(count) || count < 1) {
+      throw new AgentError('InvalidGraph', `${count} choices cannot be requested. Use a whole number from 1.`);
+    }
+    return this.exchange(this.settingsWith(), ({ send }) =>
+      runTogether(this.place.run, () => Array.from({ length: count }, () => send())),
+    );
+  }
+
+  requestLLMStructured<T>(schema: Schema<T>, options: StructuredOptions<T> = {}): Promise<Result<T>> {
+    return this.structured(schema, options);
+  }
+
+  parseStructured<T>(
+    reply: AssistantMessage,
+    schema: Schema<T>,
+    options: StructuredOptions<T> = {},
+  ): Promise<Result<T>> {
+    return this.structured(schema, options, reply);
+  }
+
+  private async structured<T>(
+    schema: Schema<T>,
+    options: StructuredOptions<T>,
+    given?: AssistantMessage,
+  ): Promise<Result<T>> {
+    const settings = this.settingsWith({
+      tools: [],
+      params: { responseFormat: responseFormat(schema, options.examples) },
+    });
+    const repairSettings = { ...settings, model: options.repairModel ?? settings.model };
+    return this.exchange(settings, async ({ transcript, send, complain, append }) => {
+      const { last } = transcript;
+      // A reply that reached this node along an edge is a copy of the one in the transcript.
+      const first = given && last?.role === 'assistant' && last.text === given.text ? last : (given ?? (await send()));
+      const repair = (invalid: AssistantMessage, complaint: string): Promise<AssistantMessage> =>
+        complain(invalid, complaint, repairSettings);
+      const { result, reply } = await readWithRepairs(first, schema, repair, options.repairs);
+      if (result.ok && !given) append(reply);
+      return result;
+    });
+  }
+
+  requestLLMStreaming(options?: RequestOptions): AsyncIterable<StreamFrame> {
+    const stream = new FrameStream();
+    const settings = this.settingsWith(options);
+    const request = this.place.run.effects.cancellable(() =>
+      this.exchange(settings, async ({ send, append }) =>
+        append(await send({ onFrame: (frame) => stream.push(frame) })),
+      ),
+    );
+    const settled = request.result.then(
+      (reply) => stream.end(reply),
+      (error: unknown) => stream.fail(error),
+    );
+    return stream.read(() => {
+      request.cancel();
+      return settled;
+    });
+  }
+
+  fork(): LLMSession {
+    return new Session(this.visit, { ...this.place, session: this.state.fork() });
+  }
+}

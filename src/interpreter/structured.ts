@@ -1,0 +1,35 @@
+import { failed, type Result } from '../contracts/failure.js';
+import { jsonSchemaOf, validate, type Schema } from '../contracts/schema.js';
+import { toJsonText } from '../contracts/text.js';
+import { parseJsonReply } from '../prompt/json-reply.js';
+import type { AssistantMessage } from '../prompt/messages.js';
+import type { ResponseFormat } from '../prompt/request.js';
+
+const DEFAULT_REPAIRS = 2;
+
+/** What to ask a model for, so that its reply fits a schema. */
+export function responseFormat<T>(schema: Schema<T>, examples: readonly NoInfer<T>[] = []): ResponseFormat {
+  const format = { name: 'result', schema: jsonSchemaOf(schema) };
+  return examples.length === 0 ? format : { ...format, examples: examples.map((example) => toJsonText(example)) };
+}
+
+async function readReply<T>({ text, truncated }: AssistantMessage, schema: Schema<T>): Promise<Result<T>> {
+  if (truncated) return failed('InvalidStructuredOutput', 'The reply was cut off by the output limit');
+  const parsed = parseJsonReply(text);
+  if (!parsed) return failed('InvalidStructuredOutput', 'The reply is not JSON');
+  return validate(schema, parsed.value, 'InvalidStructuredOutput', 'The reply does not fit the schema');
+}
+
+/** Validates a reply, and has it written again while it is invalid and repairs are left. */
+export async function readWithRepairs<T>(
+  first: AssistantMessage,
+  schema: Schema<T>,
+  askAgain: (invalid: AssistantMessage, complaint: string) => Promise<AssistantMessage>,
+  repairs: number = DEFAULT_REPAIRS,
+): Promise<{ result: Result<T>; reply: AssistantMessage }> {
+  for (let reply = first, done = 0; ; done++) {
+    const result = await readReply(reply, schema);
+    if (result.ok || !(done < repairs)) return { result, reply };
+    reply = await askAgain(reply, `${result.error.message}. Answer again with the corrected JSON and nothing else.`);
+  }
+}

@@ -1,0 +1,3 @@
+export * from './request-nodes.js';
+export * from './tool-nodes.js';
+export * from './single-run.js';

@@ -1,0 +1,34 @@
+import type { Result } from '../contracts/failure.js';
+import { toJsonText } from '../contracts/text.js';
+import type { ExecuteToolsOptions, ToolCallOptions } from '../graph/context.js';
+import { node, withFacts, type Node } from '../graph/node.js';
+import type { Tool } from '../graph/tool.js';
+import { user, type ToolCall, type ToolResult } from '../prompt/messages.js';
+import { resultText } from '../prompt/pair-calls.js';
+
+/** Runs a reply's calls. Their results come in call order, and a failed call is an error result. */
+export function nodeExecuteTools(
+  name = 'nodeExecuteTools',
+  options: ExecuteToolsOptions = {},
+): Node<readonly ToolCall[], readonly ToolResult[]> {
+  return node(name, (calls: readonly ToolCall[], ctx) => ctx.executeTools(calls, options));
+}
+
+/** Calls one tool with its input. Unless `appendPrompt` is false, the model is told of call and outcome. */
+export function nodeExecuteSingleTool<Args, Out>(
+  name: string,
+  tool: Tool<Args, Out>,
+  options: ToolCallOptions & { appendPrompt?: boolean } = {},
+): Node<Args, Result<Out>> {
+  const call = node(name, async (args: Args, ctx) => {
+    const result = await ctx.callTool(tool, args, options);
+    if (options.appendPrompt ?? true) {
+      ctx.llm.appendPrompt(
+        user(`Called ${tool.name} with ${toJsonText(args)}`),
+        user(`Result of ${tool.name}: ${resultText({ result })}`),
+      );
+    }
+    return result;
+  });
+  return withFacts(call, { tools: [tool] });
+}
