@@ -1,0 +1,43 @@
+import { MAX_PAYLOAD_BYTES, MAX_STATE_BYTES } from '../contracts/limits.js';
+import { ACTIVITY } from '../contracts/names.js';
+import type { ToolDependencies } from '../contracts/tool.js';
+import type { RunnableTool } from './execute-tool.js';
+import { modelActivity } from './model-activity.js';
+import type { ModelGateway } from './models/gateway.js';
+import { PromptCache } from './prompt-cache.js';
+import { checkEditActivity, requestActivity } from './request-activities.js';
+import { loadStateActivity } from './state-activities.js';
+import { toolActivity } from './tool-activity.js';
+
+export interface ActivityHost {
+  readonly gateway: ModelGateway;
+  readonly tools: ReadonlyMap<string, RunnableTool>;
+  readonly dependencies: ToolDependencies;
+  readonly promptCacheBytes?: number;
+  /** Temporal's external storage takes large payloads out of the history. */
+  readonly externalStorage: boolean;
+}
+
+/** Every activity of one worker, by type. */
+export function createActivities({
+  gateway,
+  tools,
+  dependencies,
+  promptCacheBytes,
+  externalStorage,
+}: ActivityHost): Record<string, (input: never) => Promise<unknown>> {
+  const prompts = new PromptCache(promptCacheBytes);
+  const toolHost = { prompts, dependencies, maxResultBytes: externalStorage ? MAX_STATE_BYTES / 2 : MAX_PAYLOAD_BYTES };
+  // Their inputs, or the fact that they ran, are all that these are for.
+  const nothing = (): Promise<void> => Promise.resolve();
+  return {
+    ...Object.fromEntries([...tools].map(([name, tool]) => [name, toolActivity(tool, toolHost)])),
+    [ACTIVITY.model]: modelActivity(gateway, prompts),
+    [ACTIVITY.request]: requestActivity(tools),
+    [ACTIVITY.checkEdit]: checkEditActivity(tools),
+    [ACTIVITY.extension]: () => Promise.resolve({}),
+    [ACTIVITY.loadState]: loadStateActivity(),
+    [ACTIVITY.saveState]: nothing,
+    [ACTIVITY.pause]: nothing,
+  };
+}

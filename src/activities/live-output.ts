@@ -1,0 +1,76 @@
+// A reply as it is written: on heartbeats for watchers, and in signals for a node that streams.
+import { randomUUID } from 'node:crypto';
+import { Context } from '@temporalio/activity';
+import type { FrameBatch, LiveText } from '../contracts/calls.js';
+import { SIGNAL } from '../contracts/names.js';
+import type { Delta } from '../prompt/request.js';
+import { currentRunHandle } from './current-run.js';
+
+/** A watcher that falls further behind gets the rest when the call ends. */
+const HEARTBEAT_CHARACTERS = 32_000;
+/** A reply that is whole by then costs no heartbeat. */
+const HEARTBEAT_DELAY_MS = 40;
+/** Each signal is four events, so the interval grows: an hour's stream takes under 400. */
+const FIRST_SIGNAL_MS = 100;
+const SIGNAL_BACKOFF = 1.02;
+
+export class LiveOutput {
+  private readonly context = Context.current();
+  private stream = randomUUID();
+  private text = '';
+  private unsent: Delta[] = [];
+  private batches = 0;
+  private signalInterval = FIRST_SIGNAL_MS;
+  private heartbeatTimer: NodeJS.Timeout | undefined;
+  private signalTimer: NodeJS.Timeout | undefined;
+  private signalling: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly signals: boolean) {}
+
+  details(): LiveText | undefined {
+    const offset = Math.max(0, this.text.length - HEARTBEAT_CHARACTERS);
+    return this.text === '' ? undefined : { stream: this.stream, offset, text: this.text.slice(offset) };
+  }
+
+  add(delta: Delta | { type: 'restart' }): void {
+    if (delta.type === 'restart') {
+      this.stream = randomUUID();
+      this.text = '';
+      this.unsent = [];
+      this.batches = 0;
+      return;
+    }
+    if (delta.type === 'textDelta') {
+      this.text += delta.text;
+      this.heartbeatTimer ??= setTimeout(() => {
+        this.heartbeatTimer = undefined;
+        this.context.heartbeat(this.details());
+      }, HEARTBEAT_DELAY_MS);
+    }
+    if (!this.signals) return;
+    const last = this.unsent.at(-1);
+    if (last?.type === delta.type) last.text += delta.text;
+    else this.unsent.push({ ...delta });
+    this.signalTimer ??= setTimeout(() => this.signal(), (this.signalInterval *= SIGNAL_BACKOFF));
+  }
+
+  private signal(): void {
+    this.signalTimer = undefined;
+    const batch: FrameBatch = {
+      call: this.context.info.activityId,
+      stream: this.stream,
+      index: this.batches++,
+      frames: this.unsent.splice(0),
+    };
+    const handle = currentRunHandle();
+    // The workflow makes up for a lost batch from the whole reply.
+    this.signalling = this.signalling.then(() => handle.signal(SIGNAL.frames, batch)).catch(() => undefined);
+  }
+
+  /** What is unsent stays so: the activity's result holds it. */
+  async close(): Promise<void> {
+    clearTimeout(this.heartbeatTimer);
+    clearTimeout(this.signalTimer);
+    await this.signalling;
+  }
+}

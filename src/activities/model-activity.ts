@@ -1,0 +1,72 @@
+import { ApplicationFailure, Context } from '@temporalio/activity';
+import type { ModelFailure, ModelInput, ModelOutput } from '../contracts/calls.js';
+import { AgentError, messageOf } from '../contracts/failure.js';
+import { jsonBytes } from '../contracts/json.js';
+import { MAX_PAYLOAD_BYTES } from '../contracts/limits.js';
+import { formatBytes } from '../contracts/text.js';
+import { storedMessage } from '../prompt/transcript.js';
+import { heartbeating } from './heartbeat.js';
+import { LiveOutput } from './live-output.js';
+import { ModelError, type ModelGateway } from './models/gateway.js';
+import type { PromptCache } from './prompt-cache.js';
+
+export function modelFailureOf(error: unknown): ModelFailure {
+  const { usage } = error as Partial<ModelError>;
+  return {
+    code: error instanceof AgentError ? error.code : 'ModelFailed',
+    message: messageOf(error),
+    ...(usage && { usage }),
+  };
+}
+
+function activityFailure(error: unknown): ApplicationFailure {
+  const failure = modelFailureOf(error);
+  const { retryable = false, retryAfterMs } = error as Partial<ModelError>;
+  const result = ApplicationFailure.create({
+    type: failure.code,
+    message: failure.message,
+    details: [failure],
+    nonRetryable: !retryable,
+    nextRetryDelay: retryAfterMs,
+  });
+  result.stack = '';
+  return result;
+}
+
+export function modelActivity(
+  gateway: ModelGateway,
+  prompts: PromptCache,
+): (input: ModelInput) => Promise<ModelOutput> {
+  async function call(input: ModelInput, live: LiveOutput): Promise<ModelOutput> {
+    const { info, cancellationSignal: signal } = Context.current();
+    const request = await prompts.resolve(input);
+    if (!request) return { stale: true };
+    try {
+      const attempt = { attempt: info.attempt, node: input.node, signal, onDelta: live.add.bind(live) };
+      const message = await gateway.complete({ model: input.model, ...request }, attempt);
+      const reply = storedMessage(message);
+      const bytes = jsonBytes(reply);
+      if (bytes > MAX_PAYLOAD_BYTES) {
+        const problem = `The reply is ${formatBytes(bytes)}, and the limit is ${formatBytes(MAX_PAYLOAD_BYTES)}. Lower maxOutputTokens.`;
+        throw new ModelError('PayloadTooLarge', problem, { usage: message.usage });
+      }
+      prompts.learn(reply);
+      return { reply, key: input.key };
+    } catch (error) {
+      signal.throwIfAborted();
+      throw activityFailure(error);
+    }
+  }
+
+  return async (input) => {
+    const live = new LiveOutput(input.stream === true);
+    try {
+      return await heartbeating(
+        () => call(input, live),
+        () => live.details(),
+      );
+    } finally {
+      await live.close();
+    }
+  };
+}

@@ -1,0 +1,97 @@
+// Turns a request's references into the request: from memory, or else from the workflow.
+import { Context } from '@temporalio/activity';
+import { LRUCache } from 'lru-cache';
+import type { ModelInput, PromptPage, PromptQuery, RequestRef } from '../contracts/calls.js';
+import type { Json } from '../contracts/json.js';
+import { QUERY } from '../contracts/names.js';
+import { RequestReader, type Known } from '../prompt/request-reader.js';
+import { MIN_REFERENCE_BYTES } from '../prompt/request-writer.js';
+import type { ModelRequest } from '../prompt/request.js';
+import { currentRun, currentRunHandle } from './current-run.js';
+
+type Request = Omit<ModelRequest, 'model'>;
+
+export const DEFAULT_PROMPT_CACHE_BYTES: number = 128 * 1024 * 1024;
+/** Two bytes a character, and the objects around them. */
+const sizeOf = ({ characters }: Known): number => 2 * characters + 300;
+const OFFERED_TRANSCRIPTS = 16;
+const TRACKED_WORKFLOWS = 10_000;
+const QUERY_TIMEOUT_MS = 30_000;
+const QUERY_RETRY_MS = 1_000;
+
+export class PromptCache {
+  private readonly reader: RequestReader;
+  /** The transcripts last seen of each workflow, so that a miss fetches only what follows one. */
+  private readonly recent = new LRUCache<string, string[]>({ max: TRACKED_WORKFLOWS });
+  private readonly queues = new Map<string, Promise<unknown>>();
+
+  constructor(maxBytes: number = DEFAULT_PROMPT_CACHE_BYTES) {
+    this.reader = new RequestReader(new LRUCache<string, Known>({ maxSize: maxBytes, sizeCalculation: sizeOf }));
+  }
+
+  /** Keeps a reply or a result, which the next request will name by its hash. */
+  learn(stored: Json): void {
+    // UTF-8 takes up to three bytes for a character.
+    if (JSON.stringify(stored).length * 3 >= MIN_REFERENCE_BYTES) this.reader.learn(stored);
+  }
+
+  /** Undefined if the workflow no longer has this call. */
+  async resolve(input: ModelInput): Promise<Request | undefined> {
+    const { workflowId, runId } = currentRun();
+    const request =
+      this.reader.read(input) ??
+      (await this.oneAtATime(runId, () => this.reader.read(input) ?? this.fetch(input.key, workflowId)));
+    const others = (this.recent.get(workflowId) ?? []).filter((hash) => hash !== input.prompt.hash);
+    this.recent.set(workflowId, [input.prompt.hash, ...others].slice(0, OFFERED_TRANSCRIPTS));
+    return request;
+  }
+
+  /** The server buffers one query for each run, and makes the others wait for seconds. */
+  private async oneAtATime<T>(runId: string, job: () => T | Promise<T>): Promise<T> {
+    const turn = (this.queues.get(runId) ?? Promise.resolve()).then(job, job);
+    this.queues.set(runId, turn);
+    try {
+      return await turn;
+    } finally {
+      if (this.queues.get(runId) === turn) this.queues.delete(runId);
+    }
+  }
+
+  private async fetch(key: string, workflowId: string): Promise<Request | undefined> {
+    const whole = new Map((this.recent.get(workflowId) ?? []).map((hash) => [hash, this.reader.messages(hash)]));
+    const have = [...whole].filter(([, messages]) => !messages.includes(undefined)).map(([hash]) => hash);
+    let text = '';
+    for (let more = true; more;) {
+      const page = await queryPage({ key, have, offset: text.length });
+      if ('stale' in page) return undefined;
+      text += page.text;
+      more = page.more;
+    }
+    const reference = JSON.parse(text) as RequestRef;
+    this.reader.absorb(reference);
+    // Not read back from the cache, which may be smaller than the prompt.
+    const { prompt, tools, params } = reference;
+    return {
+      messages: [...(whole.get(prompt.after ?? '') ?? []), ...prompt.add.map((blob) => this.reader.value(blob))],
+      tools: this.reader.value(tools),
+      params: this.reader.value(params),
+    } as Request;
+  }
+}
+
+/** A workflow whose task is failing cannot be queried until a fixed worker comes. That costs no attempt. */
+async function queryPage(query: PromptQuery): Promise<PromptPage> {
+  const { client, cancellationSignal, sleep, log } = Context.current();
+  for (;;) {
+    try {
+      return await client.withAbortSignal(cancellationSignal, () =>
+        client.withDeadline(Date.now() + QUERY_TIMEOUT_MS, () =>
+          currentRunHandle().query<PromptPage, [PromptQuery]>(QUERY.prompt, query),
+        ),
+      );
+    } catch (error) {
+      await sleep(QUERY_RETRY_MS);
+      log.warn('The workflow did not answer the query for its prompt. Asking again.', { error });
+    }
+  }
+}

@@ -1,0 +1,30 @@
+import type { CheckEditInput, RequestInput, RequestOutput } from '../contracts/calls.js';
+import { failed, type Result } from '../contracts/failure.js';
+import type { Json } from '../contracts/json.js';
+import { needsApproval, parseArguments, type RunnableTool } from './execute-tool.js';
+import { heartbeating } from './heartbeat.js';
+
+type Tools = ReadonlyMap<string, RunnableTool>;
+
+function missingTool(name: string): Result<never> {
+  return failed('InvalidToolCall', `This worker has no tool "${name}". Deploy the app's tool files with it.`);
+}
+
+export function requestActivity(tools: Tools): (input: RequestInput) => Promise<RequestOutput> {
+  return ({ request }) =>
+    heartbeating(async () => {
+      if (request.kind === 'question') return { ok: true, value: { needed: true } };
+      const tool = tools.get(request.call.name);
+      const needed = tool ? await needsApproval(tool, request.call.args as Json) : missingTool(request.call.name);
+      return needed.ok ? { ok: true, value: { needed: needed.value } } : needed;
+    });
+}
+
+export function checkEditActivity(tools: Tools): (input: CheckEditInput) => Promise<Result<null>> {
+  return ({ tool: name, args }) =>
+    heartbeating(async () => {
+      const tool = tools.get(name);
+      const parsed = tool ? await parseArguments(tool, args) : missingTool(name);
+      return parsed.ok ? { ok: true, value: null } : parsed;
+    });
+}

@@ -1,0 +1,29 @@
+import { ApplicationFailure, Context } from '@temporalio/activity';
+import type { ToolInput, ToolOutput } from '../contracts/calls.js';
+import type { ToolDependencies } from '../contracts/tool.js';
+import { executeTool, type RunnableTool } from './execute-tool.js';
+import { heartbeating } from './heartbeat.js';
+import type { PromptCache } from './prompt-cache.js';
+
+export interface ToolHost {
+  readonly prompts: PromptCache;
+  readonly dependencies: ToolDependencies;
+  readonly maxResultBytes: number;
+}
+
+export function toolActivity(tool: RunnableTool, host: ToolHost): (input: ToolInput) => Promise<ToolOutput> {
+  return (input) =>
+    heartbeating(async () => {
+      const { info, cancellationSignal } = Context.current();
+      const context = {
+        idempotencyKey: input.key,
+        attempt: info.attempt,
+        signal: cancellationSignal,
+        dependencies: host.dependencies,
+      };
+      const { result, retry } = await executeTool(tool, input.args, context, host.maxResultBytes);
+      if (result.ok) host.prompts.learn(result.value);
+      else if (retry) throw ApplicationFailure.retryable(result.error.message, result.error.code);
+      return result;
+    });
+}

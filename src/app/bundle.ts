@@ -1,0 +1,86 @@
+// The workflow bundle: the app's workflow code, with each tool file replaced by its declarations.
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { bundleWorkflowCode, DefaultLogger, type BundleOptions } from '@temporalio/worker';
+import { AgentError, messageOf } from '../contracts/failure.js';
+import { BundleProblems } from './bundle-problems.js';
+import type { App } from './load-app.js';
+import { ownModule, packageRoot } from './own-files.js';
+import { stubSource } from './tool-exports.js';
+
+type WebpackConfiguration = Parameters<NonNullable<BundleOptions['webpackConfigHook']>>[0];
+type Plugin = Extract<NonNullable<WebpackConfiguration['plugins']>[number], { apply: unknown }>;
+type Compiler = Parameters<Extract<Plugin, (...args: never[]) => unknown>>[0];
+
+/** Temporal's bundling options. `workflowsPath` names other workflows to put beside the agents. */
+export type AppBundleOptions = Partial<BundleOptions>;
+
+const ENTRY = ownModule('workflows/bundle-entry');
+
+function entrySource(app: App, hostWorkflows?: string): string {
+  const load = (file: string): string => `require(${JSON.stringify(file)})`;
+  const host = hostWorkflows ? load(hostWorkflows) : 'undefined';
+  return `module.exports = ${load(ownModule('workflows/exported-workflows'))}.exportedWorkflows(() => ${load(app.agentsFile)}, ${host});`;
+}
+
+function appPlugin(sources: ReadonlyMap<string, string>, problems: BundleProblems): (compiler: Compiler) => void {
+  return (compiler) => {
+    compiler.hooks.compilation.tap('polder', (compilation) => {
+      const { readResource } = compiler.webpack.NormalModule.getCompilationHooks(compilation);
+      readResource
+        .for(undefined)
+        .tap({ name: 'polder', stage: -1 }, ({ resourcePath }) => sources.get(resourcePath) as string);
+    });
+    compiler.hooks.done.tap('polder', ({ compilation }) =>
+      problems.noteIssues(compilation.errors, compilation.warnings),
+    );
+  };
+}
+
+function withApp(
+  config: WebpackConfiguration,
+  sources: ReadonlyMap<string, string>,
+  problems: BundleProblems,
+): WebpackConfiguration {
+  const { resolve = {}, module = {}, plugins = [] } = config;
+  return {
+    ...config,
+    resolve: {
+      ...resolve,
+      // One copy of each, whatever the app has installed.
+      alias: {
+        ...resolve.alias,
+        polder$: ownModule('index'),
+        '@temporalio/workflow$': createRequire(import.meta.url).resolve('@temporalio/workflow'),
+      },
+      modules: [...(resolve.modules ?? []), join(packageRoot, 'node_modules'), dirname(packageRoot)],
+    },
+    module: { ...module, rules: [...(module.rules ?? []), { include: ENTRY, type: 'javascript/auto' }] },
+    externals: [
+      ({ request = '', contextInfo }) =>
+        Promise.resolve(problems.noteImport(request, contextInfo?.issuer ?? '') ? 'var {}' : undefined),
+      ...[config.externals ?? []].flat(),
+    ] as WebpackConfiguration['externals'],
+    plugins: [...plugins, appPlugin(sources, problems)],
+  };
+}
+
+export async function bundleApp(app: App, options: AppBundleOptions = {}): Promise<{ code: string }> {
+  const sources = new Map(
+    [...app.toolModules].map(([file, exports]) => [file, stubSource(exports, ownModule('graph/tool'))]),
+  );
+  sources.set(ENTRY, entrySource(app, options.workflowsPath));
+  const problems = new BundleProblems(app, options.ignoreModules ?? []);
+  const { webpackConfigHook = (config) => config } = options;
+  const outcome = await bundleWorkflowCode({
+    logger: new DefaultLogger('ERROR', () => undefined),
+    ...options,
+    workflowsPath: ENTRY,
+    webpackConfigHook: (config) => webpackConfigHook(withApp(config, sources, problems)),
+  }).catch((error: unknown) => ({ error }));
+  const found = problems.list();
+  if (found.length > 0) throw new AgentError('InvalidApp', found.join('\n'));
+  if ('error' in outcome)
+    throw new AgentError('InvalidApp', `The workflow code could not be bundled: ${messageOf(outcome.error)}`);
+  return { code: outcome.code };
+}

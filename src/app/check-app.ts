@@ -1,0 +1,56 @@
+// Everything that can be known to be wrong before a run.
+import type { AgentDefinition } from '../graph/agent-definition.js';
+import type { GraphNode } from '../graph/node.js';
+import { isTool, type AnyTool } from '../graph/tool.js';
+import { refuseProblems, structuralProblems, type GraphProblem } from '../graph/validate.js';
+import { everyNode } from '../graph/walk.js';
+import { authorFrame } from '../interpreter/blame.js';
+import type { App } from './load-app.js';
+
+export interface AppReport {
+  errors: GraphProblem[];
+  warnings: GraphProblem[];
+}
+
+function* unexportedTools(app: App, tools: readonly AnyTool[]): Iterable<string> {
+  for (const tool of tools as readonly unknown[]) {
+    if (!isTool(tool) || tool.kind !== 'activity' || app.tools.get(tool.name) === tool) continue;
+    const declaredAt = authorFrame(tool.implementation?.declaredAt) ?? 'workflow code';
+    yield `Tool "${tool.name}", declared in ${declaredAt}, is not an export of a tool file. Move it to tools.ts, a *.tools.ts file or tools/, and export it.`;
+  }
+}
+
+function* wiringToApp(app: App, { definition, facts }: GraphNode): Iterable<string> {
+  const { tools = [], extraTools = [] } = definition.kind === 'graph' ? definition.options : {};
+  yield* unexportedTools(app, [...tools, ...extraTools, ...(facts.tools ?? [])]);
+  if (definition.kind === 'subAgent' && app.agents.get(definition.agent.name) !== definition.agent) {
+    yield `Its sub-agent "${definition.agent.name}" is not exported. Export it from agents.ts.`;
+  }
+}
+
+function* agentErrors(app: App, exportName: string, agent: AgentDefinition): Iterable<GraphProblem> {
+  const { name, tools = [], strategy } = agent;
+  if (exportName !== name) {
+    yield {
+      node: name,
+      message: `It is exported as "${exportName}", and Temporal starts workflows by that name. Make the export and the agent's name the same.`,
+    };
+  }
+  for (const message of unexportedTools(app, tools)) yield { node: name, message };
+  yield* structuralProblems(agent);
+  for (const [node, path] of everyNode(strategy)) {
+    for (const message of wiringToApp(app, node)) yield { node: path, message };
+  }
+}
+
+export function checkApp(app: App): AppReport {
+  const errors = [...app.agents].flatMap(([exportName, agent]) => [...agentErrors(app, exportName, agent)]);
+  return { errors, warnings: [] };
+}
+
+/** Throws one `InvalidGraph` with every error, and otherwise gives the warnings. */
+export function refuseInvalidApp(app: App): GraphProblem[] {
+  const { errors, warnings } = checkApp(app);
+  refuseProblems('The app', errors);
+  return warnings;
+}

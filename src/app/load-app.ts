@@ -1,0 +1,62 @@
+import { relative } from 'node:path';
+import type { RunnableTool } from '../activities/execute-tool.js';
+import type { PolderConfig } from '../config.js';
+import { AgentError } from '../contracts/failure.js';
+import { unknownAgent } from '../contracts/unknown-agent.js';
+import { agentDefinition, isAgent, type AgentDefinition } from '../graph/agent-definition.js';
+import { findAppFiles, type AppFiles } from './app-files.js';
+import { createImporter, type ModuleExports } from './import-modules.js';
+import { loadConfig } from './load-config.js';
+import { toolsIn } from './tool-exports.js';
+
+/** An app as Node sees it, with its tools' code. */
+export interface App extends AppFiles {
+  readonly config: PolderConfig;
+  /** By the name of the export. */
+  readonly agents: ReadonlyMap<string, AgentDefinition>;
+  readonly tools: ReadonlyMap<string, RunnableTool>;
+  /** Each tool file's exports. */
+  readonly toolModules: ReadonlyMap<string, ModuleExports>;
+}
+
+function collectTools(dir: string, modules: App['toolModules']): Map<string, RunnableTool> {
+  const tools = new Map<string, RunnableTool>();
+  const homes = new Map<string, string>();
+  for (const [file, exports] of modules) {
+    for (const tool of Object.values(exports).flatMap((value) => toolsIn(value) ?? []) as RunnableTool[]) {
+      const home = homes.get(tool.name) ?? relative(dir, file);
+      if ((tools.get(tool.name) ?? tool) !== tool) {
+        throw new AgentError(
+          'InvalidApp',
+          `Two tools are called "${tool.name}", in ${home} and in ${relative(dir, file)}. Rename one.`,
+        );
+      }
+      tools.set(tool.name, tool);
+      homes.set(tool.name, home);
+    }
+  }
+  return tools;
+}
+
+export async function loadApp(folder: string): Promise<App> {
+  const files = findAppFiles(folder);
+  const importer = await createImporter(files.dir);
+  const config = await loadConfig(files.dir, importer);
+  const toolModules = new Map<string, ModuleExports>();
+  for (const file of files.toolFiles) toolModules.set(file, await importer(file));
+  const exported = Object.entries(await importer(files.agentsFile)).filter(([, value]) => isAgent(value));
+  if (exported.length === 0) {
+    throw new AgentError(
+      'InvalidApp',
+      `${files.agentsFile} exports no agent. Add one: export const name = agent({ name: 'name', … }).`,
+    );
+  }
+  const agents = new Map(exported.map(([name, value]) => [name, agentDefinition(value)]));
+  return { ...files, config, agents, tools: collectTools(files.dir, toolModules), toolModules };
+}
+
+export function agentNamed(app: App, name: string): AgentDefinition {
+  const found = app.agents.get(name);
+  if (!found) throw unknownAgent(name, [...app.agents.keys()]);
+  return found;
+}

@@ -1,0 +1,12 @@
+import { dirname, extname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const thisFile = fileURLToPath(import.meta.url);
+
+/** The folder that holds Polder's package.json. */
+export const packageRoot: string = join(dirname(thisFile), '..', '..');
+
+/** The file of one of Polder's modules, such as `graph/tool`: source or compiled, as this one is. */
+export function ownModule(name: string): string {
+  return join(dirname(thisFile), '..', name + extname(thisFile));
+}

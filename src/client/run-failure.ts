@@ -1,0 +1,41 @@
+import {
+  ApplicationFailure,
+  CancelledFailure,
+  TerminatedFailure,
+  TimeoutFailure,
+  WorkflowFailedError,
+} from '@temporalio/client';
+import { agentErrorBrand, describeFailure, messageOf, type ErrorCode, type Failure } from '../contracts/failure.js';
+
+/** Why a run ended, from the failure that Temporal recorded. */
+export function failureOfRun(cause: unknown): Failure {
+  if (cause instanceof CancelledFailure) return { code: 'Cancelled', message: 'The run was cancelled.' };
+  if (cause instanceof TerminatedFailure)
+    return { code: 'Cancelled', message: `The run was terminated: ${cause.message}` };
+  if (cause instanceof TimeoutFailure)
+    return { code: 'TimedOut', message: "The run reached Temporal's workflow timeout." };
+  const recorded =
+    cause instanceof ApplicationFailure ? (cause.details?.[0] as Partial<Failure> | undefined) : undefined;
+  return typeof recorded?.code === 'string' ? (recorded as Failure) : { code: 'NodeFailed', message: messageOf(cause) };
+}
+
+/** What `result()` rejects with. It is Temporal's `WorkflowFailedError`, and an `AgentError` too. */
+export class RunFailedError extends WorkflowFailedError {
+  readonly failure: Failure;
+  readonly code: ErrorCode;
+  readonly node: string | undefined;
+
+  constructor({ cause, retryState }: WorkflowFailedError) {
+    const failure = failureOfRun(cause);
+    super(describeFailure(failure), cause, retryState);
+    this.failure = failure;
+    this.code = failure.code;
+    this.node = failure.node;
+    Object.defineProperty(this, agentErrorBrand, { value: true });
+  }
+
+  // Temporal's own check would take any WorkflowFailedError for one of these.
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return value instanceof WorkflowFailedError && agentErrorBrand in value;
+  }
+}

@@ -1,0 +1,23 @@
+// For polder.config.ts, which only workers and the command line read.
+import type { DataConverter } from '@temporalio/common';
+import type { WorkerOptions } from '@temporalio/worker';
+import type { ModelsConfig } from './activities/models/create-gateway.js';
+import type { Awaitable } from './contracts/json.js';
+import type { ToolDependencies } from './contracts/tool.js';
+
+/** The default export of polder.config.ts. */
+export interface PolderConfig extends ModelsConfig {
+  /** For workers and the command line alike. */
+  dataConverter?: DataConverter;
+  /** Goes to Temporal's Worker. */
+  worker?: Partial<WorkerOptions>;
+  /** Called once by each worker. Tools get the result as `ctx.dependencies`. */
+  dependencies?: () => Awaitable<ToolDependencies>;
+  /** The most that a worker keeps of prompts. The default is 128 MiB. */
+  promptCacheBytes?: number;
+}
+
+/** Gives a configuration its type. */
+export function defineConfig(config: PolderConfig): PolderConfig {
+  return config;
+}

@@ -1,0 +1,44 @@
+// Workflow side: safe to import from agents.ts.
+export { deprecatePatch, log, patched } from '@temporalio/workflow';
+
+export type { Duration } from './contracts/duration.js';
+export { AgentError, unwrap, type ErrorCode, type Failure, type Result } from './contracts/failure.js';
+export type { TraceRecord } from './contracts/journal.js';
+export type { Awaitable, Json, JsonObject, JsonSchema } from './contracts/json.js';
+export type { Schema } from './contracts/schema.js';
+export type { ToolContext, ToolDependencies, ToolEffect } from './contracts/tool.js';
+export type { Budget, RunUsage, Usage, UsageTotal } from './contracts/usage.js';
+
+export * from './prompt/messages.js';
+export type { ModelParams, ResponseFormat, StreamFrame, ToolChoice } from './prompt/request.js';
+
+export { subAgent, type Agent, type AgentOptions, type AnyAgent } from './graph/agent-definition.js';
+export type { Context, ExecuteToolsOptions, NodeState, Storage, ToolCallOptions } from './graph/context.js';
+export type { Edge, MessageParts } from './graph/edge.js';
+export { strategy, subgraph, type GraphBuilder, type Scope, type SubgraphOptions } from './graph/graph.js';
+export type { LLMSession, RequestOptions, StructuredOptions } from './graph/llm-session.js';
+export {
+  functionalStrategy,
+  node,
+  withFacts,
+  type AnyNode,
+  type Contract,
+  type Node,
+  type NodeFacts,
+  type Source,
+  type Target,
+} from './graph/node.js';
+export { parallel, parallelMap, type Branches, type BranchOptions, type Keep } from './graph/parallel.js';
+export { createStorageKey, withReducer, type AnyKey, type Reducer, type StorageKey } from './graph/storage-key.js';
+export {
+  tool,
+  workflowTool,
+  type AnyTool,
+  type Tool,
+  type ToolOptions,
+  type WorkflowToolOptions,
+} from './graph/tool.js';
+
+export * from './library/index.js';
+
+export { agent } from './workflows/agent.js';

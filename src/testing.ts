@@ -1,0 +1,12 @@
+// For tests: runs in memory or on a real server, with scripted models and tools of the test's own.
+export type { Decision, HumanRequest } from './contracts/people.js';
+export type { InMemoryOptions } from './testing/memory-effects.js';
+export { runInMemory, type InMemoryRun } from './testing/run-in-memory.js';
+export {
+  scriptedModel,
+  type ScriptedModel,
+  type ScriptedReply,
+  type ScriptedRequest,
+} from './testing/scripted-model.js';
+export { startTestApp, type TestApp, type TestAppOptions } from './testing/test-app.js';
+export type { ToolOverrides } from './testing/tool-overrides.js';

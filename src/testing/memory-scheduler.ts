@@ -1,0 +1,99 @@
+// Cancellation and time for runs in memory. Time passes only when nothing else can happen.
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { AgentError } from '../contracts/failure.js';
+import type { Cancellable } from '../interpreter/effects.js';
+
+interface Scope {
+  readonly signal: AbortSignal;
+  /** Calls in flight in this scope and in those inside it. */
+  readonly calls: Set<Promise<unknown>>;
+  readonly outer?: Scope;
+}
+
+function rejectOnAbort(signal: AbortSignal): Promise<never> {
+  return new Promise((_resolve, reject) => {
+    if (signal.aborted) reject(signal.reason as Error);
+    else signal.addEventListener('abort', () => reject(signal.reason as Error), { once: true });
+  });
+}
+
+export class MemoryScheduler {
+  private readonly scopes = new AsyncLocalStorage<Scope>();
+  private readonly root: Scope = { signal: new AbortController().signal, calls: new Set() };
+  private readonly timers = new Set<{ at: number; fire: () => void }>();
+  private advancing = false;
+  private time = Date.now();
+
+  private get scope(): Scope {
+    return this.scopes.getStore() ?? this.root;
+  }
+
+  /** Each reading is later than the last, so that messages have an order in time. */
+  now(): number {
+    return this.time++;
+  }
+
+  cancellation(): Error | undefined {
+    return this.scope.signal.aborted ? (this.scope.signal.reason as Error) : undefined;
+  }
+
+  cancellable<T>(work: (cancel: () => void) => Promise<T>): Cancellable<T> {
+    const controller = new AbortController();
+    const cancel = (): void => controller.abort(new AgentError('Cancelled', 'The work was cancelled.'));
+    const scope: Scope = {
+      signal: AbortSignal.any([this.scope.signal, controller.signal]),
+      calls: new Set(),
+      outer: this.scope,
+    };
+    const abandoned = rejectOnAbort(scope.signal).catch(async (cancellation: unknown) => {
+      await Promise.allSettled(scope.calls);
+      await nextTurn();
+      throw cancellation;
+    });
+    return { result: Promise.race([this.scopes.run(scope, work, cancel), abandoned]), cancel };
+  }
+
+  /** Runs a model or a tool. Unless it is `awaited`, a cancel does not wait for it. */
+  async call<T>(work: (signal: AbortSignal) => Promise<T>, awaited = false): Promise<T> {
+    const signal = AbortSignal.any([this.scope.signal]);
+    const running = awaited ? work(signal) : Promise.race([work(signal), rejectOnAbort(signal)]);
+    const owners: Scope[] = [];
+    for (let scope: Scope | undefined = this.scope; scope; scope = scope.outer) owners.push(scope);
+    for (const { calls } of owners) calls.add(running);
+    try {
+      return await running;
+    } finally {
+      for (const { calls } of owners) calls.delete(running);
+      void this.advance();
+    }
+  }
+
+  async sleep(milliseconds: number): Promise<void> {
+    const timer = { at: this.time + milliseconds, fire: (): void => undefined };
+    const fired = new Promise<void>((resolve) => (timer.fire = resolve));
+    this.timers.add(timer);
+    void this.advance();
+    try {
+      await Promise.race([fired, rejectOnAbort(AbortSignal.any([this.scope.signal]))]);
+    } finally {
+      this.timers.delete(timer);
+    }
+  }
+
+  private async advance(): Promise<void> {
+    if (this.advancing) return;
+    this.advancing = true;
+    for (;;) {
+      // The second turn lets a cancelled scope end before time moves.
+      await nextTurn();
+      await nextTurn();
+      if (this.root.calls.size > 0 || this.timers.size === 0) break;
+      const first = [...this.timers].reduce((earliest, timer) => (timer.at < earliest.at ? timer : earliest));
+      this.timers.delete(first);
+      this.time = Math.max(this.time, first.at);
+      first.fire();
+    }
+    this.advancing = false;
+  }
+}

@@ -1,0 +1,44 @@
+import { inWorkflowContext, setWorkflowOptions, workflowInfo } from '@temporalio/workflow';
+import { AgentError } from '../contracts/failure.js';
+import type { Schema } from '../contracts/schema.js';
+import type { StartOptions } from '../contracts/workflow.js';
+import {
+  AGENT_DEFINITION,
+  type Agent,
+  type AgentDefinition,
+  type AgentOptions,
+  type AnyAgent,
+} from '../graph/agent-definition.js';
+import { structureOf, type AnyNode, type Node } from '../graph/node.js';
+import { agentWorkflow } from './agent-workflow.js';
+
+// Modules are evaluated for each run, so this is the run's own.
+let started = false;
+
+/** A Temporal workflow that runs a strategy. Export it from agents.ts under its name. */
+export function agent<In, Given, Out, Raw>(
+  options: AgentOptions<In, Given> & { output: Schema<Out, Raw>; strategy: Node<NoInfer<In>, NoInfer<Raw>> },
+): Agent<Given, Out>;
+export function agent<In, Given, Out>(
+  options: AgentOptions<In, Given> & { output?: never; strategy: Node<NoInfer<In>, Out> },
+): Agent<Given, Out>;
+export function agent(options: AgentOptions<unknown, unknown> & { output?: Schema; strategy: AnyNode }): AnyAgent {
+  const { name, strategy, versioningBehavior } = options;
+  const definition: AgentDefinition = { ...options, strategy: structureOf(strategy) };
+
+  function workflow(input: unknown, start?: StartOptions | null): Promise<unknown> {
+    if (started || !inWorkflowContext() || workflowInfo().workflowType !== name) {
+      throw new AgentError(
+        'InvalidGraph',
+        `Agent "${name}" is a workflow, and cannot be called. Start it with a client, use subAgent(${name}) in a graph, or test it with runInMemory.`,
+      );
+    }
+    started = true;
+    return agentWorkflow(definition, input, start ?? {});
+  }
+
+  // An error that nothing awaits would otherwise fail the workflow task for ever.
+  setWorkflowOptions({ failureExceptionTypes: [Error], ...(versioningBehavior && { versioningBehavior }) }, workflow);
+  Object.defineProperty(workflow, 'name', { value: name });
+  return Object.assign(workflow, { strategy, [AGENT_DEFINITION]: definition });
+}

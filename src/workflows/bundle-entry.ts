@@ -1,0 +1,2 @@
+// The workflow bundle's entry. The bundler needs a real file here, and replaces its source.
+export {};

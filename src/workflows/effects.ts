@@ -1,0 +1,84 @@
+import { scheduleLocalActivity, sleep } from '@temporalio/workflow';
+import type { ExtensionInput } from '../contracts/calls.js';
+import { NODES_BETWEEN_PAUSES } from '../contracts/limits.js';
+import { ACTIVITY } from '../contracts/names.js';
+import type { Extension } from '../contracts/usage.js';
+import type { StartOptions } from '../contracts/workflow.js';
+import type { Effects } from '../interpreter/effects.js';
+import { RequestWriter } from '../prompt/request-writer.js';
+import { CarryOver } from './carry-over.js';
+import { asUiText, BOOKKEEPING, checkHistorySize, Dispatcher } from './dispatcher.js';
+import { currentCancellation, reportOf } from './failures.js';
+import { Inbox } from './inbox.js';
+import { Journal } from './journal.js';
+import { ModelCalls } from './model-calls.js';
+import { runObservers } from './observers.js';
+import { Requests } from './requests.js';
+import { SubAgents } from './sub-agents.js';
+import { callTool } from './tool-calls.js';
+
+/** Effects on Temporal, and the parts of it that a run's handlers and its continuation need. */
+export interface TemporalWorld {
+  readonly effects: Effects;
+  readonly journal: Journal;
+  readonly dispatcher: Dispatcher;
+  readonly writer: RequestWriter;
+  readonly requests: Requests;
+  readonly inbox: Inbox;
+  readonly subAgents: SubAgents;
+  readonly carryOver: CarryOver;
+}
+
+/** Registers the handlers, so call it before the workflow first awaits. */
+export function createWorld(scope: string, options: StartOptions): TemporalWorld {
+  const journal = new Journal(options.continued?.seq ?? 0);
+  const dispatcher = new Dispatcher(journal, options.resumed ?? []);
+  const writer = new RequestWriter();
+  const models = new ModelCalls(dispatcher, writer);
+  const requests = new Requests(dispatcher, options.continued?.requests);
+  const inbox = new Inbox(journal, options.continued?.inbox);
+  const subAgents = new SubAgents(dispatcher, scope, options);
+  const carryOver = new CarryOver(dispatcher);
+  let extensions = 0;
+  let nodes = 0;
+
+  const effects: Effects = {
+    observers: runObservers,
+    now: () => Date.now(),
+    journal: (event) => journal.add(event),
+    sleep(site, milliseconds) {
+      checkHistorySize();
+      journal.writeMemo();
+      return sleep(Math.max(1, milliseconds), { summary: asUiText(site.node) });
+    },
+    callModel: (site, call, onFrame) => models.call(site, call, onFrame),
+    callTool: (site, tool, args) => callTool(dispatcher, writer, site, tool, args),
+    callAgent: (site, call) => subAgents.call(site, call),
+    requestApproval: (site, tool, call, timeoutMs) => requests.approval(site, tool, call, timeoutMs),
+    ask: (site, question) => requests.ask(site, question),
+    nextMessage(site, timeoutMs) {
+      checkHistorySize();
+      return inbox.next(site.node, timeoutMs);
+    },
+    cancellable: (work) => dispatcher.cancellable(work),
+    cancellation: currentCancellation,
+    extension: (limit, node) =>
+      dispatcher
+        .activity<ExtensionInput, Extension>(
+          ACTIVITY.extension,
+          { id: `limit:${++extensions}`, node },
+          { limit },
+          { ...BOOKKEEPING, summary: `limit reached: ${limit}` },
+        )
+        // If nobody can say that there is more, the limit holds.
+        .catch((error: unknown) => (reportOf(error), {})),
+    beforeNode() {
+      if (++nodes % NODES_BETWEEN_PAUSES !== 0) return undefined;
+      checkHistorySize();
+      return dispatcher.start(0, () => scheduleLocalActivity(ACTIVITY.pause, [], { startToCloseTimeout: '1 minute' }));
+    },
+    wantsToSuspend: () =>
+      (options.alwaysContinueAsNew === true || carryOver.isDue()) && dispatcher.idle && journal.waits.size === 0,
+  };
+  return { effects, journal, dispatcher, writer, requests, inbox, subAgents, carryOver };
+}

@@ -1,0 +1,85 @@
+import { condition, defineUpdate, setHandler, workflowInfo } from '@temporalio/workflow';
+import { formatDuration } from '../contracts/duration.js';
+import { failed, type Result } from '../contracts/failure.js';
+import { jsonBytes } from '../contracts/json.js';
+import { MAX_INBOX_BYTES, MAX_INBOX_MESSAGES, MAX_MESSAGE_BYTES } from '../contracts/limits.js';
+import { UPDATE } from '../contracts/names.js';
+import type { InboxMessage, MessageReceipt } from '../contracts/people.js';
+import { formatBytes } from '../contracts/text.js';
+import type { SavedInbox } from '../contracts/workflow.js';
+import { refusal } from './failures.js';
+import type { Journal } from './journal.js';
+import { remember } from './recent.js';
+
+const MAX_ID_CHARACTERS = 200;
+
+/** Messages from clients, in order of arrival. One that is sent again is not queued again. */
+export class Inbox {
+  private readonly messages: InboxMessage[];
+  private readonly receipts: Map<string, MessageReceipt>;
+
+  constructor(
+    private readonly journal: Journal,
+    saved: SavedInbox = { messages: [], receipts: [] },
+  ) {
+    this.messages = saved.messages;
+    this.receipts = new Map(saved.receipts);
+    setHandler(defineUpdate<MessageReceipt, [InboxMessage]>(UPDATE.send), (message) => this.receive(message), {
+      validator: (message) => this.validate(message),
+      description: 'Sends a message to the conversation: { id, text }.',
+    });
+  }
+
+  save(): SavedInbox {
+    return { messages: this.messages, receipts: [...this.receipts] };
+  }
+
+  private validate(message: Partial<InboxMessage> | undefined): void {
+    if (typeof message?.text !== 'string' || typeof message.id !== 'string' || message.id.length > MAX_ID_CHARACTERS) {
+      throw refusal({
+        code: 'InvalidInput',
+        message: `A message is { id, text }: two strings, the id of ${MAX_ID_CHARACTERS} characters at most.`,
+      });
+    }
+    if (this.receipts.has(message.id)) return;
+    if (jsonBytes(message.text) > MAX_MESSAGE_BYTES) {
+      throw refusal({
+        code: 'PayloadTooLarge',
+        message: `A message may be ${formatBytes(MAX_MESSAGE_BYTES)} at most. Send a shorter one.`,
+      });
+    }
+    if (this.messages.length >= MAX_INBOX_MESSAGES || jsonBytes([...this.messages, message]) > MAX_INBOX_BYTES) {
+      throw refusal({
+        code: 'InboxFull',
+        message: `The inbox holds ${MAX_INBOX_MESSAGES} unread messages or ${formatBytes(MAX_INBOX_BYTES)} at most. Send this one again after a reply.`,
+      });
+    }
+  }
+
+  private receive({ id, text }: InboxMessage): MessageReceipt {
+    const known = this.receipts.get(id);
+    if (known) return known;
+    const { runId, historyLength } = workflowInfo();
+    const receipt = { runId, eventId: historyLength, seq: this.journal.seq };
+    remember(this.receipts, id, receipt);
+    this.messages.push({ id, text });
+    return receipt;
+  }
+
+  async next(node: string, timeoutMs?: number): Promise<Result<InboxMessage>> {
+    const deadline = Date.now() + (timeoutMs ?? Infinity);
+    const hasMail = (): boolean => this.messages.length > 0;
+    // Another branch may take the message that woke this one.
+    do {
+      await this.journal.during<unknown>({ kind: 'message', node }, () =>
+        timeoutMs === undefined || hasMail()
+          ? condition(hasMail)
+          : condition(hasMail, Math.max(1, deadline - Date.now())),
+      );
+    } while (!hasMail() && Date.now() < deadline);
+    const message = this.messages.shift();
+    return message
+      ? { ok: true, value: message }
+      : failed('TimedOut', `No message came within ${formatDuration(timeoutMs ?? 0)}.`);
+  }
+}

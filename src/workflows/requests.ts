@@ -1,0 +1,203 @@
+// Questions and approvals: each waits on its own, and the first answer wins.
+import { condition, defineUpdate, setHandler, workflowInfo } from '@temporalio/workflow';
+import type { CheckEditInput, RequestInput, RequestOutput } from '../contracts/calls.js';
+import { failed, type Result } from '../contracts/failure.js';
+import type { Json } from '../contracts/json.js';
+import { ACTIVITY, UPDATE } from '../contracts/names.js';
+import type { Answer, AnswerReceipt, Decision, HumanRequest } from '../contracts/people.js';
+import type { Schema } from '../contracts/schema.js';
+import { preview, shorten } from '../contracts/text.js';
+import type { SavedRequests } from '../contracts/workflow.js';
+import type { ActivityTool } from '../graph/tool.js';
+import {
+  answeredValue,
+  approvedArguments,
+  checkDecision,
+  describeDecision,
+  questionRequest,
+} from '../interpreter/decisions.js';
+import type { Approval, CallSite, Question } from '../interpreter/effects.js';
+import { hashText } from '../prompt/hash.js';
+import type { ToolCall } from '../prompt/messages.js';
+import { BOOKKEEPING, type Dispatcher } from './dispatcher.js';
+import { refusal, reportOf } from './failures.js';
+import { remember } from './recent.js';
+import { unsendable } from './tool-calls.js';
+
+interface OpenRequest {
+  readonly request: HumanRequest;
+  readonly schema?: Schema;
+  /** False while the worker decides whether anyone need be asked. */
+  listed: boolean;
+  checkingEdit: boolean;
+  edits: number;
+  decision?: Decision;
+}
+
+export class Requests {
+  private readonly open = new Map<string, OpenRequest>();
+  /** By the hash of the id, which keeps what continue-as-new carries small. */
+  private readonly closed: Map<string, string>;
+  private readonly early: Map<string, Answer>;
+
+  constructor(
+    private readonly dispatcher: Dispatcher,
+    saved: SavedRequests = { closed: [], early: [] },
+  ) {
+    this.closed = new Map(saved.closed);
+    this.early = new Map(saved.early.map((answer) => [answer.requestId, answer]));
+    setHandler(defineUpdate<AnswerReceipt, [Answer]>(UPDATE.answer), (answer) => this.receive(answer), {
+      validator: (answer) => this.validate(answer),
+      description:
+        'Answers a request that polder.status lists: { requestId, action: answer | approve | deny | abort, value?, args?, by?, reason? }.',
+    });
+  }
+
+  list(): HumanRequest[] {
+    return [...this.open.values()].filter(({ listed, decision }) => listed && !decision).map(({ request }) => request);
+  }
+
+  save(): SavedRequests {
+    return { closed: [...this.closed], early: [...this.early.values()] };
+  }
+
+  async approval(
+    site: CallSite,
+    tool: ActivityTool,
+    call: ToolCall & { args: Json },
+    timeoutMs?: number,
+  ): Promise<Approval> {
+    const request: HumanRequest = { id: site.id, node: site.node, kind: 'approval', call };
+    const opened =
+      unsendable(tool, call.args) ?? (await this.begin(site, request, `approval of ${tool.name}`, timeoutMs));
+    if (!opened.ok) return { waiting: false, decision: Promise.resolve(opened) };
+    if (!opened.value) return { waiting: false, decision: Promise.resolve({ ok: true, value: call.args }) };
+    return {
+      waiting: true,
+      decision: this.wait(opened.value).then((decision) => approvedArguments(tool.name, call.args, decision)),
+    };
+  }
+
+  async ask(site: CallSite, question: Question): Promise<Result<unknown>> {
+    const opened = await this.begin(
+      site,
+      questionRequest(site, question),
+      'question',
+      question.timeoutMs,
+      question.answer,
+    );
+    return opened.ok ? answeredValue(question.answer, opened.value && (await this.wait(opened.value))) : opened;
+  }
+
+  /** Records the request. It is open from before that, since a reset may re-apply its answer at once. */
+  private async begin(
+    site: CallSite,
+    asked: HumanRequest,
+    summary: string,
+    timeoutMs?: number,
+    schema?: Schema,
+  ): Promise<Result<OpenRequest | undefined>> {
+    const request = timeoutMs === undefined ? asked : { ...asked, deadline: Date.now() + timeoutMs };
+    const entry: OpenRequest = { request, schema, listed: false, checkingEdit: false, edits: 0 };
+    this.open.set(request.id, entry);
+    // The id without its hash, so that rewording a question does not break a replay.
+    const activity = { id: `${site.id.slice(0, site.id.lastIndexOf('@'))}?`, node: site.node };
+    try {
+      const fields = { request, key: site.key };
+      const output = await this.dispatcher.activity<RequestInput, RequestOutput>(ACTIVITY.request, activity, fields, {
+        ...BOOKKEEPING,
+        summary,
+      });
+      if (!output.ok) return output;
+      if (!output.value.needed) return { ok: true, value: undefined };
+      const before = output.value.earlier ?? this.early.get(request.id);
+      if (before && checkDecision(before, request.kind, schema).ok) entry.decision ??= before;
+      entry.listed = true;
+      return { ok: true, value: entry };
+    } catch (error) {
+      return failed('ToolFailed', `The ${summary} could not be opened: ${reportOf(error).reason}`);
+    } finally {
+      this.early.delete(request.id);
+      if (!entry.listed) this.open.delete(request.id);
+    }
+  }
+
+  private async wait(entry: OpenRequest): Promise<Decision | undefined> {
+    const { id, kind, node, deadline } = entry.request;
+    const isDecided = (): boolean => entry.decision !== undefined;
+    let how = 'withdrawn';
+    try {
+      await this.dispatcher.journal.during<unknown>({ kind, node }, () =>
+        deadline === undefined ? condition(isDecided) : condition(isDecided, Math.max(1, deadline - Date.now())),
+      );
+      how = entry.decision ? describeDecision(entry.decision) : 'past its deadline';
+      return entry.decision;
+    } finally {
+      this.open.delete(id);
+      remember(this.closed, hashText(id), shorten(how, 100));
+    }
+  }
+
+  /** Throws unless the answer can be taken now. A request that has not been made yet gives undefined. */
+  private target(answer: Answer): OpenRequest | undefined {
+    const entry = this.open.get(answer.requestId);
+    const how = entry
+      ? entry.decision && describeDecision(entry.decision)
+      : this.closed.get(hashText(answer.requestId));
+    if (how)
+      throw refusal({
+        code: 'AlreadyAnswered',
+        message: `This request is already ${how}. This answer changed nothing.`,
+      });
+    const checked = entry && checkDecision(answer, entry.request.kind, entry.schema);
+    if (checked?.ok === false) throw refusal(checked.error);
+    return entry;
+  }
+
+  private validate(answer: Answer | undefined): void {
+    if (typeof answer?.requestId !== 'string') {
+      throw refusal({ code: 'InvalidAnswer', message: 'An answer is an object with a requestId and an action.' });
+    }
+    // A replay skips validators, so this one may depend on the run id.
+    const { runId, originalExecutionRunId } = workflowInfo();
+    if (this.target(answer) || runId !== originalExecutionRunId) return;
+    const ids = this.list().map(({ id }) => id);
+    throw refusal({
+      code: 'UnknownRequest',
+      message: `The run has no request ${preview(answer.requestId)}. Open requests: ${preview(ids)}.`,
+    });
+  }
+
+  private async receive(answer: Answer): Promise<AnswerReceipt> {
+    const entry = this.target(answer);
+    if (!entry) {
+      if (!this.early.has(answer.requestId)) remember(this.early, answer.requestId, answer);
+      return { status: 'buffered' };
+    }
+    while (entry.checkingEdit) await condition(() => !entry.checkingEdit);
+    this.target(answer);
+    if (answer.action === 'approve' && answer.args !== undefined) await this.checkEdit(entry, answer);
+    else entry.decision = answer;
+    return { status: 'accepted' };
+  }
+
+  /** Later answers wait meanwhile, so that this one wins if its arguments are valid. */
+  private async checkEdit(entry: OpenRequest, answer: Answer & { args?: Json }): Promise<void> {
+    const { request } = entry;
+    if (request.kind !== 'approval') return;
+    entry.checkingEdit = true;
+    try {
+      const checked = await this.dispatcher.activity<CheckEditInput, Result<null>>(
+        ACTIVITY.checkEdit,
+        { id: `${request.id}~edit${++entry.edits}`, node: request.node },
+        { tool: request.call.name, args: answer.args ?? null },
+        { ...BOOKKEEPING, summary: `edited arguments of ${request.call.name}` },
+      );
+      if (!checked.ok) throw refusal({ code: 'InvalidAnswer', message: checked.error.message });
+      this.target(answer);
+      entry.decision = answer;
+    } finally {
+      entry.checkingEdit = false;
+    }
+  }
+}

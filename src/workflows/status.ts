@@ -1,0 +1,43 @@
+// What a run shows of itself while it is open.
+import { defineQuery, setCurrentDetails, setHandler } from '@temporalio/workflow';
+import { FORMAT, QUERY } from '../contracts/names.js';
+import type { RunStatus } from '../contracts/workflow.js';
+import type { Run } from '../interpreter/run.js';
+import { asUiText } from './dispatcher.js';
+import type { TemporalWorld } from './effects.js';
+
+const MAX_SHOWN = 5;
+
+function listed(items: readonly string[]): string {
+  const more = items.length > MAX_SHOWN ? `, and ${items.length - MAX_SHOWN} more` : '';
+  return items.slice(0, MAX_SHOWN).map(asUiText).join(', ') + more;
+}
+
+function details(run: Run, { journal }: TemporalWorld): string {
+  const { modelCalls, inputTokens, outputTokens, cost } = run.usage.total;
+  const position = run.position();
+  const waits = [...journal.waits].map(({ kind, node }) => `${kind} at ${node}`);
+  return [
+    position.length > 0 && `**At** ${listed(position)}`,
+    waits.length > 0 && `**Waiting for** ${listed(waits)}`,
+    `**Used** ${modelCalls} model calls, ${inputTokens} tokens in, ${outputTokens} out${cost === undefined ? '' : `, cost ${cost.toFixed(4)}`}`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+export function publishStatus(run: Run, world: TemporalWorld): void {
+  const status = (): RunStatus => ({
+    format: FORMAT,
+    position: run.position(),
+    usage: run.usage,
+    trace: run.trace,
+    requests: world.requests.list(),
+    children: [...world.subAgents.running],
+    journal: world.journal.unrecorded,
+  });
+  setHandler(defineQuery<RunStatus>(QUERY.status), status, {
+    description: 'Where the run is, what it has used, and whom it waits for.',
+  });
+  world.journal.onRecord = () => setCurrentDetails(details(run, world));
+}

@@ -1,0 +1,74 @@
+import { ChildWorkflowCancellationType, executeChild, ParentClosePolicy, workflowInfo } from '@temporalio/workflow';
+import { failed, type Failure } from '../contracts/failure.js';
+import { jsonBytes } from '../contracts/json.js';
+import { MAX_PAYLOAD_BYTES } from '../contracts/limits.js';
+import { FORMAT } from '../contracts/names.js';
+import { formatBytes } from '../contracts/text.js';
+import type { RunUsage } from '../contracts/usage.js';
+import { decodeValue } from '../contracts/values.js';
+import type { ChildOutput, RunStatus, StartOptions } from '../contracts/workflow.js';
+import type { CallSite, ChildCall, Effects } from '../interpreter/effects.js';
+import { hashJson } from '../prompt/hash.js';
+import { asUiText, checkHistorySize, type Dispatcher } from './dispatcher.js';
+import { reportOf } from './failures.js';
+
+/** Leaves room under the server's 1,000 bytes at any depth. */
+const MAX_PARENT_ID_CHARACTERS = 200;
+
+export class SubAgents {
+  readonly running: Set<RunStatus['children'][number]> = new Set();
+
+  constructor(
+    private readonly dispatcher: Dispatcher,
+    private readonly scope: string,
+    private readonly options: StartOptions,
+  ) {}
+
+  async call(site: CallSite, { agent, input, budget }: ChildCall): ReturnType<Effects['callAgent']> {
+    const bytes = jsonBytes(input);
+    if (bytes > MAX_PAYLOAD_BYTES) {
+      const limit = formatBytes(MAX_PAYLOAD_BYTES);
+      return {
+        result: failed(
+          'PayloadTooLarge',
+          `The input of agent "${agent.name}" is ${formatBytes(bytes)}, and the limit is ${limit}. Pass a reference to the data.`,
+        ),
+      };
+    }
+    checkHistorySize();
+    // Not from the input: a replay compares the child's id, and an edited prompt must not break it.
+    const scope = hashJson([this.scope, site.id]);
+    const parentId = [...workflowInfo().workflowId].slice(0, MAX_PARENT_ID_CHARACTERS).join('');
+    const child = { workflowId: `${parentId}/${agent.name}-${scope.slice(0, 16)}`, node: site.node };
+    const { model, alwaysContinueAsNew } = this.options;
+    const options: StartOptions = {
+      format: FORMAT,
+      model,
+      alwaysContinueAsNew,
+      parent: { scope, budget },
+      resumed: this.dispatcher.resumed,
+    };
+    try {
+      const { output, usage } = await this.dispatcher.start(bytes, () => {
+        this.running.add(child);
+        this.dispatcher.journal.add({ type: 'child', visit: site.id, workflowId: child.workflowId });
+        this.dispatcher.journal.writeMemo();
+        return executeChild<(input: unknown, options: StartOptions) => Promise<ChildOutput>>(agent.name, {
+          workflowId: child.workflowId,
+          args: [input, options],
+          cancellationType: ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED,
+          parentClosePolicy: ParentClosePolicy.REQUEST_CANCEL,
+          staticSummary: asUiText(`${site.node} · ${agent.name}`),
+        });
+      });
+      return { result: { ok: true, value: decodeValue(output) }, usage };
+    } catch (error) {
+      const { details, reason } = reportOf(error);
+      const [failure, usage] = details as [Failure?, RunUsage?];
+      if (failure) return { result: { ok: false, error: failure }, usage };
+      return { result: failed('NodeFailed', `The sub-agent ${child.workflowId} ended without a result: ${reason}`) };
+    } finally {
+      this.running.delete(child);
+    }
+  }
+}

@@ -1,0 +1,105 @@
+import { ActivityCancellationType, scheduleLocalActivity, type ActivityOptions } from '@temporalio/workflow';
+import type { ToolInput, ToolOutput } from '../contracts/calls.js';
+import { failed, type Result } from '../contracts/failure.js';
+import { jsonBytes, type Json } from '../contracts/json.js';
+import { MAX_PAYLOAD_BYTES } from '../contracts/limits.js';
+import { FORMAT } from '../contracts/names.js';
+import { formatBytes } from '../contracts/text.js';
+import { outcomeUnknown } from '../contracts/tool.js';
+import { decodeValue } from '../contracts/values.js';
+import type { ActivityTool } from '../graph/tool.js';
+import type { CallSite } from '../interpreter/effects.js';
+import type { RequestWriter } from '../prompt/request-writer.js';
+import { asUiText, checkHistorySize, type Dispatcher } from './dispatcher.js';
+import { currentCancellation, reportOf } from './failures.js';
+
+/** Attempts that lost workers may use up, beside those that a tool asks for. */
+const ATTEMPTS_AFTER_CRASHES = 10;
+/** The worker enforces a tool's timeout. The server's is for a worker that cannot. */
+const TIMEOUT_SLACK_MS = 30_000;
+
+function activityOptions({
+  effect,
+  timeoutMs,
+  retries,
+}: ActivityTool): Required<Pick<ActivityOptions, 'startToCloseTimeout' | 'retry' | 'cancellationType'>> {
+  const once = effect === 'once';
+  return {
+    startToCloseTimeout: timeoutMs + TIMEOUT_SLACK_MS,
+    retry: {
+      initialInterval: '500ms',
+      maximumInterval: '1 minute',
+      maximumAttempts: once ? 1 : retries + ATTEMPTS_AFTER_CRASHES,
+    },
+    // What a cancelled `once` call did must still reach the history.
+    cancellationType: once ? ActivityCancellationType.WAIT_CANCELLATION_COMPLETED : ActivityCancellationType.TRY_CANCEL,
+  };
+}
+
+/** Why a call cannot be sent to a worker, if it cannot. */
+export function unsendable(tool: ActivityTool, args: Json): Result<never> | undefined {
+  if (tool.implementation) {
+    return failed(
+      'InvalidApp',
+      `Tool "${tool.name}" is declared in workflow code. Move it to tools.ts, a *.tools.ts file or tools/, and export it.`,
+    );
+  }
+  const bytes = jsonBytes(args);
+  if (bytes <= MAX_PAYLOAD_BYTES) return undefined;
+  return failed(
+    'PayloadTooLarge',
+    `The arguments of "${tool.name}" are ${formatBytes(bytes)}, and the limit is ${formatBytes(MAX_PAYLOAD_BYTES)}. Pass a reference to the data.`,
+  );
+}
+
+function schedule(dispatcher: Dispatcher, site: CallSite, tool: ActivityTool, args: Json): Promise<ToolOutput> {
+  const { key, node } = site;
+  const options = { ...activityOptions(tool), summary: tool.name };
+  if (!tool.local)
+    return dispatcher.activity<ToolInput, ToolOutput>(
+      tool.name,
+      site,
+      { args, key },
+      { ...options, heartbeatTimeout: '8 seconds' },
+    );
+  checkHistorySize();
+  return dispatcher.start(jsonBytes(args), () => {
+    const input: ToolInput = {
+      node,
+      args,
+      key,
+      format: FORMAT,
+      run: dispatcher.lineage,
+      journal: dispatcher.journal.take(),
+    };
+    const summary = asUiText(`${node} · ${tool.name}`);
+    return scheduleLocalActivity<ToolOutput>(tool.name, [input], {
+      ...options,
+      summary,
+      includeArgumentsInMarker: true,
+    });
+  });
+}
+
+export async function callTool(
+  dispatcher: Dispatcher,
+  writer: RequestWriter,
+  site: CallSite,
+  tool: ActivityTool,
+  args: Json,
+): Promise<Result<unknown>> {
+  const refused = unsendable(tool, args);
+  if (refused) return refused;
+  try {
+    const output = await schedule(dispatcher, site, tool, args);
+    if (!output.ok) return { ok: false, error: output.error };
+    writer.noteValue(output.value);
+    return { ok: true, value: decodeValue(output.value) };
+  } catch (error) {
+    // A conversation goes on after an interrupt, and its model must not take the call as never made.
+    if (tool.effect === 'once' && currentCancellation()) return outcomeUnknown(tool.name, 'it was cancelled');
+    const { reason } = reportOf(error);
+    if (tool.effect === 'once') return outcomeUnknown(tool.name, `its worker did not report back (${reason})`);
+    return failed('ToolFailed', `"${tool.name}" did not finish: ${reason}. Check the workers' logs.`);
+  }
+}
