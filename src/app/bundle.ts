@@ -57,7 +57,7 @@ function withApp(
     },
     module: { ...module, rules: [...(module.rules ?? []), { include: ENTRY, type: 'javascript/auto' }] },
     externals: [
-      ({ request = '', contextInfo }) =>
+      ({ request = '', contextInfo }: { request?: string; contextInfo?: { issuer: string } }) =>
         Promise.resolve(problems.noteImport(request, contextInfo?.issuer ?? '') ? 'var {}' : undefined),
       ...[config.externals ?? []].flat(),
     ] as WebpackConfiguration['externals'],
