@@ -5,6 +5,9 @@ import type { ModelsConfig } from './activities/models/create-gateway.js';
 import type { Awaitable } from './contracts/json.js';
 import type { ToolDependencies } from './contracts/tool.js';
 
+export type { DemoReplies } from './activities/models/demo.js';
+export type { ScriptedReply, ScriptedRequest } from './activities/models/scripted-reply.js';
+
 /** The default export of polder.config.ts. */
 export interface PolderConfig extends ModelsConfig {
   /** For workers and the command line alike. */

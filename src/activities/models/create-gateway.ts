@@ -1,12 +1,17 @@
+import { askDemo, type DemoReplies } from './demo.js';
 import { ModelError, type ModelGateway } from './gateway.js';
 
 /** The part of polder.config.ts that concerns models. */
 export interface ModelsConfig {
-  providers?: Record<string, never>;
+  /** The canned replies of `demo/` models. */
+  demo?: DemoReplies;
 }
 
-export function createGateway(_config: ModelsConfig, _env: NodeJS.ProcessEnv): ModelGateway {
+export function createGateway(config: ModelsConfig, _env: NodeJS.ProcessEnv): ModelGateway {
   return {
-    complete: ({ model }) => Promise.reject(new ModelError('ModelFailed', `No provider serves "${model}".`)),
+    complete: (request, attempt) =>
+      request.model.startsWith('demo/')
+        ? askDemo(config.demo, request, attempt)
+        : Promise.reject(new ModelError('ModelFailed', `No provider serves "${request.model}".`)),
   };
 }
