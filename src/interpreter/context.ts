@@ -12,6 +12,7 @@ import type { LLMSession } from '../graph/llm-session.js';
 import { structureOf, type Node } from '../graph/node.js';
 import { toolDefinition, type Tool } from '../graph/tool.js';
 import type { ToolCall, ToolResult } from '../prompt/messages.js';
+import { startable } from './awaitable-later.js';
 import type { CallSite } from './effects.js';
 import { forkPlace, type Place } from './place.js';
 import { Session } from './session.js';
@@ -73,36 +74,41 @@ export class NodeContext implements Context {
   }
 
   get run(): Context['run'] {
-    return async <In, Out>(node: Node<In, Out>, input: In) => {
+    return startable(async <In, Out>(node: Node<In, Out>, input: In) => {
       const inner = structureOf(node);
       // As in a branch, a graph counts on from here, and leaves the caller's count alone.
       const place = { ...this.place, iterations: { ...this.place.iterations }, portable: false };
       const copy = copyValue(input, `The input of "${inner.name}"`);
       return (await place.run.engine.enter(inner, copy, this.visit.child(inner.name), place)) as Out;
-    };
+    });
   }
 
   get callTool(): Context['callTool'] {
-    return async <Args, Out>(tool: Tool<Args, Out>, args: Args, options: ToolCallOptions = {}) =>
-      (await new ToolCaller(this.visit, this.place).call(toolDefinition(tool), args, options)) as Result<Out>;
+    return startable(
+      async <Args, Out>(tool: Tool<Args, Out>, args: Args, options: ToolCallOptions = {}) =>
+        (await new ToolCaller(this.visit, this.place).call(toolDefinition(tool), args, options)) as Result<Out>,
+    );
   }
 
   get executeTools(): Context['executeTools'] {
-    return (calls: readonly ToolCall[], options: ExecuteToolsOptions = {}): Promise<ToolResult[]> =>
-      new ToolCaller(this.visit, this.place).executeAll(calls, options);
+    return startable((calls: readonly ToolCall[], options: ExecuteToolsOptions = {}): Promise<ToolResult[]> =>
+      new ToolCaller(this.visit, this.place).executeAll(calls, options),
+    );
   }
 
   get askHuman(): Context['askHuman'] {
-    return async ({ question, answer, timeout }: { question: string; answer?: Schema; timeout?: Duration }) => {
-      const asked = ['ask', withinLimit(question, 'The question'), answer && jsonSchemaOf(answer)];
-      const site = this.site(asked, requestId(this.visit.nextCallId(), asked));
-      const timeoutMs = optionalMilliseconds(timeout, "The question's timeout");
-      return (await this.place.run.effects.ask(site, { question, answer, timeoutMs })) as Result<never>;
-    };
+    return startable(
+      async ({ question, answer, timeout }: { question: string; answer?: Schema; timeout?: Duration }) => {
+        const asked = ['ask', withinLimit(question, 'The question'), answer && jsonSchemaOf(answer)];
+        const site = this.site(asked, requestId(this.visit.nextCallId(), asked));
+        const timeoutMs = optionalMilliseconds(timeout, "The question's timeout");
+        return (await this.place.run.effects.ask(site, { question, answer, timeoutMs })) as Result<never>;
+      },
+    );
   }
 
   get nextMessage(): Context['nextMessage'] {
-    return async ({ timeout } = {}) => {
+    return startable(async ({ timeout }: { timeout?: Duration } = {}) => {
       const { run, iterations } = this.place;
       const taken = await run.effects.nextMessage(
         this.site('message'),
@@ -112,8 +118,8 @@ export class NodeContext implements Context {
       run.lastMessageId = taken.value.id;
       run.effects.journal({ type: 'message', visit: this.visit.id, messageId: taken.value.id });
       iterations.count = 0;
-      return { ok: true, value: taken.value.text };
-    };
+      return { ok: true as const, value: taken.value.text };
+    });
   }
 
   get reply(): Context['reply'] {
@@ -129,8 +135,9 @@ export class NodeContext implements Context {
   }
 
   get sleep(): Context['sleep'] {
-    return async (duration) =>
-      this.place.run.effects.sleep(this.site('sleep'), toMilliseconds(duration, 'The time to sleep'));
+    return startable(async (duration: Duration) =>
+      this.place.run.effects.sleep(this.site('sleep'), toMilliseconds(duration, 'The time to sleep')),
+    );
   }
 
   get now(): Context['now'] {

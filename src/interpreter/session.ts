@@ -6,6 +6,7 @@ import { user, type AssistantMessage } from '../prompt/messages.js';
 import { pairCalls } from '../prompt/pair-calls.js';
 import type { StreamFrame, ToolChoice } from '../prompt/request.js';
 import { adoptMessage, type Transcript } from '../prompt/transcript.js';
+import { awaitableLater } from './awaitable-later.js';
 import { FrameStream } from './frame-stream.js';
 import { callModel, type Request } from './model-call.js';
 import type { Place } from './place.js';
@@ -52,7 +53,7 @@ export class Session extends PromptEditor implements LLMSession {
     const { log } = this.state;
     const id = this.visit.nextCallId();
     let sent = 0;
-    return log.turn(() => {
+    const turn = log.turn(() => {
       const transcript = (log.transcript = this.paired(log.transcript));
       log.pendingResults = [];
       const send: Exchange['send'] = (overrides) =>
@@ -75,9 +76,10 @@ export class Session extends PromptEditor implements LLMSession {
         },
       });
     });
+    return awaitableLater(turn);
   }
 
-  async requestLLM(options?: RequestOptions): Promise<AssistantMessage> {
+  requestLLM(options?: RequestOptions): Promise<AssistantMessage> {
     return this.exchange(this.settingsWith(options), async ({ send, append }) => append(await send()));
   }
 
@@ -93,7 +95,7 @@ export class Session extends PromptEditor implements LLMSession {
     return this.requestCall({ name }, `the tool "${name}"`, (called) => called === name);
   }
 
-  private async requestCall(
+  private requestCall(
     toolChoice: ToolChoice,
     wanted: string,
     fits: (name: string) => boolean,
@@ -120,7 +122,7 @@ export class Session extends PromptEditor implements LLMSession {
     });
   }
 
-  async requestLLMMultipleChoices(count = 2): Promise<AssistantMessage[]> {
+  requestLLMMultipleChoices(count = 2): Promise<AssistantMessage[]> {
     if (!Number.isInteger(count) || count < 1) {
       throw new AgentError('InvalidGraph', `${count} choices cannot be requested. Use a whole number from 1.`);
     }
@@ -141,7 +143,7 @@ export class Session extends PromptEditor implements LLMSession {
     return this.structured(schema, options, reply);
   }
 
-  private async structured<T>(
+  private structured<T>(
     schema: Schema<T>,
     options: StructuredOptions<T>,
     given?: AssistantMessage,

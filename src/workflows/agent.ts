@@ -37,7 +37,7 @@ export function agent(options: AgentOptions<unknown, unknown> & { output?: Schem
     return agentWorkflow(definition, input, start ?? {});
   }
 
-  // An error that nothing awaits would otherwise fail the workflow task for ever.
+  // An error in a handler, the author's or ours, would otherwise fail the workflow task for ever.
   setWorkflowOptions({ failureExceptionTypes: [Error], ...(versioningBehavior && { versioningBehavior }) }, workflow);
   Object.defineProperty(workflow, 'name', { value: name });
   return Object.assign(workflow, { strategy, [AGENT_DEFINITION]: definition });

@@ -105,8 +105,8 @@ describe('a run that cannot go on fails, and says why', () => {
     await expect(result('lop', '')).rejects.toThrow(/no agent "lop"\. Did you mean "loop"\? Its agents are: .*forks/);
   });
 
-  it('does not hang on a rejection that nothing awaits', async () => {
-    await expect(result(fails, { how: 'unawaited' })).rejects.toThrow(/nobody waits for this/);
+  it('does not hang on a call that fails before it is awaited', async () => {
+    await expect(result(fails, { how: 'unawaited' })).rejects.toThrow(/awaited only later/);
   });
 
   it('does not hang on an output that Temporal would refuse', async () => {

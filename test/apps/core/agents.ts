@@ -67,8 +67,12 @@ export const fails = agent({
       if (how === 'call') return loop('directly');
       if (how === 'huge') return 'x'.repeat(3_000_000);
       if (how === 'stuck') return 42;
-      void Promise.reject(new Error('nobody waits for this'));
-      return ctx.sleep('1 hour');
+      const failing = ctx.run(
+        node('early', () => Promise.reject(new Error('awaited only later'))),
+        null,
+      );
+      await ctx.sleep(1);
+      return failing;
     });
     chain(nodeStart, act);
     edge(act)
