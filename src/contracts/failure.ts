@@ -45,6 +45,8 @@ export type ErrorCode =
   | 'ServerUnavailable'
   | 'NoWorker'
   | 'PortInUse'
+  | 'InvalidUsage'
+  | 'CommandFailed'
   | `app.${string}`;
 
 /** A failure as data. `node` is the path of the node in which it arose. */

@@ -26,10 +26,11 @@ async function freePort(): Promise<number> {
   return port;
 }
 
-export async function startEmbeddedServer(): Promise<EmbeddedServer> {
+export async function startEmbeddedServer({ dbFile }: { dbFile?: string } = {}): Promise<EmbeddedServer> {
   const port = await freePort();
   const settings = FAST_SETTINGS.flatMap((setting) => ['--dynamic-config-value', setting]);
   const args = ['server', 'start-dev', '--headless', '--ip', '127.0.0.1', '--port', `${port}`, ...settings];
+  if (dbFile) args.push('--db-filename', dbFile);
   const server = spawn(process.env.TEMPORAL_CLI_PATH ?? 'temporal', args, { stdio: 'ignore' });
   const exited = once(server, 'exit');
   const address = `127.0.0.1:${port}`;

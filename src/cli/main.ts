@@ -1,0 +1,35 @@
+#!/usr/bin/env node
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Command, CommanderError } from 'commander';
+import { packageRoot } from '../app/own-files.js';
+import type { CommonOptions } from './command.js';
+import { commands } from './commands/index.js';
+import { EXIT, reportError } from './exit.js';
+import { flushOutput, reserveStdout } from './output.js';
+
+const { version, description } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8')) as {
+  version: string;
+  description: string;
+};
+
+let json = false;
+const program = new Command('polder')
+  .description(description)
+  .version(version)
+  .exitOverride()
+  .hook('preAction', (_program, command) => {
+    json = command.opts<CommonOptions>().json;
+    reserveStdout();
+  });
+for (const command of commands) program.addCommand(command);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.usage;
+  else reportError(error, { json });
+}
+await flushOutput();
+// An app's own pools and timers would keep the process alive.
+process.exit();

@@ -1,0 +1,58 @@
+// INPUT: JSON, plain text, @file or -.
+import { AgentError, messageOf } from '../contracts/failure.js';
+import { jsonSchemaOf, validate, type Schema } from '../contracts/schema.js';
+import { shorten, toJsonText } from '../contracts/text.js';
+import { readText } from './read-text.js';
+
+/** The text that an argument stands for. `@@` stands for a leading `@`. */
+export async function inputText(argument: string): Promise<string> {
+  if (argument.startsWith('@@')) return argument.slice(1);
+  if (argument !== '-' && !argument.startsWith('@')) return argument.replace(/^\ufeff/, '');
+  const text = await readText(argument === '-' ? argument : argument.slice(1));
+  return text.replaceAll('\r\n', '\n').replace(/\n$/, '');
+}
+
+function parseJson(text: string): { value: unknown } | { problem: string } {
+  try {
+    return { value: JSON.parse(text) };
+  } catch (error) {
+    return { problem: messageOf(error) };
+  }
+}
+
+/** What a text could mean, likeliest first. */
+function readingsOf(text: string | undefined): unknown[] {
+  if (text === undefined) return [undefined, null, {}];
+  const json = parseJson(text);
+  return 'value' in json ? [json.value, text] : [text];
+}
+
+async function refusal(text: string | undefined, schema: Schema, what: string): Promise<AgentError> {
+  const wanted = jsonSchemaOf(schema);
+  const refuse = (message: string): AgentError => new AgentError('InvalidInput', message);
+  const shape = `It takes ${shorten(toJsonText(wanted), 400)}`;
+  if (text === undefined) return refuse(`${what} is missing. Give it as JSON, plain text, @file or -. ${shape}`);
+  const json = parseJson(text);
+  const wantsText = wanted.type === 'string';
+  if ('problem' in json && !wantsText && /^\s*['[{]/.test(text)) {
+    return refuse(`${what} is not valid JSON: ${json.problem}. Check the shell's quoting, or pass it as @file.`);
+  }
+  const isJson = 'value' in json && (!wantsText || typeof json.value === 'string');
+  const result = await validate(schema, isJson ? json.value : text, 'InvalidInput', `${what} is not valid`);
+  const reason = result.ok ? `${what} is not valid` : result.error.message;
+  return refuse(isJson || wantsText ? reason : `${reason}. ${shape}`);
+}
+
+/**
+ * The value that an argument stands for: its JSON, or else the text itself. With a schema it is the first
+ * of the two that passes, so `42` is a string where a string is wanted.
+ */
+export async function readInput(argument: string | undefined, schema?: Schema, what = 'The input'): Promise<unknown> {
+  const text = argument === undefined ? undefined : await inputText(argument);
+  const readings = readingsOf(text);
+  if (!schema) return readings[0];
+  for (const reading of readings) {
+    if ((await validate(schema, reading, 'InvalidInput', what)).ok) return reading;
+  }
+  throw await refusal(text, schema, what);
+}

@@ -1,0 +1,38 @@
+// Files and pipes as editors and shells really write them.
+import { readFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { buffer } from 'node:stream/consumers';
+import { messageOf } from '../contracts/failure.js';
+import { UsageError } from './exit.js';
+
+function encodingOf([first, second]: Uint8Array): string {
+  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be';
+  return 'utf-8';
+}
+
+function decode(bytes: Uint8Array, source: string): string {
+  try {
+    const text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
+    if (!text.includes('\0')) return text;
+  } catch {
+    // Refused below, with binary data.
+  }
+  throw new UsageError(`${source} is not UTF-8 or UTF-16 text. Save it as UTF-8.`);
+}
+
+const REASONS: Record<string, string> = {
+  ENOENT: 'there is no such file',
+  EISDIR: 'it is a folder',
+  EACCES: 'permission is denied',
+};
+
+/** The text of a file, or of stdin for `-`: UTF-8 or UTF-16, without its byte order mark. */
+export async function readText(file: string): Promise<string> {
+  if (file === '-') return decode(await buffer(process.stdin), 'Standard input');
+  // A shell leaves the tilde of `@~/input.json` alone.
+  const bytes = await readFile(file.replace(/^~(?=[/\\])/, homedir)).catch((error: NodeJS.ErrnoException) => {
+    throw new UsageError(`Cannot read "${file}": ${REASONS[error.code ?? ''] ?? messageOf(error)}. Check the path.`);
+  });
+  return decode(bytes, `The file "${file}"`);
+}

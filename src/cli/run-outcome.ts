@@ -1,0 +1,56 @@
+// How `run` and `resume` end.
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Run } from '../client/run.js';
+import { AgentError, messageOf, type Failure } from '../contracts/failure.js';
+import { toJsonText } from '../contracts/text.js';
+import type { CommonOptions } from './command.js';
+import { reportError } from './exit.js';
+import { unlessInterrupted } from './interrupt.js';
+import { printJson, printNote, printResult } from './output.js';
+import type { Session } from './session.js';
+
+/** How long the last lines of progress may take, once the result is known. */
+const CATCH_UP_MS = 5000;
+
+/** Follows a run to its end, prints its output or failure, and sets the exit code. Tells whether it completed. */
+export async function reportOutcome(run: Run<unknown>, session: Session, { json }: CommonOptions): Promise<boolean> {
+  const { followRun } = await import('./follow-run.js');
+  const { id } = run;
+  const following = new AbortController();
+  const onInterrupt = (): void => {
+    following.abort();
+    printNote(
+      `Run ${id} stays open. Follow it with "${session.commandLine('watch', id)}", or end it with "${session.commandLine('cancel', id)}".`,
+    );
+  };
+  session.signal.addEventListener('abort', onInterrupt);
+  const followed = followRun(run, session, following.signal).catch((error: unknown) => {
+    if (!following.signal.aborted) printNote(`Progress cannot be shown: ${messageOf(error)}`);
+  });
+  try {
+    const output = await unlessInterrupted(run.result()).finally(async () => {
+      session.signal.removeEventListener('abort', onInterrupt);
+      await Promise.race([followed, delay(CATCH_UP_MS)]);
+      following.abort();
+    });
+    if (json) printJson({ id, status: 'completed', output: output ?? null });
+    else if (output !== undefined) printResult(typeof output === 'string' ? output : toJsonText(output, 2));
+    return true;
+  } catch (error) {
+    const failure = (error as { failure?: Failure }).failure;
+    reportError(failure ? new AgentError(failure.code, failure.message, { node: failure.node }) : error, { json, id });
+    return false;
+  }
+}
+
+/** What `--detach` prints. */
+export function reportDetached({ id }: Run<unknown>, session: Session, { json }: CommonOptions): void {
+  if (json) printJson({ id, status: 'running' });
+  else printResult(id);
+  const watch = session.commandLine('watch', id);
+  printNote(
+    session.server === 'embedded'
+      ? `The run is stored, and moves while a worker runs: "${watch}" or "${session.commandLine('dev')}" starts one.`
+      : `Follow it with "${watch}".`,
+  );
+}
