@@ -17,6 +17,7 @@ export type { Context, ExecuteToolsOptions, NodeState, Storage, ToolCallOptions 
 export type { Edge, MessageParts } from './graph/edge.js';
 export { strategy, subgraph, type GraphBuilder, type Scope, type SubgraphOptions } from './graph/graph.js';
 export type { LLMSession, RequestOptions, StructuredOptions } from './graph/llm-session.js';
+export { asMermaidDiagram } from './graph/mermaid.js';
 export {
   functionalStrategy,
   node,
