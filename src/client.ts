@@ -1,6 +1,7 @@
 // Client side: starts runs, answers them and watches them.
-export { AgentClient, type RunOptions } from './client/agent-client.js';
+export { AgentClient, type AgentClientOptions, type RunOptions, type SendOptions } from './client/agent-client.js';
+export type { SentMessage } from './client/messages.js';
 export { RunFailedError } from './client/run-failure.js';
-export type { Run } from './client/run.js';
+export type { AnswerOptions, Run } from './client/run.js';
 export type { HumanRequest } from './contracts/people.js';
 export type { RunStatus } from './contracts/workflow.js';

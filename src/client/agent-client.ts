@@ -1,15 +1,20 @@
 import { randomUUID } from 'node:crypto';
-import { WorkflowExecutionAlreadyStartedError, type Client } from '@temporalio/client';
+import { WithStartWorkflowOperation, WorkflowExecutionAlreadyStartedError, type Client } from '@temporalio/client';
 import type { DataConverter } from '@temporalio/common';
 import { connectClient, defaultTaskQueue, serverTarget } from '../connection/connect.js';
+import { toMilliseconds, type Duration } from '../contracts/duration.js';
 import { AgentError } from '../contracts/failure.js';
 import { jsonBytes } from '../contracts/json.js';
 import { MAX_PAYLOAD_BYTES } from '../contracts/limits.js';
+import { UPDATE } from '../contracts/names.js';
+import type { InboxMessage, MessageReceipt } from '../contracts/people.js';
 import { formatBytes, preview } from '../contracts/text.js';
 import { encodePayload } from '../contracts/values.js';
 import type { StartOptions } from '../contracts/workflow.js';
 import type { Agent } from '../graph/agent-definition.js';
 import type { ModelId } from '../prompt/messages.js';
+import { inboxMessage, receiptInClosedRun, sent, type SentMessage } from './messages.js';
+import { RunLink } from './run-link.js';
 import { Run } from './run.js';
 
 /** Settings of a new run. */
@@ -18,6 +23,29 @@ export interface RunOptions {
   id?: string;
   /** Overrides every model of the run. */
   model?: ModelId;
+}
+
+/** Settings of a client. */
+export interface AgentClientOptions {
+  taskQueue?: string;
+  /** How long an answer, a message or a query waits for a worker before it fails with `NoWorker`. The default is 30 s. */
+  workerTimeout?: Duration;
+}
+
+/** Where a message goes, and how its run starts if none is open. */
+export interface SendOptions<In> extends RunOptions {
+  /** The run's id. */
+  id: string;
+  /** The agent's input, if a run is started. The default is the empty string. */
+  input?: In;
+  /** Makes a resend harmless. */
+  messageId?: string;
+}
+
+const DEFAULT_WORKER_TIMEOUT = '30s';
+
+function nameOf(agent: { name: string } | string): string {
+  return typeof agent === 'string' ? agent : agent.name;
 }
 
 function workflowArguments(input: unknown, { model }: RunOptions): unknown[] {
@@ -37,18 +65,20 @@ export class AgentClient {
   /** Temporal's own client. */
   readonly client: Client;
   readonly taskQueue: string;
+  private readonly workerTimeoutMs: number;
   private ownsConnection = false;
 
-  constructor(options: { client: Client; taskQueue?: string }) {
+  constructor(options: AgentClientOptions & { client: Client }) {
     this.client = options.client;
     this.taskQueue = options.taskQueue ?? defaultTaskQueue();
+    this.workerTimeoutMs = toMilliseconds(options.workerTimeout ?? DEFAULT_WORKER_TIMEOUT, 'workerTimeout');
   }
 
   /** Connects by Temporal's own environment variables and profiles. */
-  static async connect(options: { taskQueue?: string; dataConverter?: DataConverter } = {}): Promise<AgentClient> {
+  static async connect(options: AgentClientOptions & { dataConverter?: DataConverter } = {}): Promise<AgentClient> {
     const connected = new AgentClient({
+      ...options,
       client: await connectClient(serverTarget(), options.dataConverter),
-      taskQueue: options.taskQueue,
     });
     connected.ownsConnection = true;
     return connected;
@@ -60,7 +90,7 @@ export class AgentClient {
     input: NoInfer<In>,
     options: RunOptions = {},
   ): Promise<Run<Out>> {
-    const name = typeof agent === 'string' ? agent : agent.name;
+    const name = nameOf(agent);
     const workflowId = options.id ?? `${name}-${randomUUID().replaceAll('-', '').slice(0, 12)}`;
     try {
       await this.client.workflow.start(name, {
@@ -79,9 +109,41 @@ export class AgentClient {
     return this.get(workflowId);
   }
 
+  /** Sends a message to the open run with this id, or starts a run for it, in one step. */
+  async send<In, Out>(
+    agent: Agent<In, Out> | string,
+    text: string,
+    options: SendOptions<NoInfer<In>>,
+  ): Promise<SentMessage & { run: Run<Out> }> {
+    const { id, input = '', messageId } = options;
+    const message = inboxMessage(text, messageId);
+    const link = this.link(id);
+    const start = { workflowId: id, taskQueue: this.taskQueue, args: workflowArguments(input, options) };
+    const receipt =
+      (messageId === undefined ? undefined : await receiptInClosedRun(link, messageId)) ??
+      (await link.deliver((updateId) =>
+        this.client.workflow.executeUpdateWithStart<() => Promise<unknown>, MessageReceipt, [InboxMessage]>(
+          UPDATE.send,
+          {
+            args: [message],
+            updateId,
+            startWorkflowOperation: new WithStartWorkflowOperation(nameOf(agent), {
+              ...start,
+              workflowIdConflictPolicy: 'USE_EXISTING',
+            }),
+          },
+        ),
+      ));
+    return { ...sent(message, receipt), run: this.get(id) };
+  }
+
   /** The run with this id. Nothing is checked until it is used. */
   get<Out = unknown>(id: string): Run<Out> {
-    return new Run(this.client, id);
+    return new Run(this.link(id));
+  }
+
+  private link(id: string): RunLink {
+    return new RunLink(this.client, id, this.workerTimeoutMs);
   }
 
   /** Closes the connection, if `connect` made it. */

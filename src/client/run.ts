@@ -1,24 +1,30 @@
-import { WorkflowFailedError, WorkflowNotFoundError, type Client, type WorkflowHandle } from '@temporalio/client';
+import { WorkflowFailedError, WorkflowNotFoundError, type WorkflowHandle } from '@temporalio/client';
 import { AgentError } from '../contracts/failure.js';
-import { QUERY } from '../contracts/names.js';
-import { preview } from '../contracts/text.js';
-import { decodeValue } from '../contracts/values.js';
+import { UPDATE } from '../contracts/names.js';
+import type { HumanRequest, MessageReceipt } from '../contracts/people.js';
+import { decodeValue, encodePayload } from '../contracts/values.js';
 import type { RunStatus } from '../contracts/workflow.js';
+import { inboxMessage, receiptInClosedRun, sent, type SentMessage } from './messages.js';
+import { pendingRequests, sendDecision } from './requests.js';
 import { RunFailedError } from './run-failure.js';
+import { unknownRun, type RunLink } from './run-link.js';
 
-export function unknownRun(id: string): AgentError {
-  return new AgentError('UnknownRun', `The server has no run ${preview(id)}. "polder list" shows those that it has.`);
+export { unknownRun };
+
+/** Who answers, and why. Both are kept in the history. Polder does not check who `by` is. */
+export interface AnswerOptions {
+  by?: string;
+  reason?: string;
 }
 
 /** One run of an agent, through every continue-as-new and resume. */
 export class Run<Out> {
+  readonly id: string;
   readonly handle: WorkflowHandle;
 
-  constructor(
-    private readonly client: Client,
-    readonly id: string,
-  ) {
-    this.handle = this.client.workflow.getHandle(id);
+  constructor(private readonly link: RunLink) {
+    this.id = link.id;
+    this.handle = link.handle;
   }
 
   private async explained<T>(call: Promise<T>): Promise<T> {
@@ -37,7 +43,56 @@ export class Run<Out> {
 
   /** Where the run is, what it has used, and its trace. A worker answers it. */
   status(): Promise<RunStatus> {
-    return this.explained(this.handle.query<RunStatus>(QUERY.status));
+    return this.link.status();
+  }
+
+  /** The questions and approvals that the run and its sub-agents wait for. */
+  pending(): Promise<HumanRequest[]> {
+    return pendingRequests(this.link);
+  }
+
+  /** Answers a question. The first answer wins, and a later one rejects with `AlreadyAnswered`. */
+  async answer(requestId: string, value: unknown, { by, reason }: AnswerOptions = {}): Promise<void> {
+    await sendDecision(this.link, requestId, {
+      action: 'answer',
+      value: encodePayload(value, 'The answer'),
+      by,
+      reason,
+    });
+  }
+
+  /** Lets a call run. `args` replace its arguments, and are validated first. */
+  async approve(requestId: string, { args, by, reason }: AnswerOptions & { args?: unknown } = {}): Promise<void> {
+    const edited = args === undefined ? undefined : encodePayload(args, 'The arguments');
+    await sendDecision(this.link, requestId, { action: 'approve', args: edited, by, reason });
+  }
+
+  /** Refuses a call or a question. The model or the node gets `ToolDenied` with the reason, and goes on. */
+  deny(requestId: string, reason?: string, { by }: Pick<AnswerOptions, 'by'> = {}): Promise<void> {
+    return sendDecision(this.link, requestId, { action: 'deny', by, reason });
+  }
+
+  /** Refuses a call or a question, and fails the run with `Aborted`. */
+  abort(requestId: string, reason?: string, { by }: Pick<AnswerOptions, 'by'> = {}): Promise<void> {
+    return sendDecision(this.link, requestId, { action: 'abort', by, reason });
+  }
+
+  /** Queues a message for `nextMessage`. `id` makes a resend harmless. */
+  async send(text: string, options: { id?: string } = {}): Promise<SentMessage> {
+    const message = inboxMessage(text, options.id);
+    try {
+      return sent(message, await this.link.update<MessageReceipt>(UPDATE.send, message));
+    } catch (error) {
+      const closed = error instanceof AgentError && error.code === 'RunClosed';
+      const earlier = closed && (await receiptInClosedRun(this.link, message.id));
+      if (earlier) return sent(message, earlier);
+      throw error;
+    }
+  }
+
+  /** Stops the turn that is running, and leaves the conversation open. Tells whether there was one. */
+  interrupt(): Promise<boolean> {
+    return this.link.update<boolean>(UPDATE.interrupt);
   }
 
   /** Asks the run to stop. Calls in flight are aborted, and sub-agents cancelled. */

@@ -1,6 +1,7 @@
 // What a run says about itself between commands. Entries ride on the next activity, or on a memo.
 import type { Failure } from './failure.js';
 import type { Json } from './json.js';
+import type { RequestEnding } from './people.js';
 import type { UsageTotal } from './usage.js';
 
 /** One turn of an agent node, or one decision of a team. */
@@ -30,6 +31,11 @@ export type JournalEvent =
   /** `attempt()` turned this failure into a value. */
   | { type: 'caught'; visit: string; error: Failure }
   | { type: 'child'; visit: string; workflowId: string }
+  /** The request is in the input of its `polder.request` activity. */
+  | { type: 'asked'; visit: string; requestId: string }
+  | ({ type: 'answered'; visit: string } & RequestEnding)
+  /** The run ended with these messages in its inbox. */
+  | { type: 'unread'; messageIds: string[] }
   | { type: 'message'; visit: string; messageId: string }
   | { type: 'reply'; visit: string; text: string; messageId?: string }
   | { type: 'custom'; visit: string; name: string; data: Json }

@@ -1,14 +1,15 @@
 // What a person's decision means to the call or the question that waited for it.
 import { AgentError, failed, type Result } from '../contracts/failure.js';
-import { jsonBytes, type Json } from '../contracts/json.js';
-import { MAX_MESSAGE_BYTES } from '../contracts/limits.js';
-import type { Decision, HumanRequest } from '../contracts/people.js';
+import type { Json } from '../contracts/json.js';
+import { MAX_TRACE_TEXT } from '../contracts/limits.js';
+import { checkDecisionSize, type Decision, type HumanRequest, type RequestEnding } from '../contracts/people.js';
 import { jsonSchemaOf, validateNow, type Schema } from '../contracts/schema.js';
-import { formatBytes, preview } from '../contracts/text.js';
+import { preview, shorten } from '../contracts/text.js';
 import { decodeValue } from '../contracts/values.js';
 import type { CallSite, Question } from './effects.js';
 
 const ACTIONS = { question: ['answer', 'deny', 'abort'], approval: ['approve', 'deny', 'abort'] };
+const VERBS = { answer: 'answered', approve: 'approved', deny: 'denied', abort: 'aborted' } as const;
 
 export function questionRequest({ id, node }: CallSite, { question, answer }: Question): HumanRequest {
   return { id, node, kind: 'question', question, ...(answer && { schema: jsonSchemaOf(answer) }) };
@@ -32,15 +33,26 @@ export function checkDecision(decision: Decision, kind: HumanRequest['kind'], sc
   if ([decision.by, decision.reason].some((text) => text !== undefined && typeof text !== 'string')) {
     return failed('InvalidAnswer', '"by" and "reason" must be text.');
   }
-  if (jsonBytes(decision) > MAX_MESSAGE_BYTES) {
-    return failed('PayloadTooLarge', `An answer may be ${formatBytes(MAX_MESSAGE_BYTES)} at most. Send a shorter one.`);
-  }
-  return decision.action === 'answer' ? answerValue(decision.value, schema) : { ok: true, value: undefined };
+  const size = checkDecisionSize(decision);
+  return size.ok && decision.action === 'answer' ? answerValue(decision.value, schema) : size;
 }
 
 export function describeDecision({ action, by, reason }: Decision): string {
-  const verb = { answer: 'answered', approve: 'approved', deny: 'denied', abort: 'aborted' }[action];
-  return `${verb}${by ? ` by ${by}` : ''}${reason ? `: ${reason}` : ''}`;
+  return `${VERBS[action]}${by ? ` by ${by}` : ''}${reason ? `: ${reason}` : ''}`;
+}
+
+export function isEdit(decision: Decision): decision is Decision & { action: 'approve'; args: Json } {
+  return decision.action === 'approve' && decision.args !== undefined;
+}
+
+/** A decision as the journal keeps it. The update that brought it holds the rest. */
+export function endingOf(decision: Decision): Omit<RequestEnding, 'requestId'> {
+  const { action, by, reason } = decision;
+  return {
+    outcome: isEdit(decision) ? 'edited' : VERBS[action],
+    ...(by && { by: shorten(by, MAX_TRACE_TEXT) }),
+    ...(reason && { reason: shorten(reason, MAX_TRACE_TEXT) }),
+  };
 }
 
 function withheld(subject: string, decision: Decision | undefined): Result<never> {
@@ -51,7 +63,7 @@ function withheld(subject: string, decision: Decision | undefined): Result<never
 
 /** No decision means that the deadline passed. */
 export function approvedArguments(tool: string, args: Json, decision: Decision | undefined): Result<Json> {
-  if (decision?.action === 'approve') return { ok: true, value: decision.args === undefined ? args : decision.args };
+  if (decision?.action === 'approve') return { ok: true, value: isEdit(decision) ? decision.args : args };
   return withheld(`The request to run "${tool}"`, decision);
 }
 

@@ -4,8 +4,6 @@ import {
   CancellationScope,
   condition,
   continueAsNew,
-  defineUpdate,
-  setHandler,
   sleep,
   workflowInfo,
 } from '@temporalio/workflow';
@@ -13,7 +11,7 @@ import { formatDuration, optionalMilliseconds } from '../contracts/duration.js';
 import { AgentError } from '../contracts/failure.js';
 import { jsonBytes, type Json } from '../contracts/json.js';
 import { MAX_PAYLOAD_BYTES } from '../contracts/limits.js';
-import { FORMAT, UPDATE } from '../contracts/names.js';
+import { FORMAT } from '../contracts/names.js';
 import { formatBytes } from '../contracts/text.js';
 import { decodeValue, encodePayload } from '../contracts/values.js';
 import type { Continuation, StartOptions } from '../contracts/workflow.js';
@@ -24,6 +22,7 @@ import type { Run } from '../interpreter/run.js';
 import { restoreTranscripts } from '../interpreter/saved-state.js';
 import { createWorld, type TemporalWorld } from './effects.js';
 import { currentCancellation, runFailure } from './failures.js';
+import { acceptInterrupts } from './interrupts.js';
 import { publishStatus } from './status.js';
 
 type Ending = { output: Json } | { state: Continuation['state'] };
@@ -98,17 +97,16 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
     extension: continued?.extension,
   });
   publishStatus(run, world);
-  setHandler(defineUpdate<boolean>(UPDATE.interrupt), () => run.interrupt(), {
-    description: 'Interrupts the turn that is running, and tells whether there was one.',
-  });
+  acceptInterrupts(run);
 
   const timeoutMs = optionalMilliseconds(agent.timeout, "The agent's timeout");
   const deadline = continued ? continued.deadline : timeoutMs === undefined ? undefined : Date.now() + timeoutMs;
-  let ending: Ending;
+  let ending: Ending | undefined;
   try {
     ending = await withinTimeout(run, deadline, timeoutMs ?? 0, () => work(run, world, input, continued));
   } finally {
     await CancellationScope.nonCancellable(() => condition(allHandlersFinished));
+    if (!ending || 'output' in ending) world.inbox.recordUnread();
     world.journal.writeMemo(run.usage);
   }
   if ('output' in ending) return parent ? { output: ending.output, usage: run.usage } : ending.output;

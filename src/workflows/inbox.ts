@@ -2,16 +2,14 @@ import { condition, defineUpdate, setHandler, workflowInfo } from '@temporalio/w
 import { formatDuration } from '../contracts/duration.js';
 import { failed, type Result } from '../contracts/failure.js';
 import { jsonBytes } from '../contracts/json.js';
-import { MAX_INBOX_BYTES, MAX_INBOX_MESSAGES, MAX_MESSAGE_BYTES } from '../contracts/limits.js';
+import { MAX_INBOX_BYTES, MAX_INBOX_MESSAGES } from '../contracts/limits.js';
 import { UPDATE } from '../contracts/names.js';
-import type { InboxMessage, MessageReceipt } from '../contracts/people.js';
+import { checkMessage, type InboxMessage, type MessageReceipt } from '../contracts/people.js';
 import { formatBytes } from '../contracts/text.js';
 import type { SavedInbox } from '../contracts/workflow.js';
 import { refusal } from './failures.js';
 import type { Journal } from './journal.js';
 import { remember } from './recent.js';
-
-const MAX_ID_CHARACTERS = 200;
 
 /** Messages from clients, in order of arrival. One that is sent again is not queued again. */
 export class Inbox {
@@ -34,20 +32,15 @@ export class Inbox {
     return { messages: this.messages, receipts: [...this.receipts] };
   }
 
+  /** For the end of the run, so that a sender can learn that no reply will come. */
+  recordUnread(): void {
+    if (this.messages.length > 0) this.journal.add({ type: 'unread', messageIds: this.messages.map(({ id }) => id) });
+  }
+
   private validate(message: Partial<InboxMessage> | undefined): void {
-    if (typeof message?.text !== 'string' || typeof message.id !== 'string' || message.id.length > MAX_ID_CHARACTERS) {
-      throw refusal({
-        code: 'InvalidInput',
-        message: `A message is { id, text }: two strings, the id of ${MAX_ID_CHARACTERS} characters at most.`,
-      });
-    }
-    if (this.receipts.has(message.id)) return;
-    if (jsonBytes(message.text) > MAX_MESSAGE_BYTES) {
-      throw refusal({
-        code: 'PayloadTooLarge',
-        message: `A message may be ${formatBytes(MAX_MESSAGE_BYTES)} at most. Send a shorter one.`,
-      });
-    }
+    const checked = checkMessage(message);
+    if (!checked.ok) throw refusal(checked.error);
+    if (this.receipts.has(checked.value.id)) return;
     if (this.messages.length >= MAX_INBOX_MESSAGES || jsonBytes([...this.messages, message]) > MAX_INBOX_BYTES) {
       throw refusal({
         code: 'InboxFull',

@@ -3,8 +3,9 @@ import { condition, defineUpdate, setHandler, workflowInfo } from '@temporalio/w
 import type { CheckEditInput, RequestInput, RequestOutput } from '../contracts/calls.js';
 import { failed, type Result } from '../contracts/failure.js';
 import type { Json } from '../contracts/json.js';
+import { REMEMBERED_IDS } from '../contracts/limits.js';
 import { ACTIVITY, UPDATE } from '../contracts/names.js';
-import type { Answer, AnswerReceipt, Decision, HumanRequest } from '../contracts/people.js';
+import type { Answer, AnswerReceipt, Decision, HumanRequest, RequestEnding } from '../contracts/people.js';
 import type { Schema } from '../contracts/schema.js';
 import { preview, shorten } from '../contracts/text.js';
 import type { SavedRequests } from '../contracts/workflow.js';
@@ -14,6 +15,8 @@ import {
   approvedArguments,
   checkDecision,
   describeDecision,
+  endingOf,
+  isEdit,
   questionRequest,
 } from '../interpreter/decisions.js';
 import type { Approval, CallSite, Question } from '../interpreter/effects.js';
@@ -38,14 +41,15 @@ export class Requests {
   private readonly open = new Map<string, OpenRequest>();
   /** By the hash of the id, which keeps what continue-as-new carries small. */
   private readonly closed: Map<string, string>;
-  private readonly early: Map<string, Answer>;
+  /** Answers that a reset re-applied before the run had reached their requests, in order of arrival. */
+  private early: Answer[];
 
   constructor(
     private readonly dispatcher: Dispatcher,
     saved: SavedRequests = { closed: [], early: [] },
   ) {
     this.closed = new Map(saved.closed);
-    this.early = new Map(saved.early.map((answer) => [answer.requestId, answer]));
+    this.early = saved.early;
     setHandler(defineUpdate<AnswerReceipt, [Answer]>(UPDATE.answer), (answer) => this.receive(answer), {
       validator: (answer) => this.validate(answer),
       description:
@@ -58,7 +62,7 @@ export class Requests {
   }
 
   save(): SavedRequests {
-    return { closed: [...this.closed], early: [...this.early.values()] };
+    return { closed: [...this.closed], early: this.early };
   }
 
   async approval(
@@ -110,32 +114,50 @@ export class Requests {
       });
       if (!output.ok) return output;
       if (!output.value.needed) return { ok: true, value: undefined };
-      const before = output.value.earlier ?? this.early.get(request.id);
-      if (before && checkDecision(before, request.kind, schema).ok) entry.decision ??= before;
+      const { earlier } = output.value;
+      if (earlier && checkDecision(earlier, request.kind, schema).ok) entry.decision = earlier;
+      // Those that were refused the first time are refused again.
+      for (const answer of this.takeEarly(request.id)) await this.decide(entry, answer).catch(() => undefined);
       entry.listed = true;
       return { ok: true, value: entry };
     } catch (error) {
       return failed('ToolFailed', `The ${summary} could not be opened: ${reportOf(error).reason}`);
     } finally {
-      this.early.delete(request.id);
+      this.takeEarly(request.id);
       if (!entry.listed) this.open.delete(request.id);
     }
   }
 
-  private async wait(entry: OpenRequest): Promise<Decision | undefined> {
+  private takeEarly(id: string): Answer[] {
+    const taken = this.early.filter(({ requestId }) => requestId === id);
+    this.early = this.early.filter(({ requestId }) => requestId !== id);
+    return taken;
+  }
+
+  private wait(entry: OpenRequest): Promise<Decision | undefined> {
     const { id, kind, node, deadline } = entry.request;
+    const { journal } = this.dispatcher;
+    const visit = id.slice(0, id.lastIndexOf(':'));
     const isDecided = (): boolean => entry.decision !== undefined;
-    let how = 'withdrawn';
-    try {
-      await this.dispatcher.journal.during<unknown>({ kind, node }, () =>
-        deadline === undefined ? condition(isDecided) : condition(isDecided, Math.max(1, deadline - Date.now())),
-      );
-      how = entry.decision ? describeDecision(entry.decision) : 'past its deadline';
-      return entry.decision;
-    } finally {
-      this.open.delete(id);
-      remember(this.closed, hashText(id), shorten(how, 100));
-    }
+    journal.add({ type: 'asked', visit, requestId: id });
+    return journal.during({ kind, node }, async () => {
+      let ending: Omit<RequestEnding, 'requestId'> = { outcome: 'withdrawn' };
+      let how = 'withdrawn';
+      try {
+        await (deadline === undefined
+          ? condition(isDecided)
+          : condition(isDecided, Math.max(1, deadline - Date.now())));
+        // An edit that came in time counts, though its check ends later.
+        if (entry.checkingEdit) await condition(() => !entry.checkingEdit);
+        ending = entry.decision ? endingOf(entry.decision) : { outcome: 'timedOut' };
+        how = entry.decision ? describeDecision(entry.decision) : 'past its deadline';
+        return entry.decision;
+      } finally {
+        this.open.delete(id);
+        remember(this.closed, hashText(id), shorten(how, 100));
+        journal.add({ type: 'answered', visit, requestId: id, ...ending });
+      }
+    });
   }
 
   /** Throws unless the answer can be taken now. A request that has not been made yet gives undefined. */
@@ -160,7 +182,9 @@ export class Requests {
     }
     // A replay skips validators, so this one may depend on the run id.
     const { runId, originalExecutionRunId } = workflowInfo();
-    if (this.target(answer) || runId !== originalExecutionRunId) return;
+    const entry = this.target(answer);
+    const mayBeReapplied = runId !== originalExecutionRunId && answer.runId !== runId;
+    if (entry?.listed || mayBeReapplied) return;
     const ids = this.list().map(({ id }) => id);
     throw refusal({
       code: 'UnknownRequest',
@@ -171,18 +195,22 @@ export class Requests {
   private async receive(answer: Answer): Promise<AnswerReceipt> {
     const entry = this.target(answer);
     if (!entry) {
-      if (!this.early.has(answer.requestId)) remember(this.early, answer.requestId, answer);
+      this.early = [...this.early, answer].slice(-REMEMBERED_IDS);
       return { status: 'buffered' };
     }
-    while (entry.checkingEdit) await condition(() => !entry.checkingEdit);
-    this.target(answer);
-    if (answer.action === 'approve' && answer.args !== undefined) await this.checkEdit(entry, answer);
-    else entry.decision = answer;
+    await this.decide(entry, answer);
     return { status: 'accepted' };
   }
 
+  private async decide(entry: OpenRequest, answer: Answer): Promise<void> {
+    while (entry.checkingEdit) await condition(() => !entry.checkingEdit);
+    this.target(answer);
+    if (isEdit(answer)) await this.checkEdit(entry, answer);
+    else entry.decision = answer;
+  }
+
   /** Later answers wait meanwhile, so that this one wins if its arguments are valid. */
-  private async checkEdit(entry: OpenRequest, answer: Answer & { args?: Json }): Promise<void> {
+  private async checkEdit(entry: OpenRequest, answer: Answer & { args: Json }): Promise<void> {
     const { request } = entry;
     if (request.kind !== 'approval') return;
     entry.checkingEdit = true;
@@ -190,7 +218,7 @@ export class Requests {
       const checked = await this.dispatcher.activity<CheckEditInput, Result<null>>(
         ACTIVITY.checkEdit,
         { id: `${request.id}~edit${++entry.edits}`, node: request.node },
-        { tool: request.call.name, args: answer.args ?? null },
+        { tool: request.call.name, args: answer.args },
         { ...BOOKKEEPING, summary: `edited arguments of ${request.call.name}` },
       );
       if (!checked.ok) throw refusal({ code: 'InvalidAnswer', message: checked.error.message });

@@ -3,6 +3,7 @@ import { failed, type Failure } from '../contracts/failure.js';
 import { jsonBytes } from '../contracts/json.js';
 import { MAX_PAYLOAD_BYTES } from '../contracts/limits.js';
 import { FORMAT } from '../contracts/names.js';
+import { childIdPrefix, childName } from '../contracts/sub-agent-id.js';
 import { formatBytes } from '../contracts/text.js';
 import type { RunUsage } from '../contracts/usage.js';
 import { decodeValue } from '../contracts/values.js';
@@ -11,9 +12,6 @@ import type { CallSite, ChildCall, Effects } from '../interpreter/effects.js';
 import { hashJson } from '../prompt/hash.js';
 import { asUiText, checkHistorySize, type Dispatcher } from './dispatcher.js';
 import { reportOf } from './failures.js';
-
-/** Leaves room under the server's 1,000 bytes at any depth. */
-const MAX_PARENT_ID_CHARACTERS = 200;
 
 export class SubAgents {
   readonly running: Set<RunStatus['children'][number]> = new Set();
@@ -38,8 +36,8 @@ export class SubAgents {
     checkHistorySize();
     // Not from the input: a replay compares the child's id, and an edited prompt must not break it.
     const scope = hashJson([this.scope, site.id]);
-    const parentId = [...workflowInfo().workflowId].slice(0, MAX_PARENT_ID_CHARACTERS).join('');
-    const child = { workflowId: `${parentId}/${agent.name}-${scope.slice(0, 16)}`, node: site.node };
+    const workflowId = childIdPrefix(workflowInfo().workflowId) + childName(agent.name, scope);
+    const child = { workflowId, node: site.node };
     const { model, alwaysContinueAsNew } = this.options;
     const options: StartOptions = {
       format: FORMAT,

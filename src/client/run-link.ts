@@ -1,0 +1,155 @@
+// Calls to one workflow id that neither hang nor get lost, and that fail with a code.
+import { randomUUID } from 'node:crypto';
+import { setTimeout as delay } from 'node:timers/promises';
+import {
+  ApplicationFailure,
+  isGrpcServiceError,
+  QueryNotRegisteredError,
+  WorkflowNotFoundError,
+  WorkflowUpdateFailedError,
+  type Client,
+  type WorkflowExecutionDescription,
+  type WorkflowHandle,
+} from '@temporalio/client';
+import { formatDuration } from '../contracts/duration.js';
+import { AgentError, messageOf, type Failure } from '../contracts/failure.js';
+import { QUERY } from '../contracts/names.js';
+import { BETWEEN_RUNS } from '../contracts/people.js';
+import { preview } from '../contracts/text.js';
+import type { RunStatus } from '../contracts/workflow.js';
+
+const RETRY_AFTER_MS = 50;
+const MAX_RETRY_AFTER_MS = 1_000;
+/** gRPC's CANCELLED, DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, ABORTED and UNAVAILABLE. */
+const PASSING_STATUSES: readonly number[] = [1, 4, 8, 10, 14];
+/** A run whose last workflow task failed takes no update or query until one succeeds. */
+const FAILED_PRECONDITION = 9;
+
+export function unknownRun(id: string): AgentError {
+  return new AgentError('UnknownRun', `The server has no run ${preview(id)}. "polder list" shows those that it has.`);
+}
+
+export function isOpen({ status }: WorkflowExecutionDescription): boolean {
+  return status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW';
+}
+
+function grpcStatus(error: unknown): number | undefined {
+  if (isGrpcServiceError(error)) return error.code;
+  return error instanceof Error ? grpcStatus(error.cause) : undefined;
+}
+
+/** Whether the same call may succeed a moment later. */
+export function isPassing(error: unknown): boolean {
+  return PASSING_STATUSES.includes(grpcStatus(error) ?? 0);
+}
+
+function refusalOf({ cause }: WorkflowUpdateFailedError): ApplicationFailure | undefined {
+  return cause instanceof ApplicationFailure ? cause : undefined;
+}
+
+export class RunLink {
+  readonly handle: WorkflowHandle;
+
+  constructor(
+    readonly client: Client,
+    readonly id: string,
+    private readonly workerTimeoutMs: number,
+  ) {
+    this.handle = client.workflow.getHandle(id);
+  }
+
+  to(workflowId: string): RunLink {
+    return new RunLink(this.client, workflowId, this.workerTimeoutMs);
+  }
+
+  /** The latest Temporal run with this id, if there is one. */
+  async find(): Promise<WorkflowExecutionDescription | undefined> {
+    try {
+      return await this.handle.describe();
+    } catch (error) {
+      if (error instanceof WorkflowNotFoundError) return undefined;
+      throw error;
+    }
+  }
+
+  async describe(): Promise<WorkflowExecutionDescription> {
+    const found = await this.find();
+    if (!found) throw unknownRun(this.id);
+    return found;
+  }
+
+  async describeOpen(): Promise<WorkflowExecutionDescription> {
+    const found = await this.describe();
+    if (isOpen(found)) return found;
+    throw new AgentError(
+      'RunClosed',
+      `The run ${preview(this.id)} is already closed (${found.status.name.toLowerCase()}), so this changed nothing.`,
+    );
+  }
+
+  /** One try at the status, which gives up soon. */
+  async glance(timeoutMs: number, runId?: string): Promise<RunStatus | undefined> {
+    const query = (): Promise<RunStatus> => this.client.workflow.getHandle(this.id, runId).query(QUERY.status);
+    return this.client.withDeadline(Date.now() + timeoutMs, query).catch(() => undefined);
+  }
+
+  status(): Promise<RunStatus> {
+    return this.untilWorkerAnswers('', () => this.handle.query<RunStatus>(QUERY.status));
+  }
+
+  update<T>(name: string, ...args: [] | [unknown]): Promise<T> {
+    return this.deliver((updateId) =>
+      this.handle.executeUpdate<T, [unknown]>(name, { args: args as [unknown], updateId }),
+    );
+  }
+
+  /** Every try has the same update id, so the server applies one at most. */
+  deliver<T>(send: (updateId: string) => Promise<T>): Promise<T> {
+    const updateId = randomUUID();
+    return this.untilWorkerAnswers(' It may still arrive when a worker does, and is safe to send again.', () =>
+      send(updateId),
+    );
+  }
+
+  private async untilWorkerAnswers<T>(note: string, call: () => Promise<T>): Promise<T> {
+    const deadline = Date.now() + this.workerTimeoutMs;
+    for (let pause = RETRY_AFTER_MS; ; pause = Math.min(2 * pause, MAX_RETRY_AFTER_MS)) {
+      try {
+        return await this.client.withDeadline(deadline, call);
+      } catch (error) {
+        await this.throwIfFinal(error);
+        if (Date.now() + pause >= deadline) throw await this.noWorker(note, error);
+      }
+      await delay(pause);
+    }
+  }
+
+  private async throwIfFinal(error: unknown): Promise<void> {
+    if (error instanceof WorkflowUpdateFailedError) {
+      const refusal = refusalOf(error);
+      if (refusal?.type === BETWEEN_RUNS) return;
+      const failure = refusal?.details?.[0] as Partial<Failure> | undefined;
+      if (failure?.code) throw new AgentError(failure.code, messageOf(refusal), { cause: error });
+      await this.describeOpen();
+      throw new AgentError('NodeFailed', `The run could not take this: ${messageOf(error.cause)}`, { cause: error });
+    }
+    // A run that has just continued as new is not found either.
+    if (error instanceof WorkflowNotFoundError) await this.describeOpen();
+    else if (error instanceof QueryNotRegisteredError) throw error;
+    else if (!isPassing(error) && grpcStatus(error) !== FAILED_PRECONDITION) throw error;
+  }
+
+  private async noWorker(note: string, cause: unknown): Promise<AgentError> {
+    const run = await this.find().catch(() => undefined);
+    if (!run) {
+      const message = `The Temporal server did not answer for the run ${preview(this.id)}. Check that it is up.${note}`;
+      return new AgentError('ServerUnavailable', message, { cause });
+    }
+    const remedy =
+      (run.raw.pendingWorkflowTask?.attempt ?? 1) > 1
+        ? `Its workflow task keeps failing: "polder replay" says whether the code changed under it.`
+        : `Start one for the task queue ${preview(run.taskQueue)} with "polder worker".`;
+    const message = `No worker answered for the run ${preview(this.id)} within ${formatDuration(this.workerTimeoutMs)}. ${remedy}${note}`;
+    return new AgentError('NoWorker', message, { cause });
+  }
+}
