@@ -41,5 +41,6 @@ export {
 } from './graph/tool.js';
 
 export * from './library/index.js';
+export * from './teams/index.js';
 
 export { agent } from './workflows/agent.js';

@@ -1,10 +1,12 @@
 import { AgentError, type Failure, type Result } from '../contracts/failure.js';
 import type { Awaitable } from '../contracts/json.js';
+import type { Schema } from '../contracts/schema.js';
 import { preview } from '../contracts/text.js';
 import type { AgentDefinition } from './agent-definition.js';
 import type { Context } from './context.js';
 import type { GraphDefinition } from './graph.js';
 import type { ForkDefinition } from './parallel.js';
+import type { Placeholder } from './placeholder.js';
 import type { AnyKey, StorageKey } from './storage-key.js';
 import type { AnyTool } from './tool.js';
 
@@ -49,6 +51,13 @@ export interface Contract {
 export interface NodeFacts {
   /** Where an agent node's prompt comes from. */
   readonly promptSource?: string;
+  /** Those of the templates that it renders. */
+  readonly placeholders?: readonly Placeholder[];
+  /** It is machinery of the node around it, and the checks speak of that one. */
+  readonly part?: boolean;
+  /** The schema of what it stores under `outputKey`. */
+  readonly output?: Schema;
+  /** A graph's `onFailure` removes this key, writes `errorKey`, and touches no other. */
   readonly outputKey?: AnyKey;
   readonly errorKey?: StorageKey<Failure>;
   /** Tools that its code calls. */

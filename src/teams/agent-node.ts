@@ -1,0 +1,159 @@
+import { AgentError, unwrap, type Failure } from '../contracts/failure.js';
+import { jsonSchemaOf, type Schema } from '../contracts/schema.js';
+import { toJsonText } from '../contracts/text.js';
+import type { Context } from '../graph/context.js';
+import type { Scope } from '../graph/graph.js';
+import type { Contract, Node } from '../graph/node.js';
+import { createStorageKey, type StorageKey } from '../graph/storage-key.js';
+import { isTool, type AnyTool } from '../graph/tool.js';
+import { requestNonEmpty } from '../library/non-empty-reply.js';
+import { system, toolResults, type AssistantMessage, type ToolCall, type ToolResult } from '../prompt/messages.js';
+import { asCandidate, type Seat } from './seat.js';
+import type { AgentSession } from './session.js';
+import { part, Turn, type Briefing, type PromptFunction, type TurnOptions } from './turn.js';
+
+/** How an agent node is declared. It is offered its own `tools` and no others. */
+export interface AgentNodeOptions
+  extends Pick<Scope, 'tools' | 'model' | 'params'>, Pick<Contract, 'reads' | 'optionalReads'> {
+  /** Begins the system message, and tells a team what this member is for. */
+  role?: string;
+  /** A template, as `prompt` is: `#{key}`, `#{key:field.path}`, `#{input}`, `#{agentInput}`. */
+  instruction?: string;
+  prompt: string;
+  /** Holds the failure after a failed turn, and nothing after a successful one. */
+  errorKey?: StorageKey<Failure>;
+  /** Replies that the model may take to reach an answer. The default is 16. */
+  maxTurns?: number;
+  /** Shows it the session's earlier prompts and answers, and adds its own. */
+  session?: AgentSession;
+  /** Run the calls of one reply at once. */
+  parallelTools?: boolean;
+  /** The keys that its workflow tools touch. Without it, the check assumes that they may write any. */
+  toolContract?: Omit<Contract, 'writes'>;
+}
+
+/** An agent node whose prompt a function writes. */
+export interface AgentNodeFunctionOptions<In> extends Omit<AgentNodeOptions, 'prompt'> {
+  prompt: PromptFunction<In>;
+}
+
+type Options = Omit<AgentNodeOptions, 'prompt'> & TurnOptions;
+
+const DEFAULT_MAX_TURNS = 16;
+
+const replies = createStorageKey<number>('polder.agent.replies');
+
+function brief({ instructions, history, prompt }: Briefing, { llm }: Context, format?: string): void {
+  const text = [instructions, format].filter(Boolean).join('\n\n');
+  llm.rewritePrompt(() => [...(text ? [system(text)] : []), ...history, prompt]);
+}
+
+function singleRequest(turn: Turn, { model, params, output }: Options): Node<unknown, unknown> {
+  return turn.graph({ tools: [], model, params, selfBounded: true }, [], ({ nodeStart, nodeFinish, chain }) => {
+    const ask = part(
+      'ask',
+      async (_: unknown, { llm }) =>
+        output ? unwrap(await llm.requestLLMStructured(output)) : (await requestNonEmpty(llm)).text,
+      {},
+    );
+    const answer = turn.closing((value: unknown) => value);
+    chain(nodeStart, turn.opening(brief), ask, answer, nodeFinish);
+  });
+}
+
+function toolLoop(turn: Turn, options: Options, seat?: Seat): Node<unknown, unknown> {
+  const { model, params, output, maxTurns = DEFAULT_MAX_TURNS, tools = [], toolContract } = options;
+  const endsTurn = ({ name }: { name: string }): boolean => seat?.endingTools.includes(name) ?? false;
+  const outOfTurns = (): AgentError =>
+    new AgentError(
+      'TurnLimitReached',
+      `The model still calls tools after ${maxTurns} turns. Raise the agent node's maxTurns, or narrow its task.`,
+    );
+
+  async function request(results: readonly ToolResult[], { llm, storage }: Context): Promise<AssistantMessage> {
+    const number = (storage.get(replies) ?? 0) + 1;
+    if (number > maxTurns) throw outOfTurns();
+    storage.set(replies, number);
+    if (results.length > 0) llm.appendPrompt(toolResults(results));
+    const reply = await requestNonEmpty(llm);
+    // Calls whose results no turn is left to read are not made.
+    if (number === maxTurns && !reply.toolCalls.every(endsTurn)) throw outOfTurns();
+    return reply;
+  }
+
+  async function execute(calls: readonly ToolCall[], ctx: Context): Promise<readonly ToolResult[]> {
+    const results = await ctx.executeTools(calls, { parallel: options.parallelTools });
+    seat?.sawResults(results, ctx);
+    return results;
+  }
+
+  const mayTouchStorage = (tool: AnyTool): boolean => isTool(tool) && tool.kind === 'workflow' && !tool.agent;
+  const clashes = tools
+    .filter((own) => seat?.tools.some(({ name }) => name === own.name))
+    .map(({ name }) => `Its tool "${name}" has the name of one that its team gives it. Rename it.`);
+  const scope = { tools, extraTools: seat?.tools, model, params, selfBounded: true, locals: [replies] };
+
+  return turn.graph(scope, clashes, ({ nodeStart, nodeFinish, edge, chain }) => {
+    const prepare = turn.opening((briefing, ctx): readonly ToolResult[] => {
+      // Not every provider takes tools and a response format in one request.
+      const schema = output && toJsonText(jsonSchemaOf(output));
+      brief(briefing, ctx, schema && `Your final reply is JSON that fits this schema, and nothing else:\n${schema}`);
+      return [];
+    });
+    const ask = part('ask', request, {});
+    const act = part('act', execute, toolContract ?? (tools.some(mayTouchStorage) ? undefined : {}));
+    const answer = turn.closing(async (reply: AssistantMessage, { llm }) =>
+      output ? unwrap(await llm.parseStructured(reply, output)) : reply.text,
+    );
+
+    chain(nodeStart, prepare, ask);
+    edge(ask).onToolCalls().forwardTo(act);
+    chain(ask, answer, nodeFinish);
+    if (seat?.endingTools.length) {
+      const leave = turn.leaving();
+      edge(act)
+        .onCondition((results) => results.every((call) => call.result.ok && endsTurn(call)))
+        .label(seat.endingTools.join(', '))
+        .forwardTo(leave);
+      chain(leave, nodeFinish);
+    }
+    chain(act, ask);
+  });
+}
+
+function build(name: string, options: Options, seat?: Seat): Node<unknown, unknown> {
+  const turn = new Turn(name, options, seat);
+  return options.tools?.length || seat?.tools.length ? toolLoop(turn, options, seat) : singleRequest(turn, options);
+}
+
+/**
+ * A model with a role, its own tools and a stated prompt source. It sees what its templates and
+ * `reads` name, and nothing of the graph's conversation. A failure writes `errorKey`, removes
+ * `outputKey` and still fails: route it with `attempt()`.
+ */
+export function agentNode<Out>(
+  name: string,
+  options: AgentNodeOptions & { output: Schema<Out>; outputKey?: StorageKey<NoInfer<Out>> },
+): Node<unknown, Out>;
+export function agentNode(
+  name: string,
+  options: AgentNodeOptions & { output?: never; outputKey?: StorageKey<string> },
+): Node<unknown, string>;
+export function agentNode<In, Out>(
+  name: string,
+  options: AgentNodeFunctionOptions<In> & { output: Schema<Out>; outputKey?: StorageKey<NoInfer<Out>> },
+): Node<In, Out>;
+export function agentNode<In>(
+  name: string,
+  options: AgentNodeFunctionOptions<In> & { output?: never; outputKey?: StorageKey<string> },
+): Node<In, string>;
+export function agentNode(name: string, options: Options): Node<unknown, unknown> {
+  const { role, tools, model, params } = options;
+  return asCandidate(build(name, options), {
+    role,
+    tools,
+    model,
+    params,
+    seated: (seat) => build(name, options, seat),
+  });
+}
