@@ -6,6 +6,7 @@ import { modelActivity } from './model-activity.js';
 import type { ModelGateway } from './models/gateway.js';
 import { PromptCache } from './prompt-cache.js';
 import { checkEditActivity, requestActivity } from './request-activities.js';
+import { extensionActivity, Reuse } from './reuse.js';
 import { loadStateActivity } from './state-activities.js';
 import { toolActivity } from './tool-activity.js';
 
@@ -28,14 +29,15 @@ export function createActivities({
 }: ActivityHost): Record<string, (input: never) => Promise<unknown>> {
   const prompts = new PromptCache(promptCacheBytes);
   const toolHost = { prompts, dependencies, maxResultBytes: externalStorage ? MAX_STATE_BYTES / 2 : MAX_PAYLOAD_BYTES };
+  const reuse = new Reuse((stored) => prompts.learn(stored));
   // Their inputs, or the fact that they ran, are all that these are for.
   const nothing = (): Promise<void> => Promise.resolve();
   return {
-    ...Object.fromEntries([...tools].map(([name, tool]) => [name, toolActivity(tool, toolHost)])),
-    [ACTIVITY.model]: modelActivity(gateway, prompts),
-    [ACTIVITY.request]: requestActivity(tools),
+    ...Object.fromEntries([...tools].map(([name, tool]) => [name, reuse.tool(tool, toolActivity(tool, toolHost))])),
+    [ACTIVITY.model]: reuse.model(modelActivity(gateway, prompts)),
+    [ACTIVITY.request]: reuse.request(requestActivity(tools)),
     [ACTIVITY.checkEdit]: checkEditActivity(tools),
-    [ACTIVITY.extension]: () => Promise.resolve({}),
+    [ACTIVITY.extension]: extensionActivity,
     [ACTIVITY.loadState]: loadStateActivity(),
     [ACTIVITY.saveState]: nothing,
     [ACTIVITY.pause]: nothing,

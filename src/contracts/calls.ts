@@ -5,6 +5,7 @@ import type { Failure, Result } from './failure.js';
 import type { JournalEntry } from './journal.js';
 import type { Json } from './json.js';
 import type { Decision, HumanRequest } from './people.js';
+import type { ToolEffect } from './tool.js';
 import type { Extension, Usage } from './usage.js';
 
 export interface RunRef {
@@ -66,16 +67,18 @@ export interface ModelFailure extends Failure {
 
 export interface ToolInput extends CallInput {
   args: Json;
+  effect: ToolEffect;
 }
 
-export type ToolOutput = Result<Json> & { reused?: true };
+/** `standsFor` is the key of a `once` call from before a reset, because of which this one was not run. */
+export type ToolOutput = Result<Json> & { reused?: true; standsFor?: string };
 
 export interface RequestInput extends CallInput {
   request: HumanRequest;
 }
 
-/** `earlier` is what was decided before a reset. */
-export type RequestOutput = Result<{ needed: boolean; earlier?: Decision }>;
+/** `earlier` is what was decided before a reset. With `askAgain`, answers that the reset re-applies are void. */
+export type RequestOutput = Result<{ needed: boolean; earlier?: Decision; askAgain?: true }>;
 
 export interface CheckEditInput extends ActivityInput {
   tool: string;
@@ -139,4 +142,10 @@ export interface ResumeNote {
   from?: string;
   /** Keys of calls whose recorded outcome is not reused. */
   repeat?: string[];
+  /** How long the run has lain closed, in all. Its timeout is put off by as much. */
+  closedMs?: number;
+  /** Ids of this workflow's runs that are left behind. */
+  abandoned?: string[];
+  /** Keys of the `once` calls in those runs, which outlive the runs' retention here. */
+  once?: string[];
 }

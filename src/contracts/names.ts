@@ -24,3 +24,6 @@ export const QUERY = { status: 'polder.status', prompt: 'polder.prompt' } as con
 export const UPDATE = { answer: 'polder.answer', send: 'polder.send', interrupt: 'polder.interrupt' } as const;
 export const SIGNAL = { frames: 'polder.frames' } as const;
 export const MEMO_KEY = 'polder';
+
+/** The failure of an activity that ran nothing, because it could not learn what had run before a reset. */
+export const HISTORIES_UNREADABLE = 'HistoriesUnreadable';

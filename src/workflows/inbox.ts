@@ -15,6 +15,7 @@ import { remember } from './recent.js';
 export class Inbox {
   private readonly messages: InboxMessage[];
   private readonly receipts: Map<string, MessageReceipt>;
+  private arrivals = { task: 0, ids: new Set<string>() };
 
   constructor(
     private readonly journal: Journal,
@@ -41,12 +42,20 @@ export class Inbox {
     const checked = checkMessage(message);
     if (!checked.ok) throw refusal(checked.error);
     if (this.receipts.has(checked.value.id)) return;
-    if (this.messages.length >= MAX_INBOX_MESSAGES || jsonBytes([...this.messages, message]) > MAX_INBOX_BYTES) {
+    const unread = this.countedMessages();
+    if (unread.length >= MAX_INBOX_MESSAGES || jsonBytes([...unread, message]) > MAX_INBOX_BYTES) {
       throw refusal({
         code: 'InboxFull',
         message: `The inbox holds ${MAX_INBOX_MESSAGES} unread messages or ${formatBytes(MAX_INBOX_BYTES)} at most. Send this one again after a reply.`,
       });
     }
+  }
+
+  /** A reset re-applies its messages in one workflow task. To refuse one would lose it, and break every replay. */
+  private countedMessages(): InboxMessage[] {
+    const { runId, originalExecutionRunId, historyLength } = workflowInfo();
+    if (runId === originalExecutionRunId) return this.messages;
+    return this.messages.filter(({ id }) => this.arrivals.task !== historyLength || !this.arrivals.ids.has(id));
   }
 
   private receive({ id, text }: InboxMessage): MessageReceipt {
@@ -55,6 +64,8 @@ export class Inbox {
     const { runId, historyLength } = workflowInfo();
     const receipt = { runId, eventId: historyLength, seq: this.journal.seq };
     remember(this.receipts, id, receipt);
+    if (this.arrivals.task !== historyLength) this.arrivals = { task: historyLength, ids: new Set() };
+    this.arrivals.ids.add(id);
     this.messages.push({ id, text });
     return receipt;
   }

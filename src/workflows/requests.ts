@@ -114,7 +114,8 @@ export class Requests {
       });
       if (!output.ok) return output;
       if (!output.value.needed) return { ok: true, value: undefined };
-      const { earlier } = output.value;
+      const { earlier, askAgain } = output.value;
+      if (askAgain) this.takeEarly(request.id);
       if (earlier && checkDecision(earlier, request.kind, schema).ok) entry.decision = earlier;
       // Those that were refused the first time are refused again.
       for (const answer of this.takeEarly(request.id)) await this.decide(entry, answer).catch(() => undefined);
@@ -194,7 +195,7 @@ export class Requests {
 
   private async receive(answer: Answer): Promise<AnswerReceipt> {
     const entry = this.target(answer);
-    if (!entry) {
+    if (!entry?.listed) {
       this.early = [...this.early, answer].slice(-REMEMBERED_IDS);
       return { status: 'buffered' };
     }

@@ -54,12 +54,13 @@ export function unsendable(tool: ActivityTool, args: Json): Result<never> | unde
 
 function schedule(dispatcher: Dispatcher, site: CallSite, tool: ActivityTool, args: Json): Promise<ToolOutput> {
   const { key, node } = site;
+  const { effect } = tool;
   const options = { ...activityOptions(tool), summary: tool.name };
   if (!tool.local)
     return dispatcher.activity<ToolInput, ToolOutput>(
       tool.name,
       site,
-      { args, key },
+      { args, effect, key },
       { ...options, heartbeatTimeout: '8 seconds' },
     );
   checkHistorySize();
@@ -67,6 +68,7 @@ function schedule(dispatcher: Dispatcher, site: CallSite, tool: ActivityTool, ar
     const input: ToolInput = {
       node,
       args,
+      effect,
       key,
       format: FORMAT,
       run: dispatcher.lineage,
