@@ -1,0 +1,34 @@
+import { runInMemory, scriptedModel, startTestApp } from 'polder/testing';
+import { expect, it, onTestFinished } from 'vitest';
+import { helpDesk, tickets } from '../../examples/refunds/agents.js';
+
+// #region in-memory
+it('pays no large refund that a manager denies', async () => {
+  const paid: unknown[] = [];
+  const model = scriptedModel([
+    { toolCalls: [{ name: 'refund', args: { orderId: 'A-2', amount: 900 } }] },
+    'Sorry, no.',
+  ]);
+
+  const { output, path } = await runInMemory(helpDesk, 'Refund A-2.', {
+    model,
+    tools: { refund: (args) => paid.push(args) },
+    answer: () => ({ action: 'deny', reason: 'Too much.' }),
+  });
+
+  expect(output).toBe('Sorry, no.');
+  expect(path).toEqual(['toolLoop/ask', 'toolLoop/act', 'toolLoop/report']);
+  expect(paid).toEqual([]);
+});
+// #endregion
+
+// #region real-server
+it('answers a ticket on a real server', async () => {
+  const app = await startTestApp({ app: 'examples/refunds', model: scriptedModel(() => 'It was delivered.') });
+  onTestFinished(() => app.close());
+
+  const run = await app.client.start(tickets, { orderId: 'A-3', complaint: 'Where is it?' });
+
+  expect(await run.result()).toBe('It was delivered.');
+});
+// #endregion
