@@ -11,6 +11,7 @@ export type { Budget, RunUsage, Usage, UsageTotal } from './contracts/usage.js';
 
 export * from './prompt/messages.js';
 export type { ModelParams, ResponseFormat, StreamFrame, ToolChoice } from './prompt/request.js';
+export { responseFormat } from './prompt/response-format.js';
 
 export { subAgent, type Agent, type AgentOptions, type AnyAgent } from './graph/agent-definition.js';
 export type { Context, ExecuteToolsOptions, NodeState, Storage, ToolCallOptions } from './graph/context.js';

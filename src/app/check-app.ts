@@ -12,8 +12,15 @@ export interface AppReport {
   warnings: GraphProblem[];
 }
 
+function* unexportedAgent(app: App, agent: AgentDefinition): Iterable<string> {
+  if (app.agents.get(agent.name) === agent) return;
+  yield `Its sub-agent "${agent.name}" is not exported. Export it from agents.ts.`;
+}
+
 function* unexportedTools(app: App, tools: readonly AnyTool[]): Iterable<string> {
   for (const tool of tools as readonly unknown[]) {
+    if (isTool(tool) && tool.kind === 'workflow' && tool.agent)
+      yield* unexportedAgent(app, tool.agent as AgentDefinition);
     if (!isTool(tool) || tool.kind !== 'activity' || app.tools.get(tool.name) === tool) continue;
     const declaredAt = authorFrame(tool.implementation?.declaredAt) ?? 'workflow code';
     yield `Tool "${tool.name}", declared in ${declaredAt}, is not an export of a tool file. Move it to tools.ts, a *.tools.ts file or tools/, and export it.`;
@@ -23,9 +30,7 @@ function* unexportedTools(app: App, tools: readonly AnyTool[]): Iterable<string>
 function* wiringToApp(app: App, { definition, facts }: GraphNode): Iterable<string> {
   const { tools = [], extraTools = [] } = definition.kind === 'graph' ? definition.options : {};
   yield* unexportedTools(app, [...tools, ...extraTools, ...(facts.tools ?? [])]);
-  if (definition.kind === 'subAgent' && app.agents.get(definition.agent.name) !== definition.agent) {
-    yield `Its sub-agent "${definition.agent.name}" is not exported. Export it from agents.ts.`;
-  }
+  if (definition.kind === 'subAgent') yield* unexportedAgent(app, definition.agent);
 }
 
 function* agentErrors(app: App, exportName: string, agent: AgentDefinition): Iterable<GraphProblem> {

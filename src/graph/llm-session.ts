@@ -14,6 +14,8 @@ export interface RequestOptions {
 
 /** Settings of a structured request. */
 export interface StructuredOptions<T> {
+  /** What the provider is told that the schema is called. The default is `result`. */
+  name?: string;
   /** Shown to the model beside the schema. */
   examples?: readonly T[];
   /** How often an invalid reply is sent back for repair. The default is 2. */

@@ -5,6 +5,7 @@ import type { AnyTool } from '../graph/tool.js';
 import { user, type AssistantMessage } from '../prompt/messages.js';
 import { pairCalls } from '../prompt/pair-calls.js';
 import type { StreamFrame, ToolChoice } from '../prompt/request.js';
+import { responseFormat } from '../prompt/response-format.js';
 import { adoptMessage, type Transcript } from '../prompt/transcript.js';
 import { awaitableLater } from './awaitable-later.js';
 import { FrameStream } from './frame-stream.js';
@@ -12,7 +13,7 @@ import { callModel, type Request } from './model-call.js';
 import type { Place } from './place.js';
 import { PromptEditor } from './prompt-editor.js';
 import { toolDefinitions, type SessionSettings } from './session-state.js';
-import { readWithRepairs, responseFormat } from './structured.js';
+import { readWithRepairs } from './structured.js';
 import { runTogether } from './together.js';
 import type { Visit } from './visit.js';
 
@@ -150,7 +151,7 @@ export class Session extends PromptEditor implements LLMSession {
   ): Promise<Result<T>> {
     const settings = this.settingsWith({
       tools: [],
-      params: { responseFormat: responseFormat(schema, options.examples) },
+      params: { responseFormat: responseFormat(schema, options) },
     });
     const repairSettings = { ...settings, model: options.repairModel ?? settings.model };
     return this.exchange(settings, async ({ transcript, send, complain, append }) => {

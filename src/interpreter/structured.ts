@@ -1,17 +1,9 @@
 import { failed, type Result } from '../contracts/failure.js';
-import { jsonSchemaOf, validate, type Schema } from '../contracts/schema.js';
-import { toJsonText } from '../contracts/text.js';
+import { validate, type Schema } from '../contracts/schema.js';
 import { parseJsonReply } from '../prompt/json-reply.js';
 import type { AssistantMessage } from '../prompt/messages.js';
-import type { ResponseFormat } from '../prompt/request.js';
 
 const DEFAULT_REPAIRS = 2;
-
-/** What to ask a model for, so that its reply fits a schema. */
-export function responseFormat<T>(schema: Schema<T>, examples: readonly NoInfer<T>[] = []): ResponseFormat {
-  const format = { name: 'result', schema: jsonSchemaOf(schema) };
-  return examples.length === 0 ? format : { ...format, examples: examples.map((example) => toJsonText(example)) };
-}
 
 async function readReply<T>({ text, truncated }: AssistantMessage, schema: Schema<T>): Promise<Result<T>> {
   if (truncated) return failed('InvalidStructuredOutput', 'The reply was cut off by the output limit');

@@ -3,6 +3,7 @@ import type { LLMSession } from '../graph/llm-session.js';
 import { user, type Message } from '../prompt/messages.js';
 import { keepLast, safeCut } from '../prompt/trim.js';
 import { requestText } from './asking.js';
+import { checkCount } from './check-count.js';
 import { objectOf, textList } from './shapes.js';
 
 /** Writes what takes the place of a history. `undefined` leaves the history as it is. */
@@ -41,11 +42,6 @@ const SUMMARY_REQUEST =
   'Keep the goals, what was done and found, exact names, ids and amounts, and what is still open.';
 
 const isSystem = ({ role }: Message): boolean => role === 'system';
-
-function checkCount(strategy: string, count: number): void {
-  if (Number.isInteger(count) && count >= 1) return;
-  throw new AgentError('InvalidGraph', `${strategy} was given ${count} messages. Use a whole number from 1.`);
-}
 
 async function summarize(llm: LLMSession, messages: readonly Message[]): Promise<string> {
   if (messages.every(isSystem)) return '';
@@ -101,7 +97,7 @@ export const HistoryCompressionStrategy: HistoryCompressionStrategies = {
   WholeHistoryMultipleSystemMessages: (llm) => summarizePieces(llm, indexesOf(llm.prompt, isSystem)),
   NoCompression: () => Promise.resolve(undefined),
   FromLastNMessages(count) {
-    checkCount('FromLastNMessages', count);
+    checkCount('The count of FromLastNMessages', count);
     return (llm) => summarize(llm, keepLast(llm.prompt, count));
   },
   FromTimestamp: (time) => (llm) => {
@@ -109,7 +105,7 @@ export const HistoryCompressionStrategy: HistoryCompressionStrategies = {
     return summarize(llm, llm.prompt);
   },
   Chunked(size) {
-    checkCount('Chunked', size);
+    checkCount('The size of Chunked', size);
     return (llm) => {
       const spoken = indexesOf(llm.prompt, (message) => !isSystem(message));
       const cuts = spoken.filter((_, ordinal) => ordinal % size === 0);

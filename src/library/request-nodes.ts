@@ -196,3 +196,7 @@ export function nodeLLMSendToolResultsStructured<T>(
 ): Node<readonly ToolResult[], Result<T>> {
   return afterResults(name, (llm) => llm.requestLLMStructured(schema, options));
 }
+
+/** Koog's other name for `nodeLLMSendToolResultsMultipleChoices`. */
+export const nodeLLMSendResultsMultipleChoices: typeof nodeLLMSendToolResultsMultipleChoices =
+  nodeLLMSendToolResultsMultipleChoices;

@@ -13,6 +13,11 @@ const isText = (value: unknown): boolean => typeof value === 'string';
 
 export const text: Schema<string> = shape({ type: 'string' }, 'a string', isText);
 
+/** Asked for as text, and forgiven if it is left out. */
+export const remark: Schema<string> = customSchema<string>({ type: 'string' }, (value) =>
+  text['~standard'].validate(value ?? ''),
+);
+
 export const flag: Schema<boolean> = shape({ type: 'boolean' }, 'true or false', (value) => typeof value === 'boolean');
 
 export const textList: Schema<string[]> = shape(
@@ -54,18 +59,25 @@ function describeObject(fields: [string, Schema][]): JsonSchema {
   return Object.keys(definitions).length === 0 ? object : { ...object, $defs: definitions };
 }
 
+async function validateFields(fields: [string, Schema][], given: unknown): Promise<StandardSchemaV1.Result<unknown>> {
+  if (typeof given !== 'object' || given === null) return { issues: [{ message: 'expected an object' }] };
+  const value: Record<string, unknown> = {};
+  const issues: StandardSchemaV1.Issue[] = [];
+  for (const [name, field] of fields) {
+    const outcome = await field['~standard'].validate((given as Record<string, unknown>)[name]);
+    if (!outcome.issues) value[name] = outcome.value;
+    else issues.push(...outcome.issues.map(({ message, path = [] }) => ({ message, path: [name, ...path] })));
+  }
+  return issues.length > 0 ? { issues } : { value };
+}
+
 /** An object with these fields, which may be the author's schemas. */
 export function objectOf<T extends object>(fields: { [Name in keyof T]: Schema<T[Name]> }): Schema<T> {
   const entries = Object.entries<Schema>(fields);
-  return customSchema<T>(describeObject(entries), async (given) => {
-    if (typeof given !== 'object' || given === null) return { issues: [{ message: 'expected an object' }] };
-    const value: Record<string, unknown> = {};
-    const issues: StandardSchemaV1.Issue[] = [];
-    for (const [name, field] of entries) {
-      const outcome = await field['~standard'].validate((given as Record<string, unknown>)[name]);
-      if (!outcome.issues) value[name] = outcome.value;
-      else issues.push(...outcome.issues.map(({ message, path = [] }) => ({ message, path: [name, ...path] })));
-    }
-    return issues.length > 0 ? { issues } : { value: value as T };
-  });
+  const validate = (given: unknown) => validateFields(entries, given) as Promise<StandardSchemaV1.Result<T>>;
+  // Described on first use, because modules are evaluated for every run.
+  const describe = (): Record<string, unknown> => describeObject(entries);
+  return {
+    '~standard': { version: 1, vendor: 'polder', validate, jsonSchema: { input: describe, output: describe } },
+  };
 }
