@@ -1,3 +1,4 @@
+import { andThen } from '../contracts/awaitable.js';
 import type { Failure, Result } from '../contracts/failure.js';
 import type { Awaitable } from '../contracts/json.js';
 import {
@@ -101,8 +102,8 @@ export class EdgeDraft {
   }
 
   onCondition(test: WithContext<boolean>): EdgeDraft {
-    const apply = async (value: unknown, ctx: Context): Promise<unknown> =>
-      (await test(value, ctx)) ? value : NO_MATCH;
+    const apply = (value: unknown, ctx: Context): unknown =>
+      andThen(test(value, ctx), (passed) => (passed ? value : NO_MATCH));
     return this.with({
       operator: 'onCondition',
       subject: test.name || undefined,

@@ -96,7 +96,7 @@ export interface Effects {
   /** What `resume` has granted so far. Asked when a limit is reached. */
   extension(limit: keyof Extension, node: string): Promise<Extension>;
   /** Called before each node. A promise asks for a pause. */
-  beforeNode(): Promise<void> | undefined;
+  beforeNode(visit: string): Promise<void> | undefined;
   /** Whether the run should stop at the next point from which it can be carried on. */
   wantsToSuspend(): boolean;
 }

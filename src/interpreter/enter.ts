@@ -1,4 +1,5 @@
 // Runs one node of any kind.
+import { andThen, settle } from '../contracts/awaitable.js';
 import { AgentError, failureOf, isRecoverable, unwrap, type Result } from '../contracts/failure.js';
 import { copyValue, encodePayload } from '../contracts/values.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
@@ -12,40 +13,46 @@ import { codeChanged, Suspension, type StateReader } from './saved-state.js';
 import { storeName } from './storage.js';
 import type { Visit } from './visit.js';
 
-/** With `saved`, the node is re-entered at the position that it holds, and `input` means nothing. */
-export async function enter(
-  node: GraphNode,
-  input: unknown,
-  visit: Visit,
-  place: Place,
-  saved?: StateReader,
-): Promise<unknown> {
+/**
+ * Gives the node's output, or a promise of it. With `saved`, the node is re-entered at the position
+ * that it holds, and `input` means nothing.
+ */
+export function enter(node: GraphNode, input: unknown, visit: Visit, place: Place, saved?: StateReader): unknown {
   const { run } = place;
   const { observers } = run.effects;
+  const ended = (outcome: Result<unknown>): void => {
+    for (const observer of observers) observer.nodeEnded?.(visit.id, outcome, () => place.store.shared());
+  };
   run.throwIfCancelled();
   run.active.add(visit);
-  try {
-    if (!saved) {
+  return settle(
+    () => {
+      if (saved) return evaluate(node, input, visit, place, saved);
       run.moved = true;
       run.effects.journal({ type: 'node', visit: visit.id });
       for (const observer of observers) observer.nodeStarted?.(visit.id, input);
-      const pause = run.effects.beforeNode();
-      if (pause) await pause;
-    }
-    const output = copyValue(await evaluate(node, input, visit, place, saved), "The node's output");
-    for (const observer of observers)
-      observer.nodeEnded?.(visit.id, { ok: true, value: output }, () => place.store.shared());
-    return output;
-  } catch (thrown) {
-    if (thrown instanceof Suspension) throw thrown;
-    const cancellation = run.effects.cancellation();
-    const error = blame(cancellation ? new AgentError('Cancelled', 'The node was cancelled.') : thrown, visit.path);
-    for (const observer of observers)
-      observer.nodeEnded?.(visit.id, { ok: false, error: failureOf(error) }, () => place.store.shared());
-    throw cancellation ?? error;
-  } finally {
-    run.active.delete(visit);
-  }
+      const pause = run.effects.beforeNode(visit.id);
+      if (!pause) return evaluate(node, input, visit, place);
+      return pause.then(() => {
+        run.throwIfCancelled();
+        return evaluate(node, input, visit, place);
+      });
+    },
+    (returned) => {
+      const value = copyValue(returned, "The node's output");
+      run.active.delete(visit);
+      ended({ ok: true, value });
+      return value;
+    },
+    (thrown) => {
+      run.active.delete(visit);
+      if (thrown instanceof Suspension) throw thrown;
+      const cancellation = run.effects.cancellation();
+      const error = blame(cancellation ? new AgentError('Cancelled', 'The node was cancelled.') : thrown, visit.path);
+      ended({ ok: false, error: failureOf(error) });
+      throw cancellation ?? error;
+    },
+  );
 }
 
 function evaluate(node: GraphNode, input: unknown, visit: Visit, place: Place, saved?: StateReader): unknown {
@@ -57,7 +64,7 @@ function evaluate(node: GraphNode, input: unknown, visit: Visit, place: Place, s
         ? runUnderContract(definition, input, visit, place)
         : definition.run(input, place.run.engine.context(visit, place));
     case 'transform':
-      return Promise.resolve(evaluate(definition.inner, input, visit, place, saved)).then((output) =>
+      return andThen(evaluate(definition.inner, input, visit, place, saved), (output) =>
         definition.map(output, place.run.engine.context(visit, place)),
       );
     case 'attempt':
@@ -72,17 +79,18 @@ function evaluate(node: GraphNode, input: unknown, visit: Visit, place: Place, s
   }
 }
 
-async function runUnderContract(
+function runUnderContract(
   { run, contract = {} }: Extract<NodeDefinition, { kind: 'function' }>,
   input: unknown,
   visit: Visit,
   place: Place,
-): Promise<unknown> {
+): unknown {
   const guarded = { ...place, guards: [...place.guards, { contract, path: visit.path }] };
-  const output = await run(input, place.run.engine.context(visit, guarded));
-  const unwritten = contract.writes?.find((key) => place.store.get(storeName(place, key)) === undefined);
-  if (unwritten) throw unwrittenKey(unwritten.name);
-  return output;
+  return andThen(run(input, place.run.engine.context(visit, guarded)), (output) => {
+    const unwritten = contract.writes?.find((key) => place.store.get(storeName(place, key)) === undefined);
+    if (unwritten) throw unwrittenKey(unwritten.name);
+    return output;
+  });
 }
 
 async function runAttempt(

@@ -1,4 +1,6 @@
+import { andThen, settle } from '../contracts/awaitable.js';
 import { AgentError } from '../contracts/failure.js';
+import type { Awaitable } from '../contracts/json.js';
 import { preview } from '../contracts/text.js';
 import { copyValue } from '../contracts/values.js';
 import { describeEdge, NO_MATCH } from '../graph/edge.js';
@@ -8,31 +10,45 @@ import { blame } from './blame.js';
 import type { Place } from './place.js';
 import type { Visit } from './visit.js';
 
+interface Arrival {
+  node: GraphNode;
+  value: unknown;
+}
+
+function stuck(edges: readonly WiredEdge[], output: unknown): AgentError {
+  const tried = edges.map((edge) => `${describeEdge(edge)} to "${edge.to.name}"`).join('; ');
+  return new AgentError(
+    'StuckInNode',
+    `No edge matches the output ${preview(output)}. Tried: ${tried}. Add an edge for this case, or an unconditional one last.`,
+  );
+}
+
 /** Takes the first edge that matches a node's output. */
-export async function followEdge(
+export function followEdge(
   edges: readonly WiredEdge[],
   output: unknown,
   visit: Visit,
   place: Place,
-): Promise<{ node: GraphNode; value: unknown }> {
+): Awaitable<Arrival> {
   const ctx = place.run.engine.context(visit, place);
-  try {
-    for (const { steps, to } of edges) {
-      let value = output;
-      for (const step of steps) {
-        value = await step.apply(value as never, ctx);
-        if (value === NO_MATCH) break;
-      }
-      if (value === NO_MATCH) continue;
-      return { node: to, value: value === output ? value : copyValue(value, `The value on the edge to "${to.name}"`) };
-    }
-    const tried = edges.map((edge) => `${describeEdge(edge)} to "${edge.to.name}"`).join('; ');
-    throw new AgentError(
-      'StuckInNode',
-      `No edge matches the output ${preview(output)}. Tried: ${tried}. Add an edge for this case, or an unconditional one last.`,
+  function along(edgeIndex: number, stepIndex: number, value: unknown): Awaitable<Arrival> {
+    const edge = edges[edgeIndex];
+    if (!edge) throw stuck(edges, output);
+    const step = edge.steps[stepIndex];
+    if (!step) return { node: edge.to, value };
+    return andThen(step.apply(value as never, ctx), (next) =>
+      next === NO_MATCH ? along(edgeIndex + 1, 0, output) : along(edgeIndex, stepIndex + 1, next),
     );
-  } catch (thrown) {
-    place.run.throwIfCancelled();
-    throw blame(thrown, visit.path);
   }
+  return settle(
+    () => along(0, 0, output),
+    ({ node, value }) => ({
+      node,
+      value: value === output ? value : copyValue(value, `The value on the edge to "${node.name}"`),
+    }),
+    (thrown) => {
+      place.run.throwIfCancelled();
+      throw blame(thrown, visit.path);
+    },
+  );
 }

@@ -1,4 +1,5 @@
 // One visit to a graph: its scope, and the walk from start to finish.
+import { isPending } from '../contracts/awaitable.js';
 import { failureOf, isRecoverable } from '../contracts/failure.js';
 import type { GraphFrame, SavedWrites } from '../contracts/state.js';
 import { NO_USAGE } from '../contracts/usage.js';
@@ -76,13 +77,14 @@ class GraphRun {
       const visit = resumed?.visit ?? this.visit.child(node.name);
       const place = this.options.selfBounded ? { ...this.place, iterations: { count: 0 } } : this.place;
       try {
-        if (!isEnd) value = await run.engine.enter(node, value, visit, place, resumed?.saved);
+        if (!isEnd) value = run.engine.enter(node, value, visit, place, resumed?.saved);
+        if (isPending(value)) value = await value;
       } catch (thrown) {
         throw thrown instanceof Suspension ? this.saved(thrown, node, { visit: visit.save() }) : thrown;
       }
       const edges = edgesFrom.get(node) ?? [];
-      if (edges[0]?.steps.length === 0) node = edges[0].to;
-      else ({ node, value } = await followEdge(edges, value, visit, place));
+      const next = edges[0]?.steps.length === 0 ? { node: edges[0].to, value } : followEdge(edges, value, visit, place);
+      ({ node, value } = isPending(next) ? await next : next);
     }
   }
 

@@ -25,7 +25,8 @@ export interface RunSettings {
 
 /** The two entries to the interpreter that its parts call back. */
 export interface Engine {
-  enter(node: GraphNode, input: unknown, visit: Visit, place: Place, saved?: StateReader): Promise<unknown>;
+  /** Gives the output, or a promise of it. */
+  enter(node: GraphNode, input: unknown, visit: Visit, place: Place, saved?: StateReader): unknown;
   context(visit: Visit, place: Place): Context;
 }
 

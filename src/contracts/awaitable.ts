@@ -1,0 +1,34 @@
+// Temporal's sandbox records a source-mapped stack for every promise, which costs more than a pure
+// node does. So the interpreter makes a promise only where the author's code has made one.
+import type { Awaitable } from './json.js';
+
+export function isPending<T>(value: Awaitable<T>): value is Promise<T> {
+  return typeof (value as Partial<Promise<T>> | null | undefined)?.then === 'function';
+}
+
+/** `then`, but at once for a value that is already there. */
+export function andThen<T, R>(value: Awaitable<T>, next: (value: T) => Awaitable<R>): Awaitable<R> {
+  return isPending(value) ? Promise.resolve(value).then(next) : next(value);
+}
+
+/** `try` and `catch` around work that may or may not give a promise. */
+export function settle<T, R>(
+  work: () => Awaitable<T>,
+  onValue: (value: T) => R,
+  onError: (thrown: unknown) => never,
+): Awaitable<R> {
+  const finish = (value: T): R => {
+    try {
+      return onValue(value);
+    } catch (thrown) {
+      return onError(thrown);
+    }
+  };
+  let value: Awaitable<T>;
+  try {
+    value = work();
+  } catch (thrown) {
+    return onError(thrown);
+  }
+  return isPending(value) ? Promise.resolve(value).then(finish, onError) : finish(value);
+}
