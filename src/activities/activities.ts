@@ -1,7 +1,7 @@
-import { MAX_PAYLOAD_BYTES, MAX_STATE_BYTES } from '../contracts/limits.js';
 import { ACTIVITY } from '../contracts/names.js';
 import type { ToolDependencies } from '../contracts/tool.js';
 import type { RunnableTool } from './execute-tool.js';
+import { HistoryGuard } from './history-guard.js';
 import { modelActivity } from './model-activity.js';
 import type { ModelGateway } from './models/gateway.js';
 import { PromptCache } from './prompt-cache.js';
@@ -28,10 +28,8 @@ export function createActivities({
   externalStorage,
 }: ActivityHost): Record<string, (input: never) => Promise<unknown>> {
   const prompts = new PromptCache(promptCacheBytes);
-  const toolHost = { prompts, dependencies, maxResultBytes: externalStorage ? MAX_STATE_BYTES / 2 : MAX_PAYLOAD_BYTES };
+  const toolHost = { prompts, dependencies, externalStorage, guard: new HistoryGuard() };
   const reuse = new Reuse((stored) => prompts.learn(stored));
-  // Their inputs, or the fact that they ran, are all that these are for.
-  const nothing = (): Promise<void> => Promise.resolve();
   return {
     ...Object.fromEntries([...tools].map(([name, tool]) => [name, reuse.tool(tool, toolActivity(tool, toolHost))])),
     [ACTIVITY.model]: reuse.model(modelActivity(gateway, prompts)),
@@ -39,7 +37,7 @@ export function createActivities({
     [ACTIVITY.checkEdit]: checkEditActivity(tools),
     [ACTIVITY.extension]: extensionActivity,
     [ACTIVITY.loadState]: loadStateActivity(),
-    [ACTIVITY.saveState]: nothing,
-    [ACTIVITY.pause]: nothing,
+    // Its input is all that it is for.
+    [ACTIVITY.saveState]: () => Promise.resolve(),
   };
 }

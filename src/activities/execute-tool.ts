@@ -2,7 +2,7 @@
 import { formatDuration } from '../contracts/duration.js';
 import { AgentError, failed, messageOf, type Result } from '../contracts/failure.js';
 import { jsonBytes, type Json } from '../contracts/json.js';
-import { MAX_PAYLOAD_BYTES } from '../contracts/limits.js';
+import { MAX_LOCAL_RESULT_BYTES, MAX_PAYLOAD_BYTES } from '../contracts/limits.js';
 import { validate } from '../contracts/schema.js';
 import { formatBytes, shorten } from '../contracts/text.js';
 import { outcomeUnknown, type ToolContext, type ToolDeclaration, type ToolImplementation } from '../contracts/tool.js';
@@ -92,7 +92,7 @@ export async function executeTool(
   tool: RunnableTool,
   args: Json,
   context: ToolContext,
-  maxResultBytes: number = MAX_PAYLOAD_BYTES,
+  maxResultBytes: number = tool.local ? MAX_LOCAL_RESULT_BYTES : MAX_PAYLOAD_BYTES,
 ): Promise<Execution> {
   const parsed = await parseArguments(tool, args);
   if (!parsed.ok) return { result: parsed };

@@ -1,14 +1,18 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { ToolInput, ToolOutput } from '../contracts/calls.js';
+import { MAX_EXTERNAL_RESULT_BYTES } from '../contracts/limits.js';
 import type { ToolDependencies } from '../contracts/tool.js';
 import { executeTool, type RunnableTool } from './execute-tool.js';
 import { heartbeating } from './heartbeat.js';
+import type { HistoryGuard } from './history-guard.js';
 import type { PromptCache } from './prompt-cache.js';
 
 export interface ToolHost {
   readonly prompts: PromptCache;
   readonly dependencies: ToolDependencies;
-  readonly maxResultBytes: number;
+  readonly guard: HistoryGuard;
+  /** Large payloads go to Temporal's external storage, and take no room in the history. */
+  readonly externalStorage: boolean;
 }
 
 export function toolActivity(tool: RunnableTool, host: ToolHost): (input: ToolInput) => Promise<ToolOutput> {
@@ -21,9 +25,10 @@ export function toolActivity(tool: RunnableTool, host: ToolHost): (input: ToolIn
         signal: cancellationSignal,
         dependencies: host.dependencies,
       };
-      const { result, retry } = await executeTool(tool, input.args, context, host.maxResultBytes);
+      const maxBytes = host.externalStorage && !tool.local ? MAX_EXTERNAL_RESULT_BYTES : undefined;
+      const { result, retry } = await executeTool(tool, input.args, context, maxBytes);
       if (result.ok) host.prompts.learn(result.value);
       else if (retry) throw ApplicationFailure.retryable(result.error.message, result.error.code);
-      return result;
+      return host.externalStorage || tool.local ? result : host.guard.admit(tool.name, result);
     });
 }

@@ -3,32 +3,47 @@
 
 /** One input, result or output. The server's limit is 2 MiB, and a codec or an envelope adds a little. */
 export const MAX_PAYLOAD_BYTES = 1_800_000;
+/** A tool's result with Temporal's external storage: half of what a run can carry over. */
+export const MAX_EXTERNAL_RESULT_BYTES = 8_000_000;
+/** A local tool's result, which is part of the workflow task that called it. */
+export const MAX_LOCAL_RESULT_BYTES = 200_000;
 /** New prompt text written into one model call's input. The worker fetches the rest by query. */
 export const MAX_INLINE_PROMPT_BYTES = 1_500_000;
 /** Characters in one page of a query or one chunk of state: under the payload limit at six bytes each. */
 export const PAGE_CHARACTERS = 300_000;
-/** Command inputs in one workflow task. The server ends a run whose task passes 4 MiB. */
-export const MAX_BYTES_PER_TASK = 2_500_000;
+/** Command inputs in one workflow task. The server ends a run whose task passes 4 MiB, updates included. */
+export const MAX_BYTES_PER_TASK = 2_000_000;
 /** Activities and child workflows in flight. The server's limit is 2,000 of each. */
-export const MAX_PENDING_CALLS = 1_000;
+export const MAX_PENDING_CALLS = 500;
+/** Room kept in the history for the result of each call in flight. A worker checks before it sends more. */
+export const RESERVED_RESULT_BYTES = 50_000;
+/** Silence after which the server takes an activity's worker for dead. */
+export const HEARTBEAT_TIMEOUT_MS = 8_000;
 
 /** Growth since the last restore at which a run continues as new. */
 export const CONTINUE_AFTER_EVENTS = 3_000;
 export const CONTINUE_AFTER_BYTES = 4_000_000;
 /** State up to this size travels in the arguments of continue-as-new, and more in chunks. */
-export const MAX_INLINE_STATE_BYTES = 700_000;
+export const MAX_INLINE_STATE_BYTES = 500_000;
 /** A history holds the state twice, loaded and saved, beside its growth. */
 export const MAX_STATE_BYTES = 16_000_000;
 /** A run that cannot continue as new fails here. The server ends it at 51,200 events or 50 MiB. */
 export const MAX_HISTORY_EVENTS = 45_000;
 export const MAX_HISTORY_BYTES = 44_000_000;
-/** Nodes in a row with no command, after which the workflow gives its thread back. */
-export const NODES_BETWEEN_PAUSES = 20_000;
+/** Calls in flight, signals and updates still add to a history. Here the run fails, whatever it is doing. */
+export const FULL_HISTORY_EVENTS = 49_000;
+export const FULL_HISTORY_BYTES = 48_000_000;
+/** Work with no wait, after which the workflow gives its thread back. The deadlock detector allows 5 s. */
+export const PAUSE_AFTER_MS = 1_500;
+/** A replay repeats that work, and has the 10 s of one workflow task for all of it. */
+export const CONTINUE_AFTER_PAUSES = 2;
 
 /** Node visits listed on one activity or memo. More are only counted. */
 export const MAX_JOURNAL_NODES = 200;
 /** Unrecorded journal at which a memo is written without waiting for a command. */
 export const MAX_JOURNAL_BYTES = 100_000;
+/** The journal on one command. */
+export const MAX_JOURNAL_BATCH_BYTES = 400_000;
 /** One reply, custom event, message, question or answer. */
 export const MAX_MESSAGE_BYTES = 200_000;
 export const MAX_INBOX_MESSAGES = 100;

@@ -16,13 +16,13 @@ export const ACTIVITY = {
   extension: 'polder.extension',
   saveState: 'polder.saveState',
   loadState: 'polder.loadState',
-  /** A local activity that does nothing, so that the workflow's thread is given back. */
-  pause: 'polder.pause',
 } as const;
 
 export const QUERY = { status: 'polder.status', prompt: 'polder.prompt' } as const;
 export const UPDATE = { answer: 'polder.answer', send: 'polder.send', interrupt: 'polder.interrupt' } as const;
 export const SIGNAL = { frames: 'polder.frames' } as const;
+/** Starts the id of the patch that records a pause before a visit. */
+export const PAUSE_PATCH = 'polder.pause ';
 export const MEMO_KEY = 'polder';
 
 /** The failure of an activity that ran nothing, because it could not learn what had run before a reset. */

@@ -20,8 +20,10 @@ import { blame } from '../interpreter/blame.js';
 import { createRun, runAgent, type RunStart } from '../interpreter/run-agent.js';
 import type { Run } from '../interpreter/run.js';
 import { restoreTranscripts } from '../interpreter/saved-state.js';
+import { withinPayloadLimit } from './carry-over.js';
 import { createWorld, type TemporalWorld } from './effects.js';
 import { currentCancellation, runFailure } from './failures.js';
+import { historyIsFull, historyTooLarge } from './history-room.js';
 import { acceptInterrupts } from './interrupts.js';
 import { publishStatus } from './status.js';
 
@@ -58,27 +60,28 @@ async function expiry(run: Run, deadline: number, timeoutMs: number): Promise<Ag
   return new AgentError('TimedOut', message, { node: position() });
 }
 
-async function withinTimeout(
+async function withinLimits(
   run: Run,
   deadline: number | undefined,
   timeoutMs: number,
   body: () => Promise<Ending>,
 ): Promise<Ending> {
   const working = run.effects.cancellable(body);
-  let timedOut: AgentError | undefined;
-  if (deadline !== undefined) {
-    expiry(run, deadline, timeoutMs).then(
-      (failure) => {
-        timedOut = failure;
+  let stopped: AgentError | undefined;
+  const stopWith = (failure: Promise<AgentError>): void =>
+    void failure.then(
+      (error) => {
+        stopped ??= error;
         working.cancel();
       },
       () => undefined,
     );
-  }
+  if (deadline !== undefined) stopWith(expiry(run, deadline, timeoutMs));
+  stopWith(condition(historyIsFull).then(() => historyTooLarge(run.position()[0])));
   try {
     return await working.result;
   } catch (thrown) {
-    throw currentCancellation() ?? runFailure(timedOut ?? blame(thrown), run.usage);
+    throw currentCancellation() ?? runFailure(stopped ?? blame(thrown), run.usage);
   }
 }
 
@@ -103,8 +106,9 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
   const deadline = continued ? continued.deadline : timeoutMs === undefined ? undefined : Date.now() + timeoutMs;
   let ending: Ending | undefined;
   try {
-    ending = await withinTimeout(run, deadline, timeoutMs ?? 0, () => work(run, world, input, continued));
+    ending = await withinLimits(run, deadline, timeoutMs ?? 0, () => work(run, world, input, continued));
   } finally {
+    await world.dispatcher.prepareToEnd();
     await CancellationScope.nonCancellable(() => condition(allHandlersFinished));
     if (!ending || 'output' in ending) world.inbox.recordUnread();
     world.journal.writeMemo(run.usage);
@@ -126,6 +130,6 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
     ...options,
     format: FORMAT,
     resumed: world.dispatcher.resumed,
-    continued: next,
+    continued: withinPayloadLimit(next),
   } satisfies StartOptions);
 }

@@ -2,11 +2,13 @@
 import { scheduleActivity, workflowInfo } from '@temporalio/workflow';
 import type { LoadStateInput, SaveStateInput } from '../contracts/calls.js';
 import { AgentError } from '../contracts/failure.js';
-import { utf8 } from '../contracts/json.js';
+import { jsonBytes } from '../contracts/json.js';
 import {
   CONTINUE_AFTER_BYTES,
   CONTINUE_AFTER_EVENTS,
+  FULL_HISTORY_BYTES,
   MAX_INLINE_STATE_BYTES,
+  MAX_PAYLOAD_BYTES,
   MAX_STATE_BYTES,
   PAGE_CHARACTERS,
 } from '../contracts/limits.js';
@@ -15,19 +17,36 @@ import type { RunState } from '../contracts/state.js';
 import { formatBytes } from '../contracts/text.js';
 import type { Continuation } from '../contracts/workflow.js';
 import { BOOKKEEPING, type Dispatcher } from './dispatcher.js';
+import { reportOf } from './failures.js';
+import { historyTooLarge, updatesAreScarce } from './history-room.js';
 
-/** On a server with lower limits than the default, its suggestion counts from this share of the growth. */
+/** Where a server with the default settings begins to suggest continue-as-new. */
+const USUAL_SUGGESTION = { events: 4_096, bytes: 4 * 1024 * 1024 };
+/** On a server with lower limits, its suggestion counts from this share of the growth. */
 const SUGGESTED_SHARE = 0.05;
+
+/** Only answers that a reset re-applied have no bound of their own, and the old history still has those. */
+export function withinPayloadLimit(continuation: Continuation): Continuation {
+  const { requests } = continuation;
+  let room = MAX_PAYLOAD_BYTES - jsonBytes({ ...continuation, requests: { ...requests, early: [] } });
+  const early = requests.early.filter((answer) => (room -= jsonBytes(answer) + 1) >= 0);
+  return { ...continuation, requests: { ...requests, early } };
+}
 
 export class CarryOver {
   private restoredAt = { events: 0, bytes: 0 };
+  private serverIsStrict = false;
 
   constructor(private readonly dispatcher: Dispatcher) {}
 
   /** By growth, not size: loaded state alone may be past the size at which the server suggests it. */
   isDue(): boolean {
     const { historyLength, historySize, continueAsNewSuggested } = workflowInfo();
-    const share = continueAsNewSuggested ? SUGGESTED_SHARE : 1;
+    if (continueAsNewSuggested) {
+      if (updatesAreScarce()) return true;
+      this.serverIsStrict ||= historyLength < USUAL_SUGGESTION.events && historySize < USUAL_SUGGESTION.bytes;
+    }
+    const share = this.serverIsStrict ? SUGGESTED_SHARE : 1;
     const { events, bytes } = this.restoredAt;
     return (
       historyLength - events >= CONTINUE_AFTER_EVENTS * share ||
@@ -37,7 +56,8 @@ export class CarryOver {
 
   async save(state: RunState): Promise<Continuation['state']> {
     const text = JSON.stringify(state);
-    const bytes = utf8(text).length;
+    // As a chunk holds it: JSON in a JSON string.
+    const bytes = jsonBytes(text);
     if (bytes <= MAX_INLINE_STATE_BYTES) return state;
     if (bytes > MAX_STATE_BYTES) {
       throw new AgentError(
@@ -45,6 +65,7 @@ export class CarryOver {
         `The run's prompt and storage are ${formatBytes(bytes)}, and ${formatBytes(MAX_STATE_BYTES)} can be carried over. Compress the history, or keep large values outside the run.`,
       );
     }
+    if (workflowInfo().historySize + bytes >= FULL_HISTORY_BYTES) throw historyTooLarge();
     const chunks = Math.ceil(text.length / PAGE_CHARACTERS);
     await this.eachChunk(chunks, ACTIVITY.saveState, (index): SaveStateInput => {
       return { format: FORMAT, index, text: text.slice(index * PAGE_CHARACTERS, (index + 1) * PAGE_CHARACTERS) };
@@ -68,19 +89,24 @@ export class CarryOver {
     return JSON.parse(texts.join('')) as RunState;
   }
 
-  private eachChunk(count: number, type: string, inputOf: (index: number) => object): Promise<string[]> {
-    return Promise.all(
-      Array.from({ length: count }, (_, index) => {
-        const input = inputOf(index);
-        const options = {
-          ...BOOKKEEPING,
-          activityId: `${type}:${index}`,
-          summary: `state, part ${index + 1} of ${count}`,
-        };
-        return this.dispatcher.start(utf8(JSON.stringify(input)).length, () =>
-          scheduleActivity<string>(type, [input], options),
-        );
-      }),
-    );
+  private async eachChunk(count: number, type: string, inputOf: (index: number) => object): Promise<string[]> {
+    const chunks = Array.from({ length: count }, (_, index) => {
+      const input = inputOf(index);
+      const options = {
+        ...BOOKKEEPING,
+        activityId: `${type}:${index}`,
+        summary: `state, part ${index + 1} of ${count}`,
+      };
+      return this.dispatcher.start(jsonBytes(input), () => scheduleActivity<string>(type, [input], options));
+    });
+    try {
+      return await Promise.all(chunks);
+    } catch (error) {
+      const { reason } = reportOf(error);
+      throw new AgentError(
+        'InvalidHistory',
+        `The run's state could not be carried over: ${reason} Check the workers' logs, and resume the run.`,
+      );
+    }
   }
 }

@@ -3,30 +3,38 @@ import {
   CancellationScope,
   condition,
   scheduleActivity,
-  sleep,
+  scheduleLocalActivity,
   workflowInfo,
   type ActivityOptions,
+  type LocalActivityOptions,
 } from '@temporalio/workflow';
 import type { ActivityInput, Lineage, RunRef } from '../contracts/calls.js';
-import { AgentError } from '../contracts/failure.js';
 import { jsonBytes } from '../contracts/json.js';
-import { MAX_BYTES_PER_TASK, MAX_HISTORY_BYTES, MAX_HISTORY_EVENTS, MAX_PENDING_CALLS } from '../contracts/limits.js';
+import {
+  FULL_HISTORY_BYTES,
+  HEARTBEAT_TIMEOUT_MS,
+  MAX_LOCAL_RESULT_BYTES,
+  MAX_PAYLOAD_BYTES,
+  MAX_PENDING_CALLS,
+  RESERVED_RESULT_BYTES,
+} from '../contracts/limits.js';
 import { FORMAT } from '../contracts/names.js';
-import { formatBytes, shorten } from '../contracts/text.js';
+import { shorten } from '../contracts/text.js';
 import type { Cancellable } from '../interpreter/effects.js';
 import { hashText } from '../prompt/hash.js';
+import { currentCancellation } from './failures.js';
+import { checkHistorySize } from './history-room.js';
 import type { Journal } from './journal.js';
+import type { TaskBudget } from './task-budget.js';
 
 /** The server takes 1,000 bytes, and a character is three at most. */
 const MAX_ID_CHARACTERS = 300;
-/** An input this large leaves no room for the journal. */
-const CROWDED_INPUT_BYTES = 1_000_000;
-const COMMAND_OVERHEAD_BYTES = 500;
+const COMMAND_OVERHEAD_BYTES = 1_000;
 
 /** For Polder's own short activities, which only a lost worker or server can fail. */
 export const BOOKKEEPING: ActivityOptions = {
   startToCloseTimeout: '5 minutes',
-  heartbeatTimeout: '8 seconds',
+  heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
   retry: { initialInterval: '500ms', maximumInterval: '30 seconds', maximumAttempts: 20 },
 };
 
@@ -41,28 +49,33 @@ export function asUiText(text: string): string {
     .replace(/[\\`*[\]<>&~!|]|(?<![a-z\d])_|_(?![a-z\d])/gi, '\\$&');
 }
 
-export function checkHistorySize(): void {
-  const { historyLength, historySize } = workflowInfo();
-  if (historyLength < MAX_HISTORY_EVENTS && historySize < MAX_HISTORY_BYTES) return;
-  throw new AgentError(
-    'HistoryTooLarge',
-    `The history has ${historyLength} events and ${formatBytes(historySize)}, near Temporal's limit, and a run cannot continue as new ` +
-      'inside a function node or a parallel branch. Write the loop as edges of a graph, or move it into a subAgent.',
-  );
+function summaryAt(node: string, what: string): string {
+  return asUiText(`${node.slice(node.indexOf('/') + 1)} · ${what}`);
 }
 
+interface Call {
+  readonly scope: CancellationScope;
+  readonly bytes: number;
+  /** Its bytes reach the server with its result, not with its command. */
+  readonly local: boolean;
+}
+
+type Fields<Input> = Omit<Input, keyof ActivityInput>;
+
 export class Dispatcher {
-  private readonly inFlight = new Set<{ scope: CancellationScope }>();
-  private waking: Promise<void> | undefined;
-  private task = { historyLength: 0, bytes: 0 };
+  private readonly inFlight = new Set<Call>();
+  /** Calls for which there is no room yet, oldest first. */
+  private readonly queue: { call: Call; admit: () => void }[] = [];
+  private awaitingTask = false;
 
   constructor(
     readonly journal: Journal,
+    readonly budget: TaskBudget,
     private readonly resumedBefore: readonly RunRef[],
   ) {}
 
   get idle(): boolean {
-    return this.inFlight.size === 0;
+    return this.inFlight.size === 0 && this.queue.length === 0;
   }
 
   /**
@@ -82,49 +95,102 @@ export class Dispatcher {
     };
   }
 
-  private hasRoomFor(bytes: number): boolean {
-    const { historyLength } = workflowInfo();
-    if (this.task.historyLength !== historyLength) this.task = { historyLength, bytes: 0 };
-    return this.task.bytes === 0 || this.task.bytes + bytes <= MAX_BYTES_PER_TASK;
+  private hasSlot(): boolean {
+    const results = (FULL_HISTORY_BYTES - workflowInfo().historySize) / RESERVED_RESULT_BYTES;
+    return this.inFlight.size < Math.max(1, Math.min(MAX_PENDING_CALLS, results));
   }
 
-  async start<T>(inputBytes: number, command: () => Promise<T>): Promise<T> {
-    const bytes = inputBytes + COMMAND_OVERHEAD_BYTES;
-    for (;;) {
-      if (this.inFlight.size >= MAX_PENDING_CALLS) await condition(() => this.inFlight.size < MAX_PENDING_CALLS);
-      else if (!this.hasRoomFor(bytes)) await this.nextTask();
-      else break;
-    }
-    this.task.bytes += bytes;
-    const call = { scope: CancellationScope.current() };
+  private tryToAdmit(call: Call): boolean {
+    if (!this.hasSlot() || !this.budget.fits(call.bytes)) return false;
     this.inFlight.add(call);
+    if (call.local) this.budget.held += call.bytes;
+    else this.budget.spend(call.bytes);
+    return true;
+  }
+
+  private admitQueued(): void {
+    for (let first = this.queue[0]; first; first = this.queue[0]) {
+      if (!first.call.scope.consideredCancelled && !this.tryToAdmit(first.call)) break;
+      this.queue.shift();
+      first.admit();
+    }
+    // If a call in flight holds the room, its end brings us back here.
+    if (this.queue.length === 0 || this.awaitingTask || !this.hasSlot() || this.budget.held > 0) return;
+    this.awaitingTask = true;
+    void this.budget.next().then(() => {
+      this.awaitingTask = false;
+      this.admitQueued();
+    });
+  }
+
+  /** Issues a command once the workflow task and the history have room for it. */
+  async start<T>(inputBytes: number, command: () => Promise<T>, local = false): Promise<T> {
+    const call = { scope: CancellationScope.current(), bytes: inputBytes + COMMAND_OVERHEAD_BYTES, local };
     try {
+      if (this.queue.length > 0 || !this.tryToAdmit(call)) {
+        await new Promise<void>((admit) => {
+          this.queue.push({ call, admit });
+          this.admitQueued();
+        });
+        const cancellation = currentCancellation();
+        if (cancellation) throw cancellation;
+      }
       return await command();
     } finally {
-      this.inFlight.delete(call);
+      if (this.inFlight.delete(call) && local) this.budget.held -= call.bytes;
+      this.admitQueued();
     }
   }
 
-  /** One timer serves all who wait. */
-  private nextTask(): Promise<void> {
-    return (this.waking ??= CancellationScope.nonCancellable(() => sleep(1)).finally(() => (this.waking = undefined)));
+  /** An input that explains itself: its node, its lineage and the journal. */
+  private input(node: string, fields: object, bytes: number): ActivityInput {
+    checkHistorySize();
+    const journal = this.journal.take(MAX_PAYLOAD_BYTES - bytes);
+    return { node, ...fields, format: FORMAT, run: this.lineage, journal };
   }
 
-  /** Schedules an activity whose input explains itself: its node, its lineage and the journal. */
   activity<Input extends ActivityInput, Output>(
     type: string,
     { id, node }: { id: string; node: string },
-    fields: Omit<Input, keyof ActivityInput>,
+    fields: Fields<Input>,
     options: ActivityOptions & { summary: string },
   ): Promise<Output> {
-    checkHistorySize();
     const bytes = jsonBytes(fields);
-    return this.start(bytes, () => {
-      if (bytes > CROWDED_INPUT_BYTES) this.journal.writeMemo();
-      const input = { node, ...fields, format: FORMAT, run: this.lineage, journal: this.journal.take() };
-      const summary = asUiText(`${node.slice(node.indexOf('/') + 1)} · ${options.summary}`);
-      return scheduleActivity<Output>(type, [input], { ...options, activityId: activityId(id), summary });
-    });
+    return this.start(bytes, () =>
+      scheduleActivity<Output>(type, [this.input(node, fields, bytes)], {
+        ...options,
+        activityId: activityId(id),
+        summary: summaryAt(node, options.summary),
+      }),
+    );
+  }
+
+  localActivity<Input extends ActivityInput, Output>(
+    type: string,
+    node: string,
+    fields: Fields<Input>,
+    options: LocalActivityOptions & { summary: string },
+  ): Promise<Output> {
+    const bytes = jsonBytes(fields);
+    const command = async (): Promise<Output> => {
+      let output: Output | undefined;
+      try {
+        return (output = await scheduleLocalActivity<Output>(type, [this.input(node, fields, bytes)], {
+          ...options,
+          summary: summaryAt(node, options.summary),
+          includeArgumentsInMarker: true,
+        }));
+      } finally {
+        this.budget.spend(bytes + jsonBytes(output) + COMMAND_OVERHEAD_BYTES);
+      }
+    };
+    return this.start(bytes + MAX_LOCAL_RESULT_BYTES, command, true);
+  }
+
+  /** Resolves when the journal is written, in a task that has room for the run's result or continuation. */
+  async prepareToEnd(): Promise<void> {
+    if (this.journal.draining) await this.journal.draining;
+    if (!this.budget.fits(MAX_PAYLOAD_BYTES)) await this.budget.next();
   }
 
   cancellable<T>(work: (cancel: () => void) => Promise<T>): Cancellable<T> {

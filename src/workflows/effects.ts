@@ -1,20 +1,23 @@
-import { scheduleLocalActivity, sleep } from '@temporalio/workflow';
+import { sleep } from '@temporalio/workflow';
 import type { ExtensionInput } from '../contracts/calls.js';
-import { NODES_BETWEEN_PAUSES } from '../contracts/limits.js';
+import { CONTINUE_AFTER_PAUSES } from '../contracts/limits.js';
 import { ACTIVITY } from '../contracts/names.js';
 import type { Extension } from '../contracts/usage.js';
 import type { StartOptions } from '../contracts/workflow.js';
 import type { Effects } from '../interpreter/effects.js';
 import { RequestWriter } from '../prompt/request-writer.js';
 import { CarryOver } from './carry-over.js';
-import { asUiText, BOOKKEEPING, checkHistorySize, Dispatcher } from './dispatcher.js';
+import { asUiText, BOOKKEEPING, Dispatcher } from './dispatcher.js';
 import { currentCancellation, reportOf } from './failures.js';
+import { checkHistorySize, checkRoomForUpdates } from './history-room.js';
 import { Inbox } from './inbox.js';
 import { Journal } from './journal.js';
 import { ModelCalls } from './model-calls.js';
 import { runObservers } from './observers.js';
+import { Pacer } from './pacer.js';
 import { Requests } from './requests.js';
 import { SubAgents } from './sub-agents.js';
+import { TaskBudget } from './task-budget.js';
 import { callTool } from './tool-calls.js';
 
 /** Effects on Temporal, and the parts of it that a run's handlers and its continuation need. */
@@ -31,8 +34,10 @@ export interface TemporalWorld {
 
 /** Registers the handlers, so call it before the workflow first awaits. */
 export function createWorld(scope: string, options: StartOptions): TemporalWorld {
-  const journal = new Journal(options.continued?.seq ?? 0);
-  const dispatcher = new Dispatcher(journal, options.resumed ?? []);
+  const budget = new TaskBudget();
+  const pacer = new Pacer(budget);
+  const journal = new Journal(options.continued?.seq ?? 0, budget);
+  const dispatcher = new Dispatcher(journal, budget, options.resumed ?? []);
   const writer = new RequestWriter();
   const models = new ModelCalls(dispatcher, writer);
   const requests = new Requests(dispatcher, options.continued?.requests);
@@ -40,7 +45,6 @@ export function createWorld(scope: string, options: StartOptions): TemporalWorld
   const subAgents = new SubAgents(dispatcher, scope, options);
   const carryOver = new CarryOver(dispatcher);
   let extensions = 0;
-  let nodes = 0;
 
   const effects: Effects = {
     observers: runObservers,
@@ -54,10 +58,16 @@ export function createWorld(scope: string, options: StartOptions): TemporalWorld
     callModel: (site, call, onFrame) => models.call(site, call, onFrame),
     callTool: (site, tool, args) => callTool(dispatcher, writer, site, tool, args),
     callAgent: (site, call) => subAgents.call(site, call),
-    requestApproval: (site, tool, call, timeoutMs) => requests.approval(site, tool, call, timeoutMs),
-    ask: (site, question) => requests.ask(site, question),
+    requestApproval(site, tool, call, timeoutMs) {
+      checkRoomForUpdates();
+      return requests.approval(site, tool, call, timeoutMs);
+    },
+    ask(site, question) {
+      checkRoomForUpdates();
+      return requests.ask(site, question);
+    },
     nextMessage(site, timeoutMs) {
-      checkHistorySize();
+      checkRoomForUpdates();
       return inbox.next(site.node, timeoutMs);
     },
     cancellable: (work) => dispatcher.cancellable(work),
@@ -72,13 +82,11 @@ export function createWorld(scope: string, options: StartOptions): TemporalWorld
         )
         // If nobody can say that there is more, the limit holds.
         .catch((error: unknown) => (reportOf(error), {})),
-    beforeNode() {
-      if (++nodes % NODES_BETWEEN_PAUSES !== 0) return undefined;
-      checkHistorySize();
-      return dispatcher.start(0, () => scheduleLocalActivity(ACTIVITY.pause, [], { startToCloseTimeout: '1 minute' }));
-    },
+    beforeNode: (visit) => journal.draining ?? pacer.before(visit),
     wantsToSuspend: () =>
-      (options.alwaysContinueAsNew === true || carryOver.isDue()) && dispatcher.idle && journal.waits.size === 0,
+      (options.alwaysContinueAsNew === true || pacer.pauses >= CONTINUE_AFTER_PAUSES || carryOver.isDue()) &&
+      dispatcher.idle &&
+      journal.waits.size === 0,
   };
   return { effects, journal, dispatcher, writer, requests, inbox, subAgents, carryOver };
 }

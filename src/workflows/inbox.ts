@@ -8,6 +8,7 @@ import { checkMessage, type InboxMessage, type MessageReceipt } from '../contrac
 import { formatBytes } from '../contracts/text.js';
 import type { SavedInbox } from '../contracts/workflow.js';
 import { refusal } from './failures.js';
+import { refuseIdleUpdate } from './history-room.js';
 import type { Journal } from './journal.js';
 import { remember } from './recent.js';
 
@@ -41,7 +42,7 @@ export class Inbox {
   private validate(message: Partial<InboxMessage> | undefined): void {
     const checked = checkMessage(message);
     if (!checked.ok) throw refusal(checked.error);
-    if (this.receipts.has(checked.value.id)) return;
+    if (this.receipts.has(checked.value.id)) return refuseIdleUpdate('The run already has this message.');
     const unread = this.countedMessages();
     if (unread.length >= MAX_INBOX_MESSAGES || jsonBytes([...unread, message]) > MAX_INBOX_BYTES) {
       throw refusal({

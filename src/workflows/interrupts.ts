@@ -2,6 +2,7 @@ import { ApplicationFailure, defineUpdate, setHandler } from '@temporalio/workfl
 import { UPDATE } from '../contracts/names.js';
 import { BETWEEN_RUNS } from '../contracts/people.js';
 import type { Run } from '../interpreter/run.js';
+import { refuseIdleUpdate } from './history-room.js';
 
 export function acceptInterrupts(run: Run): void {
   setHandler(defineUpdate<boolean>(UPDATE.interrupt), () => run.interrupt(), {
@@ -9,6 +10,7 @@ export function acceptInterrupts(run: Run): void {
     validator() {
       if (run.active.size === 0)
         throw ApplicationFailure.nonRetryable('The run is between two nodes. Send this again.', BETWEEN_RUNS);
+      if (run.interrupts.size === 0) refuseIdleUpdate('No turn is running.');
     },
     description: 'Interrupts the turn that is running, and tells whether there was one.',
   });

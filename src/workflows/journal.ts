@@ -1,63 +1,109 @@
 import { upsertMemo } from '@temporalio/workflow';
 import type { JournalEntry, JournalEvent } from '../contracts/journal.js';
 import { jsonBytes } from '../contracts/json.js';
-import { MAX_JOURNAL_BYTES, MAX_JOURNAL_NODES } from '../contracts/limits.js';
+import { MAX_JOURNAL_BATCH_BYTES, MAX_JOURNAL_BYTES, MAX_JOURNAL_NODES } from '../contracts/limits.js';
 import { FORMAT, MEMO_KEY } from '../contracts/names.js';
 import type { RunUsage } from '../contracts/usage.js';
 import type { RunMemo } from '../contracts/workflow.js';
+import { historyIsFull } from './history-room.js';
+import type { TaskBudget } from './task-budget.js';
 
 export type Wait = NonNullable<RunMemo['waiting']>[number];
 
 const MAX_LISTED_WAITS = 20;
+const ENTRY_OVERHEAD_BYTES = 50;
 
 /** Holds entries until a command can take them into the history. */
 export class Journal {
   readonly waits: Set<Wait> = new Set();
   /** Called whenever a command takes the entries, which is whenever the run has something new to show. */
   onRecord = (): void => undefined;
-  private entries: JournalEntry[] = [];
+  /** Set while there are more entries than the current workflow task can take. */
+  draining: Promise<void> | undefined;
+  private readonly held: { entry: JournalEntry; bytes: number }[] = [];
   private nodes = 0;
-  private bytes = 0;
+  private eventBytes = 0;
+  private memoIsDue = false;
 
-  constructor(public seq: number) {}
+  constructor(
+    public seq: number,
+    private readonly budget: TaskBudget,
+  ) {}
 
   get unrecorded(): JournalEntry[] {
-    return this.entries;
+    return this.held.slice(0, this.countWithin(MAX_JOURNAL_BATCH_BYTES)).map(({ entry }) => entry);
   }
 
   add(event: JournalEvent): void {
-    if (event.type !== 'node') this.bytes += jsonBytes(event);
-    else if (++this.nodes > MAX_JOURNAL_NODES) return;
-    this.entries.push({ seq: ++this.seq, ...event });
-    if (this.bytes > MAX_JOURNAL_BYTES) this.writeMemo();
+    if (event.type === 'node' && ++this.nodes > MAX_JOURNAL_NODES) return;
+    const bytes = this.hold(event);
+    if (event.type !== 'node' && (this.eventBytes += bytes) > MAX_JOURNAL_BYTES && !this.draining) this.writeMemo();
   }
 
-  take(): JournalEntry[] | undefined {
-    if (this.nodes > MAX_JOURNAL_NODES)
-      this.entries.push({ seq: ++this.seq, type: 'skipped', nodes: this.nodes - MAX_JOURNAL_NODES });
+  private hold(event: JournalEvent): number {
+    const bytes = jsonBytes(event) + ENTRY_OVERHEAD_BYTES;
+    this.held.push({ entry: { seq: ++this.seq, ...event }, bytes });
+    return bytes;
+  }
+
+  /** An entry that is larger than a batch is a batch of its own. */
+  private countWithin(room: number): number {
+    let total = 0;
+    const over = this.held.findIndex(({ bytes }) => (total += Math.min(bytes, MAX_JOURNAL_BATCH_BYTES)) > room);
+    return over < 0 ? this.held.length : over;
+  }
+
+  /** The oldest entries that fit `room` and the task. The rest follow on memos. */
+  take(room: number = MAX_JOURNAL_BATCH_BYTES): JournalEntry[] | undefined {
+    if (this.nodes > MAX_JOURNAL_NODES) this.hold({ type: 'skipped', nodes: this.nodes - MAX_JOURNAL_NODES });
+    this.nodes = this.eventBytes = 0;
     this.onRecord();
-    const taken = this.entries;
-    this.entries = [];
-    this.nodes = this.bytes = 0;
-    return taken.length > 0 ? taken : undefined;
+    const taken = this.held.splice(0, this.countWithin(Math.min(room, MAX_JOURNAL_BATCH_BYTES, this.budget.room)));
+    for (const { bytes } of taken) this.budget.spend(bytes);
+    if (this.held.length > 0) this.draining ??= this.drain();
+    return taken.length > 0 ? taken.map(({ entry }) => entry) : undefined;
+  }
+
+  private async drain(): Promise<void> {
+    const isBehind = (): boolean => (this.held.length > 0 || this.memoIsDue) && !historyIsFull();
+    do {
+      await this.budget.next();
+      while (isBehind() && this.budget.fits(MAX_JOURNAL_BATCH_BYTES)) this.writeMemo();
+    } while (isBehind());
+    this.draining = undefined;
   }
 
   /** A command. Write it whether or not there are entries, so that adding an `emit` is a safe edit. */
   writeMemo(usage?: RunUsage): void {
-    const waiting = this.waits.size > 0 && !usage ? [...this.waits].slice(0, MAX_LISTED_WAITS) : undefined;
-    const memo: RunMemo = { format: FORMAT, waiting, journal: this.take(), usage };
-    upsertMemo({ [MEMO_KEY]: memo });
+    this.memoIsDue = false;
+    const waiting = usage ? [] : this.listedWaits();
+    const about = { format: FORMAT, waiting: waiting.length > 0 ? waiting : undefined, usage };
+    this.budget.spend(jsonBytes(about) + ENTRY_OVERHEAD_BYTES);
+    upsertMemo({ [MEMO_KEY]: { ...about, journal: this.take() } satisfies RunMemo });
+  }
+
+  private listedWaits(): Wait[] {
+    const listed: Wait[] = [];
+    for (const wait of this.waits) if (listed.push(wait) === MAX_LISTED_WAITS) break;
+    return listed;
   }
 
   /** Shows a wait in the memo, where a listing of runs can see it. */
   async during<T>(wait: Wait, waiting: () => Promise<T>): Promise<T> {
     this.waits.add(wait);
-    this.writeMemo();
+    this.showWaits();
     try {
       return await waiting();
     } finally {
       this.waits.delete(wait);
-      this.writeMemo();
+      this.showWaits();
     }
+  }
+
+  /** Thousands of waits may begin or end in one task. Those that it has no room for share one memo in the next. */
+  private showWaits(): void {
+    if (this.budget.room > 0) return this.writeMemo();
+    this.memoIsDue = true;
+    this.draining ??= this.drain();
   }
 }

@@ -10,8 +10,9 @@ import { decodeValue } from '../contracts/values.js';
 import type { ChildOutput, RunStatus, StartOptions } from '../contracts/workflow.js';
 import type { CallSite, ChildCall, Effects } from '../interpreter/effects.js';
 import { hashJson } from '../prompt/hash.js';
-import { asUiText, checkHistorySize, type Dispatcher } from './dispatcher.js';
+import { asUiText, type Dispatcher } from './dispatcher.js';
 import { reportOf } from './failures.js';
+import { checkHistorySize } from './history-room.js';
 
 export class SubAgents {
   readonly running: Set<RunStatus['children'][number]> = new Set();
@@ -33,7 +34,6 @@ export class SubAgents {
         ),
       };
     }
-    checkHistorySize();
     // Not from the input: a replay compares the child's id, and an edited prompt must not break it.
     const scope = hashJson([this.scope, site.id]);
     const workflowId = childIdPrefix(workflowInfo().workflowId) + childName(agent.name, scope);
@@ -48,6 +48,7 @@ export class SubAgents {
     };
     try {
       const { output, usage } = await this.dispatcher.start(bytes, () => {
+        checkHistorySize();
         this.running.add(child);
         this.dispatcher.journal.add({ type: 'child', visit: site.id, workflowId: child.workflowId });
         this.dispatcher.journal.writeMemo();

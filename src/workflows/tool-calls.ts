@@ -1,16 +1,15 @@
-import { ActivityCancellationType, scheduleLocalActivity, type ActivityOptions } from '@temporalio/workflow';
+import { ActivityCancellationType, type ActivityOptions } from '@temporalio/workflow';
 import type { ToolInput, ToolOutput } from '../contracts/calls.js';
-import { failed, type Result } from '../contracts/failure.js';
+import { AgentError, failed, type Result } from '../contracts/failure.js';
 import { jsonBytes, type Json } from '../contracts/json.js';
-import { MAX_PAYLOAD_BYTES } from '../contracts/limits.js';
-import { FORMAT } from '../contracts/names.js';
+import { HEARTBEAT_TIMEOUT_MS, MAX_PAYLOAD_BYTES } from '../contracts/limits.js';
 import { formatBytes } from '../contracts/text.js';
 import { outcomeUnknown } from '../contracts/tool.js';
 import { decodeValue } from '../contracts/values.js';
 import type { ActivityTool } from '../graph/tool.js';
 import type { CallSite } from '../interpreter/effects.js';
 import type { RequestWriter } from '../prompt/request-writer.js';
-import { asUiText, checkHistorySize, type Dispatcher } from './dispatcher.js';
+import type { Dispatcher } from './dispatcher.js';
 import { currentCancellation, reportOf } from './failures.js';
 
 /** Attempts that lost workers may use up, beside those that a tool asks for. */
@@ -56,31 +55,10 @@ function schedule(dispatcher: Dispatcher, site: CallSite, tool: ActivityTool, ar
   const { key, node } = site;
   const { effect } = tool;
   const options = { ...activityOptions(tool), summary: tool.name };
-  if (!tool.local)
-    return dispatcher.activity<ToolInput, ToolOutput>(
-      tool.name,
-      site,
-      { args, effect, key },
-      { ...options, heartbeatTimeout: '8 seconds' },
-    );
-  checkHistorySize();
-  return dispatcher.start(jsonBytes(args), () => {
-    const input: ToolInput = {
-      node,
-      args,
-      effect,
-      key,
-      format: FORMAT,
-      run: dispatcher.lineage,
-      journal: dispatcher.journal.take(),
-    };
-    const summary = asUiText(`${node} · ${tool.name}`);
-    return scheduleLocalActivity<ToolOutput>(tool.name, [input], {
-      ...options,
-      summary,
-      includeArgumentsInMarker: true,
-    });
-  });
+  if (tool.local)
+    return dispatcher.localActivity<ToolInput, ToolOutput>(tool.name, node, { args, effect, key }, options);
+  const heartbeating = { ...options, heartbeatTimeout: HEARTBEAT_TIMEOUT_MS };
+  return dispatcher.activity<ToolInput, ToolOutput>(tool.name, site, { args, effect, key }, heartbeating);
 }
 
 export async function callTool(
@@ -94,10 +72,13 @@ export async function callTool(
   if (refused) return refused;
   try {
     const output = await schedule(dispatcher, site, tool, args);
+    if (!output.ok && output.error.code === 'HistoryTooLarge')
+      throw new AgentError('HistoryTooLarge', output.error.message);
     if (!output.ok) return { ok: false, error: output.error };
     writer.noteValue(output.value);
     return { ok: true, value: decodeValue(output.value) };
   } catch (error) {
+    if (error instanceof AgentError) throw error;
     // A conversation goes on after an interrupt, and its model must not take the call as never made.
     if (tool.effect === 'once' && currentCancellation()) return outcomeUnknown(tool.name, 'it was cancelled');
     const { reason } = reportOf(error);

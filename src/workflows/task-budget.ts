@@ -1,0 +1,34 @@
+import { CancellationScope, sleep, workflowInfo } from '@temporalio/workflow';
+import { MAX_BYTES_PER_TASK } from '../contracts/limits.js';
+
+/** The bytes that the current workflow task may still send to the server. */
+export class TaskBudget {
+  /** Kept free for the results of local tools that are running. They land in whichever task is current then. */
+  held = 0;
+  private task = { historyLength: 0, bytes: 0 };
+  private waking: Promise<void> | undefined;
+
+  private get current(): { bytes: number } {
+    const { historyLength } = workflowInfo();
+    if (this.task.historyLength !== historyLength) this.task = { historyLength, bytes: 0 };
+    return this.task;
+  }
+
+  get room(): number {
+    return MAX_BYTES_PER_TASK - this.current.bytes - this.held;
+  }
+
+  /** Any one command fits an empty task. */
+  fits(bytes: number): boolean {
+    return this.room >= Math.min(bytes, MAX_BYTES_PER_TASK);
+  }
+
+  spend(bytes: number): void {
+    this.current.bytes += bytes;
+  }
+
+  /** Resolves in a later task. One timer serves all who wait. */
+  next(): Promise<void> {
+    return (this.waking ??= CancellationScope.nonCancellable(() => sleep(1)).finally(() => (this.waking = undefined)));
+  }
+}
