@@ -4,9 +4,21 @@ import type { WorkerOptions } from '@temporalio/worker';
 import type { ModelsConfig } from './activities/models/create-gateway.js';
 import type { Awaitable } from './contracts/json.js';
 import type { ToolDependencies } from './contracts/tool.js';
+import type { Hooks } from './telemetry/hooks.js';
+import type { TelemetryOptions } from './telemetry/spans.js';
 
 export type { DemoReplies } from './activities/models/demo.js';
 export type { ScriptedReply, ScriptedRequest } from './activities/models/scripted-reply.js';
+export type {
+  HookEvent,
+  HookOutcome,
+  Hooks,
+  ModelHookEvent,
+  NodeHookEvent,
+  RunHookEvent,
+  ToolHookEvent,
+} from './telemetry/hooks.js';
+export type { TelemetryOptions };
 
 /** The default export of polder.config.ts. */
 export interface PolderConfig extends ModelsConfig {
@@ -16,6 +28,10 @@ export interface PolderConfig extends ModelsConfig {
   worker?: Partial<WorkerOptions>;
   /** Called once by each worker. Tools get the result as `ctx.dependencies`. */
   dependencies?: () => Awaitable<ToolDependencies>;
+  /** OpenTelemetry spans for runs, nodes, models and tools. */
+  telemetry?: boolean | TelemetryOptions;
+  /** Your own code, at the start and the end of each run, node, model call and tool call. */
+  hooks?: Hooks;
   /** The most that a worker keeps of prompts. The default is 128 MiB. */
   promptCacheBytes?: number;
 }

@@ -1,1 +1,3 @@
-export {};
+// For the tool files that "polder mcp" writes.
+export { mcpServer, type McpServer, type McpToolOptions } from './mcp/mcp-server.js';
+export type { McpServerSettings } from './mcp/settings.js';

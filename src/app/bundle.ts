@@ -3,24 +3,30 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger, type BundleOptions } from '@temporalio/worker';
 import { AgentError, messageOf } from '../contracts/failure.js';
+import { manifestOf } from './bundle-manifest.js';
 import { BundleProblems } from './bundle-problems.js';
 import type { App } from './load-app.js';
 import { ownModule, packageRoot } from './own-files.js';
 import { stubSource } from './tool-exports.js';
+import { tryBundle } from './try-bundle.js';
 
 type WebpackConfiguration = Parameters<NonNullable<BundleOptions['webpackConfigHook']>>[0];
 type Plugin = Extract<NonNullable<WebpackConfiguration['plugins']>[number], { apply: unknown }>;
 type Compiler = Parameters<Extract<Plugin, (...args: never[]) => unknown>>[0];
 
 /** Temporal's bundling options. `workflowsPath` names other workflows to put beside the agents. */
-export type AppBundleOptions = Partial<BundleOptions>;
+export interface AppBundleOptions extends Partial<BundleOptions> {
+  /** The task queue serves other workflows too, as it does with a `workflowsPath`. */
+  shared?: boolean;
+}
 
 const ENTRY = ownModule('workflows/bundle-entry');
 
-function entrySource(app: App, hostWorkflows?: string): string {
+function entrySource(app: App, options: AppBundleOptions): string {
   const load = (file: string): string => `require(${JSON.stringify(file)})`;
-  const host = hostWorkflows ? load(hostWorkflows) : 'undefined';
-  return `module.exports = ${load(ownModule('workflows/exported-workflows'))}.exportedWorkflows(() => ${load(app.agentsFile)}, ${host});`;
+  const host = options.workflowsPath ? load(options.workflowsPath) : options.shared ? '{}' : 'undefined';
+  const manifest = JSON.stringify(manifestOf(app, options));
+  return `module.exports = ${load(ownModule('workflows/exported-workflows'))}.exportedWorkflows(${manifest}, () => ${load(app.agentsFile)}, ${host});`;
 }
 
 function appPlugin(sources: ReadonlyMap<string, string>, problems: BundleProblems): (compiler: Compiler) => void {
@@ -69,7 +75,7 @@ export async function bundleApp(app: App, options: AppBundleOptions = {}): Promi
   const sources = new Map(
     [...app.toolModules].map(([file, exports]) => [file, stubSource(exports, ownModule('graph/tool'))]),
   );
-  sources.set(ENTRY, entrySource(app, options.workflowsPath));
+  sources.set(ENTRY, entrySource(app, options));
   const problems = new BundleProblems(app, options.ignoreModules ?? []);
   const { webpackConfigHook = (config) => config } = options;
   const outcome = await bundleWorkflowCode({
@@ -82,5 +88,6 @@ export async function bundleApp(app: App, options: AppBundleOptions = {}): Promi
   if (found.length > 0) throw new AgentError('InvalidApp', found.join('\n'));
   if ('error' in outcome)
     throw new AgentError('InvalidApp', `The workflow code could not be bundled: ${messageOf(outcome.error)}`);
+  tryBundle(outcome.code, app.dir);
   return { code: outcome.code };
 }

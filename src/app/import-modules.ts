@@ -6,6 +6,7 @@ import * as config from '../config.js';
 import { AgentError, messageOf } from '../contracts/failure.js';
 import * as polder from '../index.js';
 import { authorFrame } from '../interpreter/blame.js';
+import * as mcp from '../mcp.js';
 
 export type ModuleExports = Record<string, unknown>;
 export type Importer = (file: string) => Promise<ModuleExports>;
@@ -28,6 +29,7 @@ export async function createImporter(dir: string): Promise<Importer> {
   const virtualModules = {
     polder,
     'polder/config': config,
+    'polder/mcp': mcp,
     '@temporalio/workflow': temporalWorkflow,
     ...(!hasOwnZod(parent) && { zod: await import('zod') }),
   };

@@ -1,33 +1,47 @@
-import { Runtime, type WorkerOptions } from '@temporalio/worker';
+import { Runtime, type ReplayWorkerOptions, type WorkerOptions } from '@temporalio/worker';
 import { createActivities } from '../activities/activities.js';
 import { createGateway } from '../activities/models/create-gateway.js';
 import type { ModelGateway } from '../activities/models/gateway.js';
 import { defaultTaskQueue } from '../connection/connect.js';
-import type { ToolDependencies } from '../contracts/tool.js';
-import { bundleApp } from './bundle.js';
+import { connectionsOf } from '../mcp/mcp-server.js';
+import type { Telemetry } from '../telemetry/telemetry.js';
 import { refuseInvalidApp } from './check-app.js';
+import { cleanUpPlugin } from './clean-up.js';
 import type { App } from './load-app.js';
+import { workerBundle } from './worker-bundle.js';
+import {
+  combined,
+  isTraced,
+  refuseSharedActivityNames,
+  workerSettings,
+  type AppWorkerOptions,
+} from './worker-settings.js';
 
-/** What a worker takes beside Temporal's own options. */
-export interface AppWorkerOptions extends Partial<WorkerOptions> {
-  /** In place of those that polder.config.ts makes. */
-  dependencies?: ToolDependencies;
-}
+export type { AppWorkerOptions };
 
-/** What a test puts in the place of the app's own. */
+/** How a worker differs from the one that serves the app as it is, alone. */
 export interface StandIns {
   gateway?: ModelGateway;
   tools?: App['tools'];
+  /** The task queue serves other workflows too. */
+  shared?: boolean;
 }
 
-const DEFAULTS: Partial<WorkerOptions> = {
-  // Live text and cancellation both travel on heartbeats.
-  maxHeartbeatThrottleInterval: '100ms',
-  // How long a run waits for a worker that has died.
-  stickyQueueScheduleToStartTimeout: '2s',
-  // Calls in flight get this long to end, so that a deploy leaves no `once` tool's outcome unknown.
-  shutdownGraceTime: '30s',
-};
+async function telemetryFor(app: App, settings: AppWorkerOptions): Promise<Telemetry | undefined> {
+  if (!isTraced(settings)) return undefined;
+  const { Telemetry } = await import('../telemetry/telemetry.js');
+  return new Telemetry(settings, app.tools, Runtime.instance().logger);
+}
+
+/** Temporal's own options, with the bundle in the place of all that went into it. */
+async function bundled(app: App, settings: AppWorkerOptions, shared?: boolean): Promise<Partial<WorkerOptions>> {
+  const { dependencies, telemetry, hooks, workflowsPath, bundlerOptions, interceptors, ...options } = settings;
+  return {
+    ...options,
+    interceptors: { ...interceptors, workflowModules: undefined },
+    workflowBundle: await workerBundle(app, settings, shared),
+  };
+}
 
 /** Checks and bundles an app, and gives the options of a Temporal worker that serves it. */
 export async function workerOptionsFor(
@@ -35,37 +49,46 @@ export async function workerOptionsFor(
   given: AppWorkerOptions,
   standIns: StandIns = {},
 ): Promise<WorkerOptions> {
-  for (const { node, message } of refuseInvalidApp(app)) Runtime.instance().logger.warn(`${node}: ${message}`);
+  const { logger } = Runtime.instance();
+  for (const { node, message } of refuseInvalidApp(app)) logger.warn(`${node}: ${message}`);
   const { config } = app;
-  const merged = { ...DEFAULTS, dataConverter: config.dataConverter, ...config.worker, ...given };
-  const {
-    dependencies,
-    workflowsPath,
-    bundlerOptions,
-    interceptors: { workflowModules, ...interceptors } = {},
-    ...options
-  } = merged;
-  const { payloadConverterPath, failureConverterPath, externalStorage } = options.dataConverter ?? {};
-  const bundling = {
-    ...bundlerOptions,
-    workflowsPath,
-    workflowInterceptorModules: workflowModules,
-    payloadConverterPath,
-    failureConverterPath,
-  };
-  const workflowBundle = options.workflowBundle ?? (await bundleApp(app, bundling));
+  const settings = workerSettings(config, given);
+  refuseSharedActivityNames(settings.activities ?? {}, [...app.tools.keys()]);
+  const telemetry = await telemetryFor(app, settings);
+  const options = await bundled(app, settings, standIns.shared);
+  const gateway = standIns.gateway ?? createGateway(config, process.env);
+  const ownDependencies = settings.dependencies ? undefined : await config.dependencies?.();
   const activities = createActivities({
-    gateway: standIns.gateway ?? createGateway(config, process.env),
+    gateway: telemetry?.watching(gateway) ?? gateway,
     tools: standIns.tools ?? app.tools,
-    dependencies: dependencies ?? (await config.dependencies?.()) ?? {},
+    dependencies: settings.dependencies ?? ownDependencies ?? {},
     promptCacheBytes: config.promptCacheBytes,
-    externalStorage: externalStorage !== undefined,
+    externalStorage: options.dataConverter?.externalStorage !== undefined,
   });
-  return {
-    ...options,
+  const connections = connectionsOf(app.tools.values());
+  for (const connection of connections)
+    connection.log = (text) => logger.info(text, { mcpServer: connection.server.name });
+  const cleanUps = [
+    ...connections.map((connection) => () => connection.close()),
+    () => telemetry?.flush(),
+    () => (ownDependencies as Partial<AsyncDisposable> | undefined)?.[Symbol.asyncDispose]?.(),
+  ];
+  return combined(options, {
     taskQueue: options.taskQueue ?? defaultTaskQueue(),
-    interceptors,
-    workflowBundle,
-    activities: { ...options.activities, ...activities },
-  };
+    activities,
+    plugins: [cleanUpPlugin(cleanUps, logger)],
+    ...(telemetry && { sinks: telemetry.sinks, interceptors: { activity: [telemetry.interceptor] } }),
+  });
+}
+
+/** The options of a worker that replays the app's histories. It runs no tool, and reports nothing. */
+export async function replayOptionsFor(
+  app: App,
+  given: AppWorkerOptions & ReplayWorkerOptions,
+  { shared }: Pick<StandIns, 'shared'> = {},
+): Promise<ReplayWorkerOptions> {
+  const settings = workerSettings(app.config, given);
+  const { workflowBundle, dataConverter, interceptors, sinks, plugins } = await bundled(app, settings, shared);
+  const { workflowsPath, bundlerOptions, dependencies, telemetry, hooks, ...options } = given;
+  return { ...options, workflowBundle, dataConverter, interceptors, sinks, plugins };
 }

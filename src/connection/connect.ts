@@ -4,6 +4,7 @@ import type { DataConverter } from '@temporalio/common';
 import { loadClientConnectConfig } from '@temporalio/envconfig';
 import { AgentError, messageOf } from '../contracts/failure.js';
 import { DEFAULT_TASK_QUEUE } from '../contracts/names.js';
+import { withEncodedFailures } from './data-converter.js';
 
 const DEFAULT_ADDRESS = '127.0.0.1:7233';
 /** A page of history can pass gRPC's default of 4 MB. */
@@ -53,7 +54,7 @@ export async function connectClient(target: ServerTarget, dataConverter?: DataCo
       connectTimeout: '5s',
       channelArgs: { 'grpc.max_receive_message_length': MAX_RECEIVED_BYTES },
     });
-    return new Client({ connection, namespace: target.namespace, dataConverter });
+    return new Client({ connection, namespace: target.namespace, dataConverter: withEncodedFailures(dataConverter) });
   } catch (error) {
     throw serverUnavailable(target, error);
   }

@@ -56,9 +56,12 @@ export interface Cancellable<T> {
 
 /** Sees each node and call, also in a replay. It must change nothing. */
 export interface RunObserver {
+  /** On Temporal, once for each run of the workflow. */
+  runStarted?(usage: () => RunUsage): void;
   nodeStarted?(visit: string, input: unknown): void;
   nodeEnded?(visit: string, outcome: Result<unknown>, storage: () => Record<string, Json>): void;
   modelCalled?(site: CallSite, call: ModelCall): void;
+  agentCalled?(site: CallSite, workflowId: string): void;
   toolCalled?(site: CallSite, tool: string, args: Json): void;
 }
 

@@ -100,6 +100,7 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
     extension: continued?.extension,
   });
   publishStatus(run, world);
+  for (const observer of world.effects.observers) observer.runStarted?.(() => run.usage);
   acceptInterrupts(run);
 
   const timeoutMs = optionalMilliseconds(agent.timeout, "The agent's timeout");

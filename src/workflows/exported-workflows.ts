@@ -1,35 +1,35 @@
 import { workflowInfo } from '@temporalio/workflow';
+import { BUNDLE_REPORT, type BundleManifest, type BundleReport } from '../contracts/bundle.js';
 import { AgentError, messageOf } from '../contracts/failure.js';
 import { unknownAgent } from '../contracts/unknown-agent.js';
-import { isAgent } from '../graph/agent-definition.js';
 import { blame } from '../interpreter/blame.js';
 import { runFailure } from './failures.js';
 
 type Exports = Record<string, unknown>;
 
+function failing(error: () => AgentError): () => Promise<never> {
+  return () => Promise.reject(runFailure(error()));
+}
+
 /**
- * The bundle's workflows: the host's and the app's. Temporal retries for ever a workflow that it
- * cannot find or load, so the default one fails such a run with the reason.
+ * The bundle's workflows: the host's and the app's. Temporal retries for ever a workflow that it cannot
+ * find or load, so such a run fails with the reason. Beside a host only agents do: a type that is
+ * unknown here may be one that the host's next deploy serves.
  */
-export function exportedWorkflows(loadApp: () => Exports, host?: Exports): Exports {
+export function exportedWorkflows(manifest: BundleManifest, loadApp: () => Exports, host?: Exports): Exports {
   const workflows = Object.assign(Object.create(null) as Exports, host);
-  let failure: () => AgentError;
+  const report: BundleReport = { manifest, collisions: [] };
   try {
-    const app = loadApp();
-    Object.assign(workflows, app);
-    failure = () =>
-      unknownAgent(
-        workflowInfo().workflowType,
-        Object.keys(app).filter((name) => isAgent(app[name])),
-      );
+    for (const [name, value] of Object.entries(loadApp())) {
+      if (typeof value !== 'function') continue;
+      if (typeof workflows[name] !== 'function') workflows[name] = value;
+      else if (workflows[name] !== value && name !== 'default') report.collisions.push(name);
+    }
   } catch (thrown) {
-    const remedy = 'Workflow code has no process, file system or network: use them in a tool.';
-    failure = () =>
-      new AgentError(
-        'InvalidApp',
-        `The app failed to load in the workflow sandbox: ${messageOf(blame(thrown))}. ${remedy}`,
-      );
+    report.failure = { thrown };
+    const message = `The app failed to load in the workflow sandbox: ${messageOf(blame(thrown))}. Workflow code has no process, file system or network: use them in a tool.`;
+    for (const name of manifest.agents) workflows[name] ??= failing(() => new AgentError('InvalidApp', message));
   }
-  workflows.default ??= () => Promise.reject(runFailure(failure()));
-  return workflows;
+  if (!host) workflows.default ??= failing(() => unknownAgent(workflowInfo().workflowType, manifest.agents));
+  return Object.assign(workflows, { [BUNDLE_REPORT]: report });
 }

@@ -12,6 +12,7 @@ import type { CallSite, ChildCall, Effects } from '../interpreter/effects.js';
 import { hashJson } from '../prompt/hash.js';
 import { asUiText, type Dispatcher } from './dispatcher.js';
 import { reportOf } from './failures.js';
+import { runObservers } from './observers.js';
 import { checkHistorySize } from './history-room.js';
 
 export class SubAgents {
@@ -37,6 +38,7 @@ export class SubAgents {
     // Not from the input: a replay compares the child's id, and an edited prompt must not break it.
     const scope = hashJson([this.scope, site.id]);
     const workflowId = childIdPrefix(workflowInfo().workflowId) + childName(agent.name, scope);
+    for (const observer of runObservers) observer.agentCalled?.(site, workflowId);
     const child = { workflowId, node: site.node };
     const { model, alwaysContinueAsNew } = this.options;
     const options: StartOptions = {

@@ -1,0 +1,4 @@
+// Temporal loads a failure converter by its path, with require(), in Node and in the workflow bundle.
+const { DefaultFailureConverter } = require('@temporalio/common');
+
+exports.failureConverter = new DefaultFailureConverter({ encodeCommonAttributes: true });

@@ -1,0 +1,91 @@
+// A server's one connection on a worker: opened by the first call, shared, and opened again when it is lost.
+import { setTimeout as delay } from 'node:timers/promises';
+import type { CallToolResult, Client, Tool } from '@modelcontextprotocol/client';
+import { AgentError, unwrap } from '../contracts/failure.js';
+import { outcomeUnknown, type ToolContext, type ToolEffect } from '../contracts/tool.js';
+import type { McpServerSettings } from './settings.js';
+
+/** An app that uses no MCP tool never pays for loading the SDK. */
+const sdk = (): Promise<typeof import('./open-client.js')> => import('./open-client.js');
+
+const RETRY_DELAYS_MS = [0, 500, 2_000];
+/** The tool's own timeout aborts the signal. */
+const NO_TIMEOUT_MS = 2 ** 31 - 1;
+
+interface Session {
+  readonly client: Promise<Client>;
+  readonly opening: AbortController;
+  calls: number;
+}
+
+export interface McpCall {
+  readonly tool: Pick<Tool, 'name' | 'inputSchema'>;
+  readonly effect: ToolEffect;
+  readonly args: Record<string, unknown>;
+}
+
+export class McpConnection {
+  /** Takes what the server's process writes to stderr. */
+  log: ((text: string) => void) | undefined;
+  private current: Session | undefined;
+
+  constructor(
+    readonly server: McpServerSettings,
+    private readonly cwd: string,
+  ) {}
+
+  async call({ tool, effect, args }: McpCall, { signal, idempotencyKey }: ToolContext): Promise<CallToolResult> {
+    const { fateOf, reasonOf } = await sdk();
+    const params = { name: tool.name, arguments: args, _meta: { 'polder/idempotencyKey': idempotencyKey } };
+    for (let retries = 0; ; retries++) {
+      const session = (this.current ??= this.open());
+      session.calls++;
+      try {
+        const client = await session.client;
+        signal.throwIfAborted();
+        return await client.callTool(params, { signal, timeout: NO_TIMEOUT_MS, toolDefinition: tool });
+      } catch (error) {
+        signal.throwIfAborted();
+        const unopened = error instanceof AgentError;
+        if (unopened && error.code === 'InvalidConfig') throw error;
+        const fate = unopened ? 'unsent' : fateOf(error);
+        if (fate !== 'refused') this.retire(session);
+        const what = `the MCP server "${this.server.name}"`;
+        const reason = reasonOf(error, this.server);
+        if (fate === 'lost' && effect === 'once')
+          unwrap(outcomeUnknown(tool.name, `the connection to ${what} was lost (${reason})`));
+        if (fate === 'refused' || retries === RETRY_DELAYS_MS.length)
+          throw unopened ? error : new AgentError('ToolFailed', `The call to ${what} failed: ${reason}`);
+      } finally {
+        if (--session.calls === 0 && session !== this.current) void this.end(session);
+      }
+      await delay(RETRY_DELAYS_MS[retries], undefined, { signal });
+    }
+  }
+
+  /** A later call connects again. */
+  async close(): Promise<void> {
+    const session = this.current;
+    this.current = undefined;
+    if (session) await this.end(session);
+  }
+
+  private open(): Session {
+    const opening = new AbortController();
+    const place = { cwd: this.cwd, log: (text: string) => this.log?.(text), signal: opening.signal };
+    const session = { client: sdk().then(({ openClient }) => openClient(this.server, place)), opening, calls: 0 };
+    const retire = (): void => this.retire(session);
+    session.client.then((client) => (client.onclose = retire), retire);
+    return session;
+  }
+
+  /** Its other calls may still get their results, so the last of them ends it. */
+  private retire(session: Session): void {
+    if (this.current === session) this.current = undefined;
+  }
+
+  private async end({ client, opening }: Session): Promise<void> {
+    opening.abort();
+    await client.then((await sdk()).closeClient, () => undefined);
+  }
+}

@@ -1,0 +1,76 @@
+// What a generated tool file calls. Declaring a server or its tools connects to nothing.
+import { dirname } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
+import { AgentError } from '../contracts/failure.js';
+import type { JsonSchema } from '../contracts/json.js';
+import { tool, type Tool, type ToolOptions } from '../graph/tool.js';
+import { McpConnection, type McpCall } from './connection.js';
+import { schemaFrom } from './json-schema.js';
+import { withoutSecrets, type McpServerSettings } from './settings.js';
+
+/** One tool of an MCP server, as the server listed it. */
+export interface McpToolOptions<Args> extends Omit<ToolOptions<Args, Args>, 'input'> {
+  /** The server's name for it, where that differs. */
+  mcpName?: string;
+  inputSchema: JsonSchema;
+  /** With it the result is the structured content, and without it the text. */
+  outputSchema?: JsonSchema;
+}
+
+/** An MCP server's connection, and the way to declare its tools. */
+export interface McpServer {
+  tool<Args, Out = string>(options: McpToolOptions<Args>): Tool<Args, Out>;
+  /** A worker does this when it stops. A later call connects again. */
+  close(): Promise<void>;
+}
+
+const connections = new WeakMap<object, McpConnection>();
+
+/** The connections that these tools use. */
+export function connectionsOf(tools: Iterable<object>): McpConnection[] {
+  return [...new Set([...tools].flatMap((each) => connections.get(each) ?? []))];
+}
+
+function textOf(block: ContentBlock): string {
+  switch (block.type) {
+    case 'text':
+      return block.text;
+    case 'resource':
+      return 'text' in block.resource ? block.resource.text : `[resource ${block.resource.uri}]`;
+    case 'resource_link':
+      return `[resource ${block.uri}]`;
+    default:
+      return `[${block.type} ${block.mimeType}]`;
+  }
+}
+
+function valueOf(result: CallToolResult, structured: boolean, server: McpServerSettings): unknown {
+  const { content = [], structuredContent, isError } = result;
+  const text = content.map(textOf).join('\n') || (JSON.stringify(structuredContent) ?? '');
+  if (isError)
+    throw new AgentError('ToolFailed', withoutSecrets(text, server) || 'The tool failed, and gave no reason.');
+  return structured ? structuredContent : text;
+}
+
+/** Declares an MCP server in a tool file. `from` is that file's `import.meta.url`: a command runs in its folder. */
+export function mcpServer(settings: McpServerSettings, from?: string): McpServer {
+  const connection = new McpConnection(settings, from === undefined ? process.cwd() : dirname(fileURLToPath(from)));
+  return {
+    tool<Args, Out>({ mcpName, inputSchema, outputSchema, ...options }: McpToolOptions<Args>): Tool<Args, Out> {
+      const listed = { name: mcpName ?? options.name, inputSchema } as McpCall['tool'];
+      const declared = tool<Args, Args, Out, Out>({
+        ...options,
+        input: schemaFrom<Args>(inputSchema),
+        output: schemaFrom<Out>(outputSchema ?? { type: 'string' }),
+        async execute(args, context) {
+          const call = { tool: listed, effect: options.effect, args: args as McpCall['args'] };
+          return valueOf(await connection.call(call, context), outputSchema !== undefined, settings) as Out;
+        },
+      });
+      connections.set(declared, connection);
+      return declared;
+    },
+    close: () => connection.close(),
+  };
+}

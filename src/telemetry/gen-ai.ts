@@ -1,0 +1,150 @@
+// Span names and attributes, by OpenTelemetry's semantic conventions for generative AI.
+import { SpanKind, type Attributes } from '@opentelemetry/api';
+import { toJsonText } from '../contracts/text.js';
+import type { Usage } from '../contracts/usage.js';
+import type { AssistantMessage, Attachment, Message } from '../prompt/messages.js';
+import type { HookEvent, ModelHookEvent, NodeHookEvent, ToolHookEvent } from './hooks.js';
+
+export interface SpanFacts {
+  readonly attributes?: Attributes;
+  /** What users and models wrote. Computed only if it was asked for. */
+  readonly content?: () => Attributes;
+}
+
+export interface SpanDescription extends SpanFacts {
+  readonly name: string;
+  readonly kind: SpanKind;
+}
+
+const PROVIDER_NAMES = new Map([
+  ['openai-chat', 'openai'],
+  ['azure', 'azure.ai.openai'],
+  ['gemini', 'gcp.gemini'],
+]);
+
+function splitModel(id: string): { provider: string; model: string } {
+  const [prefix = '', ...rest] = id.split('/');
+  return { provider: PROVIDER_NAMES.get(prefix) ?? prefix, model: rest.join('/') };
+}
+
+function ofRun({ agent, id }: HookEvent): Attributes {
+  return { 'gen_ai.agent.name': agent, 'gen_ai.conversation.id': id };
+}
+
+export function usageAttributes(usage: Usage | undefined): Attributes {
+  return {
+    'gen_ai.usage.input_tokens': usage?.inputTokens,
+    'gen_ai.usage.output_tokens': usage?.outputTokens,
+    'gen_ai.usage.cache_read.input_tokens': usage?.cachedInputTokens,
+    'gen_ai.usage.cache_creation.input_tokens': usage?.cacheWriteTokens,
+    'gen_ai.usage.reasoning.output_tokens': usage?.reasoningTokens,
+    'polder.usage.cost': usage?.cost,
+  };
+}
+
+/** Inline data is left out: exporters refuse spans of that size. */
+function attachmentPart(attachment: Attachment): object {
+  const described = { modality: attachment.type, mime_type: attachment.mediaType };
+  return 'url' in attachment ? { type: 'uri', ...described, uri: attachment.url } : { type: 'blob', ...described };
+}
+
+function partsOf(message: Message): object[] {
+  if (message.role === 'tool') {
+    return message.results.map(({ callId, result }) => ({
+      type: 'tool_call_response',
+      id: callId,
+      response: result.ok ? result.value : { error: result.error },
+    }));
+  }
+  const text = message.text === '' ? [] : [{ type: 'text', content: message.text }];
+  if (message.role === 'system') return text;
+  if (message.role === 'user') return [...text, ...(message.attachments ?? []).map(attachmentPart)];
+  return [
+    ...(message.reasoning ? [{ type: 'reasoning', content: message.reasoning }] : []),
+    ...text,
+    ...message.toolCalls.map(({ id, name, args }) => ({ type: 'tool_call', id, name, arguments: args })),
+  ];
+}
+
+export function runSpan(event: HookEvent, values: { input?: unknown; output?: unknown }): SpanDescription {
+  const asJson = (value: unknown): string | undefined => (value === undefined ? undefined : toJsonText(value));
+  return {
+    name: `invoke_agent ${event.agent}`,
+    kind: SpanKind.INTERNAL,
+    attributes: { 'gen_ai.operation.name': 'invoke_agent', ...ofRun(event) },
+    content: () => ({ 'polder.input': asJson(values.input), 'polder.output': asJson(values.output) }),
+  };
+}
+
+export function nodeSpan(event: NodeHookEvent): SpanDescription {
+  return {
+    name: `node ${event.node}`,
+    kind: SpanKind.INTERNAL,
+    attributes: { ...ofRun(event), 'polder.node': event.node, 'polder.visit': event.visit },
+  };
+}
+
+export function modelSpan(event: ModelHookEvent): SpanDescription {
+  const { params, messages, tools } = event.request;
+  const { provider, model } = splitModel(event.request.model);
+  return {
+    name: `chat ${model}`,
+    kind: SpanKind.CLIENT,
+    attributes: {
+      'gen_ai.operation.name': 'chat',
+      'gen_ai.provider.name': provider,
+      'gen_ai.request.model': model,
+      'gen_ai.request.temperature': params.temperature,
+      'gen_ai.request.top_p': params.topP,
+      'gen_ai.request.max_tokens': params.maxOutputTokens,
+      'gen_ai.request.stop_sequences': params.stopSequences && [...params.stopSequences],
+      'gen_ai.output.type': params.responseFormat && 'json',
+      ...ofRun(event),
+      'polder.node': event.node,
+      'polder.attempt': event.attempt,
+    },
+    content: () => ({
+      'gen_ai.input.messages': toJsonText(messages.map((message) => ({ role: message.role, parts: partsOf(message) }))),
+      'gen_ai.tool.definitions': toJsonText(tools.map((tool) => ({ type: 'function', ...tool }))),
+    }),
+  };
+}
+
+export function replyFacts(reply: AssistantMessage): SpanFacts {
+  const finish = reply.truncated ? 'length' : reply.toolCalls.length > 0 ? 'tool_call' : 'stop';
+  return {
+    attributes: {
+      'gen_ai.response.model': reply.model && splitModel(reply.model).model,
+      'gen_ai.response.finish_reasons': [finish],
+      ...usageAttributes(reply.usage),
+    },
+    content: () => ({
+      'gen_ai.output.messages': toJsonText([{ role: 'assistant', parts: partsOf(reply), finish_reason: finish }]),
+    }),
+  };
+}
+
+export function toolSpan(event: ToolHookEvent, description: string): SpanDescription {
+  return {
+    name: `execute_tool ${event.tool}`,
+    kind: SpanKind.INTERNAL,
+    attributes: {
+      'gen_ai.operation.name': 'execute_tool',
+      'gen_ai.tool.name': event.tool,
+      'gen_ai.tool.type': 'function',
+      'gen_ai.tool.description': description,
+      'gen_ai.tool.call.id': event.idempotencyKey,
+      ...ofRun(event),
+      'polder.node': event.node,
+      'polder.attempt': event.attempt,
+    },
+    content: () => ({ 'gen_ai.tool.call.arguments': toJsonText(event.args) }),
+  };
+}
+
+export function toolResultFacts(value: unknown, reused: boolean): SpanFacts {
+  return {
+    attributes: { 'polder.reused': reused || undefined },
+    content: () => ({ 'gen_ai.tool.call.result': value === undefined ? undefined : toJsonText(value) }),
+  };
+}
