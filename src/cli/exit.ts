@@ -30,7 +30,7 @@ function isConnectionLoss(error: unknown): boolean {
   return ('code' in error && error.code === GRPC_UNAVAILABLE) || isConnectionLoss(error.cause);
 }
 
-function failureFrom(error: unknown): Failure {
+export function failureFrom(error: unknown): Failure {
   if (error instanceof AgentError) return failureOf(error);
   if (isConnectionLoss(error)) {
     const message = 'The Temporal server stopped answering. Open runs are kept: try again when it is back.';

@@ -1,4 +1,8 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { Interrupted } from './exit.js';
+
+/** How long calls in flight get after Ctrl-C, except under `polder worker`. */
+export const INTERRUPT_GRACE_MS = 3000;
 
 let controller: AbortController | undefined;
 
@@ -32,4 +36,10 @@ export function interruption(): Promise<Interrupted> {
 /** The work's result, unless an interruption comes first, which is thrown. */
 export function unlessInterrupted<T>(work: Promise<T>): Promise<T> {
   return Promise.race([work, interruption().then((reason) => Promise.reject(reason))]);
+}
+
+/** Resolves when someone who pressed Ctrl-C has waited long enough. */
+export async function shortlyAfterInterruption(): Promise<void> {
+  await interruption();
+  await delay(INTERRUPT_GRACE_MS);
 }

@@ -1,27 +1,41 @@
+// Whether anything serves a task queue on the user's own server.
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
+import type { Run } from '../client/run.js';
 import { AgentError } from '../contracts/failure.js';
 import { preview } from '../contracts/text.js';
+import type { Session } from './session.js';
 import { shellWord } from './terminal-text.js';
 
 const WORKFLOW_TASKS = 1;
 /** Time for a worker that was started a moment ago. */
 const PATIENCE_MS = 5000;
+const FIRST_TASK_MS = 20_000;
+/** A live worker starts a new poll every minute. */
+const SILENCE_MS = 90_000;
+/** The start of the run, and the scheduling of its first task. */
+const EVENTS_OF_AN_UNTAKEN_RUN = 2;
 
-export function noWorker(taskQueue: string): AgentError {
+export function noWorker(taskQueue: string, more = ''): AgentError {
   return new AgentError(
     'NoWorker',
-    `No worker is polling the task queue ${preview(taskQueue)}. Start one with "polder worker --task-queue ${shellWord(taskQueue)}".`,
+    `No worker is polling the task queue ${preview(taskQueue)}. Start one with "polder worker --task-queue ${shellWord(taskQueue)}".${more}`,
   );
 }
 
-export async function hasPoller(client: Client, taskQueue: string): Promise<boolean> {
+/** When the latest poll began, by the server's clock. */
+async function latestPoll(client: Client, taskQueue: string): Promise<number | undefined> {
   const { pollers } = await client.workflowService.describeTaskQueue({
     namespace: client.options.namespace,
     taskQueue: { name: taskQueue },
     taskQueueType: WORKFLOW_TASKS,
   });
-  return pollers.length > 0;
+  const times = pollers.map(({ lastAccessTime }) => Number(lastAccessTime?.seconds ?? 0));
+  return times.length > 0 ? Math.max(...times) : undefined;
+}
+
+export async function hasPoller(client: Client, taskQueue: string): Promise<boolean> {
+  return (await latestPoll(client, taskQueue)) !== undefined;
 }
 
 export async function requirePoller(client: Client, taskQueue: string): Promise<void> {
@@ -29,5 +43,22 @@ export async function requirePoller(client: Client, taskQueue: string): Promise<
   while (!(await hasPoller(client, taskQueue))) {
     if (Date.now() > deadline) throw noWorker(taskQueue);
     await delay(250);
+  }
+}
+
+/** Rejects with `NoWorker` when a run's workers are gone, which the server goes on listing for minutes. */
+export async function stalled(run: Run<unknown>, session: Session, signal: AbortSignal): Promise<never> {
+  let seen: number | undefined;
+  let seenAt = Date.now();
+  for (;;) {
+    await delay(PATIENCE_MS, undefined, { signal });
+    const described = await run.handle.describe().catch(() => undefined);
+    if (!described) continue;
+    const poll = await latestPoll(session.client.client, described.taskQueue).catch(() => seen);
+    if (poll !== seen && seen !== undefined) seenAt = Date.now();
+    seen = poll;
+    const patience = described.historyLength <= EVENTS_OF_AN_UNTAKEN_RUN ? FIRST_TASK_MS : SILENCE_MS;
+    if (described.status.name !== 'RUNNING' || Date.now() - seenAt < patience) continue;
+    throw noWorker(described.taskQueue, ` The run stays open: "${session.commandLine('watch', run.id)}" follows it.`);
   }
 }

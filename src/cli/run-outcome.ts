@@ -2,7 +2,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Run } from '../client/run.js';
 import { AgentError, messageOf, type Failure } from '../contracts/failure.js';
+import { MEMO_KEY } from '../contracts/names.js';
 import { toJsonText } from '../contracts/text.js';
+import type { RunMemo } from '../contracts/workflow.js';
 import type { CommonOptions } from './command.js';
 import { reportError } from './exit.js';
 import { unlessInterrupted } from './interrupt.js';
@@ -12,9 +14,20 @@ import type { Session } from './session.js';
 /** How long the last lines of progress may take, once the result is known. */
 const CATCH_UP_MS = 5000;
 
+async function noteDemoModels(run: Run<unknown>): Promise<void> {
+  const described = await run.handle.describe().catch(() => undefined);
+  const { usage } = (described?.memo?.[MEMO_KEY] ?? {}) as Partial<RunMemo>;
+  const demos = Object.keys(usage?.byModel ?? {}).filter((model) => model.startsWith('demo/'));
+  if (demos.length === 0) return;
+  printNote(
+    `The model is the offline demo (${demos.join(', ')}): its replies are canned. For a real one, set a key and name it, such as DEEPSEEK_API_KEY and "--model deepseek/deepseek-flash".`,
+  );
+}
+
 /** Follows a run to its end, prints its output or failure, and sets the exit code. Tells whether it completed. */
 export async function reportOutcome(run: Run<unknown>, session: Session, { json }: CommonOptions): Promise<boolean> {
   const { followRun } = await import('./follow-run.js');
+  const { stalled } = await import('./pollers.js');
   const { id } = run;
   const following = new AbortController();
   const onInterrupt = (): void => {
@@ -28,11 +41,13 @@ export async function reportOutcome(run: Run<unknown>, session: Session, { json 
     if (!following.signal.aborted) printNote(`Progress cannot be shown: ${messageOf(error)}`);
   });
   try {
-    const output = await unlessInterrupted(run.result()).finally(async () => {
+    const result = run.result().finally(async () => {
       session.signal.removeEventListener('abort', onInterrupt);
       await Promise.race([followed, delay(CATCH_UP_MS)]);
-      following.abort();
+      await noteDemoModels(run);
     });
+    const ends = session.server === 'configured' ? [result, stalled(run, session, following.signal)] : [result];
+    const output = await unlessInterrupted(Promise.race(ends)).finally(() => following.abort());
     if (json) printJson({ id, status: 'completed', output: output ?? null });
     else if (output !== undefined) printResult(typeof output === 'string' ? output : toJsonText(output, 2));
     return true;

@@ -8,7 +8,7 @@ export interface Session {
   /** `client.client` is Temporal's own, with the configuration's data converter. */
   readonly client: AgentClient;
   readonly config: PolderConfig;
-  /** `configured` is the user's own server, `dev` that of `polder dev`, and `embedded` ends with the command. */
+  /** `configured` is the user's own server, `dev` has the worker of `polder dev` or `polder worker`, and `embedded` ends with the command. */
   readonly server: 'configured' | 'dev' | 'embedded';
   readonly uiUrl?: string;
   /** Aborts on Ctrl-C. */
@@ -27,6 +27,8 @@ export interface SessionNeeds {
   worker?: boolean;
   /** The app, if the command has loaded it already. */
   app?: App;
+  /** Called if the worker will be the command's own, before any server is started. It may throw. */
+  beforeOwnWorker?: () => void;
 }
 
 /** Gives a command the configured server, or else that of `polder dev`, or else the embedded one. */

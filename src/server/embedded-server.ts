@@ -1,12 +1,27 @@
 // Temporal's own development server, on loopback.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { createServer, type AddressInfo } from 'node:net';
-import { setTimeout as delay } from 'node:timers/promises';
-import { connectClient, serverTarget } from '../connection/connect.js';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { AgentError } from '../contracts/failure.js';
+import { findTemporal } from './find-temporal.js';
+import { freePort, isPortFree, LOOPBACK } from './ports.js';
+import { lastWords, spawnTied } from './tied-process.js';
+
+export interface ServerOptions {
+  /** Temporal's CLI. The default is to find or install it. */
+  program?: string;
+  /** The default is to keep runs in memory. */
+  dbFile?: string;
+  /** The default is any free port. */
+  port?: number;
+  /** The default is no UI. */
+  uiPort?: number;
+}
 
 export interface EmbeddedServer {
   readonly address: string;
+  readonly uiUrl?: string;
+  /** Resolves with the server's last words, however it ends. */
+  readonly ended: Promise<string>;
   stop(): Promise<void>;
 }
 
@@ -18,23 +33,89 @@ const FAST_SETTINGS = [
   'history.timerProcessorMaxTimeShift="10ms"',
 ];
 
-async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
-  return port;
+const START_TIMEOUT_MS = 120_000;
+/** The server waits long for open polls. What it has acknowledged is committed, so killing it loses nothing. */
+const STOP_TIMEOUT_MS = 1500;
+const START_ATTEMPTS = 3;
+
+function serverArguments(port: number, { dbFile, uiPort }: ServerOptions): string[] {
+  return [
+    ...['server', 'start-dev', '--ip', LOOPBACK, '--port', `${port}`],
+    ...(uiPort ? ['--ui-port', `${uiPort}`] : ['--headless']),
+    ...(dbFile ? ['--db-filename', dbFile, '--sqlite-pragma', 'journal_mode=WAL'] : []),
+    ...FAST_SETTINGS.flatMap((setting) => ['--dynamic-config-value', setting]),
+  ];
 }
 
-export async function startEmbeddedServer({ dbFile }: { dbFile?: string } = {}): Promise<EmbeddedServer> {
-  const port = await freePort();
-  const settings = FAST_SETTINGS.flatMap((setting) => ['--dynamic-config-value', setting]);
-  const args = ['server', 'start-dev', '--headless', '--ip', '127.0.0.1', '--port', `${port}`, ...settings];
-  if (dbFile) args.push('--db-filename', dbFile);
-  const server = spawn(process.env.TEMPORAL_CLI_PATH ?? 'temporal', args, { stdio: 'ignore' });
-  const exited = once(server, 'exit');
-  const address = `127.0.0.1:${port}`;
-  await delay(500);
-  await (await connectClient(serverTarget(address))).connection.close();
-  return { address, stop: async () => void (server.kill() && (await exited)) };
+/** Without the user's settings for other servers, and without the server's call home for new versions. */
+function serverEnvironment(): NodeJS.ProcessEnv {
+  const others = Object.entries(process.env).filter(([name]) => !name.startsWith('TEMPORAL_'));
+  return { ...Object.fromEntries(others), TEMPORAL_VERSION_CHECK_DISABLED: '1' };
+}
+
+/** The server, or why it did not start. */
+async function launch(program: string, port: number, options: ServerOptions): Promise<EmbeddedServer | string> {
+  const child = spawnTied(program, serverArguments(port, options), serverEnvironment());
+  const reason = lastWords(child);
+  const ended = new Promise<string>((resolve) => {
+    child.once('close', () => resolve(reason())).once('error', (error) => resolve(error.message));
+  });
+  // It prints its address once it serves.
+  const serving = new Promise<undefined>((resolve) => {
+    child.stdout.on('data', (text: string) => text.includes(`:${port}`) && resolve(undefined));
+  });
+  const killAfter = (ms: number): NodeJS.Timeout => setTimeout(() => child.kill('SIGKILL'), ms);
+  const startTimer = killAfter(START_TIMEOUT_MS);
+  const failure = await Promise.race([serving, ended]);
+  clearTimeout(startTimer);
+  return (
+    failure ?? {
+      address: `${LOOPBACK}:${port}`,
+      uiUrl: options.uiPort ? `http://${LOOPBACK}:${options.uiPort}` : undefined,
+      ended,
+      async stop() {
+        const stopTimer = killAfter(STOP_TIMEOUT_MS);
+        child.kill();
+        await ended;
+        clearTimeout(stopTimer);
+      },
+    }
+  );
+}
+
+async function requireFree(port: number | undefined, option: string): Promise<void> {
+  if (!port || (await isPortFree(port))) return;
+  throw new AgentError('PortInUse', `Port ${port} is in use. Stop what uses it, or choose another with ${option}.`);
+}
+
+/** A server that is killed while it makes its tables leaves a file that no later one can use. */
+function guardFirstStart(dbFile: string): () => void {
+  const marker = `${dbFile}.new`;
+  if (existsSync(marker) || !existsSync(dbFile)) {
+    writeFileSync(marker, '');
+    for (const suffix of ['', '-journal', '-shm', '-wal']) rmSync(dbFile + suffix, { force: true });
+  }
+  return () => rmSync(marker, { force: true });
+}
+
+/** Starts a server that ends when this process does, at the latest. */
+export async function startEmbeddedServer(options: ServerOptions = {}): Promise<EmbeddedServer> {
+  await requireFree(options.port, '--port');
+  await requireFree(options.uiPort, '--ui-port');
+  const program = options.program ?? (await findTemporal((note) => console.error(note)));
+  for (let attempt = 1; ; attempt++) {
+    const markStarted = options.dbFile ? guardFirstStart(options.dbFile) : undefined;
+    const outcome = await launch(program, options.port || (await freePort()), options);
+    if (typeof outcome !== 'string') {
+      markStarted?.();
+      return outcome;
+    }
+    // The server picks several ports, and another process may take one first.
+    if (attempt < START_ATTEMPTS && /already in use|port/i.test(outcome)) continue;
+    const remedy =
+      options.dbFile && /sql|database|schema/i.test(outcome)
+        ? `If its data is damaged, move ${dirname(options.dbFile)} away.`
+        : `Check that ${program} is a current Temporal CLI.`;
+    throw new AgentError('ServerUnavailable', `The embedded Temporal server did not start: ${outcome}. ${remedy}`);
+  }
 }

@@ -1,9 +1,14 @@
 import type { Command } from 'commander';
+import type { App } from '../../app/load-app.js';
+import type { Run } from '../../client/run.js';
 import type { ModelId } from '../../prompt/messages.js';
+import { DEFAULT_PORT, LOOPBACK, UI_PORT_OFFSET } from '../../server/ports.js';
 import { defineCommand, notEmpty, type CommonOptions } from '../command.js';
+import { reportError } from '../exit.js';
+import { printNote } from '../output.js';
 import { readInput } from '../read-input.js';
 import { reportDetached, reportOutcome } from '../run-outcome.js';
-import { withSession } from '../session.js';
+import { withSession, type Session } from '../session.js';
 
 interface Options extends CommonOptions {
   id?: string;
@@ -11,15 +16,49 @@ interface Options extends CommonOptions {
   detach?: boolean;
 }
 
+/** A run on a configured server can be started where the app's code is not. */
+async function appAtHand(options: Options): Promise<App | undefined> {
+  const { findModule } = await import('../../app/app-files.js');
+  const { loadApp } = await import('../../app/load-app.js');
+  const { serverTarget } = await import('../../connection/connect.js');
+  const isElsewhere = options.app === '.' && !findModule('.', 'agents') && serverTarget().configured;
+  return isElsewhere ? undefined : loadApp(options.app);
+}
+
+function pointToUi({ id }: Run<unknown>, session: Session): void {
+  if (session.server === 'configured') return;
+  const page = `/namespaces/default/workflows/${encodeURIComponent(id)}`;
+  printNote(
+    session.uiUrl
+      ? `This run in Temporal UI: ${session.uiUrl}${page}`
+      : `To see this run in Temporal UI, run "${session.commandLine('dev')}" and open http://${LOOPBACK}:${DEFAULT_PORT + UI_PORT_OFFSET}${page}`,
+  );
+}
+
 async function run(name: string, argument: string | undefined, options: Options): Promise<void> {
-  const { agentNamed, loadApp } = await import('../../app/load-app.js');
-  const app = await loadApp(options.app);
-  const input = await readInput(argument, agentNamed(app, name).input);
-  await withSession(options, { app, worker: !options.detach }, async (session) => {
-    const started = await session.client.start(name, input, { id: options.id, model: options.model });
-    if (options.detach) reportDetached(started, session, options);
-    else await reportOutcome(started, session, options);
-  });
+  const { agentNamed } = await import('../../app/load-app.js');
+  const { hasPoller, noWorker } = await import('../pollers.js');
+  let id = options.id ?? null;
+  try {
+    const app = await appAtHand(options);
+    const agent = app && agentNamed(app, name);
+    const input = await readInput(argument, agent?.input);
+    await withSession(options, { app, worker: !options.detach }, async (session) => {
+      const { client, taskQueue } = session.client;
+      const started = await session.client.start(name, input, { id: options.id, model: options.model });
+      id = started.id;
+      if (options.detach) {
+        if (session.server === 'configured' && !(await hasPoller(client, taskQueue)))
+          printNote(noWorker(taskQueue, ' The run waits for it.').message);
+        return reportDetached(started, session, options);
+      }
+      printNote(`Run ${id}`);
+      await reportOutcome(started, session, options);
+      if (!session.signal.aborted) pointToUi(started, session);
+    });
+  } catch (error) {
+    reportError(error, { json: options.json, id });
+  }
 }
 
 export const runCommand: Command = defineCommand('run', 'Run an agent, and print its output')

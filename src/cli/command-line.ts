@@ -1,0 +1,18 @@
+import { resolve } from 'node:path';
+import type { CommonOptions } from './command.js';
+import { shellWord } from './terminal-text.js';
+
+/** Whoever came through a package manager has no `polder` on PATH. */
+function launcher(): string {
+  const manager = process.env.npm_config_user_agent?.split('/')[0];
+  return manager === undefined ? 'polder' : manager === 'npm' ? 'npx polder' : `${manager} exec polder`;
+}
+
+/** A command as the user must type it to reach this app and task queue. */
+export function commandLine({ app, taskQueue }: Omit<CommonOptions, 'json'>, ...words: string[]): string {
+  const where = [
+    ...(resolve(app) === process.cwd() ? [] : ['--app', app]),
+    ...(taskQueue ? ['--task-queue', taskQueue] : []),
+  ];
+  return [launcher(), ...[...words, ...where].map(shellWord)].join(' ');
+}

@@ -1,0 +1,63 @@
+import type { Command } from 'commander';
+import { AgentError } from '../../contracts/failure.js';
+import { defineCommand, type CommonOptions } from '../command.js';
+import { EXIT } from '../exit.js';
+import { printJson, printNote, printResult } from '../output.js';
+
+interface Problem {
+  code?: string;
+  node?: string;
+  message: string;
+}
+
+interface Report {
+  agents: string[];
+  tools: string[];
+  errors: Problem[];
+  warnings: Problem[];
+}
+
+async function examine(options: CommonOptions, report: Report): Promise<void> {
+  const { loadApp } = await import('../../app/load-app.js');
+  const { checkApp } = await import('../../app/check-app.js');
+  const { bundleApp } = await import('../../app/bundle.js');
+  const app = await loadApp(options.app);
+  const { errors, warnings } = checkApp(app);
+  report.agents.push(...app.agents.keys());
+  report.tools.push(...app.tools.keys());
+  report.errors.push(...errors.map((error) => ({ code: 'InvalidGraph', ...error })));
+  report.warnings.push(...warnings);
+  await bundleApp(app, app.config.worker?.bundlerOptions);
+}
+
+function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+function printReport({ agents, tools, errors, warnings }: Report): void {
+  for (const { code = 'Warning', node, message } of [...errors, ...warnings]) {
+    printNote(`${code}${node ? ` at ${node}` : ''}: ${message}`);
+  }
+  const warned = warnings.length > 0 ? `, ${counted(warnings.length, 'warning')}` : '';
+  printResult(
+    errors.length > 0
+      ? `Failed: ${counted(errors.length, 'error')}${warned}.`
+      : `OK: ${counted(agents.length, 'agent')} (${agents.join(', ')}), ${counted(tools.length, 'tool')}${warned}.`,
+  );
+}
+
+async function check(options: CommonOptions): Promise<void> {
+  const report: Report = { agents: [], tools: [], errors: [], warnings: [] };
+  try {
+    await examine(options, report);
+  } catch (error) {
+    if (!(error instanceof AgentError)) throw error;
+    report.errors.push({ code: error.code, node: error.node, message: error.message });
+  }
+  const passed = report.errors.length === 0;
+  if (options.json) printJson({ status: passed ? 'passed' : 'failed', ...report });
+  else printReport(report);
+  if (!passed) process.exitCode = EXIT.failed;
+}
+
+export const checkCommand: Command = defineCommand('check', 'Load, check and bundle the app').action(check);

@@ -1,0 +1,36 @@
+import type { Command } from 'commander';
+import { defineCommand, type CommonOptions } from '../command.js';
+import { interruption } from '../interrupt.js';
+import { printJson, printNote } from '../output.js';
+
+async function serve(options: CommonOptions): Promise<void> {
+  const { loadApp } = await import('../../app/load-app.js');
+  const { serverTarget } = await import('../../connection/connect.js');
+  const { leaseEmbedded, serverLoss, taskQueueOf } = await import('../choose-server.js');
+  const { prepareWorker, startWorker } = await import('../command-worker.js');
+  const configured = serverTarget();
+  const app = await loadApp(options.app);
+  const taskQueue = taskQueueOf(options, app.config);
+  const prepared = await prepareWorker(app, taskQueue, 'WARN');
+  const lease = configured.configured ? undefined : await leaseEmbedded(options);
+  try {
+    if (lease) printNote('No server is configured, so this is the embedded one. TEMPORAL_ADDRESS names another.');
+    const target = lease ? serverTarget(lease.state.address) : configured;
+    const interrupted = interruption();
+    const worker = await startWorker(prepared, target);
+    lease?.serve(taskQueue);
+    const { address } = target.connectionOptions;
+    const agents = [...app.agents.keys()];
+    printNote(`Worker ready: polling task queue "${taskQueue}" at ${address} for ${agents.join(', ')}.`);
+    if (options.json) printJson({ address, namespace: target.namespace, taskQueue, agents });
+    await Promise.race([interrupted, worker.running, serverLoss(lease)]);
+    await worker.stop(lease?.lost);
+    printNote('Worker stopped.');
+  } finally {
+    await lease?.release();
+  }
+}
+
+export const workerCommand: Command = defineCommand('worker', "Serve the app's agents and tools until stopped").action(
+  serve,
+);

@@ -1,0 +1,49 @@
+import { once } from 'node:events';
+import { relative, sep } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { watch } from 'chokidar';
+import { findAppFiles, isSkippedFolder } from '../../app/app-files.js';
+import { serverTarget } from '../../connection/connect.js';
+import { messageOf } from '../../contracts/failure.js';
+import { serverLoss } from '../choose-server.js';
+import { commandLine } from '../command-line.js';
+import { Interrupted } from '../exit.js';
+import { INTERRUPT_GRACE_MS, interruption, unlessInterrupted } from '../interrupt.js';
+import { printJson, printNote, printResult } from '../output.js';
+import { leaseDevServer, type DevOptions } from './dev-server.js';
+import { ReloadingWorker } from './reloading-worker.js';
+
+const SOURCE_FILE = /\.([cm]?[jt]sx?|json)$/;
+
+async function watchSources(dir: string, onSave: () => void): Promise<void> {
+  const watcher = watch(dir, {
+    ignoreInitial: true,
+    ignored: (path, stats) =>
+      relative(dir, path).split(sep).some(isSkippedFolder) || (stats?.isFile() === true && !SOURCE_FILE.test(path)),
+  });
+  watcher.on('all', (_event, path) => SOURCE_FILE.test(path) && onSave());
+  watcher.on('error', (error) => printNote(`Some saves will not reload the worker: ${messageOf(error)}`));
+  await once(watcher, 'ready').catch(() => undefined);
+}
+
+/** Serves the app until Ctrl-C. */
+export async function develop(options: DevOptions): Promise<void> {
+  const { dir } = findAppFiles(options.app);
+  const lease = await leaseDevServer(options);
+  const worker = new ReloadingWorker({ options, address: lease?.state.address }, (queue) => lease?.serve(queue));
+  try {
+    await watchSources(dir, () => worker.noteSave());
+    const { taskQueue, agents } = await unlessInterrupted(worker.start());
+    const { address, uiUrl } = lease?.state ?? { address: serverTarget().connectionOptions.address };
+    if (options.json) printJson({ address, uiUrl, taskQueue, agents });
+    else printResult(`Temporal server: ${address}\n${uiUrl ? `Temporal UI:     ${uiUrl}` : ''}`);
+    printNote(`Worker ready: polling task queue "${taskQueue}" for ${agents.join(', ')}. It reloads on save.`);
+    printNote(`Start a run from another terminal: ${commandLine(options, 'run', agents[0] ?? '')}`);
+    await Promise.race([interruption(), serverLoss(lease)]);
+  } catch (error) {
+    if (!(error instanceof Interrupted)) throw error;
+  } finally {
+    await worker.stop(delay(INTERRUPT_GRACE_MS));
+    await lease?.release();
+  }
+}
