@@ -45,7 +45,9 @@ const saveWeather = node('saveWeather', (weather: Weather, { storage }) => {
 
 const brief = (name: string, rule: string) =>
   node(name, ({ city, summary }: Weather, { storage }) =>
-    [`City: ${city}`, `Today: ${summary}`, `Intent: ${storage.getValue(requestKey).intent}`, `Rule: ${rule}`].join('\n'),
+    [`City: ${city}`, `Today: ${summary}`, `Intent: ${storage.getValue(requestKey).intent}`, `Rule: ${rule}`].join(
+      '\n',
+    ),
   );
 
 const indoorAdvice = brief('indoorAdvice', 'Suggest indoor activities only, and an umbrella.');

@@ -18,13 +18,17 @@ export function findModule(dir: string, name: string): string | undefined {
   return EXTENSIONS.map((extension) => join(dir, name + extension)).find((file) => existsSync(file));
 }
 
+export function isSkippedFolder(name: string): boolean {
+  return SKIPPED_FOLDER.test(name);
+}
+
 function findToolFiles(dir: string, underTools: boolean): string[] {
   const entries = readdirSync(dir, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
   return entries.flatMap((entry) => {
     const path = join(dir, entry.name);
     if (entry.isDirectory()) {
       const isOtherApp = findModule(path, 'agents') !== undefined;
-      return SKIPPED_FOLDER.test(entry.name) || isOtherApp
+      return isSkippedFolder(entry.name) || isOtherApp
         ? []
         : findToolFiles(path, underTools || entry.name === 'tools');
     }
