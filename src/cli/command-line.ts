@@ -2,9 +2,14 @@ import { resolve } from 'node:path';
 import type { CommonOptions } from './command.js';
 import { shellWord } from './terminal-text.js';
 
+/** The one that started this command, if any did. */
+export function packageManager(): string | undefined {
+  return process.env.npm_config_user_agent?.split('/')[0];
+}
+
 /** Whoever came through a package manager has no `polder` on PATH. */
 function launcher(): string {
-  const manager = process.env.npm_config_user_agent?.split('/')[0];
+  const manager = packageManager();
   return manager === undefined ? 'polder' : manager === 'npm' ? 'npx polder' : `${manager} exec polder`;
 }
 

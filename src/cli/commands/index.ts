@@ -2,12 +2,14 @@ import type { Command } from 'commander';
 import { checkCommand } from './check.js';
 import { devCommand } from './dev.js';
 import { graphCommand } from './graph.js';
+import { initCommand } from './init.js';
 import { runCommand } from './run.js';
 import { workerCommand } from './worker.js';
 
 /** In the order of `polder --help`. */
 // prettier-ignore
 export const commands: readonly Command[] = [
+  initCommand,
   devCommand,
   workerCommand,
   runCommand,
