@@ -1,7 +1,8 @@
 // Lists a server's tools, and keeps its tool file up to date.
-import { existsSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Tool } from '@modelcontextprotocol/client';
+import { replaceFile } from '../app/replace-file.js';
 import { AgentError } from '../contracts/failure.js';
 import { closeClient, openClient, reasonOf } from './open-client.js';
 import { withoutSecrets, type McpServerSettings } from './settings.js';
@@ -58,11 +59,7 @@ export async function generateToolFile(options: {
   const tools = planTools(recipe, await listTools(recipe.server, dir));
   const source = toolFileSource(recipe, tools);
   const changed = source !== before?.replace(/^\ufeff/, '').replaceAll('\r\n', '\n');
-  if (changed && !options.check) {
-    const draft = `${file}.${process.pid}.tmp`;
-    writeFileSync(draft, source, { flag: 'wx' });
-    renameSync(draft, file);
-  }
+  if (changed && !options.check) replaceFile(file, source);
   return {
     file,
     export: exportName(recipe),

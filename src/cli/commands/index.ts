@@ -1,8 +1,10 @@
 import type { Command } from 'commander';
+import { bundleCommand } from './bundle.js';
 import { checkCommand } from './check.js';
 import { devCommand } from './dev.js';
 import { graphCommand } from './graph.js';
 import { initCommand } from './init.js';
+import { mcpCommand } from './mcp.js';
 import { runCommand } from './run.js';
 import { workerCommand } from './worker.js';
 
@@ -15,4 +17,6 @@ export const commands: readonly Command[] = [
   runCommand,
   checkCommand,
   graphCommand,
+  bundleCommand,
+  mcpCommand,
 ];
