@@ -4,7 +4,7 @@ import { unwrap } from '../contracts/failure.js';
 import { MEMO_KEY, UPDATE } from '../contracts/names.js';
 import { checkMessage, type InboxMessage, type MessageReceipt } from '../contracts/people.js';
 import type { RunMemo, StartOptions } from '../contracts/workflow.js';
-import { encodeCursor } from './cursor.js';
+import { encodeCursor } from './events/cursor.js';
 import { isOpen, type RunLink } from './run-link.js';
 
 /** A message that a run has taken into its inbox. */

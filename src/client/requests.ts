@@ -1,6 +1,8 @@
 // A run's open requests and those of its sub-agents, and the way of an answer to the one that asked.
+import { setTimeout as delay } from 'node:timers/promises';
+import type { WorkflowExecutionDescription } from '@temporalio/client';
 import { AgentError, unwrap } from '../contracts/failure.js';
-import { UPDATE } from '../contracts/names.js';
+import { ACTIVITY, UPDATE } from '../contracts/names.js';
 import {
   checkDecisionSize,
   type Answer,
@@ -10,11 +12,42 @@ import {
 } from '../contracts/people.js';
 import { childOfId, idPrefixOfChild } from '../contracts/sub-agent-id.js';
 import { preview } from '../contracts/text.js';
+import { encodeCursor } from './events/cursor.js';
+import { watch } from './events/watch.js';
 import { isOpen, type RunLink } from './run-link.js';
 
+const WORKER_PATIENCE_MS = 3_000;
+const SETTLE_TRIES = 20;
+const SETTLE_AFTER_MS = 50;
+
+/** The calls of one reply are checked side by side, and should be listed together. */
+async function describeSettled(link: RunLink): Promise<WorkflowExecutionDescription> {
+  for (let tries = 1; ; tries++) {
+    const run = await link.describe();
+    const opening = run.raw.pendingActivities?.some(({ activityType }) => activityType?.name === ACTIVITY.request);
+    if (!opening || tries === SETTLE_TRIES) return run;
+    await delay(SETTLE_AFTER_MS);
+  }
+}
+
+/** No request outlives its Temporal run, so the latest one's history holds them all. */
+async function requestsInHistory(link: RunLink, runId: string): Promise<HumanRequest[]> {
+  const open = new Map<string, HumanRequest>();
+  for await (const event of watch(link, { after: encodeCursor({ run: runId, event: 1 }), follow: false })) {
+    if (event.type === 'request') open.set(event.request.id, event.request);
+    if (event.type === 'answered') open.delete(event.requestId);
+    if (event.type === 'end') open.clear();
+  }
+  return [...open.values()];
+}
+
+/** A worker's word comes first: it is cheaper, and knows of a question that a deploy has reworded. */
 export async function pendingRequests(link: RunLink): Promise<HumanRequest[]> {
-  if (!isOpen(await link.describe())) return [];
-  const { requests, children } = await link.status();
+  const run = await describeSettled(link);
+  if (!isOpen(run)) return [];
+  const status = await link.glance(WORKER_PATIENCE_MS, run.runId);
+  if (!status) return requestsInHistory(link, run.runId);
+  const { requests, children } = status;
   const below = await Promise.all(
     children.map(async ({ workflowId, node }) => {
       const child = link.to(workflowId);

@@ -4,6 +4,8 @@ import { UPDATE } from '../contracts/names.js';
 import type { HumanRequest, MessageReceipt } from '../contracts/people.js';
 import { decodeValue, encodePayload } from '../contracts/values.js';
 import type { RunStatus } from '../contracts/workflow.js';
+import type { EventOptions, RunEvent } from './events/run-event.js';
+import { watch } from './events/watch.js';
 import { inboxMessage, receiptInClosedRun, sent, type SentMessage } from './messages.js';
 import { pendingRequests, sendDecision } from './requests.js';
 import { RunFailedError } from './run-failure.js';
@@ -44,6 +46,11 @@ export class Run<Out> {
   /** Where the run is, what it has used, and its trace. A worker answers it. */
   status(): Promise<RunStatus> {
     return this.link.status();
+  }
+
+  /** What the run and its sub-agents did and do, up to an `end` event. It needs no worker, and adds nothing to the history. */
+  events(options: EventOptions = {}): AsyncIterable<RunEvent> {
+    return watch(this.link, options);
   }
 
   /** The questions and approvals that the run and its sub-agents wait for. */

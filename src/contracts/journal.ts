@@ -36,6 +36,7 @@ export type JournalEvent =
   | ({ type: 'answered'; visit: string } & RequestEnding)
   /** The run ended with these messages in its inbox. */
   | { type: 'unread'; messageIds: string[] }
+  | { type: 'listening'; node: string }
   | { type: 'message'; visit: string; messageId: string }
   | { type: 'reply'; visit: string; text: string; messageId?: string }
   | { type: 'custom'; visit: string; name: string; data: Json }

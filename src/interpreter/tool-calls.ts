@@ -16,6 +16,8 @@ import type { Visit } from './visit.js';
 /** A call that has its id, and its approval under way. */
 interface ReadyCall extends Approval {
   readonly execute: (args: Json) => Promise<Result<unknown>>;
+  /** Whether an approver replaced the arguments with these. */
+  readonly edited?: (approved: Json) => boolean;
 }
 
 function settled(decision: Result<Json>): Approval {
@@ -49,25 +51,49 @@ export class ToolCaller {
 
   /** Calls that wait for a person step aside, and take their turn when they are approved. */
   async executeAll(calls: readonly ToolCall[], options: ExecuteToolsOptions): Promise<ToolResult[]> {
-    const { log } = this.place.session;
+    const { run, session } = this.place;
+    const { log } = session;
     let queue: Promise<Result<unknown>> = Promise.resolve({ ok: true, value: undefined });
     const inTurn = (job: () => Promise<Result<unknown>>): Promise<Result<unknown>> =>
       options.parallel ? job() : (queue = queue.then(job));
 
-    return runTogether(this.place.run, () => {
+    return runTogether(run, () => {
       const prepared = calls.map((call) => this.prepareModelCall(call, options));
       const allPrepared = Promise.all(prepared);
       return calls.map(async ({ id, name }, index) => {
-        const { waiting, decision, execute } = (await allPrepared)[index] as ReadyCall;
+        const { waiting, decision, execute, edited } = (await allPrepared)[index] as ReadyCall;
         if (waiting) await decision;
+        const note = (result: Result<unknown>): ToolResult => {
+          const answered = { callId: id, name, result };
+          log.pendingResults = [...log.pendingResults, copyValue(answered, 'A tool result')];
+          return answered;
+        };
         const result = await inTurn(async () => {
           const decided = await decision;
-          return decided.ok ? execute(decided.value) : decided;
+          if (!decided.ok) return decided;
+          run.throwIfCancelled();
+          if (edited?.(decided.value)) this.showEdit(id, decided.value);
+          try {
+            return await execute(decided.value);
+          } catch (error) {
+            // A conversation goes on after an interrupt, and its model must not take the call as never made.
+            if (run.effects.cancellation()) note(failed('OutcomeUnknown', 'The call was interrupted while it ran.'));
+            throw error;
+          }
         });
-        const answered = { callId: id, name, result };
-        log.pendingResults = [...log.pendingResults, copyValue(answered, 'A tool result')];
-        return answered;
+        return note(result);
       });
+    });
+  }
+
+  /** The model must not go on to tell of the arguments that it asked for, when others ran. */
+  private showEdit(callId: string, args: Json): void {
+    const isCall = ({ id }: ToolCall): boolean => id === callId;
+    this.place.run.engine.context(this.visit, this.place).llm.rewritePrompt((prompt) => {
+      const reply = prompt.findLast((message) => message.role === 'assistant');
+      if (!reply?.toolCalls.some(isCall)) return prompt;
+      const toolCalls = reply.toolCalls.map((call) => (isCall(call) ? { ...call, args: decodeValue(args) } : call));
+      return prompt.map((message) => (message === reply ? { ...reply, toolCalls } : message));
     });
   }
 
@@ -115,7 +141,7 @@ export class ToolCaller {
     );
     // It is awaited once the reply's other calls are prepared, and may be rejected before that.
     approval.decision.catch(() => undefined);
-    return { ...approval, execute };
+    return { ...approval, execute, edited: (approved) => hashJson(approved) !== hashJson(args) };
   }
 
   private async runInWorkflow(tool: WorkflowTool, args: unknown): Promise<Result<unknown>> {

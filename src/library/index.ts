@@ -22,3 +22,5 @@ export * from './structured-with-tools.js';
 export * from './task.js';
 export * from './tool-nodes.js';
 export type { CriticResult } from './verdict.js';
+export * from './people/conversation.js';
+export * from './people/user-tools.js';

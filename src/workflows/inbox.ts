@@ -74,6 +74,7 @@ export class Inbox {
   async next(node: string, timeoutMs?: number): Promise<Result<InboxMessage>> {
     const deadline = Date.now() + (timeoutMs ?? Infinity);
     const hasMail = (): boolean => this.messages.length > 0;
+    this.journal.add({ type: 'listening', node });
     // Another branch may take the message that woke this one.
     do {
       await this.journal.during<unknown>({ kind: 'message', node }, () =>

@@ -1,0 +1,222 @@
+// What the events of one Temporal run mean to a watcher.
+import type { Payload } from '@temporalio/common';
+import type { temporal } from '@temporalio/proto';
+import type { HistoryEvent } from '../../connection/histories.js';
+import type { ModelInput, ModelOutput, RequestInput, ToolInput, ToolOutput } from '../../contracts/calls.js';
+import { failed, failureOf, type Failure, type Result } from '../../contracts/failure.js';
+import type { JournalEntry } from '../../contracts/journal.js';
+import { ACTIVITY, MEMO_KEY, UPDATE } from '../../contracts/names.js';
+import type { HumanRequest, InboxMessage } from '../../contracts/people.js';
+import { decodeValue } from '../../contracts/values.js';
+import { pathOfVisit } from '../../contracts/visit-id.js';
+import type { RunMemo, StartOptions } from '../../contracts/workflow.js';
+import type { AssistantMessage, ModelId } from '../../prompt/messages.js';
+import { resetOf } from './route.js';
+import type { Happening } from './run-event.js';
+
+type Decode = <T>(payload: Payload | null | undefined) => Promise<T | undefined>;
+type AnyInput = Partial<ModelInput & ToolInput & RequestInput> | null;
+type Outcome = { output: unknown } | { error: Failure };
+
+export interface OpenModelCall {
+  call: string;
+  node: string;
+  model: ModelId;
+}
+
+interface OpenToolCall {
+  call: string;
+  node: string;
+  tool: string;
+}
+
+/** One history event, read. `seq` marks what comes from the journal. */
+export interface Reading {
+  happenings: { happening: Happening; seq?: number }[];
+  /** A model call that ended, by the id of the event that scheduled it. */
+  settled?: { scheduled: number; call: OpenModelCall; text: string };
+}
+
+const LOCAL_ACTIVITY_MARKER = 'core_local_activity';
+const CANCELLED: Outcome = { error: { code: 'Cancelled', message: 'The call was cancelled.' } };
+const NOTHING: Reading = { happenings: [] };
+
+function only(...happenings: Happening[]): Reading {
+  return { happenings: happenings.map((happening) => ({ happening })) };
+}
+
+function modelResult(outcome: Outcome): Result<AssistantMessage> {
+  if ('error' in outcome) return { ok: false, error: outcome.error };
+  const output = outcome.output as ModelOutput;
+  if ('stale' in output) return failed('CodeChanged', 'A deploy changed the prompt, so the call is made again.');
+  return { ok: true, value: decodeValue(output.reply) as AssistantMessage };
+}
+
+function toolEnded(call: OpenToolCall, outcome: Outcome): Happening {
+  const output = 'error' in outcome ? ({ ok: false, ...outcome } as const) : (outcome.output as ToolOutput);
+  const result: Result<unknown> = output.ok
+    ? { ok: true, value: decodeValue(output.value) }
+    : { ok: false, error: output.error };
+  return { type: 'tool', phase: 'ended', ...call, result };
+}
+
+export class HistoryReader {
+  /** By the id of the event that scheduled each. */
+  readonly modelCalls: Map<number, OpenModelCall> = new Map();
+  /** The node of each sub-agent, by its workflow id. */
+  readonly childNodes: Map<string, string> = new Map();
+  /** The highest `seq` that has reached the history. */
+  seq = 0;
+  private readonly toolCalls = new Map<number, OpenToolCall>();
+  private readonly requests = new Map<string, HumanRequest>();
+  private readonly messages = new Map<string, string>();
+
+  constructor(private readonly decode: Decode) {}
+
+  async read(event: HistoryEvent): Promise<Reading> {
+    const {
+      workflowExecutionStartedEventAttributes: started,
+      workflowPropertiesModifiedEventAttributes: modified,
+      activityTaskScheduledEventAttributes: scheduled,
+      activityTaskCompletedEventAttributes: completed,
+      activityTaskCancelRequestedEventAttributes: cancelling,
+      activityTaskCanceledEventAttributes: cancelled,
+      markerRecordedEventAttributes: marker,
+    } = event;
+    const broken = event.activityTaskFailedEventAttributes ?? event.activityTaskTimedOutEventAttributes;
+    const update =
+      event.workflowExecutionUpdateAcceptedEventAttributes?.acceptedRequest ??
+      event.workflowExecutionUpdateAdmittedEventAttributes?.request;
+
+    if (scheduled) return this.scheduled(Number(event.eventId), scheduled);
+    if (completed) {
+      const id = Number(completed.scheduledEventId);
+      if (!this.modelCalls.has(id) && !this.toolCalls.has(id)) return NOTHING;
+      return this.ended(id, { output: await this.decode(completed.result?.payloads?.[0]) });
+    }
+    if (broken) return this.ended(Number(broken.scheduledEventId), await this.failure(broken.failure));
+    if (cancelled) return this.ended(Number(cancelled.scheduledEventId), CANCELLED);
+    // The run does not wait for a cancelled model call, but a tool may still report what it did.
+    if (cancelling && this.modelCalls.has(Number(cancelling.scheduledEventId)))
+      return this.ended(Number(cancelling.scheduledEventId), CANCELLED);
+    if (modified)
+      return this.recorded((await this.decode<RunMemo>(modified.upsertedMemo?.fields?.[MEMO_KEY]))?.journal);
+    if (marker?.markerName === LOCAL_ACTIVITY_MARKER) return this.localCall(marker);
+    if (resetOf(event)) return only({ type: 'resumed' });
+
+    if (started) {
+      const continued = (await this.decode<StartOptions | null>(started.input?.payloads?.[1]))?.continued;
+      this.seq = continued?.seq ?? 0;
+      for (const message of continued?.inbox.messages ?? []) this.noteMessage(message);
+    }
+    if (update?.input?.name === UPDATE.send) this.noteMessage(await this.decode(update.input.args?.payloads?.[0]));
+    return NOTHING;
+  }
+
+  private noteMessage(message?: InboxMessage | null): void {
+    if (message && !this.messages.has(message.id)) this.messages.set(message.id, message.text);
+  }
+
+  private recorded(journal: JournalEntry[] = [], ...after: Happening[]): Reading {
+    this.seq = Math.max(this.seq, journal.at(-1)?.seq ?? 0);
+    const entries = journal.flatMap((entry) => {
+      const happening = this.happeningOf(entry);
+      return happening ? [{ happening, seq: entry.seq }] : [];
+    });
+    return { happenings: [...entries, ...only(...after).happenings] };
+  }
+
+  happeningOf(entry: JournalEntry): Happening | undefined {
+    const node = 'visit' in entry ? pathOfVisit(entry.visit) : undefined;
+    switch (entry.type) {
+      case 'node':
+        return { type: 'node', node, visit: entry.visit };
+      case 'caught':
+        return { type: 'caught', node, error: entry.error };
+      case 'child':
+        this.childNodes.set(entry.workflowId, pathOfVisit(entry.visit));
+        return { type: 'subAgent', node, workflowId: entry.workflowId };
+      case 'asked': {
+        const request = this.requests.get(entry.requestId);
+        return request && { type: 'request', node, request };
+      }
+      case 'answered': {
+        const { requestId, outcome, by, reason } = entry;
+        return { type: 'answered', node, requestId, outcome, ...(by && { by }), ...(reason && { reason }) };
+      }
+      case 'listening':
+        return { type: 'listening', node: entry.node };
+      case 'message':
+        return { type: 'message', node, messageId: entry.messageId, text: this.messages.get(entry.messageId) ?? '' };
+      case 'reply':
+        return { type: 'reply', node, text: entry.text, ...(entry.messageId && { messageId: entry.messageId }) };
+      case 'unread':
+        return { type: 'unread', messageIds: entry.messageIds };
+      case 'custom':
+        return { type: 'custom', node, name: entry.name, data: decodeValue(entry.data) };
+      case 'trace':
+        return { type: 'trace', node, record: entry.record };
+      default:
+        return undefined;
+    }
+  }
+
+  private async scheduled(
+    eventId: number,
+    { activityId, activityType, input: payloads }: temporal.api.history.v1.IActivityTaskScheduledEventAttributes,
+  ): Promise<Reading> {
+    const type = activityType?.name ?? '';
+    if (type === ACTIVITY.saveState) return NOTHING;
+    const { format, node, journal, model, request, args } =
+      (await this.decode<AnyInput>(payloads?.payloads?.[0])) ?? {};
+    // An activity of the app's own, which a node called through Temporal's API.
+    if (format === undefined || node === undefined) return NOTHING;
+    const call = activityId ?? '';
+    if (request) this.requests.set(request.id, request);
+    if (type === ACTIVITY.model && model) {
+      this.modelCalls.set(eventId, { call, node, model });
+      return this.recorded(journal, { type: 'model', phase: 'started', call, node, model });
+    }
+    if (type.includes('.')) return this.recorded(journal);
+    this.toolCalls.set(eventId, { call, node, tool: type });
+    return this.recorded(journal, { type: 'tool', phase: 'started', call, node, tool: type, args: decodeValue(args) });
+  }
+
+  private ended(scheduled: number, outcome: Outcome): Reading {
+    const [call, tool] = [this.modelCalls.get(scheduled), this.toolCalls.get(scheduled)];
+    this.modelCalls.delete(scheduled);
+    this.toolCalls.delete(scheduled);
+    if (!call) return tool ? only(toolEnded(tool, outcome)) : NOTHING;
+    const result = modelResult(outcome);
+    const settled = { scheduled, call, text: result.ok ? result.value.text : '' };
+    return { ...only({ type: 'model', phase: 'ended', ...call, result }), settled };
+  }
+
+  private async failure(failure: temporal.api.failure.v1.IFailure | null | undefined): Promise<Outcome> {
+    const info = failure?.applicationFailureInfo;
+    const recorded = await this.decode<Partial<Failure> | null>(info?.details?.payloads?.[0]);
+    if (typeof recorded?.code === 'string') return { error: failureOf(recorded as Failure) };
+    const code = failure?.timeoutFailureInfo ? 'TimedOut' : 'NodeFailed';
+    return { error: { code, message: `The call did not finish: ${failure?.message ?? 'no reason was recorded'}` } };
+  }
+
+  /** A local tool's call is one event, written when it has ended. */
+  private async localCall({
+    details,
+    failure,
+  }: temporal.api.history.v1.IMarkerRecordedEventAttributes): Promise<Reading> {
+    // Temporal writes `data` itself, past every codec.
+    const data = new TextDecoder().decode(details?.data?.payloads?.[0]?.data ?? undefined) || '{}';
+    const { activity_type: tool = '', backoff } = JSON.parse(data) as { activity_type?: string; backoff?: unknown };
+    const { key: call, node, journal, args } = (await this.decode<AnyInput>(details?.input?.payloads?.[0])) ?? {};
+    if (backoff || call === undefined || node === undefined) return NOTHING;
+    const outcome = failure
+      ? await this.failure(failure)
+      : { output: await this.decode(details?.result?.payloads?.[0]) };
+    return this.recorded(
+      journal,
+      { type: 'tool', phase: 'started', call, node, tool, args: decodeValue(args) },
+      toolEnded({ call, node, tool }, outcome),
+    );
+  }
+}

@@ -1,0 +1,115 @@
+// What a watcher asks of the server. None of it needs a worker, or adds to a history.
+import { setTimeout as delay } from 'node:timers/promises';
+import { WorkflowFailedError } from '@temporalio/client';
+import type { Payload } from '@temporalio/common';
+import { decodePayload, type HistoryEvent } from '../../connection/histories.js';
+import type { LiveText } from '../../contracts/calls.js';
+import { AgentError } from '../../contracts/failure.js';
+import { decodeValue } from '../../contracts/values.js';
+import { failureOfRun } from '../run-failure.js';
+import { isMissing, isPassing, type RunLink } from '../run-link.js';
+import type { Happening } from './run-event.js';
+
+/** How long a watcher waits for a server that has gone away. */
+const OUTAGE_MS = 60_000;
+const RETRY_AFTER_MS = 500;
+
+/** What the first event says of a Temporal run. A reset run has the `original` of its base. */
+export interface RunStart {
+  runId: string;
+  original: string;
+  first: string;
+  previous?: string;
+}
+
+export class HistorySource {
+  constructor(
+    readonly link: RunLink,
+    readonly signal: AbortSignal,
+  ) {}
+
+  decode<T>(payload: Payload | null | undefined): Promise<T | undefined> {
+    return decodePayload<T>(this.link.client.options.loadedDataConverter, payload);
+  }
+
+  private async call<T>(request: () => Promise<T>): Promise<T> {
+    for (let giveUpAt: number | undefined; ; await delay(RETRY_AFTER_MS, undefined, { signal: this.signal })) {
+      this.signal.throwIfAborted();
+      try {
+        return await this.link.client.withAbortSignal(this.signal, request);
+      } catch (error) {
+        if (!isPassing(error)) throw error;
+        if (Date.now() < (giveUpAt ??= Date.now() + OUTAGE_MS)) continue;
+        const message = 'The Temporal server stopped answering. When it is back, watch again from the last cursor.';
+        throw new AgentError('ServerUnavailable', message, { cause: error });
+      }
+    }
+  }
+
+  private execution(runId: string): { namespace: string; execution: { workflowId: string; runId: string } } {
+    return { namespace: this.link.client.options.namespace, execution: { workflowId: this.link.id, runId } };
+  }
+
+  /** With `waitNewEvent`, goes on until the Temporal run has closed. */
+  async *pages(
+    runId: string,
+    options: { waitNewEvent?: boolean; maximumPageSize?: number },
+  ): AsyncIterable<HistoryEvent[]> {
+    let nextPageToken: Uint8Array | undefined;
+    do {
+      const request = { ...this.execution(runId), ...options, nextPageToken };
+      const page = await this.call(() => this.link.client.workflowService.getWorkflowExecutionHistory(request));
+      nextPageToken = page.nextPageToken;
+      yield page.history?.events ?? [];
+    } while (nextPageToken?.length);
+  }
+
+  async latestRunId(): Promise<string> {
+    return (await this.call(() => this.link.describe())).runId;
+  }
+
+  /** Undefined if the server no longer has the run. */
+  async start(runId: string): Promise<RunStart | undefined> {
+    try {
+      for await (const [event] of this.pages(runId, { maximumPageSize: 1 })) {
+        const started = event?.workflowExecutionStartedEventAttributes;
+        if (!started) continue;
+        return {
+          runId,
+          original: started.originalExecutionRunId || runId,
+          first: started.firstExecutionRunId || runId,
+          previous: started.continuedExecutionRunId || undefined,
+        };
+      }
+    } catch (error) {
+      if (!isMissing(error)) throw error;
+    }
+    return undefined;
+  }
+
+  /** The last heartbeat of each pending call that has one, by activity id. */
+  async heartbeats(runId: string, wanted: ReadonlySet<string>): Promise<Map<string, LiveText>> {
+    const { pendingActivities } = await this.call(() =>
+      this.link.client.workflowService.describeWorkflowExecution(this.execution(runId)),
+    );
+    const found = new Map<string, LiveText>();
+    for (const { activityId, heartbeatDetails } of pendingActivities) {
+      if (!activityId || !wanted.has(activityId)) continue;
+      const live = await this.decode<LiveText | null>(heartbeatDetails?.payloads?.[0]);
+      if (typeof live?.text === 'string') found.set(activityId, live);
+    }
+    return found;
+  }
+
+  /** How a closed run ended. */
+  async ending(runId: string): Promise<Happening> {
+    const handle = this.link.client.workflow.getHandle(this.link.id, runId, { followRuns: false });
+    try {
+      return { type: 'end', status: 'completed', output: decodeValue(await this.call(() => handle.result())) };
+    } catch (thrown) {
+      if (!(thrown instanceof WorkflowFailedError)) throw thrown;
+      const error = failureOfRun(thrown.cause);
+      return { type: 'end', status: 'failed', error, node: error.node };
+    }
+  }
+}

@@ -1,0 +1,115 @@
+import type { Duration } from '../../contracts/duration.js';
+import type { Result } from '../../contracts/failure.js';
+import { MAX_MESSAGE_BYTES } from '../../contracts/limits.js';
+import { jsonBytes } from '../../contracts/json.js';
+import { shorten, toJsonText } from '../../contracts/text.js';
+import type { Context } from '../../graph/context.js';
+import { subgraph } from '../../graph/graph.js';
+import type { LLMSession } from '../../graph/llm-session.js';
+import { node, type Node } from '../../graph/node.js';
+import { createStorageKey } from '../../graph/storage-key.js';
+import { assistant, type Message } from '../../prompt/messages.js';
+import { pairCalls } from '../../prompt/pair-calls.js';
+import { nodeLLMCompressHistory } from '../compress-history.js';
+import { wireToolLoop, type HistoryCompressionConfig, type ToolLoopOptions } from '../single-run.js';
+
+/** Settings of a conversation. */
+export interface ConversationOptions extends ToolLoopOptions {
+  /** The conversation ends when no message comes for this long. The default is one day. */
+  idleTimeout?: Duration;
+  /** Turns a message into its reply. The default is the plain tool loop. */
+  turn?: Node<string, string>;
+  /** Also asked after each reply. By default a history of 200,000 characters is summarised. */
+  compression?: HistoryCompressionConfig | false;
+  /** The reply to a turn that failed. Watchers get the cause as a `caught` event. */
+  failureReply?: string;
+  /** The reply to a turn that a client interrupted. */
+  interruptedReply?: string;
+}
+
+const DEFAULT_COMPRESSION: HistoryCompressionConfig = {
+  isHistoryTooBig: (prompt) => toJsonText(prompt).length > 200_000,
+};
+
+const lastReply = createStorageKey<string>('conversation.lastReply');
+const failedPrompt = createStorageKey<Message[]>('conversation.failedPrompt');
+
+/** The prompt of a turn that ended early, with a result for every call. */
+function settledPrompt(llm: LLMSession): Message[] {
+  return pairCalls(llm.prompt, llm.pendingResults);
+}
+
+function endTurnEarly(llm: LLMSession, prompt: readonly Message[], reply: string): string {
+  llm.rewritePrompt(() => [...prompt, assistant(reply)]);
+  return reply;
+}
+
+function turnOf(options: ConversationOptions, compression?: HistoryCompressionConfig): Node<string, Result<string>> {
+  const { turn, parallelTools, interruptedReply = 'Stopped.' } = options;
+  return subgraph<string, string>(
+    'turn',
+    {
+      onInterrupt: ({ llm }) => endTurnEarly(llm, settledPrompt(llm), interruptedReply),
+      // `attempt()` takes the prompt back, and the model must still know of the calls that ran.
+      onFailure: (_failure, { llm, storage }) => storage.set(failedPrompt, settledPrompt(llm)),
+    },
+    (graph) => {
+      if (turn) graph.chain(graph.nodeStart, turn, graph.nodeFinish);
+      else wireToolLoop(graph, graph.nodeStart, graph.nodeFinish, { parallelTools, compression });
+    },
+  ).attempt();
+}
+
+/** A model's long answer is cut, since failing on it would end the conversation. */
+function sendable(text: string): string {
+  return jsonBytes(text) <= MAX_MESSAGE_BYTES ? text : sendable(shorten(text, Math.floor(text.length * 0.9)));
+}
+
+/**
+ * Takes messages one at a time and replies to each, until none comes for `idleTimeout`. An input that
+ * is not empty is the first message, and the output is the last reply.
+ */
+export function conversationStrategy(options: ConversationOptions = {}): Node<string, string> {
+  const { name = 'conversation', idleTimeout = '1 day' } = options;
+  const { failureReply = 'Sorry, something went wrong. Please try again.' } = options;
+  const compression = options.compression === false ? undefined : (options.compression ?? DEFAULT_COMPRESSION);
+
+  function sendReply(outcome: Result<string>, { llm, storage, reply }: Context): null {
+    const text = outcome.ok
+      ? outcome.value
+      : endTurnEarly(llm, storage.remove(failedPrompt) ?? llm.prompt, failureReply);
+    reply(sendable(text));
+    storage.set(lastReply, text);
+    return null;
+  }
+
+  return subgraph(name, { locals: [lastReply, failedPrompt] }, ({ nodeStart, nodeFinish, edge, chain }) => {
+    const listen = node('listen', (_: unknown, ctx) => ctx.nextMessage({ timeout: idleTimeout }), {});
+    const turn = turnOf(options, compression);
+    const reply = node('reply', sendReply);
+
+    edge(nodeStart)
+      .onCondition((first) => first.trim() !== '')
+      .label('has a first message')
+      .forwardTo(turn);
+    chain(nodeStart, listen);
+    edge(listen).onSuccessful().forwardTo(turn);
+    edge(listen)
+      .onFailure()
+      .transformed((_, { storage }) => storage.get(lastReply) ?? '')
+      .label('idle')
+      .forwardTo(nodeFinish);
+    chain(turn, reply);
+    if (compression) {
+      const { isHistoryTooBig, compressionStrategy: strategy, retrievalModel } = compression;
+      // A summary that fails is tried again after the next reply.
+      const compress = nodeLLMCompressHistory<null>('compress', { strategy, retrievalModel }).attempt();
+      edge(reply)
+        .onCondition((_, { llm }) => isHistoryTooBig(llm.prompt))
+        .label('isHistoryTooBig')
+        .forwardTo(compress);
+      chain(compress, listen);
+    }
+    chain(reply, listen);
+  });
+}
