@@ -1,5 +1,6 @@
 // Everything that can be known to be wrong before a run.
 import type { AgentDefinition } from '../graph/agent-definition.js';
+import { checkDataFlow } from '../graph/data-flow/check.js';
 import type { GraphNode } from '../graph/node.js';
 import { isTool, type AnyTool } from '../graph/tool.js';
 import { refuseProblems, structuralProblems, type GraphProblem } from '../graph/validate.js';
@@ -50,7 +51,13 @@ function* agentErrors(app: App, exportName: string, agent: AgentDefinition): Ite
 
 export function checkApp(app: App): AppReport {
   const errors = [...app.agents].flatMap(([exportName, agent]) => [...agentErrors(app, exportName, agent)]);
-  return { errors, warnings: [] };
+  // A graph that is wired wrongly has paths that its author never meant.
+  const wired = [...app.agents.values()].filter((agent) => structuralProblems(agent).length === 0);
+  const flows = wired.map(checkDataFlow);
+  return {
+    errors: [...errors, ...flows.flatMap((flow) => flow.errors)],
+    warnings: flows.flatMap((flow) => flow.warnings),
+  };
 }
 
 /** Throws one `InvalidGraph` with every error, and otherwise gives the warnings. */

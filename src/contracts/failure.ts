@@ -7,6 +7,7 @@ export type ErrorCode =
   | 'StuckInNode'
   | 'MaxIterationsReached'
   | 'TurnLimitReached'
+  | 'NoMemberAvailable'
   | 'BudgetExceeded'
   | 'TimedOut'
   | 'Cancelled'

@@ -12,6 +12,7 @@ import {
 } from '../prompt/messages.js';
 import type { Context } from './context.js';
 import type { Target } from './node.js';
+import { takesContext } from './takes-context.js';
 import type { Tool } from './tool.js';
 
 /** The parts of a reply, as `onMessageParts` passes them on. */
@@ -61,6 +62,8 @@ export interface EdgeStep {
   readonly subject?: string;
   /** It may refuse a value. */
   readonly conditional: boolean;
+  /** `onSuccessful` or `onFailure` was given a test, so it may refuse its own outcome too. */
+  readonly filtered?: boolean;
   /** It runs the author's code with the context, so it may touch storage. */
   readonly opaque: boolean;
   readonly apply: (value: never, ctx: Context) => unknown;
@@ -97,6 +100,10 @@ export class EdgeDraft {
     return this.with({ operator, subject, conditional: true, opaque: false, apply });
   }
 
+  private outcome(operator: string, test: Test<never>, apply: (value: never) => unknown): EdgeDraft {
+    return this.with({ operator, conditional: true, filtered: test !== always, opaque: false, apply });
+  }
+
   private mapping(operator: string, apply: (value: never) => unknown): EdgeDraft {
     return this.with({ operator, conditional: false, opaque: false, apply });
   }
@@ -108,7 +115,7 @@ export class EdgeDraft {
       operator: 'onCondition',
       subject: test.name || undefined,
       conditional: true,
-      opaque: test.length !== 1,
+      opaque: takesContext(test, 1),
       apply,
     });
   }
@@ -118,7 +125,7 @@ export class EdgeDraft {
       operator: 'transformed',
       subject: map.name || undefined,
       conditional: false,
-      opaque: map.length !== 1,
+      opaque: takesContext(map, 1),
       apply: map,
     });
   }
@@ -159,13 +166,13 @@ export class EdgeDraft {
   }
 
   onSuccessful(test: Test<unknown> = always): EdgeDraft {
-    return this.matching('onSuccessful', (result: Result<unknown>) =>
+    return this.outcome('onSuccessful', test, (result: Result<unknown>) =>
       result.ok && test(result.value) ? result.value : NO_MATCH,
     );
   }
 
   onFailure(test: Test<Failure> = always): EdgeDraft {
-    return this.matching('onFailure', (result: Result<unknown>) =>
+    return this.outcome('onFailure', test, (result: Result<unknown>) =>
       !result.ok && test(result.error) ? result.error : NO_MATCH,
     );
   }

@@ -60,6 +60,8 @@ export interface NodeFacts {
   /** A graph's `onFailure` removes this key, writes `errorKey`, and touches no other. */
   readonly outputKey?: AnyKey;
   readonly errorKey?: StorageKey<Failure>;
+  /** It touches storage only through the workflow tools that the model is offered. */
+  readonly runsTools?: boolean;
   /** Tools that its code calls. */
   readonly tools?: readonly AnyTool[];
   /** Mistakes in how it was declared, reported with the graph's others. */

@@ -2,7 +2,7 @@
 import { optionalMilliseconds } from '../contracts/duration.js';
 import { AgentError, messageOf } from '../contracts/failure.js';
 import type { AgentDefinition } from './agent-definition.js';
-import type { GraphNode } from './node.js';
+import type { Contract, GraphNode } from './node.js';
 import type { ForkDefinition } from './parallel.js';
 import { isTool, type AnyTool } from './tool.js';
 import { everyNode } from './walk.js';
@@ -70,10 +70,18 @@ function* toolProblems(tools: readonly AnyTool[] = []): Iterable<string> {
   }
 }
 
+function* contractProblems(contract: Contract = {}): Iterable<string> {
+  for (const [list, keys = []] of Object.entries(contract) as [string, ({ name?: unknown } | undefined)[]?][]) {
+    if (Array.isArray(keys) && keys.every((key) => typeof key?.name === 'string')) continue;
+    yield `The "${list}" of its contract is not a list of keys. Make each with createStorageKey(name).`;
+  }
+}
+
 function* nodeProblems({ name, definition, facts }: GraphNode): Iterable<string> {
   yield* facts.problems ?? [];
   if ('inner' in definition) return;
   if (typeof name !== 'string' || name.trim() === '') yield 'A node has no name. Give it one as the first argument.';
+  if (definition.kind === 'function') yield* contractProblems(definition.contract);
   if ('branches' in definition) yield* forkProblems(definition);
   if (definition.kind !== 'graph') return;
   yield* toolProblems(definition.options.tools);

@@ -11,7 +11,8 @@ export function nodeExecuteTools(
   name = 'nodeExecuteTools',
   options: ExecuteToolsOptions = {},
 ): Node<readonly ToolCall[], readonly ToolResult[]> {
-  return node(name, (calls: readonly ToolCall[], ctx) => ctx.executeTools(calls, options));
+  const execute = node(name, (calls: readonly ToolCall[], ctx) => ctx.executeTools(calls, options));
+  return withFacts(execute, { runsTools: true });
 }
 
 function nodeCallTool(
@@ -52,5 +53,6 @@ export function nodeExecuteSingleTool(
   options: ToolCallOptions & { appendPrompt?: boolean } = {},
 ): Node<never, unknown> {
   if (tool) return nodeCallTool(name, tool, options);
-  return node(name, async (call: ToolCall, ctx) => (await ctx.executeTools([call]))[0]);
+  const execute = node(name, async (call: ToolCall, ctx) => (await ctx.executeTools([call]))[0]);
+  return withFacts(execute, { runsTools: true });
 }

@@ -2,10 +2,10 @@ import { AgentError, unwrap, type Failure } from '../contracts/failure.js';
 import { jsonSchemaOf, type Schema } from '../contracts/schema.js';
 import { toJsonText } from '../contracts/text.js';
 import type { Context } from '../graph/context.js';
+import { reachesStorage } from '../graph/data-flow/declared.js';
 import type { Scope } from '../graph/graph.js';
 import type { Contract, Node } from '../graph/node.js';
 import { createStorageKey, type StorageKey } from '../graph/storage-key.js';
-import { isTool, type AnyTool } from '../graph/tool.js';
 import { requestNonEmpty } from '../library/non-empty-reply.js';
 import { system, toolResults, type AssistantMessage, type ToolCall, type ToolResult } from '../prompt/messages.js';
 import { asCandidate, type Seat } from './seat.js';
@@ -56,8 +56,8 @@ function singleRequest(turn: Turn, { model, params, output }: Options): Node<unk
         output ? unwrap(await llm.requestLLMStructured(output)) : (await requestNonEmpty(llm)).text,
       {},
     );
-    const answer = turn.closing((value: unknown) => value);
-    chain(nodeStart, turn.opening(brief), ask, answer, nodeFinish);
+    const answer = turn.closing('answer', (value: unknown) => value);
+    chain(nodeStart, turn.opening('prepare', brief), ask, answer, nodeFinish);
   });
 }
 
@@ -87,22 +87,21 @@ function toolLoop(turn: Turn, options: Options, seat?: Seat): Node<unknown, unkn
     return results;
   }
 
-  const mayTouchStorage = (tool: AnyTool): boolean => isTool(tool) && tool.kind === 'workflow' && !tool.agent;
   const clashes = tools
     .filter((own) => seat?.tools.some(({ name }) => name === own.name))
     .map(({ name }) => `Its tool "${name}" has the name of one that its team gives it. Rename it.`);
   const scope = { tools, extraTools: seat?.tools, model, params, selfBounded: true, locals: [replies] };
 
   return turn.graph(scope, clashes, ({ nodeStart, nodeFinish, edge, chain }) => {
-    const prepare = turn.opening((briefing, ctx): readonly ToolResult[] => {
+    const prepare = turn.opening('prepare', (briefing, ctx): readonly ToolResult[] => {
       // Not every provider takes tools and a response format in one request.
       const schema = output && toJsonText(jsonSchemaOf(output));
       brief(briefing, ctx, schema && `Your final reply is JSON that fits this schema, and nothing else:\n${schema}`);
       return [];
     });
     const ask = part('ask', request, {});
-    const act = part('act', execute, toolContract ?? (tools.some(mayTouchStorage) ? undefined : {}));
-    const answer = turn.closing(async (reply: AssistantMessage, { llm }) =>
+    const act = part('act', execute, toolContract ?? (tools.some(reachesStorage) ? undefined : {}));
+    const answer = turn.closing('answer', async (reply: AssistantMessage, { llm }) =>
       output ? unwrap(await llm.parseStructured(reply, output)) : reply.text,
     );
 

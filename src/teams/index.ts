@@ -1,3 +1,15 @@
 export { agentNode, type AgentNodeFunctionOptions, type AgentNodeOptions } from './agent-node.js';
+export {
+  protocolTool,
+  type ProtocolTool,
+  type TeamMember,
+  type TeamProtocol,
+  type TeamStep,
+  type TeamTurn,
+  type TeamView,
+} from './protocol.js';
+export * as TeamProtocols from './protocols/index.js';
+export type { TurnOutcome } from './seat.js';
 export { agentSession, type AgentSession } from './session.js';
+export { team, type TeamOptions } from './team.js';
 export type { PromptFunction } from './turn.js';

@@ -143,13 +143,13 @@ export class Turn {
   }
 
   /** The first node. It renders the prompt, and hands it to `begin`. */
-  opening<Out>(begin: (briefing: Briefing, ctx: Context) => Out): Node<unknown, Out> {
+  opening<Out>(name: string, begin: (briefing: Briefing, ctx: Context) => Out): Node<unknown, Out> {
     const open = async (input: unknown, ctx: Context): Promise<Out> => begin(await this.brief(input, ctx), ctx);
-    return withFacts(part('prepare', open, this.readable), { placeholders: this.placeholders });
+    return withFacts(part(name, open, this.readable), { placeholders: this.placeholders });
   }
 
   /** The last node. It stores what `conclude` makes of its input. */
-  closing<In, Out>(conclude: (input: In, ctx: Context) => Awaitable<Out>): Node<In, Out> {
+  closing<In, Out>(name: string, conclude: (input: In, ctx: Context) => Awaitable<Out>): Node<In, Out> {
     const { outputKey, errorKey, session } = this.options;
     const close = async (input: In, ctx: Context): Promise<Out> => {
       const output = await conclude(input, ctx);
@@ -159,7 +159,7 @@ export class Turn {
       this.succeed(text, ctx);
       return output;
     };
-    return part('answer', close, {
+    return part(name, close, {
       writes: listed(outputKey),
       optionalWrites: listed(session),
       removes: listed(errorKey),

@@ -1,0 +1,34 @@
+// What `polder check --contracts` prints.
+import { shorten } from '../contracts/text.js';
+import type { ContractRow } from '../graph/data-flow/contract-table.js';
+import { terminalLine } from './terminal-text.js';
+
+const HEADINGS = ['NODE', 'PROMPT SOURCE', 'READS', 'OUTPUT KEY', 'FAILURE KEY'];
+const MAX_PROMPT_WIDTH = 60;
+
+function keyList(sure: readonly string[], optional: readonly string[], declared: boolean): string {
+  return [...sure, ...optional.map((key) => `${key}?`), ...(declared ? [] : ['(undeclared)'])].join(', ');
+}
+
+function cellsOf(row: ContractRow): string[] {
+  const { node, promptSource = '', reads, optionalReads, writes, optionalWrites, declared, errorKey = '' } = row;
+  const cells = [
+    node,
+    shorten(terminalLine(promptSource), MAX_PROMPT_WIDTH),
+    keyList(reads, optionalReads, declared),
+    keyList(writes, optionalWrites, declared),
+    errorKey,
+  ];
+  return cells.map((cell) => terminalLine(cell) || '-');
+}
+
+/** One table for each agent. */
+export function contractTables(contracts: Readonly<Record<string, readonly ContractRow[]>>): string {
+  const tables = Object.entries(contracts).map(([agent, rows]) => {
+    const lines = [HEADINGS, ...rows.map(cellsOf)];
+    const widths = HEADINGS.map((_, column) => Math.max(...lines.map((cells) => cells[column]?.length ?? 0)));
+    const padded = lines.map((cells) => cells.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  '));
+    return [`Agent ${agent}`, ...padded.map((line) => line.trimEnd())].join('\n');
+  });
+  return `${tables.join('\n\n')}\n\n`;
+}

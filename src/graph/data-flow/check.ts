@@ -1,0 +1,136 @@
+// The data-flow check: reads that may find nothing, and merges that may collide.
+import type { Schema } from '../../contracts/schema.js';
+import { suggestion } from '../../contracts/text.js';
+import type { AgentDefinition } from '../agent-definition.js';
+import type { GraphNode } from '../node.js';
+import type { ForkDefinition } from '../parallel.js';
+import { RESERVED_NAMES } from '../placeholder.js';
+import { keyDefinition } from '../storage-key.js';
+import type { GraphProblem } from '../validate.js';
+import { everyNode } from '../walk.js';
+import { changes, contractOf, keysWrittenBy, reachesStorage, reportedPath } from './declared.js';
+import { fieldProblem } from './field-paths.js';
+import { AT_START, KeyFlow, type Read } from './key-flow.js';
+import { flowOf, MISSING, WRITTEN } from './presence.js';
+
+export interface DataFlowReport {
+  errors: GraphProblem[];
+  /** Where code without a contract decides whether the graph is sound. */
+  warnings: GraphProblem[];
+}
+
+type Finding = GraphProblem & { certain: boolean };
+type Nodes = ReadonlyMap<GraphNode, string>;
+
+const SHOWN_STEPS = 16;
+
+function route(trail: readonly string[]): string {
+  const half = SHOWN_STEPS / 2;
+  const steps = trail.length > SHOWN_STEPS ? [...trail.slice(0, half), '…', ...trail.slice(-half)] : trail;
+  return ['nodeStart', ...steps].join(' → ');
+}
+
+/** The paths of the nodes that declare a write, by key. */
+function writersIn(nodes: Nodes): Map<string, Set<string>> {
+  const writers = new Map<string, Set<string>>();
+  for (const [node, path] of nodes) {
+    for (const { name } of keysWrittenBy(node)) {
+      writers.set(name, (writers.get(name) ?? new Set<string>()).add(reportedPath(node, path)));
+    }
+  }
+  return writers;
+}
+
+function nearest(key: string, known: readonly string[], inTemplate: boolean): string {
+  if (!inTemplate) return suggestion(key, known);
+  const all = [...known, ...RESERVED_NAMES];
+  const holder = all.find((name) => key.startsWith(`${name}.`) && !RESERVED_NAMES.includes(name));
+  const near = holder === undefined ? suggestion(key, all) : '';
+  const owner = holder ?? all.find((name) => key.startsWith(`${name}.`));
+  return near || owner === undefined
+    ? near
+    : ` For a field of "${owner}", write #{${owner}:${key.slice(owner.length + 1)}}.`;
+}
+
+function describeRead(key: string, { reader, presence }: Read, writers: ReadonlyMap<string, Set<string>>): string {
+  const { trail, cause, doubt, level } = presence;
+  const placeholder = reader.facts.placeholders?.find(({ name }) => name === key);
+  const reads = placeholder ? `Its template has ${placeholder.text}, and the key "${key}"` : `It reads "${key}", which`;
+  const written = [...(writers.get(key) ?? [])];
+  const hint = written.length > 0 ? '' : nearest(key, [...writers.keys()], placeholder !== undefined);
+  const remedy =
+    written.length > 0
+      ? `It is written by ${written.join(', ')}. Write it on this path too, or list it in optionalReads and read it with get().`
+      : `No node declares that it writes this key.${hint} Correct the name, or write the key before this node.`;
+  const path = `on the path ${route(trail)}.`;
+  return level === MISSING
+    ? `${reads} has no value ${path} ${cause ?? remedy}`
+    : `${reads} may have no value ${path} ${[cause, doubt].filter(Boolean).join(' ')}${hint}`;
+}
+
+function* unwrittenReads({ strategy, tools = [] }: AgentDefinition, nodes: Nodes): Iterable<Finding> {
+  const writers = writersIn(nodes);
+  const read = [...nodes.keys()].flatMap((node) => contractOf(node)?.reads ?? []);
+  const site = { path: strategy.name, local: false, workflowTools: tools.some(reachesStorage) };
+  for (const key of new Set(read.map(({ name }) => name))) {
+    const flow = new KeyFlow(key, strategy.name);
+    flow.node(strategy, flowOf(AT_START), site);
+    for (const [node, found] of flow.reads) {
+      yield { node, message: describeRead(key, found, writers), certain: found.presence.level === MISSING };
+    }
+  }
+}
+
+function* mergeConflicts({ kind, branches, merge }: ForkDefinition, path: string): Iterable<Finding> {
+  for (const { name: key, reducer } of 'keep' in merge ? merge.keep.map(keyDefinition) : []) {
+    const writers = branches.filter((branch) => changes(branch, key));
+    const needed = kind === 'map' ? 1 : 2;
+    if (reducer || writers.length < needed) continue;
+    const always = (branch: GraphNode): boolean =>
+      branch.core.facts.errorKey?.name === key ||
+      [...new KeyFlow(key, path).fromNothing(branch, { path, local: false, workflowTools: true })].every(
+        ([outcome, { level }]) => outcome.endsWith('failed') || level === WRITTEN,
+      );
+    const certain = writers.filter(always).length >= needed;
+    const listed = writers.map(({ name }) => `"${name}"`).join(' and ');
+    const verb = certain ? 'write' : 'may write';
+    const who = kind === 'map' ? `the runs of ${listed}, one for each item, ${verb}` : `the branches ${listed} ${verb}`;
+    const message = `It keeps "${key}" with no reducer, and ${who} it. Keep withReducer(key, combine), or give each branch its own key.`;
+    yield { node: path, message, certain };
+  }
+}
+
+function* unknownFields(agent: AgentDefinition, nodes: Nodes): Iterable<Finding> {
+  const schemas = new Map<string, Schema>();
+  for (const node of nodes.keys()) {
+    const { outputKey, output } = node.facts;
+    for (const { name, schema } of keysWrittenBy(node).map(keyDefinition)) if (schema) schemas.set(name, schema);
+    if (outputKey && output) schemas.set(outputKey.name, output);
+  }
+  schemas.delete('input');
+  schemas.set('agentInput', agent.input);
+  for (const [node, path] of nodes) {
+    for (const placeholder of node.facts.placeholders ?? []) {
+      const schema = schemas.get(placeholder.name);
+      const message = schema && fieldProblem(placeholder, schema);
+      if (message) yield { node: reportedPath(node, path), message, certain: false };
+    }
+  }
+}
+
+/** For an agent whose graphs have no structural mistake. */
+export function checkDataFlow(agent: AgentDefinition): DataFlowReport {
+  const nodes = everyNode(agent.strategy);
+  const conflicts = [...nodes].flatMap(([{ definition }, path]) =>
+    'merge' in definition ? [...mergeConflicts(definition, path)] : [],
+  );
+  const report: DataFlowReport = { errors: [], warnings: [] };
+  for (const { certain, ...problem } of [
+    ...unwrittenReads(agent, nodes),
+    ...conflicts,
+    ...unknownFields(agent, nodes),
+  ]) {
+    report[certain ? 'errors' : 'warnings'].push(problem);
+  }
+  return report;
+}

@@ -1,0 +1,41 @@
+// What nodes declare about keys, whatever the path.
+import type { Contract, GraphNode } from '../node.js';
+import type { AnyKey } from '../storage-key.js';
+import { isTool, type AnyTool } from '../tool.js';
+import { childrenOf } from '../walk.js';
+
+export function names(keys: readonly (AnyKey | undefined)[] | undefined, key: string): boolean {
+  return keys?.some((listed) => listed?.name === key) ?? false;
+}
+
+export function contractOf({ definition }: GraphNode): Contract | undefined {
+  return definition.kind === 'function' ? definition.contract : undefined;
+}
+
+/** The keys to which this node itself may give a value. */
+export function keysWrittenBy(node: GraphNode): AnyKey[] {
+  const { writes = [], optionalWrites = [] } = contractOf(node) ?? {};
+  return [...writes, ...optionalWrites, ...(node.facts.errorKey ? [node.facts.errorKey] : [])];
+}
+
+/** Whether a write or a removal of the key is declared in a node, and can leave it. */
+export function changes(outer: GraphNode, key: string, seen: Set<GraphNode> = new Set()): boolean {
+  const node = outer.core;
+  const { definition } = node;
+  if (seen.has(node)) return false;
+  seen.add(node);
+  if (definition.kind === 'graph' && names(definition.options.locals, key)) return false;
+  if ('merge' in definition && 'keep' in definition.merge && !names(definition.merge.keep, key)) return false;
+  if (names(keysWrittenBy(node), key) || names(contractOf(node)?.removes, key)) return true;
+  return childrenOf(node).some((child) => changes(child, key, seen));
+}
+
+/** A workflow tool runs with its caller's context. Other tools have no way to storage. */
+export function reachesStorage(tool: AnyTool): boolean {
+  return isTool(tool) && tool.kind === 'workflow' && !tool.agent;
+}
+
+/** The path under which a node is reported: a part goes by that of the node around it. */
+export function reportedPath({ name, facts }: GraphNode, path: string): string {
+  return facts.part ? path.slice(0, -name.length - 1) : path;
+}

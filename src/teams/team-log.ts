@@ -1,0 +1,81 @@
+// What a team knows during one visit. It is a local key, so it continues as new and never reaches business storage.
+import { AgentError } from '../contracts/failure.js';
+import type { Context } from '../graph/context.js';
+import { createStorageKey, type StorageKey } from '../graph/storage-key.js';
+import type { TeamMember, TeamTurn, TeamView } from './protocol.js';
+
+interface Entries<State> {
+  path: string;
+  task: string;
+  instructions: string;
+  turns: number;
+  history: readonly TeamTurn[];
+  notes: readonly string[];
+  lastResult: string;
+  state: State;
+}
+
+const REMEMBERED_TURNS = 8;
+
+export class TeamLog<State> {
+  readonly key: StorageKey<Entries<State>>;
+
+  constructor(
+    readonly team: string,
+    readonly members: readonly TeamMember[],
+    private readonly maxTurns: number,
+  ) {
+    // Named for the team, so that a team that is a member still reaches the log of the one around it.
+    this.key = createStorageKey(`polder.team.${team}`);
+  }
+
+  open(start: Pick<Entries<State>, 'path' | 'task' | 'instructions' | 'state'>, { storage }: Context): void {
+    storage.set(this.key, { ...start, turns: 0, history: [], notes: [], lastResult: '' });
+  }
+
+  read({ storage }: Context): Entries<State> {
+    return storage.getValue(this.key);
+  }
+
+  private update(ctx: Context, change: (entries: Entries<State>) => Partial<Entries<State>>): void {
+    const entries = this.read(ctx);
+    ctx.storage.set(this.key, { ...entries, ...change(entries) });
+  }
+
+  view(ctx: Context): TeamView<State> {
+    const { task, instructions, history, notes, turns, state } = this.read(ctx);
+    return { task, instructions, members: this.members, history, notes, turnsLeft: this.maxTurns - turns, state };
+  }
+
+  keepState({ state }: TeamView<State>, ctx: Context): void {
+    this.update(ctx, () => ({ state }));
+  }
+
+  addNote(note: string, ctx: Context): void {
+    this.update(ctx, ({ notes }) => ({ notes: [...notes, note].slice(-REMEMBERED_TURNS) }));
+  }
+
+  addTurn(turn: TeamTurn, ctx: Context): void {
+    this.update(ctx, ({ history, lastResult }) => ({
+      history: [...history, turn].slice(-REMEMBERED_TURNS),
+      lastResult: turn.result ?? lastResult,
+      notes: [],
+    }));
+  }
+
+  spendTurn(ctx: Context): void {
+    this.update(ctx, ({ turns }) => ({ turns: turns + 1 }));
+    this.failIfOverrun(ctx);
+  }
+
+  /** Called again on the way out, because an `attempt()` inside the team may have caught the first failure. */
+  failIfOverrun(ctx: Context): void {
+    const { turns, path } = this.read(ctx);
+    if (turns <= this.maxTurns) return;
+    throw new AgentError(
+      'TurnLimitReached',
+      `Team "${this.team}" has used its ${this.maxTurns} turns without an answer. Raise its maxTurns, or read the trace to see where they went.`,
+      { node: path },
+    );
+  }
+}
