@@ -102,4 +102,6 @@ export interface Effects {
   beforeNode(visit: string): Promise<void> | undefined;
   /** Whether the run should stop at the next point from which it can be carried on. */
   wantsToSuspend(): boolean;
+  /** No call and no wait is outstanding. */
+  isIdle(): boolean;
 }

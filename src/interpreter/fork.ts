@@ -78,11 +78,11 @@ export async function runFork(
   const racing = fork.merge.kind === 'firstSuccess';
   let next = ended.length;
   let winner: BranchEnd | undefined;
-  let draining = false;
+  let mayStop = fork.kind === 'map';
 
   async function lane(stop: () => void): Promise<void> {
     // A map stops between items: it starts no more, and those in flight end first.
-    while (next < items.length && !(draining ||= fork.kind === 'map' && run.canSuspend(place))) {
+    while (next < items.length && !(mayStop && run.shouldSuspend(place))) {
       const index = next++;
       try {
         const end = (ended[index] = await runBranch(fork, index, items[index], visit, place));
@@ -96,9 +96,16 @@ export async function runFork(
       }
     }
   }
-  await runTogether(run, (stop) =>
-    Array.from({ length: Math.min(fork.concurrency, items.length - next) }, () => lane(stop)),
-  );
+  const runLanes = (): Promise<unknown> =>
+    runTogether(run, (stop) =>
+      Array.from({ length: Math.min(fork.concurrency, items.length - next) }, () => lane(stop)),
+    );
+  await runLanes();
+  if (!winner && next < items.length && !run.effects.isIdle()) {
+    // A call that nothing awaits is still in flight, and holds the run here.
+    mayStop = false;
+    await runLanes();
+  }
 
   if (winner) return adoptBranch(winner, place);
   if (next < items.length) {

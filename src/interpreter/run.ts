@@ -82,8 +82,13 @@ export class Run {
     return stops.length > 0;
   }
 
-  canSuspend(place: Place): boolean {
+  /** Whether the run would suspend here if no call were in flight. */
+  shouldSuspend(place: Place): boolean {
     return place.portable && this.moved && this.effects.wantsToSuspend() && place.session.isPortable();
+  }
+
+  canSuspend(place: Place): boolean {
+    return this.shouldSuspend(place) && this.effects.isIdle();
   }
 
   /** The paths of the innermost nodes that are running. */

@@ -84,9 +84,8 @@ export function createWorld(scope: string, options: StartOptions): TemporalWorld
         .catch((error: unknown) => (reportOf(error), {})),
     beforeNode: (visit) => journal.draining ?? pacer.before(visit),
     wantsToSuspend: () =>
-      (options.alwaysContinueAsNew === true || pacer.pauses >= CONTINUE_AFTER_PAUSES || carryOver.isDue()) &&
-      dispatcher.idle &&
-      journal.waits.size === 0,
+      options.alwaysContinueAsNew === true || pacer.pauses >= CONTINUE_AFTER_PAUSES || carryOver.isDue(),
+    isIdle: () => dispatcher.idle && journal.waits.size === 0,
   };
   return { effects, journal, dispatcher, writer, requests, inbox, subAgents, carryOver };
 }
