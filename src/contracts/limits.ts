@@ -48,6 +48,8 @@ export const MAX_JOURNAL_BATCH_BYTES = 400_000;
 export const MAX_MESSAGE_BYTES = 200_000;
 export const MAX_INBOX_MESSAGES = 100;
 export const MAX_INBOX_BYTES = 500_000;
+/** Open requests in one answer to the status query. */
+export const MAX_LISTED_REQUEST_BYTES = 1_000_000;
 /** Ids of answered requests and of received messages that a run remembers. */
 export const REMEMBERED_IDS = 500;
 export const MAX_TRACE_RECORDS = 200;

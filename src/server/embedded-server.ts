@@ -15,6 +15,8 @@ export interface ServerOptions {
   port?: number;
   /** The default is no UI. */
   uiPort?: number;
+  /** More of the server's dynamic configuration, each as `key=value`. */
+  settings?: readonly string[];
 }
 
 export interface EmbeddedServer {
@@ -38,12 +40,12 @@ const START_TIMEOUT_MS = 120_000;
 const STOP_TIMEOUT_MS = 1500;
 const START_ATTEMPTS = 3;
 
-function serverArguments(port: number, { dbFile, uiPort }: ServerOptions): string[] {
+export function serverArguments(port: number, { dbFile, uiPort, settings = [] }: ServerOptions): string[] {
   return [
     ...['server', 'start-dev', '--ip', LOOPBACK, '--port', `${port}`],
     ...(uiPort ? ['--ui-port', `${uiPort}`] : ['--headless']),
     ...(dbFile ? ['--db-filename', dbFile, '--sqlite-pragma', 'journal_mode=WAL'] : []),
-    ...FAST_SETTINGS.flatMap((setting) => ['--dynamic-config-value', setting]),
+    ...[...FAST_SETTINGS, ...settings].flatMap((setting) => ['--dynamic-config-value', setting]),
   ];
 }
 

@@ -1,6 +1,9 @@
 // What a run shows of itself while it is open.
 import { defineQuery, setCurrentDetails, setHandler } from '@temporalio/workflow';
+import { jsonBytes } from '../contracts/json.js';
+import { MAX_LISTED_REQUEST_BYTES } from '../contracts/limits.js';
 import { FORMAT, QUERY } from '../contracts/names.js';
+import type { HumanRequest } from '../contracts/people.js';
 import type { RunStatus } from '../contracts/workflow.js';
 import type { Run } from '../interpreter/run.js';
 import { asUiText } from './dispatcher.js';
@@ -11,6 +14,12 @@ const MAX_SHOWN = 5;
 function listed(items: readonly string[]): string {
   const more = items.length > MAX_SHOWN ? `, and ${items.length - MAX_SHOWN} more` : '';
   return items.slice(0, MAX_SHOWN).map(asUiText).join(', ') + more;
+}
+
+/** A query's answer is one payload. The requests that are left out appear as these are answered. */
+function oldestThatFit(requests: readonly HumanRequest[]): HumanRequest[] {
+  let room = MAX_LISTED_REQUEST_BYTES;
+  return requests.filter((request, index) => (room -= jsonBytes(request)) >= 0 || index === 0);
 }
 
 function details(run: Run, { journal }: TemporalWorld): string {
@@ -32,7 +41,7 @@ export function publishStatus(run: Run, world: TemporalWorld): void {
     position: run.position(),
     usage: run.usage,
     trace: run.trace,
-    requests: world.requests.list(),
+    requests: oldestThatFit(world.requests.list()),
     children: [...world.subAgents.running],
     journal: world.journal.unrecorded,
   });
