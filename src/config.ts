@@ -1,12 +1,24 @@
 // For polder.config.ts, which only workers and the command line read.
 import type { DataConverter } from '@temporalio/common';
 import type { WorkerOptions } from '@temporalio/worker';
-import type { ModelsConfig } from './activities/models/create-gateway.js';
+import type { ModelsConfig } from './activities/models/models-config.js';
 import type { Awaitable } from './contracts/json.js';
 import type { ToolDependencies } from './contracts/tool.js';
 import type { Hooks } from './telemetry/hooks.js';
 import type { TelemetryOptions } from './telemetry/spans.js';
 
+export type {
+  AdapterContext,
+  AdapterMessage,
+  AdapterReply,
+  AdapterRequest,
+  AdapterToolCall,
+  Endpoint,
+  ModelAdapter,
+} from './activities/models/adapter.js';
+export type { Dialect } from './activities/models/dialect.js';
+export { ModelError } from './activities/models/gateway.js';
+export type { ModelsConfig, Prices, ProviderConfig } from './activities/models/models-config.js';
 export type { DemoReplies } from './activities/models/demo.js';
 export type { ScriptedReply, ScriptedRequest } from './activities/models/scripted-reply.js';
 export type {

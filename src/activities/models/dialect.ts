@@ -1,0 +1,47 @@
+/** How one endpoint, or one of its models, differs from others that speak the same protocol. */
+export interface Dialect {
+  /**
+   * The tool choices that it honours: `named` is all of them, `required` all but a named tool, `unforced` only
+   * `auto` and `none`, and `auto` nothing else. The rest are asked for by instruction.
+   */
+  toolChoice: 'named' | 'required' | 'unforced' | 'auto';
+  /** The same while the model thinks, where that is less. */
+  toolChoiceWhileThinking?: Dialect['toolChoice'];
+  /** It thinks unless `reasoning` is `none`. */
+  thinksByDefault?: boolean;
+  /**
+   * `strict` is OpenAI's subset of JSON Schema, `closed` Anthropic's, and `schema` any. `json` promises only
+   * that the reply is JSON. With that and with `none`, the schema is given as an instruction.
+   */
+  structuredOutput: 'strict' | 'closed' | 'schema' | 'json' | 'none';
+  /** The server may accept a schema and ignore it, so the instruction is sent too. */
+  mayIgnoreSchema?: boolean;
+  /** A schema that is larger is sent as not strict. */
+  schemaLimits?: { properties: number; depth: number };
+  /** Tools are declared as strict where their schemas allow it. */
+  strictTools?: boolean;
+  /** In a request without tools, past calls are sent as text. */
+  callsNeedTools?: boolean;
+  /** With `false`, `temperature` and `topP` are left out. */
+  sampling?: boolean;
+  /** How `reasoning` is sent. `switch` is DeepSeek's form, and `adaptive` and `budget` are Anthropic's. */
+  reasoningControl: 'effort' | 'object' | 'switch' | 'adaptive' | 'budget';
+  /** With `false`, a request with tools turns reasoning off. */
+  reasoningWithTools?: boolean;
+  /** With `false`, reasoning state is neither asked for nor sent back. */
+  reasoningState?: boolean;
+  /** Its thinking blocks are valid only after the very prompt that they were made for. */
+  bindsThinking?: boolean;
+  /** The `reasoning_content` of assistant turns that have none of their own. */
+  reasoningPlaceholder?: string;
+  /** The thought signature of calls that have none of their own. */
+  signaturePlaceholder?: string;
+  /** Chat Completions' name for the output limit. The default is `max_tokens`. */
+  outputLimitField?: 'max_tokens' | 'max_completion_tokens';
+  /** The output limit of a request that sets none. */
+  defaultOutputLimit?: number;
+  /** Its `completion_tokens` leaves thinking out. */
+  countsThinkingApart?: boolean;
+  /** Marks prefixes that are likely to be sent again, for Anthropic's cache. */
+  promptCaching?: boolean;
+}
