@@ -1,6 +1,7 @@
 import { AgentError } from '../contracts/failure.js';
 import type { LLMSession } from '../graph/llm-session.js';
 import { user, type AssistantMessage, type Message } from '../prompt/messages.js';
+import { isEmptyReply } from '../prompt/pair-calls.js';
 
 const EMPTY_REPLY_RETRIES = 2;
 
@@ -28,7 +29,7 @@ export async function requestNonEmpty(
   try {
     for (let retries = 0; ; retries++) {
       const reply = await request(llm);
-      if (reply.toolCalls.length > 0 || reply.text.trim() !== '') return reply;
+      if (!isEmptyReply(reply)) return reply;
       remove(reply);
       if (retries === EMPTY_REPLY_RETRIES) throw refusal(reply);
       if (reminder) continue;

@@ -7,6 +7,11 @@ export function resultText({ result }: Pick<ToolResult, 'result'>): string {
   return result.ok ? toText(result.value) : `Error (${result.error.code}): ${result.error.message}`;
 }
 
+/** It has no text and no call, though it may have reasoning. */
+export function isEmptyReply({ text, toolCalls }: AssistantMessage): boolean {
+  return toolCalls.length === 0 && text.trim() === '';
+}
+
 function notRun({ id, name }: ToolCall): ToolResult {
   return { callId: id, name, result: failed('InvalidToolCall', 'This call was not run.') };
 }
@@ -39,7 +44,8 @@ function pairTurn(reply: AssistantMessage | undefined, rest: Message[], pending:
 /**
  * Makes a transcript that every provider accepts: each call has exactly one result, in the message
  * after it. A call without one takes its result from `pending`, or is answered as not run. A result
- * without a call becomes user text. Messages that need no change keep their identity.
+ * without a call becomes user text, and an empty reply is dropped. Messages that need no change keep
+ * their identity.
  */
 export function pairCalls(messages: readonly Message[], pending: readonly ToolResult[] = []): Message[] {
   const paired: Message[] = [];
@@ -50,6 +56,7 @@ export function pairCalls(messages: readonly Message[], pending: readonly ToolRe
       rest.push(message);
       continue;
     }
+    if (isEmptyReply(message)) continue;
     paired.push(...pairTurn(reply, rest, pending));
     reply = message;
     rest = [];
