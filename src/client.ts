@@ -6,3 +6,4 @@ export { RunFailedError } from './client/run-failure.js';
 export type { AnswerOptions, Run } from './client/run.js';
 export type { HumanRequest } from './contracts/people.js';
 export type { RunStatus } from './contracts/workflow.js';
+export { toUIMessageStreamResponse, type UIStreamOptions } from './client/web/ui-response.js';

@@ -14,7 +14,7 @@ import type { StartOptions } from '../contracts/workflow.js';
 import type { Agent } from '../graph/agent-definition.js';
 import type { ModelId } from '../prompt/messages.js';
 import { inboxMessage, receiptInClosedRun, sent, type SentMessage } from './messages.js';
-import { RunLink } from './run-link.js';
+import { DEFAULT_WORKER_TIMEOUT_MS, RunLink } from './run-link.js';
 import { Run } from './run.js';
 
 /** Settings of a new run. */
@@ -42,7 +42,9 @@ export interface SendOptions<In> extends RunOptions {
   messageId?: string;
 }
 
-const DEFAULT_WORKER_TIMEOUT = '30s';
+export function newRunId(agent: string): string {
+  return `${agent}-${randomUUID().replaceAll('-', '').slice(0, 12)}`;
+}
 
 function nameOf(agent: { name: string } | string): string {
   return typeof agent === 'string' ? agent : agent.name;
@@ -71,7 +73,7 @@ export class AgentClient {
   constructor(options: AgentClientOptions & { client: Client }) {
     this.client = options.client;
     this.taskQueue = options.taskQueue ?? defaultTaskQueue();
-    this.workerTimeoutMs = toMilliseconds(options.workerTimeout ?? DEFAULT_WORKER_TIMEOUT, 'workerTimeout');
+    this.workerTimeoutMs = toMilliseconds(options.workerTimeout ?? DEFAULT_WORKER_TIMEOUT_MS, 'workerTimeout');
   }
 
   /** Connects by Temporal's own environment variables and profiles. */
@@ -91,7 +93,7 @@ export class AgentClient {
     options: RunOptions = {},
   ): Promise<Run<Out>> {
     const name = nameOf(agent);
-    const workflowId = options.id ?? `${name}-${randomUUID().replaceAll('-', '').slice(0, 12)}`;
+    const workflowId = options.id ?? newRunId(name);
     try {
       await this.client.workflow.start(name, {
         workflowId,

@@ -18,6 +18,7 @@ import { BETWEEN_RUNS } from '../contracts/people.js';
 import { preview } from '../contracts/text.js';
 import type { RunStatus } from '../contracts/workflow.js';
 
+export const DEFAULT_WORKER_TIMEOUT_MS = 30_000;
 const RETRY_AFTER_MS = 50;
 const MAX_RETRY_AFTER_MS = 1_000;
 /** gRPC's CANCELLED, DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, ABORTED and UNAVAILABLE. */
@@ -58,7 +59,7 @@ export class RunLink {
   constructor(
     readonly client: Client,
     readonly id: string,
-    private readonly workerTimeoutMs: number,
+    private readonly workerTimeoutMs: number = DEFAULT_WORKER_TIMEOUT_MS,
   ) {
     this.handle = client.workflow.getHandle(id);
   }

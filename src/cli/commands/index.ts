@@ -1,11 +1,15 @@
 import type { Command } from 'commander';
+import { answerCommand } from './answer.js';
 import { bundleCommand } from './bundle.js';
+import { cancelCommand } from './cancel.js';
+import { chatCommand } from './chat.js';
 import { checkCommand } from './check.js';
 import { devCommand } from './dev.js';
 import { graphCommand } from './graph.js';
 import { initCommand } from './init.js';
 import { mcpCommand } from './mcp.js';
 import { runCommand } from './run.js';
+import { watchCommand } from './watch.js';
 import { workerCommand } from './worker.js';
 
 /** In the order of `polder --help`. */
@@ -15,6 +19,10 @@ export const commands: readonly Command[] = [
   devCommand,
   workerCommand,
   runCommand,
+  chatCommand,
+  watchCommand,
+  answerCommand,
+  cancelCommand,
   checkCommand,
   graphCommand,
   bundleCommand,
