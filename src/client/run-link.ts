@@ -1,5 +1,6 @@
 // Calls to one workflow id that neither hang nor get lost, and that fail with a code.
 import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import {
   ApplicationFailure,
@@ -91,6 +92,20 @@ export class RunLink {
       'RunClosed',
       `The run ${preview(this.id)} is already closed (${found.status.name.toLowerCase()}), so this changed nothing.`,
     );
+  }
+
+  /** Temporal's client never removes its listener, so each call gets a signal of its own. */
+  async abortable<T>(signal: AbortSignal, call: () => Promise<T>): Promise<T> {
+    signal.throwIfAborted();
+    const own = new AbortController();
+    setMaxListeners(0, signal, own.signal);
+    const abort = (): void => own.abort();
+    signal.addEventListener('abort', abort);
+    try {
+      return await this.client.withAbortSignal(own.signal, call);
+    } finally {
+      signal.removeEventListener('abort', abort);
+    }
   }
 
   /** One try at the status, which gives up soon. */

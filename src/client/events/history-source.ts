@@ -34,9 +34,8 @@ export class HistorySource {
 
   private async call<T>(request: () => Promise<T>): Promise<T> {
     for (let giveUpAt: number | undefined; ; await delay(RETRY_AFTER_MS, undefined, { signal: this.signal })) {
-      this.signal.throwIfAborted();
       try {
-        return await this.link.client.withAbortSignal(this.signal, request);
+        return await this.link.abortable(this.signal, request);
       } catch (error) {
         if (!isPassing(error)) throw error;
         if (Date.now() < (giveUpAt ??= Date.now() + OUTAGE_MS)) continue;

@@ -240,7 +240,7 @@ export class RunFollower {
     this.journalIsStale = false;
     const { link } = this.source;
     const { signal } = this.closed;
-    const status = await link.client.withAbortSignal(signal, () => link.glance(JOURNAL_PATIENCE_MS, this.runId));
+    const status = await link.abortable(signal, () => link.glance(JOURNAL_PATIENCE_MS, this.runId));
     const entries = status?.journal ?? [];
     const first = entries[0]?.seq;
     // After a gap they would overtake entries that are on their way through the history.

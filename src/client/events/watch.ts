@@ -1,5 +1,4 @@
 // A run's events, through continue-as-new, resets and sub-agents.
-import { setMaxListeners } from 'node:events';
 import { idPrefixOfChild } from '../../contracts/sub-agent-id.js';
 import type { RunLink } from '../run-link.js';
 import { decodeCursor, encodeCursor, type Position } from './cursor.js';
@@ -64,7 +63,6 @@ async function followWorkflow(
   first: Route,
   sink: Sink,
 ): Promise<Closing | undefined> {
-  setMaxListeners(0, source.signal);
   const outlet = outletFor(source.link, sink);
   for (let route = first; ;) {
     let closing: Closing | undefined;
