@@ -100,6 +100,8 @@ export interface Effects {
   extension(limit: keyof Extension, node: string): Promise<Extension>;
   /** Called before each node. A promise asks for a pause. */
   beforeNode(visit: string): Promise<void> | undefined;
+  /** Called before each call, and before the later branches of a wide fork. A promise asks it to wait its turn. */
+  beforeCall(): Promise<void> | undefined;
   /** Whether the run should stop at the next point from which it can be carried on. */
   wantsToSuspend(): boolean;
   /** No call and no wait is outstanding. */

@@ -1,5 +1,6 @@
 // Runs the branches of `parallel` and `parallelMap`.
 import { AgentError, failureOf, isRecoverable, type Failure } from '../contracts/failure.js';
+import { MAX_STARTS_AT_ONCE } from '../contracts/limits.js';
 import type { SavedBranch } from '../contracts/state.js';
 import { preview } from '../contracts/text.js';
 import { copyValue, decodeValue, encodeValue } from '../contracts/values.js';
@@ -80,7 +81,9 @@ export async function runFork(
   let winner: BranchEnd | undefined;
   let mayStop = fork.kind === 'map';
 
-  async function lane(stop: () => void): Promise<void> {
+  async function lane(number: number, stop: () => void): Promise<void> {
+    const turn = number >= MAX_STARTS_AT_ONCE && run.effects.beforeCall();
+    if (turn) await turn;
     // A map stops between items: it starts no more, and those in flight end first.
     while (next < items.length && !(mayStop && run.shouldSuspend(place))) {
       const index = next++;
@@ -98,7 +101,7 @@ export async function runFork(
   }
   const runLanes = (): Promise<unknown> =>
     runTogether(run, (stop) =>
-      Array.from({ length: Math.min(fork.concurrency, items.length - next) }, () => lane(stop)),
+      Array.from({ length: Math.min(fork.concurrency, items.length - next) }, (_, number) => lane(number, stop)),
     );
   await runLanes();
   if (!winner && next < items.length && !run.effects.isIdle()) {

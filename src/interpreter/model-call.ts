@@ -30,6 +30,8 @@ function toModelCall({ transcript, settings }: Request, place: Place): ModelCall
 export async function callModel(request: Request, visit: Visit, place: Place): Promise<AssistantMessage> {
   const { run, meter } = place;
   const call = toModelCall(request, place);
+  const turn = run.effects.beforeCall();
+  if (turn) await turn;
   run.throwIfCancelled();
   const short = run.allowance.exhausted(run.usage.total);
   if (short) {

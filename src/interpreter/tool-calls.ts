@@ -123,6 +123,8 @@ export class ToolCaller {
     if (tool.kind === 'workflow') {
       return { ...settled({ ok: true, value: args }), execute: () => this.runInWorkflow(tool, decodeValue(args)) };
     }
+    const turn = run.effects.beforeCall();
+    if (turn) await turn;
     const execute = (approved: Json): Promise<Result<unknown>> => {
       run.throwIfCancelled();
       const site = run.site(this.visit, id, [tool.name, approved]);

@@ -10,6 +10,8 @@ import { hashOfMessage, storedMessage, type Transcript } from './transcript.js';
 
 /** Below this a value is repeated: it reads better, and a worker that lacks it need not ask. */
 export const MIN_REFERENCE_BYTES = 300;
+/** Results past this much since the last request are hardly meant for a model, so they are not hashed ahead. */
+const MAX_NOTED_BYTES = 8_000_000;
 
 export interface WholeRequest {
   readonly transcript: Transcript;
@@ -46,9 +48,13 @@ export function completeRequest(request: WholeRequest, have: readonly string[]):
 /** Knows what one Temporal run's history holds. */
 export class RequestWriter {
   private readonly known = new Set<string>();
+  private notedBytes = 0;
 
   noteValue(stored: Json): void {
-    if (jsonBytes(stored) >= MIN_REFERENCE_BYTES) this.known.add(hashJson(stored));
+    if (this.notedBytes > MAX_NOTED_BYTES) return;
+    const bytes = jsonBytes(stored);
+    this.notedBytes += bytes;
+    if (bytes >= MIN_REFERENCE_BYTES) this.known.add(hashJson(stored));
   }
 
   noteTranscript(transcript: Transcript): void {
@@ -63,6 +69,7 @@ export class RequestWriter {
   }
 
   write(request: WholeRequest): RequestRef {
+    this.notedBytes = 0;
     let room = MAX_INLINE_PROMPT_BYTES;
     const inline = (stored: Json, hash: string): Blob => {
       const bytes = jsonBytes(stored);

@@ -61,6 +61,7 @@ export function memoryEffects(
     cancellation: () => scheduler.cancellation(),
     extension: () => Promise.resolve({}),
     beforeNode: () => undefined,
+    beforeCall: () => undefined,
     isIdle: () => true,
     wantsToSuspend: () => options.alwaysContinueAsNew === true,
 

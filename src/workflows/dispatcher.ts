@@ -63,6 +63,8 @@ interface Call {
 type Fields<Input> = Omit<Input, keyof ActivityInput>;
 
 export class Dispatcher {
+  /** How many calls have ended. */
+  ended = 0;
   private readonly inFlight = new Set<Call>();
   /** Calls for which there is no room yet, oldest first. */
   private readonly queue: { call: Call; admit: () => void }[] = [];
@@ -137,6 +139,7 @@ export class Dispatcher {
       }
       return await command();
     } finally {
+      this.ended++;
       if (this.inFlight.delete(call) && local) this.budget.held -= call.bytes;
       this.admitQueued();
     }

@@ -83,9 +83,10 @@ export function createWorld(scope: string, options: StartOptions): TemporalWorld
         // If nobody can say that there is more, the limit holds.
         .catch((error: unknown) => (reportOf(error), {})),
     beforeNode: (visit) => journal.draining ?? pacer.before(visit),
+    beforeCall: () => pacer.turn(dispatcher.ended),
     wantsToSuspend: () =>
       options.alwaysContinueAsNew === true || pacer.pauses >= CONTINUE_AFTER_PAUSES || carryOver.isDue(),
-    isIdle: () => dispatcher.idle && journal.waits.size === 0,
+    isIdle: () => dispatcher.idle && pacer.idle && journal.waits.size === 0,
   };
   return { effects, journal, dispatcher, writer, requests, inbox, subAgents, carryOver };
 }
