@@ -1,8 +1,14 @@
 import type { Command } from 'commander';
 import { AgentError } from '../../contracts/failure.js';
+import type { ContractRow } from '../../graph/data-flow/contract-table.js';
 import { defineCommand, type CommonOptions } from '../command.js';
+import { contractTables } from '../contract-table.js';
 import { EXIT } from '../exit.js';
 import { printJson, printNote, printResult } from '../output.js';
+
+interface CheckOptions extends CommonOptions {
+  contracts?: boolean;
+}
 
 interface Problem {
   code?: string;
@@ -15,9 +21,11 @@ interface Report {
   tools: string[];
   errors: Problem[];
   warnings: Problem[];
+  /** By agent. */
+  contracts?: Record<string, ContractRow[]>;
 }
 
-async function examine(options: CommonOptions, report: Report): Promise<void> {
+async function examine(options: CheckOptions, report: Report): Promise<void> {
   const { loadApp } = await import('../../app/load-app.js');
   const { checkApp } = await import('../../app/check-app.js');
   const { bundleApp } = await import('../../app/bundle.js');
@@ -27,6 +35,10 @@ async function examine(options: CommonOptions, report: Report): Promise<void> {
   report.tools.push(...app.tools.keys());
   report.errors.push(...errors.map((error) => ({ code: 'InvalidGraph', ...error })));
   report.warnings.push(...warnings);
+  if (options.contracts) {
+    const { contractRows } = await import('../../graph/data-flow/contract-table.js');
+    report.contracts = Object.fromEntries([...app.agents].map(([name, agent]) => [name, contractRows(agent)]));
+  }
   await bundleApp(app, app.config.worker?.bundlerOptions);
 }
 
@@ -34,7 +46,8 @@ function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-function printReport({ agents, tools, errors, warnings }: Report): void {
+function printReport({ agents, tools, errors, warnings, contracts }: Report): void {
+  if (contracts) printResult(contractTables(contracts));
   for (const { code = 'Warning', node, message } of [...errors, ...warnings]) {
     printNote(`${code}${node ? ` at ${node}` : ''}: ${message}`);
   }
@@ -46,7 +59,7 @@ function printReport({ agents, tools, errors, warnings }: Report): void {
   );
 }
 
-async function check(options: CommonOptions): Promise<void> {
+async function check(options: CheckOptions): Promise<void> {
   const report: Report = { agents: [], tools: [], errors: [], warnings: [] };
   try {
     await examine(options, report);
@@ -60,4 +73,6 @@ async function check(options: CommonOptions): Promise<void> {
   if (!passed) process.exitCode = EXIT.failed;
 }
 
-export const checkCommand: Command = defineCommand('check', 'Load, check and bundle the app').action(check);
+export const checkCommand: Command = defineCommand('check', 'Load, check and bundle the app')
+  .option('--contracts', "print each node's prompt source, reads, output key and failure key")
+  .action(check);

@@ -1,5 +1,6 @@
 import type { AgentDefinition } from '../agent-definition.js';
 import type { Contract, GraphNode } from '../node.js';
+import type { AnyKey } from '../storage-key.js';
 import { childrenOf, everyNode } from '../walk.js';
 import { contractOf } from './declared.js';
 
@@ -17,8 +18,9 @@ function rowOf(node: GraphNode, path: string): ContractRow {
   const { promptSource, outputKey, errorKey } = node.facts;
   const bodies = node.definition.kind === 'graph' ? childrenOf(node).filter(({ facts }) => facts.part) : [node];
   const contracts = bodies.map(contractOf);
+  // The table is also printed for an app with mistakes, whose lists may hold anything.
   const keys = (list: keyof Contract): string[] => [
-    ...new Set(contracts.flatMap((contract) => contract?.[list] ?? []).map(({ name }) => name)),
+    ...new Set(contracts.flatMap((contract) => contract?.[list] ?? []).flatMap((key?: AnyKey) => key?.name ?? [])),
   ];
   return {
     node: path,
