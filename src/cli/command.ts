@@ -1,4 +1,5 @@
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, type OutputConfiguration } from 'commander';
+import { terminalLine } from './terminal-text.js';
 
 /** What every command's action gets among its options. */
 export interface CommonOptions {
@@ -13,6 +14,10 @@ export function notEmpty(value: string): string {
   return value;
 }
 
+export function oneLineErrors(command: string): OutputConfiguration {
+  return { outputError: (text, write) => write(`${terminalLine(text)} (see "${command} --help")\n`) };
+}
+
 /**
  * A command with the common options. `polder --help` loads every command's file, so a file imports
  * Temporal, and whatever leads to it, inside its action.
@@ -21,9 +26,7 @@ export function defineCommand(name: string, description: string): Command {
   return new Command(name)
     .description(description)
     .exitOverride()
-    .configureOutput({
-      outputError: (text, write) => write(`${text.trim().replaceAll('\n', ' ')} (see "polder ${name} --help")\n`),
-    })
+    .configureOutput(oneLineErrors(`polder ${name}`))
     .optionsGroup('Common options:')
     .option('--app <dir>', "the app's folder", notEmpty, '.')
     .option('--task-queue <name>', 'the task queue (default: POLDER_TASK_QUEUE, or "polder")', notEmpty)

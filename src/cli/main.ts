@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command, CommanderError } from 'commander';
 import { packageRoot } from '../app/own-files.js';
-import type { CommonOptions } from './command.js';
+import { oneLineErrors, type CommonOptions } from './command.js';
 import { commands } from './commands/index.js';
 import { EXIT, reportError } from './exit.js';
 import { flushOutput, reserveStdout } from './output.js';
@@ -18,6 +18,7 @@ const program = new Command('polder')
   .description(description)
   .version(version)
   .exitOverride()
+  .configureOutput(oneLineErrors('polder'))
   .hook('preAction', (_program, command) => {
     json = command.opts<CommonOptions>().json;
     reserveStdout();

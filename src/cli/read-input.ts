@@ -24,7 +24,8 @@ function parseJson(text: string): { value: unknown } | { problem: string } {
 function readingsOf(text: string | undefined): unknown[] {
   if (text === undefined) return [undefined, null, {}];
   const json = parseJson(text);
-  return 'value' in json ? [json.value, text] : [text];
+  if (!('value' in json)) return [text];
+  return typeof json.value === 'string' ? [json.value] : [json.value, text];
 }
 
 async function refusal(text: string | undefined, schema: Schema, what: string): Promise<AgentError> {

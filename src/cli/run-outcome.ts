@@ -7,7 +7,6 @@ import { toJsonText } from '../contracts/text.js';
 import type { RunMemo } from '../contracts/workflow.js';
 import type { CommonOptions } from './command.js';
 import { reportError } from './exit.js';
-import { unlessInterrupted } from './interrupt.js';
 import { printJson, printNote, printResult } from './output.js';
 import type { Session } from './session.js';
 
@@ -47,11 +46,13 @@ export async function reportOutcome(run: Run<unknown>, session: Session, { json 
       await noteDemoModels(run);
     });
     const ends = session.server === 'configured' ? [result, stalled(run, session, following.signal)] : [result];
-    const output = await unlessInterrupted(Promise.race(ends)).finally(() => following.abort());
+    const output = await Promise.race(ends).finally(() => following.abort());
+    session.signal.throwIfAborted();
     if (json) printJson({ id, status: 'completed', output: output ?? null });
     else if (output !== undefined) printResult(typeof output === 'string' ? output : toJsonText(output, 2));
     return true;
   } catch (error) {
+    session.signal.throwIfAborted();
     const failure = (error as { failure?: Failure }).failure;
     reportError(failure ? new AgentError(failure.code, failure.message, { node: failure.node }) : error, { json, id });
     return false;

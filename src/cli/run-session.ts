@@ -5,7 +5,7 @@ import { joinServer, type ServerLease } from '../server/lease.js';
 import { leaseEmbedded, serverLoss, taskQueueOf } from './choose-server.js';
 import { commandLine } from './command-line.js';
 import type { CommonOptions } from './command.js';
-import { interruptSignal, unlessInterrupted } from './interrupt.js';
+import { unlessInterrupted } from './interrupt.js';
 import { requirePoller } from './pollers.js';
 import { SessionWorkers } from './session-workers.js';
 import type { Session, SessionNeeds } from './session.js';
@@ -19,13 +19,13 @@ export async function runSession<T>(
   const taskQueue = taskQueueOf(options, config);
   const configured = serverTarget();
   const workers = new SessionWorkers(options, needs);
-  const signal = interruptSignal();
+  const cutShort = new AbortController();
+  const { signal } = cutShort;
   let lease: ServerLease | undefined;
-  let close: (() => Promise<void>) | undefined;
 
   async function work(): Promise<T> {
+    // It is left to close with the process: closing it under calls in flight makes their retries throw.
     const client = await connectClient(lease ? serverTarget(lease.state.address) : configured, config.dataConverter);
-    close = () => client.connection.close();
     const needWorker = (queue = taskQueue): Promise<void> =>
       lease ? workers.need(queue, lease) : requirePoller(client, queue);
     if (needs.worker) await needWorker();
@@ -51,9 +51,11 @@ export async function runSession<T>(
       lease ??= await leaseEmbedded(options);
     }
     return await unlessInterrupted(Promise.race([work(), workers.failure, serverLoss(lease)]));
+  } catch (error) {
+    cutShort.abort(error);
+    throw error;
   } finally {
     if (lease) await workers.stop(lease);
-    await close?.();
     await lease?.release();
   }
 }

@@ -11,7 +11,7 @@ export interface Session {
   /** `configured` is the user's own server, `dev` has the worker of `polder dev` or `polder worker`, and `embedded` ends with the command. */
   readonly server: 'configured' | 'dev' | 'embedded';
   readonly uiUrl?: string;
-  /** Aborts on Ctrl-C. */
+  /** Aborts on Ctrl-C, and when the embedded server or the command's worker fails. */
   readonly signal: AbortSignal;
   /**
    * Sees to it that a worker polls the task queue: starts one for the command's duration, or, on a

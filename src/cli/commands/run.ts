@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { App } from '../../app/load-app.js';
 import type { Run } from '../../client/run.js';
+import { AgentError } from '../../contracts/failure.js';
 import type { ModelId } from '../../prompt/messages.js';
 import { DEFAULT_PORT, LOOPBACK, UI_PORT_OFFSET } from '../../server/ports.js';
 import { defineCommand, notEmpty, type CommonOptions } from '../command.js';
@@ -19,8 +20,10 @@ interface Options extends CommonOptions {
 /** A run on a configured server can be started where the app's code is not. */
 async function appAtHand(options: Options): Promise<App | undefined> {
   const { findModule } = await import('../../app/app-files.js');
+  const { loadEnvFile } = await import('../../app/env-file.js');
   const { loadApp } = await import('../../app/load-app.js');
   const { serverTarget } = await import('../../connection/connect.js');
+  loadEnvFile(options.app);
   const isElsewhere = options.app === '.' && !findModule('.', 'agents') && serverTarget().configured;
   return isElsewhere ? undefined : loadApp(options.app);
 }
@@ -37,13 +40,19 @@ function pointToUi({ id }: Run<unknown>, session: Session): void {
 
 async function run(name: string, argument: string | undefined, options: Options): Promise<void> {
   const { agentNamed } = await import('../../app/load-app.js');
+  const { modelProblem } = await import('../../activities/models/find-provider.js');
   const { hasPoller, noWorker } = await import('../pollers.js');
   let id = options.id ?? null;
   try {
     const app = await appAtHand(options);
     const agent = app && agentNamed(app, name);
     const input = await readInput(argument, agent?.input);
-    await withSession(options, { app, worker: !options.detach }, async (session) => {
+    const model = options.model ?? agent?.model;
+    const beforeOwnWorker = (): void => {
+      const problem = app && model && modelProblem(model, app.config, process.env);
+      if (problem) throw new AgentError('ModelFailed', problem);
+    };
+    await withSession(options, { app, worker: !options.detach, beforeOwnWorker }, async (session) => {
       const { client, taskQueue } = session.client;
       const started = await session.client.start(name, input, { id: options.id, model: options.model });
       id = started.id;
@@ -54,7 +63,7 @@ async function run(name: string, argument: string | undefined, options: Options)
       }
       printNote(`Run ${id}`);
       await reportOutcome(started, session, options);
-      if (!session.signal.aborted) pointToUi(started, session);
+      pointToUi(started, session);
     });
   } catch (error) {
     reportError(error, { json: options.json, id });

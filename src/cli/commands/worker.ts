@@ -8,8 +8,8 @@ async function serve(options: CommonOptions): Promise<void> {
   const { serverTarget } = await import('../../connection/connect.js');
   const { leaseEmbedded, serverLoss, taskQueueOf } = await import('../choose-server.js');
   const { prepareWorker, startWorker } = await import('../command-worker.js');
-  const configured = serverTarget();
   const app = await loadApp(options.app);
+  const configured = serverTarget();
   const taskQueue = taskQueueOf(options, app.config);
   const prepared = await prepareWorker(app, taskQueue, 'WARN');
   const lease = configured.configured ? undefined : await leaseEmbedded(options);

@@ -3,6 +3,7 @@ import { relative, sep } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { watch } from 'chokidar';
 import { findAppFiles, isSkippedFolder } from '../../app/app-files.js';
+import { loadEnvFile } from '../../app/env-file.js';
 import { serverTarget } from '../../connection/connect.js';
 import { messageOf } from '../../contracts/failure.js';
 import { serverLoss } from '../choose-server.js';
@@ -12,14 +13,18 @@ import { INTERRUPT_GRACE_MS, interruption, unlessInterrupted } from '../interrup
 import { printJson, printNote, printResult } from '../output.js';
 import { leaseDevServer, type DevOptions } from './dev-server.js';
 import { ReloadingWorker } from './reloading-worker.js';
+import { spawnWorker } from './spawn-worker.js';
 
-const SOURCE_FILE = /\.([cm]?[jt]sx?|json)$/;
+const SOURCE_FILE = /\.([cm]?[jt]sx?|json|env)$/;
 
 async function watchSources(dir: string, onSave: () => void): Promise<void> {
   const watcher = watch(dir, {
     ignoreInitial: true,
-    ignored: (path, stats) =>
-      relative(dir, path).split(sep).some(isSkippedFolder) || (stats?.isFile() === true && !SOURCE_FILE.test(path)),
+    ignored(path, stats) {
+      const steps = relative(dir, path).split(sep);
+      const isSkipped = steps.some((step) => step !== '.env' && isSkippedFolder(step));
+      return isSkipped || (stats?.isFile() === true && !SOURCE_FILE.test(path));
+    },
   });
   watcher.on('all', (_event, path) => SOURCE_FILE.test(path) && onSave());
   watcher.on('error', (error) => printNote(`Some saves will not reload the worker: ${messageOf(error)}`));
@@ -29,8 +34,14 @@ async function watchSources(dir: string, onSave: () => void): Promise<void> {
 /** Serves the app until Ctrl-C. */
 export async function develop(options: DevOptions): Promise<void> {
   const { dir } = findAppFiles(options.app);
+  // Each worker reads the .env file anew.
+  const env = { ...process.env };
+  loadEnvFile(dir);
   const lease = await leaseDevServer(options);
-  const worker = new ReloadingWorker({ options, address: lease?.state.address }, (queue) => lease?.serve(queue));
+  const worker = new ReloadingWorker(
+    () => spawnWorker({ options, address: lease?.state.address }, env),
+    (queue) => lease?.serve(queue),
+  );
   try {
     await watchSources(dir, () => worker.noteSave());
     const { taskQueue, agents } = await unlessInterrupted(worker.start());

@@ -1,7 +1,7 @@
 import { describeFailure } from '../../contracts/failure.js';
 import { failureFrom } from '../exit.js';
 import { printNote } from '../output.js';
-import { spawnWorker, type Served, type WorkerProcess, type WorkerSettings } from './spawn-worker.js';
+import type { Served, WorkerProcess } from './spawn-worker.js';
 
 /** An editor's save is several writes, and a checkout several files. */
 const SETTLE_MS = 150;
@@ -16,12 +16,12 @@ export class ReloadingWorker {
   private stopped = false;
 
   constructor(
-    private readonly settings: WorkerSettings,
+    private readonly spawn: () => WorkerProcess,
     private readonly onServing: (taskQueue: string | undefined) => void,
   ) {}
 
   private async replace(): Promise<Served> {
-    const next = spawnWorker(this.settings);
+    const next = this.spawn();
     this.alive.add(next);
     void next.exited.then(() => {
       this.alive.delete(next);

@@ -25,8 +25,9 @@ export interface WorkerProcess {
   kill(): void;
 }
 
-export function spawnWorker(settings: WorkerSettings): WorkerProcess {
+export function spawnWorker(settings: WorkerSettings, env: NodeJS.ProcessEnv): WorkerProcess {
   const child = fork(ownModule('cli/dev/worker-process'), [JSON.stringify(settings)], {
+    env,
     stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
   });
   const exited = new Promise<void>((done) => child.once('close', () => done()).once('error', () => done()));
