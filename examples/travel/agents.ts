@@ -15,7 +15,7 @@ import {
 import { z } from 'zod';
 import { getWeather } from './tools.js';
 
-export const TravelRequest = z.object({ city: z.string().trim().min(1), intent: z.string().trim().min(1) });
+const TravelRequest = z.object({ city: z.string().trim().min(1), intent: z.string().trim().min(1) });
 type TravelRequest = z.infer<typeof TravelRequest>;
 
 interface Weather {
@@ -75,7 +75,7 @@ const composeFinal = node('composeFinal', (advice: string, { storage }) => {
 });
 
 // #region graph
-export const advisor = strategy<TravelRequest, string>('travel', ({ nodeStart, nodeFinish, edge, chain }) => {
+const advisor = strategy<TravelRequest, string>('travel', ({ nodeStart, nodeFinish, edge, chain }) => {
   chain(nodeStart, research, saveWeather);
   edge(saveWeather)
     .onCondition((weather) => weather.isRainy)

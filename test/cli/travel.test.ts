@@ -1,23 +1,35 @@
-import { cpSync, symlinkSync } from 'node:fs';
+import { appendFileSync, cpSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { TestApp } from 'polder/testing';
 import { afterAll, beforeAll, beforeEach, expect, test, vi } from 'vitest';
-import { projectRoot, serve, tempFolder } from '../support/apps.js';
+import { projectRoot, serve } from '../support/apps.js';
 import { startProgram } from '../support/cli.js';
 import { startStandIn, type StandIn } from '../support/stand-in.js';
 
+// A copy, to which an agent can be added, and whose runs stay out of the checkout's .polder/.
+const cwd = mkdtempSync(join(tmpdir(), 'polder clone '));
 let provider: StandIn;
 let app: TestApp;
 
 beforeAll(async () => {
   provider = await startStandIn({ reply: ({ prompt }) => (/one sentence/.test(JSON.stringify(prompt)) ? 'S' : 'D') });
   for (const [name, value] of Object.entries(provider.env)) vi.stubEnv(name, value);
-  app = await serve('test/apps/travel');
+  const filter = (file: string) => !file.endsWith('.polder');
+  for (const name of ['package.json', 'examples/travel']) {
+    cpSync(join(projectRoot, name), join(cwd, name), { recursive: true, filter });
+  }
+  symlinkSync(join(projectRoot, 'dist'), join(cwd, 'dist'));
+  const hasty =
+    "export const hasty = agent({ name: 'hasty', input: TravelRequest, maxIterations: 1, strategy: advisor });";
+  appendFileSync(join(cwd, 'examples/travel/agents.ts'), hasty);
+  app = await serve(join(cwd, 'examples/travel'));
 });
 beforeEach(() => void (provider.requests.length = 0));
 afterAll(async () => {
   await app.close();
   await provider.close();
+  rmSync(cwd, { recursive: true, force: true });
 });
 
 async function advise(agent: string, city: string) {
@@ -52,14 +64,6 @@ test('maxIterations: 1 is refused', async () => {
 });
 
 test('npm start shows each node and the advice, and says how to go on', async () => {
-  // A copy, so that the run stays out of the checkout's own .polder/.
-  const cwd = tempFolder();
-  const filter = (file: string) => !file.endsWith('.polder');
-  for (const name of ['package.json', 'examples/travel']) {
-    cpSync(join(projectRoot, name), join(cwd, name), { recursive: true, filter });
-  }
-  symlinkSync(join(projectRoot, 'dist'), join(cwd, 'dist'));
-
   const args = ['start', '--silent', '--', '上海', 'гулять', 'у реки'];
   const { code, stdout, stderr } = await startProgram('npm', args, { cwd, stdin: '' }).ended;
   expect(code, stderr).toBe(0);
