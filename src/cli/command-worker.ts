@@ -18,9 +18,14 @@ export interface CommandWorker {
 }
 
 /** Checks and bundles the app, which needs no server. */
-export function prepareWorker(app: App, taskQueue: string, temporalLogs?: LogLevel): Promise<WorkerOptions> {
+export function prepareWorker(
+  app: App,
+  taskQueue: string,
+  temporalLogs?: LogLevel,
+  bundle?: string,
+): Promise<WorkerOptions> {
   installRuntime(temporalLogs);
-  return workerOptionsFor(app, { taskQueue });
+  return workerOptionsFor(app, { taskQueue, workflowBundle: bundle ? { codePath: bundle } : undefined });
 }
 
 export async function startWorker(options: WorkerOptions, target: ServerTarget): Promise<CommandWorker> {

@@ -5,10 +5,13 @@ import { loadClientConnectConfig } from '@temporalio/envconfig';
 import { AgentError, messageOf } from '../contracts/failure.js';
 import { DEFAULT_TASK_QUEUE } from '../contracts/names.js';
 import { withEncodedFailures } from './data-converter.js';
+import { grpcCode } from './histories.js';
 
 const DEFAULT_ADDRESS = '127.0.0.1:7233';
 /** A page of history can pass gRPC's default of 4 MB. */
 const MAX_RECEIVED_BYTES = 128 * 1024 * 1024;
+/** PERMISSION_DENIED and UNAUTHENTICATED. */
+const GRPC_REFUSED: readonly unknown[] = [7, 16];
 
 /** Where a server is, and how to sign in. */
 export interface ServerTarget {
@@ -40,6 +43,14 @@ export function defaultTaskQueue(): string {
 }
 
 export function serverUnavailable({ connectionOptions }: ServerTarget, cause: unknown): AgentError {
+  // The client's error has a gRPC code, and the worker's only the words for it.
+  if (GRPC_REFUSED.includes(grpcCode(cause)) || /valid authentication|have permission/.test(messageOf(cause))) {
+    return new AgentError(
+      'InvalidConfig',
+      `The Temporal server at ${connectionOptions.address} refused the credentials. Check TEMPORAL_API_KEY and TEMPORAL_NAMESPACE, or the profile.`,
+      { cause },
+    );
+  }
   return new AgentError(
     'ServerUnavailable',
     `No Temporal server answers at ${connectionOptions.address}. Start one with "polder dev", or check TEMPORAL_ADDRESS and its TLS and API key settings.`,

@@ -126,7 +126,7 @@ export class Telemetry {
       const event = { agent, id, startedAt, node: pathOfVisit(visit), visit };
       if (!end) return this.hooks.call('onNodeStart', event);
       this.hooks.call('onNodeEnd', { ...event, durationMs, ...(end.error && { error: end.error }) });
-      return this.spans?.record(genAi.nodeSpan(event), {}, milestone);
+      return this.guarded(() => this.spans?.record(genAi.nodeSpan(event), {}, milestone));
     }
     const event = { agent, id, startedAt, traceId: span.traceId };
     const [input, output] = [milestone.input, end?.output].map(decodeValue);
@@ -134,7 +134,7 @@ export class Telemetry {
     const result: Result<unknown> = end.error ? { ok: false, error: end.error } : { ok: true, value: output };
     this.hooks.call('onRunEnd', { ...event, durationMs, result, usage: end.usage });
     const attributes = genAi.usageAttributes(end.usage?.total);
-    this.spans?.record(genAi.runSpan(event, { input, output }), { attributes }, milestone);
+    this.guarded(() => this.spans?.record(genAi.runSpan(event, { input, output }), { attributes }, milestone));
   }
 
   private open(description: genAi.SpanDescription): OpenSpan {

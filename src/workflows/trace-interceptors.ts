@@ -181,15 +181,5 @@ export function interceptors(): WorkflowInterceptors {
         continueAsNew: (input, next) => next(withHeader(input, run?.carried())),
       },
     ],
-    internals: [
-      {
-        // An error that nothing awaits fails the run without passing through `execute`.
-        concludeActivation(input, next) {
-          if (input.commands.some((command) => command.failWorkflowExecution))
-            run?.runEnded({ error: { code: 'NodeFailed', message: 'An error that nothing awaited ended the run.' } });
-          return next(input);
-        },
-      },
-    ],
   };
 }

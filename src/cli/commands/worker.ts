@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { defineCommand, type CommonOptions } from '../command.js';
+import { defineCommand, notEmpty, type CommonOptions } from '../command.js';
 import { interruption } from '../interrupt.js';
 import { printJson, printNote } from '../output.js';
 
-async function serve(options: CommonOptions): Promise<void> {
+async function serve(options: CommonOptions & { bundle?: string }): Promise<void> {
   const { loadApp } = await import('../../app/load-app.js');
   const { serverTarget } = await import('../../connection/connect.js');
   const { leaseEmbedded, serverLoss, taskQueueOf } = await import('../choose-server.js');
@@ -11,7 +11,7 @@ async function serve(options: CommonOptions): Promise<void> {
   const app = await loadApp(options.app);
   const configured = serverTarget();
   const taskQueue = taskQueueOf(options, app.config);
-  const prepared = await prepareWorker(app, taskQueue, 'WARN');
+  const prepared = await prepareWorker(app, taskQueue, 'WARN', options.bundle);
   const lease = configured.configured ? undefined : await leaseEmbedded(options);
   try {
     if (lease) printNote('No server is configured, so this is the embedded one. TEMPORAL_ADDRESS names another.');
@@ -31,6 +31,6 @@ async function serve(options: CommonOptions): Promise<void> {
   }
 }
 
-export const workerCommand: Command = defineCommand('worker', "Serve the app's agents and tools until stopped").action(
-  serve,
-);
+export const workerCommand: Command = defineCommand('worker', "Serve the app's agents and tools until stopped")
+  .option('--bundle <file>', 'a workflow bundle that "polder bundle" has built', notEmpty)
+  .action(serve);

@@ -1,0 +1,3 @@
+export async function ship(orderId: string): Promise<string> {
+  return `shipped ${orderId}`;
+}
