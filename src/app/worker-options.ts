@@ -3,6 +3,7 @@ import { createActivities } from '../activities/activities.js';
 import { createGateway } from '../activities/models/create-gateway.js';
 import type { ModelGateway } from '../activities/models/gateway.js';
 import { defaultTaskQueue } from '../connection/connect.js';
+import type { ToolDependencies } from '../contracts/tool.js';
 import { connectionsOf } from '../mcp/mcp-server.js';
 import type { Telemetry } from '../telemetry/telemetry.js';
 import { refuseInvalidApp } from './check-app.js';
@@ -61,7 +62,7 @@ export async function workerOptionsFor(
   const activities = createActivities({
     gateway: telemetry?.watching(gateway) ?? gateway,
     tools: standIns.tools ?? app.tools,
-    dependencies: settings.dependencies ?? ownDependencies ?? {},
+    dependencies: settings.dependencies ?? ownDependencies ?? ({} as ToolDependencies),
     promptCacheBytes: config.promptCacheBytes,
     externalStorage: options.dataConverter?.externalStorage !== undefined,
   });

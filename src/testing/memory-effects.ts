@@ -92,7 +92,7 @@ export function memoryEffects(
               idempotencyKey: key,
               attempt,
               signal,
-              dependencies: options.dependencies ?? {},
+              dependencies: options.dependencies ?? ({} as ToolDependencies),
             });
             if (!retry) return result.ok ? { ok: true, value: decodeValue(result.value) } : result;
           }
