@@ -32,7 +32,7 @@ export const MAX_HISTORY_EVENTS = 45_000;
 export const MAX_HISTORY_BYTES = 44_000_000;
 /** Calls in flight, signals and updates still add to a history. Here the run fails, whatever it is doing. */
 export const FULL_HISTORY_EVENTS = 49_000;
-export const FULL_HISTORY_BYTES = 48_000_000;
+export const FULL_HISTORY_BYTES = 47_000_000;
 /** Calls and branches that start together. Setting up many more would trip the deadlock detector. */
 export const MAX_STARTS_AT_ONCE = 200;
 /** Work with no wait, after which the workflow gives its thread back. The deadlock detector allows 5 s. */

@@ -1,0 +1,6 @@
+import { defineConfig } from 'polder/config';
+
+export default defineConfig({
+  // A stalled stream is given up soon, and a call outlasts any streak of bad luck.
+  providers: { 'openai-chat': { idleTimeout: '3s', maxAttempts: 30 } },
+});

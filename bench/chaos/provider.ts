@@ -1,0 +1,35 @@
+// A model that orders the same way every time, behind a provider that fails one request in ten.
+import { startStandIn, type StandInAnswer, type StandInRequest } from '../../test/support/stand-in.js';
+
+const FAILING_SHARE = 0.1;
+const FAULTS = ['429', '500', 'cut', 'stall'] as const;
+const STEPS = [
+  { name: 'look_up', item: 'price' },
+  { name: 'pay', item: 'bill' },
+  { name: 'notify', item: 'customer' },
+];
+
+function nextStep({ prompt }: StandInRequest) {
+  const task = prompt.find((message) => message.role === 'user');
+  const { order, results } = JSON.parse(task?.text ?? '') as { order: number; results: string[] };
+  const since = prompt.flatMap((message) => (message.role === 'tool' ? message.results : []));
+  const step = STEPS[since.length];
+  if (step)
+    return { text: 'One more step to take.', toolCalls: [{ name: step.name, args: { order, item: step.item } }] };
+  const texts = since.map(({ result }) => String(result.ok && result.value));
+  return { text: [...results, ...texts.map((text) => /^Error \((\w+)\)/.exec(text)?.[1] ?? text)].join(', ') };
+}
+
+export async function startFailingProvider(random: () => number) {
+  const counts = { requests: 0, 429: 0, 500: 0, cut: 0, stall: 0 };
+  let failures = 0;
+  function reply(request: StandInRequest): StandInAnswer {
+    counts.requests++;
+    if (random() >= FAILING_SHARE) return nextStep(request);
+    const fault = FAULTS[failures++ % FAULTS.length]!;
+    counts[fault]++;
+    if (fault === '429') return { status: 429, headers: { 'retry-after': '1' } };
+    return fault === '500' ? { status: 500 } : { ...nextStep(request), fault };
+  }
+  return { ...(await startStandIn({ reply, record: false })), counts };
+}

@@ -1,0 +1,19 @@
+// The tool loop as one would write it with Temporal alone: the whole transcript goes to each call.
+import { proxyActivities } from '@temporalio/workflow';
+
+const activities = proxyActivities({ startToCloseTimeout: '10 minutes' });
+
+export async function loop(task) {
+  const messages = [{ role: 'user', content: task }];
+  for (;;) {
+    const reply = await activities.chat(messages);
+    if (!reply.tool_calls?.length) return reply.content;
+    messages.push(reply);
+    for (const { id, function: call } of reply.tool_calls)
+      messages.push({
+        role: 'tool',
+        tool_call_id: id,
+        content: await activities[call.name](JSON.parse(call.arguments)),
+      });
+  }
+}

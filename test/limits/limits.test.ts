@@ -1,0 +1,156 @@
+import { join } from 'node:path';
+import { Worker } from '@temporalio/worker';
+import { runInMemory, type TestApp } from 'polder/testing';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { bundleApp } from '../../src/app/bundle.js';
+import { loadApp } from '../../src/app/load-app.js';
+import { projectRoot, serve, tempFolder } from '../support/apps.js';
+import { readLedger } from '../support/ledger.js';
+import { calls, emits, keeps, loop, map, pure, pureInside } from './app/agents.js';
+import { activityTypes, historiesOf, LIMITS_APP, refusedTasks, startContinuing, turnsModel } from './support.js';
+
+let app: TestApp;
+let workflowBundle: { code: string };
+beforeAll(async () => {
+  workflowBundle = await bundleApp(await loadApp(join(projectRoot, LIMITS_APP)));
+  app = await serve(LIMITS_APP, { model: turnsModel(), worker: { workflowBundle } });
+});
+afterAll(() => app.close());
+
+/** A run's output and histories. No task of it may have been refused. */
+async function finish(agent: { name: string }, input: unknown) {
+  const run = await app.client.start(agent.name, input);
+  const output = await run.result();
+  const histories = await historiesOf(app, run.handle);
+  expect(histories.flatMap(refusedTasks)).toEqual([]);
+  return { output, histories, events: histories.flat(), run };
+}
+
+async function expectToReplay(histories: object[][]) {
+  const results = [];
+  const given = histories.map((events, index) => ({ workflowId: `replay-${index}`, history: { events } }));
+  for await (const { error } of Worker.runReplayHistories({ workflowBundle }, given)) results.push(error);
+  expect(results).toEqual(histories.map(() => undefined));
+}
+
+describe('payloads', () => {
+  it('makes an oversized result an error result, after one execution', async () => {
+    const ledger = join(tempFolder(), 'ledger');
+    expect((await finish(calls, { args: { bytes: 3e6, ledger } })).output).toEqual(['PayloadTooLarge']);
+    expect(readLedger(ledger)).toHaveLength(1);
+  });
+
+  it('does not send oversized arguments', async () => {
+    const { output, events } = await finish(calls, { argumentBytes: 2e6 });
+    expect([output, activityTypes(events)]).toEqual([['PayloadTooLarge'], []]);
+  });
+
+  it('passes arguments and a result that are just within the limit', async () => {
+    expect((await finish(calls, { argumentBytes: 1_799_000, args: { bytes: 1_799_000 } })).output).toEqual([1_799_000]);
+  });
+
+  it('refuses oversized input in the client', async () => {
+    await expect(app.client.start(loop, 'x'.repeat(3e6), { id: 'too-large' })).rejects.toMatchObject({
+      code: 'PayloadTooLarge',
+    });
+    await expect(app.client.get('too-large').result()).rejects.toMatchObject({ code: 'UnknownRun' });
+  });
+});
+
+describe('one workflow task', () => {
+  it('spreads 6 MB of arguments over several', async () => {
+    const { output, histories } = await finish(calls, { count: 30, argumentBytes: 200_000 });
+    expect(output).toHaveLength(30);
+    await expectToReplay(histories);
+  });
+
+  it('spreads 6 MB of events from one node over several, in order, before a large output', async () => {
+    const { output, events } = await finish(emits, { count: 40, outputBytes: 1_700_000 });
+    const emitted = events
+      .flatMap((event) => event.workflowPropertiesModifiedEventAttributes?.upsertedMemo?.fields?.polder?.data ?? [])
+      .flatMap((data) => JSON.parse(Buffer.from(data).toString()).journal ?? [])
+      .flatMap((entry) => entry.data?.index ?? []);
+    expect(emitted).toEqual([...Array(40).keys()]);
+    expect(output).toHaveLength(1_700_000);
+  });
+});
+
+describe('a local tool', () => {
+  it('schedules no activity task', async () => {
+    const { output, events } = await finish(calls, { tool: 'local', count: 3, args: { bytes: 10 } });
+    expect([output, activityTypes(events)]).toEqual([[10, 10, 10], []]);
+  });
+
+  it.each([true, false])('does not overfill a task with 6 MB of results (together: %s)', async (together) => {
+    const { output, histories } = await finish(calls, { tool: 'local', count: 40, together, args: { bytes: 150_000 } });
+    expect(output).toEqual(Array(40).fill(150_000));
+    await expectToReplay(histories);
+  });
+
+  it('has a lower limit on its result', async () => {
+    expect((await finish(calls, { tool: 'local', args: { bytes: 300_000 } })).output).toEqual(['PayloadTooLarge']);
+  });
+});
+
+describe('a history', () => {
+  it('holds 100 turns of 4 KB in under 0.8 MB', async () => {
+    const { output, run, histories } = await finish(loop, '100x4096');
+    expect([output, histories.length]).toEqual(['409600', 1]);
+    expect((await run.handle.describe()).historySize).toBeLessThan(800_000);
+  });
+
+  it('carries a 6 MB transcript over in chunks, and then goes on without looping', async () => {
+    const { output, histories } = await finish(loop, '6x1000000');
+    expect(output).toBe('6000000');
+    expect(histories).toHaveLength(2);
+    expect(activityTypes(histories[1]!)).toContain('polder.loadState');
+  });
+
+  it('continues as new between the items of a map, and leaves their results behind', async () => {
+    const items = Array.from({ length: 50 }, (_, index) => ({ index, bytes: 200_000 }));
+    const { output, histories, events } = await finish(map, items);
+    expect(output).toEqual(items.map(({ index }) => `${index}: 200000`));
+    expect(histories.length).toBeGreaterThan(1);
+    expect(activityTypes(events)).toEqual(items.map(() => 'work'));
+  });
+
+  it('cuts state into chunks without harming it', async () => {
+    expect(await (await startContinuing(app, keeps, 100_000)).result()).toBe(true);
+  });
+
+  it('fails a run whose state cannot be carried over', async () => {
+    const { workflowId } = await startContinuing(app, keeps, 1_000_000);
+    await expect(app.client.get(workflowId).result()).rejects.toMatchObject({ code: 'HistoryTooLarge' });
+  });
+});
+
+describe('a loop of pure nodes', () => {
+  it('adds no event', async () => {
+    const [few, many] = [await finish(pure, { left: 1 }), await finish(pure, { left: 2_000 })];
+    expect(many.events).toHaveLength(few.events.length);
+  });
+
+  it('outlasts the deadlock detector by continuing as new', async () => {
+    const { output, histories } = await finish(pure, { left: 110, busyMs: 50 });
+    expect(output).toBe('done');
+    expect(histories.length).toBeGreaterThan(1);
+  });
+
+  it('outlasts it inside a function node, and replays', async () => {
+    const { output, histories } = await finish(pureInside, { left: 110, busyMs: 50 });
+    expect(output).toBe('done');
+    await expectToReplay(histories);
+  });
+
+  it('can be cancelled', async () => {
+    const run = await app.client.start(pureInside, { left: 1e8 });
+    await expect.poll(async () => (await run.handle.describe()).historyLength).toBeGreaterThan(3);
+    await run.cancel();
+    await expect(run.result()).rejects.toMatchObject({ code: 'Cancelled' });
+  });
+
+  it.each([false, true])('runs in memory (alwaysContinueAsNew: %s)', async (alwaysContinueAsNew) => {
+    const left = alwaysContinueAsNew ? 2_000 : 50_000;
+    expect((await runInMemory(pure, { left }, { alwaysContinueAsNew })).path).toHaveLength(left);
+  });
+});

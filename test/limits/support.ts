@@ -1,0 +1,36 @@
+import { randomUUID } from 'node:crypto';
+import type { WorkflowHandle } from '@temporalio/client';
+import { scriptedModel, type TestApp } from 'polder/testing';
+import type { HistoryEvent } from '../../src/connection/histories.js';
+import { historiesOf as historiesOfWorkflow } from '../support/histories.js';
+
+export const LIMITS_APP = 'test/limits/app';
+
+/** For the input "3x1000": three turns with a result of 1,000 bytes each, and then the bytes that it was sent. */
+export const turnsModel = () =>
+  scriptedModel(({ prompt }) => {
+    const [turns = 0, bytes = 0] = prompt.flatMap((message) =>
+      message.role === 'user' ? message.text.split('x').map(Number) : [],
+    );
+    const results = prompt.flatMap((message) => (message.role === 'tool' ? message.results : []));
+    if (results.length < turns) return { toolCalls: [{ name: 'work', args: { bytes } }] };
+    return `${results.reduce((sum, { result }) => sum + (result.ok ? String(result.value).length : 0), 0)}`;
+  });
+
+export function startContinuing(app: TestApp, agent: { name: string }, input: unknown) {
+  return app.client.client.workflow.start(agent.name, {
+    workflowId: randomUUID(),
+    taskQueue: app.taskQueue,
+    args: [input, { alwaysContinueAsNew: true }],
+  });
+}
+
+export const historiesOf = (app: TestApp, { workflowId }: WorkflowHandle) =>
+  historiesOfWorkflow(app.client.client, workflowId);
+
+export const activityTypes = (events: HistoryEvent[]) =>
+  events.flatMap((event) => event.activityTaskScheduledEventAttributes?.activityType?.name ?? []);
+
+/** Workflow tasks that the server or the deadlock detector refused. One that is closed to flush results is none. */
+export const refusedTasks = (events: HistoryEvent[]) =>
+  events.flatMap(({ workflowTaskFailedEventAttributes: failed }) => failed?.failure?.message ?? []);
