@@ -2,9 +2,10 @@
 import { failed } from '../contracts/failure.js';
 import type { Context } from '../graph/context.js';
 import type { GraphBuilder } from '../graph/graph.js';
-import { node, type Node, type Target } from '../graph/node.js';
+import type { Node, Target } from '../graph/node.js';
 import type { AnyTool } from '../graph/tool.js';
 import { toolResults, type ToolCall, type ToolResult } from '../prompt/messages.js';
+import { nodeRunningTools } from './running-tools.js';
 
 /** The tool that ends a loop, and what the loop then gives. */
 export interface Finish<Out> {
@@ -49,7 +50,7 @@ export function wireExecuteUntilFinished<Out>(
   sendResults: Target<readonly ToolResult[]>,
   finish: Finish<Out>,
 ): Node<readonly ToolCall[], unknown> {
-  const execute = node('execute', (calls: readonly ToolCall[], ctx) => runRound(calls, ctx, finish));
+  const execute = nodeRunningTools('execute', (calls: readonly ToolCall[], ctx) => runRound(calls, ctx, finish));
   edge(execute)
     .onCondition((round) => round.finished)
     .transformed((round) => round.output)

@@ -4,6 +4,7 @@ import type { Awaitable } from '../contracts/json.js';
 import type { Schema } from '../contracts/schema.js';
 import type { Context } from '../graph/context.js';
 import { node, type Node } from '../graph/node.js';
+import { takesContext } from '../graph/takes-context.js';
 import type { AssistantMessage, Message } from '../prompt/messages.js';
 import { responseFormat } from '../prompt/response-format.js';
 
@@ -23,7 +24,7 @@ export function nodeAppendPrompt<T>(
       ctx.llm.appendPrompt(...(typeof messages === 'function' ? await messages(input, ctx) : messages));
       return input;
     },
-    typeof messages === 'function' ? undefined : {},
+    typeof messages === 'function' && takesContext(messages, 1) ? undefined : {},
   );
 }
 
@@ -62,6 +63,6 @@ export function nodeSelectLLMChoice(
       ctx.llm.appendPrompt(chosen);
       return chosen;
     },
-    choose ? undefined : {},
+    choose && takesContext(choose, 1) ? undefined : {},
   );
 }

@@ -1,10 +1,11 @@
 import { strategy, type GraphBuilder } from '../graph/graph.js';
 import type { Node, Source, Target } from '../graph/node.js';
-import { toolResults, type Message, type ModelId, type ToolResult } from '../prompt/messages.js';
+import { toolResults, type Message, type ModelId, type ToolCall, type ToolResult } from '../prompt/messages.js';
 import { afterResults, afterText } from './asking.js';
 import { nodeLLMCompressHistory } from './compress-history.js';
 import type { HistoryCompressionStrategy } from './compression-strategies.js';
 import { requestNonEmpty } from './non-empty-reply.js';
+import { nodeRunningTools } from './running-tools.js';
 import { nodeExecuteTools } from './tool-nodes.js';
 
 /** Settings of a ready tool loop. */
@@ -23,41 +24,66 @@ export interface HistoryCompressionConfig {
   retrievalModel?: ModelId;
 }
 
+type Wires = Pick<GraphBuilder<never, never>, 'edge' | 'chain'>;
+type Results = readonly ToolResult[];
+
+/** Gives the `execute` node, which leads to `sendResults`. */
+type WireExecute = (sendResults: Target<Results>) => Target<readonly ToolCall[]>;
+
 /** Wires request, execute and sendResults between two ends. The first reply without calls leaves the loop. */
 export function wireToolLoop(
-  { edge, chain }: Pick<GraphBuilder<never, never>, 'edge' | 'chain'>,
+  { edge, chain }: Wires,
   from: Source<string>,
   to: Target<string>,
-  { parallelTools, compression }: { parallelTools?: boolean; compression?: HistoryCompressionConfig },
+  wireExecute: WireExecute,
 ): void {
   const request = afterText('request', requestNonEmpty);
-  const execute = nodeExecuteTools('execute', { parallel: parallelTools });
   const sendResults = afterResults('sendResults', requestNonEmpty);
-
   chain(from, request);
+  const execute = wireExecute(sendResults);
   for (const reply of [request, sendResults]) {
     edge(reply).onToolCalls().forwardTo(execute);
     edge(reply).onTextMessage().forwardTo(to);
   }
-  if (compression) {
-    const { isHistoryTooBig, compressionStrategy, retrievalModel } = compression;
-    const compress = nodeLLMCompressHistory<readonly ToolResult[]>('compress', {
-      strategy: compressionStrategy,
-      retrievalModel,
+}
+
+export function executing({ chain }: Wires, { parallelTools }: ToolLoopOptions): WireExecute {
+  return (sendResults) => {
+    const execute = nodeExecuteTools('execute', { parallel: parallelTools });
+    chain(execute, sendResults);
+    return execute;
+  };
+}
+
+function executingAndCompressing(
+  { edge, chain }: Wires,
+  options: HistoryCompressionConfig & ToolLoopOptions,
+): WireExecute {
+  const { isHistoryTooBig, compressionStrategy: strategy, retrievalModel, parallelTools } = options;
+  return (sendResults) => {
+    const compress = nodeLLMCompressHistory<Results>('compress', { strategy, retrievalModel });
+    const execute = nodeRunningTools('execute', async (calls: readonly ToolCall[], ctx) => {
+      const results = await ctx.executeTools(calls, { parallel: parallelTools });
+      return { results, tooBig: isHistoryTooBig([...ctx.llm.prompt, toolResults(results)]) };
     });
     edge(execute)
-      .onCondition((results, { llm }) => isHistoryTooBig([...llm.prompt, toolResults(results)]))
+      .onCondition((round) => round.tooBig)
+      .transformed((round) => round.results)
       .label('isHistoryTooBig')
       .forwardTo(compress);
+    edge(execute)
+      .transformed((round) => round.results)
+      .label('otherwise')
+      .forwardTo(sendResults);
     chain(compress, sendResults);
-  }
-  chain(execute, sendResults);
+    return execute;
+  };
 }
 
 /** The plain tool loop: asks the model, runs its calls, and ends with its first reply that has none. */
 export function singleRunStrategy(options: ToolLoopOptions = {}): Node<string, string> {
   return strategy(options.name ?? 'singleRun', (graph) =>
-    wireToolLoop(graph, graph.nodeStart, graph.nodeFinish, options),
+    wireToolLoop(graph, graph.nodeStart, graph.nodeFinish, executing(graph, options)),
   );
 }
 
@@ -66,6 +92,6 @@ export function singleRunStrategyWithHistoryCompression(
   options: HistoryCompressionConfig & ToolLoopOptions,
 ): Node<string, string> {
   return strategy(options.name ?? 'singleRunWithHistoryCompression', (graph) =>
-    wireToolLoop(graph, graph.nodeStart, graph.nodeFinish, { ...options, compression: options }),
+    wireToolLoop(graph, graph.nodeStart, graph.nodeFinish, executingAndCompressing(graph, options)),
   );
 }

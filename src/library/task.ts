@@ -6,6 +6,7 @@ import { subgraph, type Scope } from '../graph/graph.js';
 import type { LLMSession } from '../graph/llm-session.js';
 import { node, type Node } from '../graph/node.js';
 import { createStorageKey } from '../graph/storage-key.js';
+import { takesContext } from '../graph/takes-context.js';
 import { workflowTool, type AnyTool, type Tool } from '../graph/tool.js';
 import { user, type AssistantMessage } from '../prompt/messages.js';
 import { afterResults } from './asking.js';
@@ -67,11 +68,15 @@ function taskSubgraph<In, Out>(
 ): Node<In, Out> {
   checkCount(`The assistantResponseRepeatMax of "${name}"`, assistantResponseRepeatMax, 0);
   return subgraph<In, Out>(name, { ...scope, extraTools: [finish.tool], locals: [reminders, taskInput] }, (graph) => {
-    const request = node('request', (input: In, ctx) => {
-      ctx.storage.set(taskInput, input);
-      ctx.llm.appendPrompt(user(task(input, ctx)));
-      return requestCall(ctx.llm);
-    });
+    const request = node(
+      'request',
+      (input: In, ctx) => {
+        ctx.storage.set(taskInput, input);
+        ctx.llm.appendPrompt(user(task(input, ctx)));
+        return requestCall(ctx.llm);
+      },
+      takesContext(task, 1) ? undefined : {},
+    );
     graph.edge(graph.nodeStart).forwardTo(request);
     const sendResults = afterResults('sendResults', requestCall);
     const execute = wireExecuteUntilFinished(graph, sendResults, { ...finish, parallelTools });

@@ -5,14 +5,14 @@ import { node, withFacts, type Node } from '../graph/node.js';
 import { isTool, type Tool } from '../graph/tool.js';
 import { user, type ToolCall, type ToolResult } from '../prompt/messages.js';
 import { resultText } from '../prompt/pair-calls.js';
+import { nodeRunningTools } from './running-tools.js';
 
 /** Runs a reply's calls. Their results come in call order, and a failed call is an error result. */
 export function nodeExecuteTools(
   name = 'nodeExecuteTools',
   options: ExecuteToolsOptions = {},
 ): Node<readonly ToolCall[], readonly ToolResult[]> {
-  const execute = node(name, (calls: readonly ToolCall[], ctx) => ctx.executeTools(calls, options));
-  return withFacts(execute, { runsTools: true });
+  return nodeRunningTools(name, (calls: readonly ToolCall[], ctx) => ctx.executeTools(calls, options));
 }
 
 function nodeCallTool(
@@ -53,6 +53,5 @@ export function nodeExecuteSingleTool(
   options: ToolCallOptions & { appendPrompt?: boolean } = {},
 ): Node<never, unknown> {
   if (tool) return nodeCallTool(name, tool, options);
-  const execute = node(name, async (call: ToolCall, ctx) => (await ctx.executeTools([call]))[0]);
-  return withFacts(execute, { runsTools: true });
+  return nodeRunningTools(name, async (call: ToolCall, ctx) => (await ctx.executeTools([call]))[0]);
 }

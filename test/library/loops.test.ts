@@ -1,6 +1,9 @@
 // The faults that Koog's users report, against every loop that ships.
 import {
+  agent,
   chatAgentStrategy,
+  createStorageKey,
+  node,
   reActStrategy,
   singleRunStrategy,
   singleRunStrategyWithHistoryCompression,
@@ -13,6 +16,8 @@ import {
 import type { ScriptedReply, ScriptedRequest } from 'polder/testing';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
+import { agentDefinition } from '../../src/graph/agent-definition.js';
+import { checkDataFlow } from '../../src/graph/data-flow/check.js';
 import { sequence } from '../support/graphs.js';
 import { call, calls, echo, echoing, finish, play, showPrompt } from './support.js';
 
@@ -85,6 +90,18 @@ describe.each(LOOPS)('%s', (_name, loop, ending) => {
       message: expect.stringMatching(/3 empty replies.*maxOutputTokens/),
     });
     expect(run.requests).toHaveLength(3);
+  });
+
+  it('does not hide a missing write from the check of data flow', () => {
+    const key = createStorageKey<string>('unwritten');
+    const reader = node('reader', (_: unknown, { storage }) => storage.getValue(key), { reads: [key] });
+    const checked = agent({
+      name: 'checked',
+      input: z.string(),
+      tools: [echo],
+      strategy: sequence('all', loop, reader),
+    });
+    expect(checkDataFlow(agentDefinition(checked))).toMatchObject({ errors: [{ node: 'all/reader' }], warnings: [] });
   });
 
   it('nests in another graph, and leaves it its own tools and parameters', async () => {

@@ -1,6 +1,7 @@
 // What nodes declare about keys, whatever the path.
 import type { Contract, GraphNode } from '../node.js';
 import type { AnyKey } from '../storage-key.js';
+import { takesContext } from '../takes-context.js';
 import { isTool, type AnyTool } from '../tool.js';
 import { childrenOf } from '../walk.js';
 
@@ -30,9 +31,9 @@ export function changes(outer: GraphNode, key: string, seen: Set<GraphNode> = ne
   return childrenOf(node).some((child) => changes(child, key, seen));
 }
 
-/** A workflow tool runs with its caller's context. Other tools have no way to storage. */
+/** A workflow tool may take its caller's context. Other tools have no way to storage. */
 export function reachesStorage(tool: AnyTool): boolean {
-  return isTool(tool) && tool.kind === 'workflow' && !tool.agent;
+  return isTool(tool) && tool.kind === 'workflow' && !tool.agent && takesContext(tool.execute, 1);
 }
 
 /** The path under which a node is reported: a part goes by that of the node around it. */
