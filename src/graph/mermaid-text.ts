@@ -2,21 +2,29 @@
 
 const entity = (character: string): string => `#${character.codePointAt(0)};`;
 
-/** All but letters, digits, spaces, brackets and commas, and `_`, `-` or `/` inside a word. */
-const UNSAFE = /[^\p{L}\p{M}\p{N} (),_/-]|(?<![\p{L}\p{N}])[_/-]|[_/-](?![\p{L}\p{N}])|(?<=^\d+)\)|^ | $/gu;
+const UNSAFE = new RegExp(
+  [
+    /["#$%&*:;<[\\\]`{|}~\p{Cc}\p{Zl}\p{Zp}]/u,
+    // Emphasis, arrows, and what starts a Markdown block or a link.
+    /(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|(?<=-)[->]|^[\s>+=-]|\s$|(?<=^\d+)[.)]|(?<=www)\./u,
+    // Mermaid takes "direction LR" for a command wherever it stands on a line.
+    /(?<=direction)\s/u,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'giu',
+);
 
 /** The text of a state or of an edge. */
 export function labelText(text: string): string {
-  // Mermaid takes "direction LR" for a command wherever it stands on a line.
-  return text.replace(UNSAFE, entity).replace(/(?<=direction) /gi, entity);
+  return text.replace(UNSAFE, entity);
 }
 
-/** A YAML string for the front matter. */
+/** A YAML string for the front matter. Mermaid strips tags from a title, and decodes no entity in it. */
 export function titleText(text: string): string {
-  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return /^[a-z][\w-]*$/i.test(text) && !/^(true|false|null)$/i.test(text)
-    ? text
-    : JSON.stringify(text).replace(/[<>%\u007f-\u009f\u2028\u2029\ufffe\uffff]/g, escape);
+  if (/^[a-z][\w-]*$/i.test(text) && !/^(true|false|null)$/i.test(text)) return text;
+  const oneLine = text.replace(/[\s\p{Cc}]+/gu, ' ');
+  return JSON.stringify(oneLine.replaceAll('<', '‹').replaceAll('>', '›')).replaceAll('%', '\\x25');
 }
 
 /** An id that recalls the name. The number keeps it apart from other ids and from Mermaid's keywords. */
