@@ -27,63 +27,58 @@ export interface HistoryCompressionConfig {
 type Wires = Pick<GraphBuilder<never, never>, 'edge' | 'chain'>;
 type Results = readonly ToolResult[];
 
-/** Gives the `execute` node, which leads to `sendResults`. */
-type WireExecute = (sendResults: Target<Results>) => Target<readonly ToolCall[]>;
-
-/** Wires request, execute and sendResults between two ends. The first reply without calls leaves the loop. */
-export function wireToolLoop(
-  { edge, chain }: Wires,
-  from: Source<string>,
-  to: Target<string>,
-  wireExecute: WireExecute,
-): void {
-  const request = afterText('request', requestNonEmpty);
-  const sendResults = afterResults('sendResults', requestNonEmpty);
-  chain(from, request);
-  const execute = wireExecute(sendResults);
-  for (const reply of [request, sendResults]) {
-    edge(reply).onToolCalls().forwardTo(execute);
-    edge(reply).onTextMessage().forwardTo(to);
-  }
+interface LoopSettings {
+  parallelTools?: boolean;
+  compression?: HistoryCompressionConfig;
 }
 
-export function executing({ chain }: Wires, { parallelTools }: ToolLoopOptions): WireExecute {
-  return (sendResults) => {
-    const execute = nodeExecuteTools('execute', { parallel: parallelTools });
+/** The `execute` node, wired to the node that sends its results. */
+function wireExecute(
+  { edge, chain }: Wires,
+  sendResults: Target<Results>,
+  { parallelTools: parallel, compression }: LoopSettings,
+): Target<readonly ToolCall[]> {
+  if (!compression) {
+    const execute = nodeExecuteTools('execute', { parallel });
     chain(execute, sendResults);
     return execute;
-  };
+  }
+  const { isHistoryTooBig, compressionStrategy: strategy, retrievalModel } = compression;
+  const compress = nodeLLMCompressHistory<Results>('compress', { strategy, retrievalModel });
+  // Decided here, because the data-flow check assumes that an edge with the context may write any key.
+  const execute = nodeRunningTools('execute', async (calls: readonly ToolCall[], ctx) => {
+    const results = await ctx.executeTools(calls, { parallel });
+    return { results, tooBig: isHistoryTooBig([...ctx.llm.prompt, toolResults(results)]) };
+  });
+  edge(execute)
+    .onCondition((round) => round.tooBig)
+    .transformed((round) => round.results)
+    .label('isHistoryTooBig')
+    .forwardTo(compress);
+  edge(execute)
+    .transformed((round) => round.results)
+    .label('otherwise')
+    .forwardTo(sendResults);
+  chain(compress, sendResults);
+  return execute;
 }
 
-function executingAndCompressing(
-  { edge, chain }: Wires,
-  options: HistoryCompressionConfig & ToolLoopOptions,
-): WireExecute {
-  const { isHistoryTooBig, compressionStrategy: strategy, retrievalModel, parallelTools } = options;
-  return (sendResults) => {
-    const compress = nodeLLMCompressHistory<Results>('compress', { strategy, retrievalModel });
-    const execute = nodeRunningTools('execute', async (calls: readonly ToolCall[], ctx) => {
-      const results = await ctx.executeTools(calls, { parallel: parallelTools });
-      return { results, tooBig: isHistoryTooBig([...ctx.llm.prompt, toolResults(results)]) };
-    });
-    edge(execute)
-      .onCondition((round) => round.tooBig)
-      .transformed((round) => round.results)
-      .label('isHistoryTooBig')
-      .forwardTo(compress);
-    edge(execute)
-      .transformed((round) => round.results)
-      .label('otherwise')
-      .forwardTo(sendResults);
-    chain(compress, sendResults);
-    return execute;
-  };
+/** Wires request, execute and sendResults between two ends. The first reply without calls leaves the loop. */
+export function wireToolLoop(graph: Wires, from: Source<string>, to: Target<string>, settings: LoopSettings): void {
+  const request = afterText('request', requestNonEmpty);
+  const sendResults = afterResults('sendResults', requestNonEmpty);
+  graph.chain(from, request);
+  const execute = wireExecute(graph, sendResults, settings);
+  for (const reply of [request, sendResults]) {
+    graph.edge(reply).onToolCalls().forwardTo(execute);
+    graph.edge(reply).onTextMessage().forwardTo(to);
+  }
 }
 
 /** The plain tool loop: asks the model, runs its calls, and ends with its first reply that has none. */
 export function singleRunStrategy(options: ToolLoopOptions = {}): Node<string, string> {
   return strategy(options.name ?? 'singleRun', (graph) =>
-    wireToolLoop(graph, graph.nodeStart, graph.nodeFinish, executing(graph, options)),
+    wireToolLoop(graph, graph.nodeStart, graph.nodeFinish, options),
   );
 }
 
@@ -92,6 +87,6 @@ export function singleRunStrategyWithHistoryCompression(
   options: HistoryCompressionConfig & ToolLoopOptions,
 ): Node<string, string> {
   return strategy(options.name ?? 'singleRunWithHistoryCompression', (graph) =>
-    wireToolLoop(graph, graph.nodeStart, graph.nodeFinish, executingAndCompressing(graph, options)),
+    wireToolLoop(graph, graph.nodeStart, graph.nodeFinish, { ...options, compression: options }),
   );
 }

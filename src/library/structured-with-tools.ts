@@ -6,7 +6,7 @@ import type { StructuredOptions } from '../graph/llm-session.js';
 import { node, type Node } from '../graph/node.js';
 import { assistant } from '../prompt/messages.js';
 import { nodeSetStructuredOutput } from './prompt-nodes.js';
-import { executing, wireToolLoop, type ToolLoopOptions } from './single-run.js';
+import { wireToolLoop, type ToolLoopOptions } from './single-run.js';
 
 /** Settings of `structuredOutputWithToolsStrategy`. */
 export interface StructuredLoopOptions<In, Out> extends ToolLoopOptions, Omit<StructuredOptions<Out>, 'name'> {
@@ -30,7 +30,7 @@ export function structuredOutputWithToolsStrategy<Out, In = string>(
       {},
     );
     graph.edge(graph.nodeStart).forwardTo(setFormat);
-    wireToolLoop(graph, setFormat, parse, executing(graph, { parallelTools }));
+    wireToolLoop(graph, setFormat, parse, { parallelTools });
     graph.edge(parse).forwardTo(graph.nodeFinish);
   });
 }
