@@ -7,3 +7,15 @@ export type { AnswerOptions, Run } from './client/run.js';
 export type { HumanRequest } from './contracts/people.js';
 export type { RunStatus } from './contracts/workflow.js';
 export { toUIMessageStreamResponse, type UIStreamOptions } from './client/web/ui-response.js';
+export type { ExportedRun } from './history/history-file.js';
+export type { ListOptions, RunSummary } from './history/list-runs.js';
+export type { Divergence, ReplayChange, ReplayReport, ReplayStep } from './history/replay-report.js';
+export type {
+  CallReport,
+  RecordedRequest,
+  ResumeReport,
+  RunReport,
+  RunStanding,
+  VisitReport,
+} from './history/report.js';
+export type { PlannedCall, ResumeOptions, ResumePlan } from './history/resume-plan.js';

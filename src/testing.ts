@@ -2,7 +2,9 @@
 export type { Decision, HumanRequest } from './contracts/people.js';
 export type { Boundary, Crash, ToolExecution } from './testing/crash-injector.js';
 export type { Fault, Trial } from './testing/fault-trials.js';
+export type { Divergence, ReplayChange, ReplayReport, ReplayStep } from './history/replay-report.js';
 export type { InMemoryOptions } from './testing/memory-effects.js';
+export { replay } from './testing/replay.js';
 export { runInMemory, type InMemoryRun } from './testing/run-in-memory.js';
 export { runWithFaults, type FaultOptions, type FaultReport } from './testing/run-with-faults.js';
 export {

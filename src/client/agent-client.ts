@@ -8,10 +8,11 @@ import { jsonBytes } from '../contracts/json.js';
 import { MAX_PAYLOAD_BYTES } from '../contracts/limits.js';
 import { UPDATE } from '../contracts/names.js';
 import type { InboxMessage, MessageReceipt } from '../contracts/people.js';
-import { formatBytes, preview } from '../contracts/text.js';
+import { asUiText, formatBytes, preview, toText } from '../contracts/text.js';
 import { encodePayload } from '../contracts/values.js';
 import type { StartOptions } from '../contracts/workflow.js';
 import type { Agent } from '../graph/agent-definition.js';
+import { listRuns, type ListOptions, type RunSummary } from '../history/list-runs.js';
 import type { ModelId } from '../prompt/messages.js';
 import { inboxMessage, receiptInClosedRun, sent, type SentMessage } from './messages.js';
 import { DEFAULT_WORKER_TIMEOUT_MS, RunLink } from './run-link.js';
@@ -48,6 +49,11 @@ export function newRunId(agent: string): string {
 
 function nameOf(agent: { name: string } | string): string {
   return typeof agent === 'string' ? agent : agent.name;
+}
+
+/** What Temporal UI shows at the top of the run. */
+function summaryOf(agent: string, input: unknown): string {
+  return asUiText(`${agent} · ${toText(input)}`);
 }
 
 function workflowArguments(input: unknown, { model }: RunOptions): unknown[] {
@@ -99,6 +105,7 @@ export class AgentClient {
         workflowId,
         taskQueue: this.taskQueue,
         args: workflowArguments(input, options),
+        staticSummary: summaryOf(name, input),
       });
     } catch (error) {
       if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
@@ -120,7 +127,12 @@ export class AgentClient {
     const { id, input = '', messageId } = options;
     const message = inboxMessage(text, messageId);
     const link = this.link(id);
-    const start = { workflowId: id, taskQueue: this.taskQueue, args: workflowArguments(input, options) };
+    const start = {
+      workflowId: id,
+      taskQueue: this.taskQueue,
+      args: workflowArguments(input, options),
+      staticSummary: summaryOf(nameOf(agent), text),
+    };
     const receipt =
       (messageId === undefined ? undefined : await receiptInClosedRun(link, messageId)) ??
       (await link.deliver((updateId) =>
@@ -142,6 +154,11 @@ export class AgentClient {
   /** The run with this id. Nothing is checked until it is used. */
   get<Out = unknown>(id: string): Run<Out> {
     return new Run(this.link(id));
+  }
+
+  /** The task queue's runs: the open ones, and then the latest to end. A listing lags a moment behind. */
+  list(options?: ListOptions): Promise<RunSummary[]> {
+    return listRuns(this.client, this.taskQueue, options);
   }
 
   private link(id: string): RunLink {

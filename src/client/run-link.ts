@@ -4,7 +4,6 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import {
   ApplicationFailure,
-  isGrpcServiceError,
   QueryNotRegisteredError,
   WorkflowNotFoundError,
   WorkflowUpdateFailedError,
@@ -12,6 +11,7 @@ import {
   type WorkflowExecutionDescription,
   type WorkflowHandle,
 } from '@temporalio/client';
+import { grpcStatus } from '../connection/histories.js';
 import { formatDuration } from '../contracts/duration.js';
 import { AgentError, messageOf, type Failure } from '../contracts/failure.js';
 import { QUERY } from '../contracts/names.js';
@@ -34,11 +34,6 @@ export function unknownRun(id: string): AgentError {
 
 export function isOpen({ status }: WorkflowExecutionDescription): boolean {
   return status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW';
-}
-
-function grpcStatus(error: unknown): number | undefined {
-  if (isGrpcServiceError(error)) return error.code;
-  return error instanceof Error ? grpcStatus(error.cause) : undefined;
 }
 
 /** Whether the same call may succeed a moment later. */

@@ -4,6 +4,13 @@ import { UPDATE } from '../contracts/names.js';
 import type { HumanRequest, MessageReceipt } from '../contracts/people.js';
 import { decodeValue, encodePayload } from '../contracts/values.js';
 import type { RunStatus } from '../contracts/workflow.js';
+import { exportRun, type ExportedRun } from '../history/history-file.js';
+import { inspectRun } from '../history/inspect.js';
+import type { ReplayReport } from '../history/replay-report.js';
+import type { RunReport } from '../history/report.js';
+import type { ResumeOptions, ResumePlan } from '../history/resume-plan.js';
+import { resumeRun } from '../history/resume.js';
+import { loadRun, serverSource, type StoredRun } from '../history/stored-run.js';
 import type { EventOptions, RunEvent } from './events/run-event.js';
 import { watch } from './events/watch.js';
 import { inboxMessage, receiptInClosedRun, sent, type SentMessage } from './messages.js';
@@ -100,6 +107,36 @@ export class Run<Out> {
   /** Stops the turn that is running, and leaves the conversation open. Tells whether there was one. */
   interrupt(): Promise<boolean> {
     return this.link.update<boolean>(UPDATE.interrupt);
+  }
+
+  private stored(runId?: string): Promise<StoredRun> {
+    return loadRun(serverSource(this.link.client), { workflowId: this.id, runId });
+  }
+
+  /** The nodes visited and the calls made, from the history alone. `runId` picks one that a resume left behind. */
+  async inspect({ runId }: { runId?: string } = {}): Promise<RunReport> {
+    return inspectRun(await this.stored(runId));
+  }
+
+  /** The run's histories as JSON, which `replay` from `polder/testing` and the command line read. */
+  async export({ runId }: { runId?: string } = {}): Promise<ExportedRun> {
+    return exportRun(await this.stored(runId));
+  }
+
+  /** Runs the history against the code in the folder `app`, with no model or tool. */
+  async replay({ app = '.', runId }: { app?: string; runId?: string } = {}): Promise<ReplayReport> {
+    const stored = await this.stored(runId);
+    // Only a client that replays loads Temporal's worker.
+    const [{ replayRun }, { replayerFor }] = await Promise.all([
+      import('../history/replay.js'),
+      import('../history/replayer.js'),
+    ]);
+    return replayRun(await replayerFor(app), stored);
+  }
+
+  /** Continues a run that failed, timed out or was cancelled, and does not wait for it. Recorded results are reused. */
+  resume(options?: ResumeOptions): Promise<ResumePlan> {
+    return resumeRun(this.link.client, this.id, options);
   }
 
   /** Asks the run to stop. Calls in flight are aborted, and sub-agents cancelled. */

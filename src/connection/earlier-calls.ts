@@ -81,6 +81,10 @@ export class EarlierCalls {
     return this.byKey.size;
   }
 
+  has(key: string): boolean {
+    return this.byKey.has(key);
+  }
+
   addResets(resets: readonly ResetRecord[]): void {
     for (const reset of resets) this.resets.set(`${reset.baseRunId} ${reset.at}`, reset);
   }

@@ -4,6 +4,7 @@ import type { LoadedDataConverter, Payload, SerializationContext } from '@tempor
 import {
   decodeOptionalSinglePayload,
   externalStorageRetrieveVisitOptions,
+  newDriverOperationLimit,
   visit,
   walkGetWorkflowExecutionHistoryResponse,
 } from '@temporalio/common/internal/internal-non-workflow';
@@ -19,9 +20,9 @@ export interface RunLocator {
 
 const GRPC = { notFound: 5, resourceExhausted: 8 };
 
-export function grpcCode(error: unknown): number | undefined {
+export function grpcStatus(error: unknown): number | undefined {
   if (isGrpcServiceError(error)) return error.code;
-  return error instanceof Error ? grpcCode(error.cause) : undefined;
+  return error instanceof Error ? grpcStatus(error.cause) : undefined;
 }
 
 async function fetchPages(client: Client, execution: RunLocator, maximumPageSize?: number): Promise<HistoryEvent[]> {
@@ -36,7 +37,11 @@ async function fetchPages(client: Client, execution: RunLocator, maximumPageSize
       await visit(
         page,
         walkGetWorkflowExecutionHistoryResponse,
-        externalStorageRetrieveVisitOptions({ externalStorage }),
+        externalStorageRetrieveVisitOptions({
+          externalStorage,
+          payloadCache: false,
+          driverOperationLimit: newDriverOperationLimit(externalStorage),
+        }),
       );
     }
     for (const event of page.history?.events ?? []) events.push(event);
@@ -53,7 +58,7 @@ export async function fetchEvents(
   try {
     return await fetchPages(client, { workflowId, runId });
   } catch (error) {
-    const code = grpcCode(error);
+    const code = grpcStatus(error);
     if (code === GRPC.notFound) return undefined;
     // A connection that Polder did not make takes 4 MB at a time, which one batch of events stays under.
     if (code === GRPC.resourceExhausted) return fetchPages(client, { workflowId, runId }, 1);

@@ -136,6 +136,8 @@ export interface LiveText {
 export interface ResumeNote {
   polder: 'resume';
   format: number;
+  /** How the run had ended. A reason passes through no codec, so the message is left out. */
+  after?: Pick<Failure, 'code' | 'node'>;
   /** In all, earlier resumes included. */
   extension?: Extension;
   /** The node that was gone back to. Model calls, `read` tools and requests to people are repeated. */

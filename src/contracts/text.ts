@@ -50,3 +50,14 @@ export function suggestion(wrong: string, names: readonly string[]): string {
 export function formatBytes(bytes: number): string {
   return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** Temporal UI renders summaries and details as Markdown. */
+export function asUiText(text: string): string {
+  return shorten(text, 160)
+    .replace(/\s/g, ' ')
+    .replace(/[\\`*[\]<>&~!|]|(?<![a-z\d])_|_(?![a-z\d])/gi, '\\$&');
+}

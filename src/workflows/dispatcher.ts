@@ -19,7 +19,7 @@ import {
   RESERVED_RESULT_BYTES,
 } from '../contracts/limits.js';
 import { FORMAT } from '../contracts/names.js';
-import { shorten } from '../contracts/text.js';
+import { asUiText } from '../contracts/text.js';
 import type { Cancellable } from '../interpreter/effects.js';
 import { hashText } from '../prompt/hash.js';
 import { currentCancellation } from './failures.js';
@@ -40,13 +40,6 @@ export const BOOKKEEPING: ActivityOptions = {
 
 export function activityId(id: string): string {
   return id.length <= MAX_ID_CHARACTERS ? id : `${hashText(id)}…${id.slice(-200).replace(/^[\udc00-\udfff]/, '')}`;
-}
-
-/** Temporal UI renders summaries and details as Markdown. */
-export function asUiText(text: string): string {
-  return shorten(text, 160)
-    .replace(/\s/g, ' ')
-    .replace(/[\\`*[\]<>&~!|]|(?<![a-z\d])_|_(?![a-z\d])/gi, '\\$&');
 }
 
 function summaryAt(node: string, what: string): string {

@@ -4,9 +4,9 @@ import { jsonBytes } from '../contracts/json.js';
 import { MAX_LISTED_REQUEST_BYTES } from '../contracts/limits.js';
 import { FORMAT, QUERY } from '../contracts/names.js';
 import type { HumanRequest } from '../contracts/people.js';
+import { asUiText } from '../contracts/text.js';
 import type { RunStatus } from '../contracts/workflow.js';
 import type { Run } from '../interpreter/run.js';
-import { asUiText } from './dispatcher.js';
 import type { TemporalWorld } from './effects.js';
 
 const MAX_SHOWN = 5;

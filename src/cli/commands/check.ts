@@ -1,13 +1,17 @@
 import type { Command } from 'commander';
 import { AgentError } from '../../contracts/failure.js';
+import { counted } from '../../contracts/text.js';
 import type { ContractRow } from '../../graph/data-flow/contract-table.js';
+import type { OpenRunsReport } from '../../history/open-runs.js';
 import { defineCommand, type CommonOptions } from '../command.js';
 import { contractTables } from '../contract-table.js';
 import { EXIT } from '../exit.js';
 import { printJson, printNote, printResult } from '../output.js';
+import { openRunsText } from '../reports/replay-text.js';
 
 interface CheckOptions extends CommonOptions {
   contracts?: boolean;
+  openRuns?: boolean;
 }
 
 interface Problem {
@@ -21,6 +25,7 @@ interface Report {
   tools: string[];
   errors: Problem[];
   warnings: Problem[];
+  openRuns?: OpenRunsReport;
   /** By agent. */
   contracts?: Record<string, ContractRow[]>;
 }
@@ -40,17 +45,18 @@ async function examine(options: CheckOptions, report: Report): Promise<void> {
     report.contracts = Object.fromEntries([...app.agents].map(([name, agent]) => [name, contractRows(agent)]));
   }
   await bundleApp(app, app.config.worker?.bundlerOptions);
+  if (!options.openRuns || errors.length > 0) return;
+  const { examineOpenRuns } = await import('../open-runs.js');
+  report.openRuns = await examineOpenRuns(options, app);
 }
 
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
-
-function printReport({ agents, tools, errors, warnings, contracts }: Report): void {
+function printReport({ agents, tools, errors, warnings, contracts, openRuns }: Report): void {
   if (contracts) printResult(contractTables(contracts));
   for (const { code = 'Warning', node, message } of [...errors, ...warnings]) {
     printNote(`${code}${node ? ` at ${node}` : ''}: ${message}`);
   }
+  if (openRuns) printResult(openRunsText(openRuns));
+  if (openRuns?.broken.length) return;
   const warned = warnings.length > 0 ? `, ${counted(warnings.length, 'warning')}` : '';
   printResult(
     errors.length > 0
@@ -67,7 +73,7 @@ async function check(options: CheckOptions): Promise<void> {
     if (!(error instanceof AgentError)) throw error;
     report.errors.push({ code: error.code, node: error.node, message: error.message });
   }
-  const passed = report.errors.length === 0;
+  const passed = report.errors.length === 0 && !report.openRuns?.broken.length;
   if (options.json) printJson({ status: passed ? 'passed' : 'failed', ...report });
   else printReport(report);
   if (!passed) process.exitCode = EXIT.failed;
@@ -75,4 +81,5 @@ async function check(options: CheckOptions): Promise<void> {
 
 export const checkCommand: Command = defineCommand('check', 'Load, check and bundle the app')
   .option('--contracts', "print each node's prompt source, reads, output key and failure key")
+  .option('--open-runs', 'also replay the open runs against this code, and name those that would break')
   .action(check);

@@ -5,9 +5,14 @@ import { cancelCommand } from './cancel.js';
 import { chatCommand } from './chat.js';
 import { checkCommand } from './check.js';
 import { devCommand } from './dev.js';
+import { exportCommand } from './export.js';
 import { graphCommand } from './graph.js';
 import { initCommand } from './init.js';
+import { inspectCommand } from './inspect.js';
+import { listCommand } from './list.js';
 import { mcpCommand } from './mcp.js';
+import { replayCommand } from './replay.js';
+import { resumeCommand } from './resume.js';
 import { runCommand } from './run.js';
 import { watchCommand } from './watch.js';
 import { workerCommand } from './worker.js';
@@ -23,6 +28,11 @@ export const commands: readonly Command[] = [
   watchCommand,
   answerCommand,
   cancelCommand,
+  listCommand,
+  inspectCommand,
+  exportCommand,
+  replayCommand,
+  resumeCommand,
   checkCommand,
   graphCommand,
   bundleCommand,

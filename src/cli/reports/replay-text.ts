@@ -1,0 +1,109 @@
+// `replay`, `resume` and `check --open-runs` as text.
+import { describeFailure } from '../../contracts/failure.js';
+import { counted, toJsonText } from '../../contracts/text.js';
+import type { OpenRunsReport } from '../../history/open-runs.js';
+import type { Divergence, ReplayChange, ReplayReport, ReplayStep } from '../../history/replay-report.js';
+import type { PlannedCall, ResumePlan } from '../../history/resume-plan.js';
+import { elapsed } from '../../history/wording.js';
+import { terminalLine } from '../terminal-text.js';
+import { stackLines } from './run-tree.js';
+
+const MAX_LISTED_CALLS = 20;
+
+const CHANGES: Record<ReplayChange['kind'], string> = {
+  prompt: 'The prompt',
+  arguments: 'The arguments',
+  path: 'The nodes visited',
+  output: 'The output',
+  failure: 'The failure',
+};
+
+function changeLines({ kind, node, diff, count }: ReplayChange): string[] {
+  const more = count > 1 ? `, and ${counted(count - 1, 'later call')} likewise` : '';
+  return ['', terminalLine(`${CHANGES[kind]}${node ? ` at ${node}` : ''}${more}:`), diff.replace(/^/gm, '  ')];
+}
+
+function stepLines({ id, input, output, error, storage = {} }: ReplayStep): string[] {
+  const line = (name: string, text: string): string => `  ${name.padEnd(8)}${terminalLine(text)}`;
+  return [
+    terminalLine(id),
+    ...(input === undefined ? [] : [line('input', toJsonText(input))]),
+    ...(output === undefined ? [] : [line('output', toJsonText(output))]),
+    ...(error ? [line('error', describeFailure(error))] : []),
+    ...(Object.keys(storage).length > 0 ? [line('storage', toJsonText(storage))] : []),
+  ];
+}
+
+function divergenceLines({ recorded, now }: Divergence): string[] {
+  return [`  recorded: ${terminalLine(recorded)}`, `  now:      ${terminalLine(now)}`];
+}
+
+function verdictLines({ verdict, divergence, recordedError, error, next }: ReplayReport): string[] {
+  if (divergence)
+    return [
+      terminalLine(`Diverged${divergence.node ? ` at ${divergence.node}` : ''}.`),
+      ...divergenceLines(divergence),
+    ];
+  if (verdict === 'fixed' && recordedError)
+    return [
+      'Fixed: the failure is gone.',
+      ...divergenceLines({ recorded: describeFailure(recordedError), now: next ?? 'the run goes on' }),
+    ];
+  const heading =
+    verdict === 'same'
+      ? `Same: the code does what was recorded${error ? ', and fails as it did' : ''}.`
+      : 'Changed: the code makes the same calls, with these differences.';
+  return [heading, ...(error ? [`  ${terminalLine(describeFailure(error))}`, ...stackLines(error.stack)] : [])];
+}
+
+export function replayText(report: ReplayReport, withSteps: boolean): string {
+  const steps = withSteps ? [...report.steps.flatMap(stepLines), ''] : [];
+  return [...steps, ...verdictLines(report), ...report.changes.flatMap(changeLines)].join('\n');
+}
+
+const ACTIONS: Record<PlannedCall['action'], string> = {
+  reuse: 'Reused, not run again',
+  run: 'Run again',
+  keepError: 'Not run again, and still an error (--repeat lets a once tool run)',
+  unknown: 'Not run again, and OutcomeUnknown: check whether it took effect (--repeat lets it run)',
+};
+
+export function planText({ id, after, from, kept, calls, extension }: ResumePlan): string {
+  const groups = Object.entries(ACTIONS).flatMap(([action, heading]) => {
+    const group = calls.filter((call) => call.action === action);
+    const lines = group
+      .slice(0, MAX_LISTED_CALLS)
+      .map(
+        ({ kind, name, id }) =>
+          `  ${terminalLine(`${kind} ${name ?? ''} at ${id.replace(/\?$/, '')}`.replace('  ', ' '))}`,
+      );
+    const rest = group.length > lines.length ? [`  and ${group.length - lines.length} more`] : [];
+    return group.length > 0 ? [`${heading}:`, ...lines, ...rest] : [];
+  });
+  const { timeoutMs, ...amounts } = extension;
+  const added = [
+    ...(timeoutMs ? [`timeout ${elapsed(timeoutMs)}`] : []),
+    ...Object.entries(amounts).map((pair) => pair.join(' ')),
+  ];
+  const start = from ?? after?.node;
+  return [
+    terminalLine(`Run ${id} goes on from ${start ? `${from ? 'before ' : ''}${start}` : 'where it stopped'}.`),
+    `Kept: ${counted(kept, 'earlier call')}.`,
+    ...groups,
+    ...(added.length > 0 ? [`Added to its limits: ${added.join(', ')}.`] : []),
+  ].join('\n');
+}
+
+export function openRunsText({ checked, broken, changed, pinned }: OpenRunsReport): string {
+  const others = [
+    ...(changed.length > 0 ? [`${changed.length} would go on with changes that "polder replay" shows`] : []),
+    ...(pinned.length > 0 ? [`${pinned.length} more pinned to their workers' version`] : []),
+  ];
+  return [
+    ...broken.flatMap((run) => [
+      terminalLine(`Run ${run.id} (${run.agent}) would break${run.node ? ` at ${run.node}` : ''}.`),
+      ...divergenceLines(run),
+    ]),
+    `Replayed ${counted(checked, 'open run')}: ${[`${broken.length} would break`, ...others].join(', ')}.`,
+  ].join('\n');
+}

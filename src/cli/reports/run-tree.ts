@@ -1,0 +1,124 @@
+// `polder inspect` as text.
+import { describeFailure } from '../../contracts/failure.js';
+import { counted, shorten, toJsonText, toText } from '../../contracts/text.js';
+import type { CallReport, RunReport, VisitReport } from '../../history/report.js';
+import { requestText, section } from '../../history/request-text.js';
+import {
+  callFacts,
+  callLabel,
+  elapsed,
+  outcomeText,
+  resumeText,
+  timeText,
+  usageText,
+  visitLabel,
+} from '../../history/wording.js';
+import { terminalLine } from '../terminal-text.js';
+
+const BRIEF_CHARACTERS = 70;
+const FIELD_CHARACTERS = 400;
+
+interface Branch {
+  line: string;
+  below?: Branch[];
+}
+
+function callBranch(call: CallReport): Branch {
+  const { number, input, error, retriedAfter } = call;
+  const outcome = outcomeText(call);
+  const words = [
+    `[${number}] ${callLabel(call)}${input === undefined ? '' : ` ${shorten(toText(input), BRIEF_CHARACTERS)}`}`,
+    ...callFacts(call),
+  ];
+  const result = outcome && `${error ? '✗' : '='} ${shorten(outcome, error ? FIELD_CHARACTERS : BRIEF_CHARACTERS)}`;
+  const below = [retriedAfter && `retried after: ${shorten(retriedAfter, FIELD_CHARACTERS)}`, result];
+  return { line: words.join(' · '), below: below.flatMap((line) => (line ? [{ line }] : [])) };
+}
+
+function visitBranch(visit: VisitReport): Branch {
+  const { calls, children, subAgent, error, caught, skipped, emitted = [], startedAt, endedAt } = visit;
+  const time = endedAt > startedAt ? ` · ${elapsed(endedAt - startedAt)}` : '';
+  const failure = error
+    ? ` ✗ ${error.code}${caught ? `, caught: ${shorten(error.message, FIELD_CHARACTERS)}` : ''}`
+    : '';
+  return {
+    line: `${visitLabel(visit)}${time}${failure}`,
+    below: [
+      ...calls.map(callBranch),
+      ...emitted.map(({ name, data }) => ({ line: `${name}: ${shorten(toText(data), BRIEF_CHARACTERS)}` })),
+      ...(subAgent
+        ? [
+            {
+              line: `sub-agent ${subAgent.id} · ${subAgent.status}`,
+              below: subAgent.root && [visitBranch(subAgent.root)],
+            },
+          ]
+        : []),
+      ...children.map(visitBranch),
+      ...(skipped ? [{ line: `… and ${counted(skipped, 'more node')} with no call between them` }] : []),
+    ],
+  };
+}
+
+function treeLines({ line, below = [] }: Branch, lead = '', indent = ''): string[] {
+  return [
+    lead + terminalLine(line),
+    ...below.flatMap((branch, index) => {
+      const [fork, rail] = index === below.length - 1 ? ['└─ ', '   '] : ['├─ ', '│  '];
+      return treeLines(branch, indent + fork, indent + rail);
+    }),
+  ];
+}
+
+/** The frames of a stack that are the author's. */
+export function stackLines(stack = ''): string[] {
+  const frames = stack.split('\n').filter((line) => /^\s+at /.test(line));
+  const own = frames.filter(
+    (line) =>
+      !/node_modules|node:|[/\\](src|dist)[/\\](interpreter|workflows|contracts|graph|library|teams)[/\\]/.test(line),
+  );
+  return own.map((line) => `    ${terminalLine(line)}`);
+}
+
+export function runTree(report: RunReport): string {
+  const { id, agent, status, startedAt, endedAt = Date.now(), runIds, root, error, waiting } = report;
+  const value = (shown: unknown): string | false => shown !== undefined && shorten(toJsonText(shown), FIELD_CHARACTERS);
+  const fields = (pairs: [string, string | false | undefined][]): string[] =>
+    pairs.flatMap(([name, text]) => (text ? [`${name.padEnd(8)} ${terminalLine(text)}`] : []));
+  return [
+    ...fields([
+      ['Run', `${id} (${agent}) · ${status} · ${elapsed(endedAt - startedAt)} · started ${timeText(startedAt)}`],
+      ['Input', value(report.input)],
+      ['Used', usageText(report.usage)],
+      ['History', runIds.length > 1 && `${runIds.length} Temporal runs, joined by continue-as-new`],
+      ['History', report.partial && 'The start of the run is no longer kept'],
+      ...report.resumes.map((resume): [string, string] => ['Resumed', resumeText(resume)]),
+    ]),
+    '',
+    ...(root ? treeLines(visitBranch(root)) : ['No node has been entered.']),
+    '',
+    ...fields([
+      ['Waiting', waiting.map(({ kind, node }) => `${kind} at ${node}`).join(', ')],
+      ['Blocked', report.blocked],
+      ['Output', value(report.output)],
+      ['Failure', error && describeFailure(error)],
+    ]),
+    ...stackLines(report.stack),
+  ]
+    .join('\n')
+    .trimEnd();
+}
+
+/** One call in full. */
+export function callText(call: CallReport): string {
+  const { number, node, name, input, error } = call;
+  const outcome = outcomeText(call, 2);
+  return [
+    terminalLine([`[${number}] ${callLabel(call)} at ${node}`, ...callFacts(call)].join(' · ')),
+    '',
+    call.request
+      ? requestText(name, call.request())
+      : section('input', typeof input === 'string' ? input : toJsonText(input, 2)),
+    ...(outcome === undefined ? [] : [section(error ? 'error' : call.request ? 'reply' : 'result', outcome)]),
+  ].join('\n');
+}

@@ -1,0 +1,25 @@
+import { readFile } from 'node:fs/promises';
+import { AgentError, messageOf } from '../contracts/failure.js';
+import { importRun, parseHistoryText } from '../history/history-file.js';
+import type { ReplayReport } from '../history/replay-report.js';
+import { replayRun } from '../history/replay.js';
+import { replayerFor } from '../history/replayer.js';
+
+async function readHistory(file: string | URL): Promise<unknown> {
+  const text = await readFile(file, 'utf8').catch((error: unknown) => {
+    throw new AgentError('InvalidHistory', `The history cannot be read: ${messageOf(error)}. Check the path.`);
+  });
+  return parseHistoryText(text, `The file "${String(file)}"`);
+}
+
+/**
+ * Runs a recorded history against the app's code, with no server, model or tool. `history` is a file that
+ * `polder export`, Temporal's CLI or Temporal UI saved, or its JSON. `app` is the folder that holds agents.ts.
+ */
+export async function replay(history: string | URL | object, options: { app?: string } = {}): Promise<ReplayReport> {
+  const isFile = typeof history === 'string' || history instanceof URL;
+  const json = isFile ? await readHistory(history) : history;
+  const replayer = await replayerFor(options.app ?? '.');
+  const name = isFile ? `The file "${String(history)}"` : 'The history';
+  return replayRun(replayer, await importRun(json, name, replayer.app.config.dataConverter));
+}
