@@ -1,0 +1,107 @@
+// Writes test/histories: `npm run histories`, or with the names of some folders. Record again only for a new or
+// edited example. A history that stops replaying because Polder changed is a run that the release would break.
+import { randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { hostname, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { DefaultLogger, Runtime } from '@temporalio/worker';
+import type { Run } from '../../src/client.js';
+import { callsIn } from '../../src/history/report.js';
+import { startEmbeddedServer } from '../../src/server/embedded-server.js';
+import { startTestApp, type TestApp } from '../../src/testing.js';
+import { appOf, OWN_RUNS } from './recorded.js';
+
+type Recordings = Record<string, (app: TestApp) => Promise<Run<unknown>>>;
+
+const scratch = mkdtempSync(join(tmpdir(), 'polder-'));
+
+/** Takes this machine out of a history: its name, and its paths in stacks and payloads. */
+function anonymous(key: string, value: unknown): unknown {
+  if (typeof value !== 'string') return value;
+  const clean = (text: string) => text.replaceAll(process.cwd(), '/polder');
+  if (key === 'data') return Buffer.from(clean(Buffer.from(value, 'base64').toString('latin1')), 'latin1').toString('base64');
+  return clean(value).replaceAll(`@${hostname()}`, '@host');
+}
+
+async function ended(run: Run<unknown>) {
+  await run.result().catch(() => undefined);
+  return run;
+}
+
+async function until(run: Run<unknown>, holds: (report: Awaited<ReturnType<typeof run.inspect>>) => boolean) {
+  for (let report = await run.inspect(); !holds(report); report = await run.inspect()) {
+    if (report.status !== 'running') throw new Error(`${run.id} is ${report.status}: ${report.error?.message}`);
+    await delay(100);
+  }
+  return run;
+}
+
+const waiting = (run: Run<unknown>) => until(run, ({ waiting }) => waiting.length > 0);
+
+async function start({ client, taskQueue }: TestApp, agent: string, options: object = {}, ledger = join(scratch, randomUUID())) {
+  const workflowId = `${agent}-${randomUUID().slice(0, 8)}`;
+  await client.client.workflow.start(agent, { workflowId, taskQueue, args: [ledger, options] });
+  return client.get(workflowId);
+}
+
+const ownRuns: Recordings = {
+  failed: async (app) => ended(await start(app, 'buggy')),
+  'failed-in-sub-agent': async (app) => ended(await start(app, 'nested')),
+  continued: async (app) => ended(await start(app, 'worker', { alwaysContinueAsNew: true })),
+  waiting: async (app) => waiting(await start(app, 'renamed')),
+  async cancelled(app) {
+    const run = await until(await start(app, 'waiting'), (report) => callsIn(report).length === 2);
+    await run.cancel();
+    return ended(run);
+  },
+  async resumed(app) {
+    const run = await ended(await start(app, 'thrifty'));
+    await run.resume({ budget: { modelCalls: 1 } });
+    return ended(run);
+  },
+};
+
+/** An example without samples waits for people: it is recorded as far as its first reply to a message. */
+function exampleRuns(name: string): Recordings {
+  const file = join(appOf(name), 'sample.json');
+  if (!existsSync(file)) {
+    const agent = /export const (\w+) = agent\(/.exec(readFileSync(join(appOf(name), 'agents.ts'), 'utf8'))?.[1] ?? '';
+    return { [agent]: async ({ client }) => waiting((await client.send(agent, 'Hello.', { id: name })).run) };
+  }
+  const samples = JSON.parse(readFileSync(file, 'utf8')) as { agent: string; input: unknown }[];
+  return Object.fromEntries(
+    samples.map(({ agent, input }, index) => [
+      `${index + 1}-${agent}`,
+      async ({ client }: TestApp) => {
+        const run = await client.start(agent, input);
+        await run.result();
+        return run;
+      },
+    ]),
+  );
+}
+
+Runtime.install({ logger: new DefaultLogger('ERROR') });
+const named = process.argv.slice(2);
+const examples = readdirSync('examples').filter((name) => existsSync(join(appOf(name), 'agents.ts')));
+const server = await startEmbeddedServer();
+try {
+  for (const name of named.length > 0 ? named : [OWN_RUNS, ...examples]) {
+    const folder = join('test/histories', name);
+    const app = await startTestApp({ app: appOf(name), address: server.address });
+    try {
+      const runs = Object.entries(name === OWN_RUNS ? ownRuns : exampleRuns(name));
+      const exported = await Promise.all(runs.map(async ([file, run]) => [file, await (await run(app)).export()] as const));
+      rmSync(folder, { recursive: true, force: true });
+      mkdirSync(folder, { recursive: true });
+      for (const [file, json] of exported) writeFileSync(join(folder, `${file}.json`), `${JSON.stringify(json, anonymous)}\n`);
+      console.log(`${folder}: ${runs.length}`);
+    } finally {
+      await app.close();
+    }
+  }
+} finally {
+  await server.stop();
+  rmSync(scratch, { recursive: true, force: true });
+}
