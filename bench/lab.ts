@@ -39,7 +39,7 @@ export class Lab {
   /** Called for each request that the model gets. */
   onRequest = (): void => undefined;
   private readonly cleanUps: (() => Promise<unknown>)[] = [];
-  private world!: { address: string; client: Client; env: Record<string, string> };
+  world!: { address: string; client: Client; env: Record<string, string> };
 
   constructor(private readonly quick: boolean) {}
 

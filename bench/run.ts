@@ -5,6 +5,7 @@ import { Argument, program } from 'commander';
 import '../test/support/setup.js';
 import { describeFigure, judged, timed, type Figure } from './figures.js';
 import { benchFile, Lab, type Scenario } from './lab.js';
+import { liveText } from './live-text.js';
 import { describeMachine, printMachine } from './machine.js';
 import { history, latency, nodes, throughput } from './scenarios/against-peers.js';
 import { largeTranscript, longRun, wideMap } from './scenarios/endurance.js';
@@ -19,6 +20,7 @@ const SCENARIOS: Record<string, Scenario> = {
   length,
   heap,
   takeover,
+  'live-text': liveText,
   'long-run': longRun,
   'large-transcript': largeTranscript,
   'wide-map': wideMap,
