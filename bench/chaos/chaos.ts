@@ -1,4 +1,5 @@
 // Many runs at once, while workers are killed, the server restarts and the provider fails.
+import { setMaxListeners } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -17,7 +18,7 @@ import { startFailingProvider } from './provider.js';
 import { problemsOf, type Ending, type LedgerEntry } from './verdict.js';
 
 export interface ChaosPlan {
-  /** Decides the provider's failures, the approvals, the victims and the pauses. The processes race all the same. */
+  /** Decides the provider's failures, the approvals and the pauses. The processes race all the same. */
   seed: number;
   runs: number;
   workers: number;
@@ -35,7 +36,7 @@ const DENIED_SHARE = 0.2;
 /** One run in this many continues as new at every node. */
 const CONTINUING_EVERY = 6;
 const POLL_MS = 500;
-/** A fault waits this long for a tool to run, so that it can hit that call. */
+/** A fault waits this long for a payment, so that it can hit the worker that makes it. */
 const AMBUSH_MS = 3000;
 
 /** A linear congruential generator, with the constants of Numerical Recipes. */
@@ -98,20 +99,26 @@ async function openWorld({ seed, workers: workerCount }: ChaosPlan, cleanUps: ((
   const client = await connectClient(serverTarget(address));
   cleanUps.push(() => client.connection.close());
 
-  const env = { ...provider.env, CHAOS_LEDGER: ledger };
-  const spawn = () =>
-    spawnWorker({ app: APP, address, taskQueue: TASK_QUEUE, env, worker: { workflowBundle: { codePath } } });
+  const env = (index: number) => ({ ...provider.env, CHAOS_LEDGER: ledger, CHAOS_WORKER: `${index}` });
+  const spawn = (index: number) =>
+    spawnWorker({
+      app: APP,
+      address,
+      taskQueue: TASK_QUEUE,
+      env: env(index),
+      worker: { workflowBundle: { codePath } },
+    });
   const workers: Awaited<ReturnType<typeof spawn>>[] = [];
   cleanUps.push(() => Promise.all(workers.map((worker) => worker.kill())));
-  while (workers.length < workerCount) workers.push(await spawn());
+  while (workers.length < workerCount) workers.push(await spawn(workers.length));
   return {
     client,
     bundle,
     provider,
-    ledger: () => readLedger<LedgerEntry>(ledger),
+    ledger: () => readLedger<LedgerEntry & { worker: number }>(ledger),
     async replaceWorker(index: number) {
       await workers[index]!.kill('SIGKILL');
-      workers[index] = await spawn();
+      workers[index] = await spawn(index);
     },
     async restartServer() {
       await server.stop();
@@ -139,6 +146,7 @@ async function disturb(plan: ChaosPlan, world: Awaited<ReturnType<typeof openWor
   const faults = plan.kills + 1;
   let released = 0;
   const over = AbortSignal.timeout(plan.timeoutSeconds * 1000);
+  setMaxListeners(0, over);
   const agents = new AgentClient({ client, taskQueue: TASK_QUEUE });
   const endings = client.withAbortSignal(over, () =>
     Promise.all(
@@ -151,17 +159,18 @@ async function disturb(plan: ChaosPlan, world: Awaited<ReturnType<typeof openWor
     ),
   );
 
-  const payments = () => world.ledger().filter(({ tool }) => tool === 'pay').length;
+  const payments = () => world.ledger().filter(({ tool }) => tool === 'pay');
   for (let fault = 1; fault <= faults && !over.aborted; fault++) {
     released = (plan.runs * fault) / faults;
-    const [before, giveUpAt] = [payments(), Date.now() + AMBUSH_MS];
-    while (payments() === before && Date.now() < giveUpAt) await delay(20);
+    const [before, giveUpAt] = [payments().length, Date.now() + AMBUSH_MS];
+    while (payments().length === before && Date.now() < giveUpAt) await delay(20);
     await delay(random() * 200);
     if (fault === Math.ceil(faults / 2)) {
       say(`Fault ${fault} of ${faults}: the server restarts on its file.`);
       await world.restartServer();
     } else {
-      const victim = Math.floor(random() * plan.workers);
+      const anyone = Math.floor(random() * plan.workers);
+      const victim = payments()[before]?.worker ?? anyone;
       say(`Fault ${fault} of ${faults}: worker ${victim + 1} is killed.`);
       await world.replaceWorker(victim);
     }

@@ -1,7 +1,7 @@
 // A model that orders the same way every time, behind a provider that fails one request in ten.
 import { startStandIn, type StandInAnswer, type StandInRequest } from '../../test/support/stand-in.js';
 
-const FAILING_SHARE = 0.1;
+const FAILS_ONE_IN = 10;
 const FAULTS = ['429', '500', 'cut', 'stall'] as const;
 const STEPS = [
   { name: 'look_up', item: 'price' },
@@ -23,9 +23,11 @@ function nextStep({ prompt }: StandInRequest) {
 export async function startFailingProvider(random: () => number) {
   const counts = { requests: 0, 429: 0, 500: 0, cut: 0, stall: 0 };
   let failures = 0;
+  let unlucky = 0;
   function reply(request: StandInRequest): StandInAnswer {
-    counts.requests++;
-    if (random() >= FAILING_SHARE) return nextStep(request);
+    const place = counts.requests++ % FAILS_ONE_IN;
+    if (place === 0) unlucky = Math.floor(random() * FAILS_ONE_IN);
+    if (place !== unlucky) return nextStep(request);
     const fault = FAULTS[failures++ % FAULTS.length]!;
     counts[fault]++;
     if (fault === '429') return { status: 429, headers: { 'retry-after': '1' } };

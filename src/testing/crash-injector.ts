@@ -39,7 +39,7 @@ export class Recording {
   crashed: { effect?: ToolEffect } | undefined;
   private lostReply: { key?: string; output: unknown } | undefined;
 
-  constructor(private readonly crash?: Crash) {}
+  constructor(private readonly crash: Crash | undefined = undefined) {}
 
   /** Notes a first attempt, and tells whether it is the one to crash. */
   private isTarget({ attempt, activityType: activity, workflowType: agent = '' }: Info, node = ''): boolean {

@@ -4,7 +4,8 @@ import { z } from 'zod';
 import { writeLedger } from '../../../test/support/ledger.js';
 
 /** A kill in this time falls between an effect and its report. */
-const LINGER_MS = 200;
+const LINGER_MS = 300;
+const worker = Number(process.env.CHAOS_WORKER);
 
 const recording = (name: string, effect: 'read' | 'idempotent' | 'once', needsApproval = false) =>
   tool({
@@ -14,7 +15,7 @@ const recording = (name: string, effect: 'read' | 'idempotent' | 'once', needsAp
     effect,
     needsApproval,
     async execute({ order, item }, { idempotencyKey }) {
-      writeLedger(process.env.CHAOS_LEDGER!, { tool: name, order, item, idempotencyKey });
+      writeLedger(process.env.CHAOS_LEDGER!, { tool: name, order, item, idempotencyKey, worker });
       await delay(LINGER_MS);
       return `${name} ${item}`;
     },
