@@ -2,22 +2,18 @@ import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import dotenv from 'dotenv';
 import { AgentError, messageOf } from '../contracts/failure.js';
+import { encodingOf } from './text-encoding.js';
 
 /** What each file has put into the environment, which a later reading of it may change. */
 const loaded = new Map<string, Record<string, string>>();
-
-/** Windows PowerShell writes UTF-16. The decoder drops a byte order mark. */
-function decode(bytes: Buffer): string {
-  const encoding =
-    bytes[0] === 0xfe || bytes[0] === 0 ? 'utf-16be' : bytes[0] === 0xff || bytes[1] === 0 ? 'utf-16le' : 'utf-8';
-  return new TextDecoder(encoding).decode(bytes);
-}
 
 /** The variables of a .env file. Python's virtual environments are often a folder of that name, which has none. */
 export function readEnvFile(file: string): Record<string, string> {
   try {
     const found = statSync(file, { throwIfNoEntry: false });
-    return !found || found.isDirectory() ? {} : dotenv.parse(decode(readFileSync(file)));
+    if (!found || found.isDirectory()) return {};
+    const bytes = readFileSync(file);
+    return dotenv.parse(new TextDecoder(encodingOf(bytes)).decode(bytes));
   } catch (error) {
     throw new AgentError('InvalidConfig', `${file} cannot be read: ${messageOf(error)}. Check its permissions.`);
   }

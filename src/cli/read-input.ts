@@ -21,11 +21,12 @@ function parseJson(text: string): { value: unknown } | { problem: string } {
 }
 
 /** What a text could mean, likeliest first. */
-function readingsOf(text: string | undefined): unknown[] {
+function readingsOf(text: string | undefined, wantsText: boolean): unknown[] {
   if (text === undefined) return [undefined, null, {}];
   const json = parseJson(text);
   if (!('value' in json)) return [text];
-  return typeof json.value === 'string' ? [json.value] : [json.value, text];
+  if (typeof json.value === 'string') return [json.value];
+  return wantsText ? [text] : [json.value, text];
 }
 
 async function refusal(text: string | undefined, schema: Schema, what: string): Promise<AgentError> {
@@ -50,7 +51,7 @@ async function refusal(text: string | undefined, schema: Schema, what: string): 
  */
 export async function readInput(argument: string | undefined, schema?: Schema, what = 'The input'): Promise<unknown> {
   const text = argument === undefined ? undefined : await inputText(argument);
-  const readings = readingsOf(text);
+  const readings = readingsOf(text, schema !== undefined && jsonSchemaOf(schema).type === 'string');
   if (!schema) return readings[0];
   for (const reading of readings) {
     if ((await validate(schema, reading, 'InvalidInput', what)).ok) return reading;

@@ -2,14 +2,9 @@
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { buffer } from 'node:stream/consumers';
+import { encodingOf } from '../app/text-encoding.js';
 import { messageOf } from '../contracts/failure.js';
 import { UsageError } from './exit.js';
-
-function encodingOf([first, second]: Uint8Array): string {
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be';
-  return 'utf-8';
-}
 
 function decode(bytes: Uint8Array, source: string): string {
   try {

@@ -34,6 +34,7 @@ describe('INPUT', () => {
   test('is JSON wherever the schema takes that', async () => {
     expect(await readInput('"quoted"', z.string())).toBe('quoted');
     expect(await readInput('42', z.number())).toBe(42);
+    expect(await readInput('1.10', z.coerce.string())).toBe('1.10');
     expect(await readInput('42')).toBe(42);
     expect(await readInput('plain')).toBe('plain');
   });

@@ -34,6 +34,9 @@ async function examine(options: CheckOptions, report: Report): Promise<void> {
   const { loadApp } = await import('../../app/load-app.js');
   const { checkApp } = await import('../../app/check-app.js');
   const { bundleApp } = await import('../../app/bundle.js');
+  const { bundleOptionsOf } = await import('../../app/worker-bundle.js');
+  const { workerSettings } = await import('../../app/worker-settings.js');
+  const { checkModelsConfig } = await import('../../activities/models/check-config.js');
   const app = await loadApp(options.app);
   const { errors, warnings } = checkApp(app);
   report.agents.push(...app.agents.keys());
@@ -44,7 +47,8 @@ async function examine(options: CheckOptions, report: Report): Promise<void> {
     const { contractRows } = await import('../../graph/data-flow/contract-table.js');
     report.contracts = Object.fromEntries([...app.agents].map(([name, agent]) => [name, contractRows(agent)]));
   }
-  await bundleApp(app, app.config.worker?.bundlerOptions);
+  checkModelsConfig(app.config);
+  await bundleApp(app, bundleOptionsOf(workerSettings(app.config, {})));
   if (!options.openRuns || errors.length > 0) return;
   const { examineOpenRuns } = await import('../open-runs.js');
   report.openRuns = await examineOpenRuns(options, app);

@@ -20,12 +20,16 @@ interface Options extends CommonOptions {
 /** A run on a configured server can be started where the app's code is not. */
 async function appAtHand(options: Options): Promise<App | undefined> {
   const { findModule } = await import('../../app/app-files.js');
+  const { refuseInvalidApp } = await import('../../app/check-app.js');
   const { loadEnvFile } = await import('../../app/env-file.js');
   const { loadApp } = await import('../../app/load-app.js');
   const { serverTarget } = await import('../../connection/connect.js');
   loadEnvFile(options.app);
   const isElsewhere = options.app === '.' && !findModule('.', 'agents') && serverTarget().configured;
-  return isElsewhere ? undefined : loadApp(options.app);
+  if (isElsewhere) return undefined;
+  const app = await loadApp(options.app);
+  refuseInvalidApp(app);
+  return app;
 }
 
 function pointToUi({ id }: Run<unknown>, session: Session): void {
