@@ -5,7 +5,7 @@ import { loadClientConnectConfig } from '@temporalio/envconfig';
 import { AgentError, messageOf } from '../contracts/failure.js';
 import { DEFAULT_TASK_QUEUE } from '../contracts/names.js';
 import { withEncodedFailures } from './data-converter.js';
-import { grpcCode } from './histories.js';
+import { grpcStatus } from './histories.js';
 
 const DEFAULT_ADDRESS = '127.0.0.1:7233';
 /** A page of history can pass gRPC's default of 4 MB. */
@@ -44,7 +44,7 @@ export function defaultTaskQueue(): string {
 
 export function serverUnavailable({ connectionOptions }: ServerTarget, cause: unknown): AgentError {
   // The client's error has a gRPC code, and the worker's only the words for it.
-  if (GRPC_REFUSED.includes(grpcCode(cause)) || /valid authentication|have permission/.test(messageOf(cause))) {
+  if (GRPC_REFUSED.includes(grpcStatus(cause)) || /valid authentication|have permission/.test(messageOf(cause))) {
     return new AgentError(
       'InvalidConfig',
       `The Temporal server at ${connectionOptions.address} refused the credentials. Check TEMPORAL_API_KEY and TEMPORAL_NAMESPACE, or the profile.`,
