@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { decodePayload, fetchEvents } from '../connection/histories.js';
+import type { Payload } from '@temporalio/common';
+import { decodePayload, fetchEvents, payloadContext } from '../connection/histories.js';
 import { unwrap } from '../contracts/failure.js';
 import { MEMO_KEY, UPDATE } from '../contracts/names.js';
 import { checkMessage, type InboxMessage, type MessageReceipt } from '../contracts/people.js';
@@ -30,21 +31,23 @@ export async function receiptInClosedRun(link: RunLink, messageId: string): Prom
   const { journal = [] } = (run.memo?.[MEMO_KEY] ?? {}) as Partial<RunMemo>;
   if (journal.some((entry) => entry.type === 'unread' && entry.messageIds.includes(messageId))) return undefined;
 
-  const converter = link.client.options.loadedDataConverter;
+  const { loadedDataConverter, namespace } = link.client.options;
+  const decode = <T>(payload?: Payload): Promise<T | undefined> =>
+    decodePayload<T>(loadedDataConverter, payload, payloadContext({ namespace, workflowId: link.id }));
   const events = (await fetchEvents(link.client, run)) ?? [];
   const started = events[0]?.workflowExecutionStartedEventAttributes;
-  const options = await decodePayload<StartOptions | null>(converter, started?.input?.payloads?.[1]);
+  const options = await decode<StartOptions | null>(started?.input?.payloads?.[1]);
   const carried = new Map(options?.continued?.inbox.receipts).get(messageId);
   if (carried) return carried;
   for (const event of events) {
     const request = event.workflowExecutionUpdateAcceptedEventAttributes?.acceptedRequest;
     if (request?.input?.name !== UPDATE.send) continue;
-    const message = await decodePayload<InboxMessage>(converter, request.input.args?.payloads?.[0]);
+    const message = await decode<InboxMessage>(request.input.args?.payloads?.[0]);
     if (message?.id !== messageId) continue;
     const completed = events
       .map((later) => later.workflowExecutionUpdateCompletedEventAttributes)
       .find((attributes) => attributes?.meta?.updateId === request.meta?.updateId);
-    return decodePayload<MessageReceipt>(converter, completed?.outcome?.success?.payloads?.[0]);
+    return decode<MessageReceipt>(completed?.outcome?.success?.payloads?.[0]);
   }
   return undefined;
 }

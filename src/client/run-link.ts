@@ -24,7 +24,6 @@ const RETRY_AFTER_MS = 50;
 const MAX_RETRY_AFTER_MS = 1_000;
 /** gRPC's CANCELLED, DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, ABORTED and UNAVAILABLE. */
 const PASSING_STATUSES: readonly number[] = [1, 4, 8, 10, 14];
-const NOT_FOUND = 5;
 /** A run whose last workflow task failed takes no update or query until one succeeds. */
 const FAILED_PRECONDITION = 9;
 
@@ -39,10 +38,6 @@ export function isOpen({ status }: WorkflowExecutionDescription): boolean {
 /** Whether the same call may succeed a moment later. */
 export function isPassing(error: unknown): boolean {
   return PASSING_STATUSES.includes(grpcStatus(error) ?? 0);
-}
-
-export function isMissing(error: unknown): boolean {
-  return grpcStatus(error) === NOT_FOUND;
 }
 
 function refusalOf({ cause }: WorkflowUpdateFailedError): ApplicationFailure | undefined {

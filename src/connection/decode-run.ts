@@ -15,7 +15,16 @@ import type { Json } from '../contracts/json.js';
 import { MEMO_KEY, UPDATE } from '../contracts/names.js';
 import type { Answer, AnswerReceipt } from '../contracts/people.js';
 import type { RunMemo, StartOptions } from '../contracts/workflow.js';
-import { decodePayload, eventId, fetchEvents, milliseconds, type HistoryEvent, type RunLocator } from './histories.js';
+import {
+  decodePayload,
+  eventId,
+  fetchEvents,
+  localActivityOf,
+  milliseconds,
+  payloadContext,
+  type HistoryEvent,
+  type RunLocator,
+} from './histories.js';
 import type { CallEnd, CallRecord, ChildRecord, Issued, RunEnd, RunRecord } from './run-record.js';
 
 /** What a history's payloads are read with. */
@@ -27,8 +36,6 @@ export interface Decoding {
 type Payloads = { payloads?: Payload[] | null } | null | undefined;
 type UpdateRequest = NonNullable<HistoryEvent['workflowExecutionUpdateAdmittedEventAttributes']>['request'];
 type Marker = NonNullable<HistoryEvent['markerRecordedEventAttributes']>;
-
-const LOCAL_ACTIVITY_MARKER = 'core_local_activity';
 
 function noteIn(reason: string | null | undefined): ResumeNote | undefined {
   try {
@@ -69,10 +76,7 @@ class RunDecoder {
   ) {}
 
   private context(call?: Pick<CallRecord, 'id' | 'local'>): SerializationContext {
-    const where = { namespace: this.decoding.namespace, workflowId: this.run.workflowId };
-    return call
-      ? { type: 'activity', ...where, activityId: call.id, isLocal: call.local }
-      : { type: 'workflow', ...where };
+    return payloadContext({ namespace: this.decoding.namespace, workflowId: this.run.workflowId }, call);
   }
 
   private value<T>(from: Payloads, index = 0, call?: Pick<CallRecord, 'id' | 'local'>): Promise<T | undefined> {
@@ -159,16 +163,11 @@ class RunDecoder {
     };
   }
 
-  private async readMarker({ details, failure }: Marker): Promise<void> {
-    const data = details?.data?.payloads?.[0]?.data;
-    if (!data) return;
-    // The SDK's core writes this one itself, past any converter.
-    const facts = JSON.parse(Buffer.from(data).toString()) as {
-      activity_id: string;
-      activity_type: string;
-      attempt: number;
-    };
-    const call = await this.addCall({ id: facts.activity_id, type: facts.activity_type, local: true }, details?.input);
+  private async readMarker(marker: Marker): Promise<void> {
+    const facts = localActivityOf(marker);
+    if (!facts) return;
+    const { details, failure } = marker;
+    const call = await this.addCall({ id: facts.id, type: facts.type, local: true }, details?.input);
     Object.assign(call, { startedAt: call.at, attempts: facts.attempt });
     const how = !failure ? 'completed' : failure.canceledFailureInfo ? 'cancelled' : 'failed';
     await this.endCall(call, how, details?.result, failure);
@@ -184,7 +183,7 @@ class RunDecoder {
       activityTaskCanceledEventAttributes: cancelled,
       markerRecordedEventAttributes: marker,
     } = event;
-    if (marker?.markerName === LOCAL_ACTIVITY_MARKER) await this.readMarker(marker);
+    if (marker) await this.readMarker(marker);
     if (scheduled) {
       const named = { id: scheduled.activityId ?? '', type: scheduled.activityType?.name ?? '', local: false };
       await this.addCall(named, scheduled.input);

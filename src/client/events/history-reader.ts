@@ -1,9 +1,8 @@
 // What the events of one Temporal run mean to a watcher.
-import type { Payload } from '@temporalio/common';
 import type { temporal } from '@temporalio/proto';
-import type { HistoryEvent } from '../../connection/histories.js';
+import { localActivityOf, type CallName, type HistoryEvent } from '../../connection/histories.js';
 import type { ModelInput, ModelOutput, RequestInput, ToolInput, ToolOutput } from '../../contracts/calls.js';
-import { failed, failureOf, type Failure, type Result } from '../../contracts/failure.js';
+import { failed, type Failure, type Result } from '../../contracts/failure.js';
 import type { JournalEntry } from '../../contracts/journal.js';
 import { ACTIVITY, MEMO_KEY, UPDATE } from '../../contracts/names.js';
 import type { HumanRequest, InboxMessage } from '../../contracts/people.js';
@@ -11,10 +10,10 @@ import { decodeValue } from '../../contracts/values.js';
 import { pathOfVisit } from '../../contracts/visit-id.js';
 import type { RunMemo, StartOptions } from '../../contracts/workflow.js';
 import type { AssistantMessage, ModelId } from '../../prompt/messages.js';
+import type { HistorySource } from './history-source.js';
 import { resetOf } from './route.js';
 import type { Happening } from './run-event.js';
 
-type Decode = <T>(payload: Payload | null | undefined) => Promise<T | undefined>;
 type AnyInput = Partial<ModelInput & ToolInput & RequestInput> | null;
 type Outcome = { output: unknown } | { error: Failure };
 
@@ -37,7 +36,6 @@ export interface Reading {
   settled?: { scheduled: number; call: OpenModelCall; text: string };
 }
 
-const LOCAL_ACTIVITY_MARKER = 'core_local_activity';
 const CANCELLED: Outcome = { error: { code: 'Cancelled', message: 'The call was cancelled.' } };
 const NOTHING: Reading = { happenings: [] };
 
@@ -71,7 +69,7 @@ export class HistoryReader {
   private readonly requests = new Map<string, HumanRequest>();
   private readonly messages = new Map<string, string>();
 
-  constructor(private readonly decode: Decode) {}
+  constructor(private readonly source: Pick<HistorySource, 'decode' | 'decodeFailure'>) {}
 
   async read(event: HistoryEvent): Promise<Reading> {
     const {
@@ -89,27 +87,26 @@ export class HistoryReader {
       event.workflowExecutionUpdateAdmittedEventAttributes?.request;
 
     if (scheduled) return this.scheduled(Number(event.eventId), scheduled);
-    if (completed) {
-      const id = Number(completed.scheduledEventId);
-      if (!this.modelCalls.has(id) && !this.toolCalls.has(id)) return NOTHING;
-      return this.ended(id, { output: await this.decode(completed.result?.payloads?.[0]) });
-    }
-    if (broken) return this.ended(Number(broken.scheduledEventId), await this.failure(broken.failure));
+    const ended = Number((completed ?? broken)?.scheduledEventId);
+    const id = (this.modelCalls.get(ended) ?? this.toolCalls.get(ended))?.call;
+    if (id !== undefined)
+      return this.ended(ended, await this.outcome({ id, local: false }, completed?.result, broken?.failure));
     if (cancelled) return this.ended(Number(cancelled.scheduledEventId), CANCELLED);
     // The run does not wait for a cancelled model call, but a tool may still report what it did.
     if (cancelling && this.modelCalls.has(Number(cancelling.scheduledEventId)))
       return this.ended(Number(cancelling.scheduledEventId), CANCELLED);
     if (modified)
-      return this.recorded((await this.decode<RunMemo>(modified.upsertedMemo?.fields?.[MEMO_KEY]))?.journal);
-    if (marker?.markerName === LOCAL_ACTIVITY_MARKER) return this.localCall(marker);
+      return this.recorded((await this.source.decode<RunMemo>(modified.upsertedMemo?.fields?.[MEMO_KEY]))?.journal);
+    if (marker) return this.localCall(marker);
     if (resetOf(event)) return only({ type: 'resumed' });
 
     if (started) {
-      const continued = (await this.decode<StartOptions | null>(started.input?.payloads?.[1]))?.continued;
+      const continued = (await this.source.decode<StartOptions | null>(started.input?.payloads?.[1]))?.continued;
       this.seq = continued?.seq ?? 0;
       for (const message of continued?.inbox.messages ?? []) this.noteMessage(message);
     }
-    if (update?.input?.name === UPDATE.send) this.noteMessage(await this.decode(update.input.args?.payloads?.[0]));
+    if (update?.input?.name === UPDATE.send)
+      this.noteMessage(await this.source.decode(update.input.args?.payloads?.[0]));
     return NOTHING;
   }
 
@@ -167,11 +164,11 @@ export class HistoryReader {
   ): Promise<Reading> {
     const type = activityType?.name ?? '';
     if (type === ACTIVITY.saveState) return NOTHING;
+    const call = activityId ?? '';
     const { format, node, journal, model, request, args } =
-      (await this.decode<AnyInput>(payloads?.payloads?.[0])) ?? {};
+      (await this.source.decode<AnyInput>(payloads?.payloads?.[0], { id: call, local: false })) ?? {};
     // An activity of the app's own, which a node called through Temporal's API.
     if (format === undefined || node === undefined) return NOTHING;
-    const call = activityId ?? '';
     if (request) this.requests.set(request.id, request);
     if (type === ACTIVITY.model && model) {
       this.modelCalls.set(eventId, { call, node, model });
@@ -192,31 +189,32 @@ export class HistoryReader {
     return { ...only({ type: 'model', phase: 'ended', ...call, result }), settled };
   }
 
-  private async failure(failure: temporal.api.failure.v1.IFailure | null | undefined): Promise<Outcome> {
-    const info = failure?.applicationFailureInfo;
-    const recorded = await this.decode<Partial<Failure> | null>(info?.details?.payloads?.[0]);
-    if (typeof recorded?.code === 'string') return { error: failureOf(recorded as Failure) };
-    const code = failure?.timeoutFailureInfo ? 'TimedOut' : 'NodeFailed';
-    return { error: { code, message: `The call did not finish: ${failure?.message ?? 'no reason was recorded'}` } };
+  private async outcome(
+    call: CallName,
+    result: temporal.api.common.v1.IPayloads | null | undefined,
+    failure: temporal.api.failure.v1.IFailure | null | undefined,
+  ): Promise<Outcome> {
+    if (failure) return { error: await this.source.decodeFailure(failure, call) };
+    return { output: await this.source.decode(result?.payloads?.[0], call) };
   }
 
   /** A local tool's call is one event, written when it has ended. */
-  private async localCall({
-    details,
-    failure,
-  }: temporal.api.history.v1.IMarkerRecordedEventAttributes): Promise<Reading> {
-    // Temporal writes `data` itself, past every codec.
-    const data = new TextDecoder().decode(details?.data?.payloads?.[0]?.data ?? undefined) || '{}';
-    const { activity_type: tool = '', backoff } = JSON.parse(data) as { activity_type?: string; backoff?: unknown };
-    const { key: call, node, journal, args } = (await this.decode<AnyInput>(details?.input?.payloads?.[0])) ?? {};
-    if (backoff || call === undefined || node === undefined) return NOTHING;
-    const outcome = failure
-      ? await this.failure(failure)
-      : { output: await this.decode(details?.result?.payloads?.[0]) };
+  private async localCall(marker: temporal.api.history.v1.IMarkerRecordedEventAttributes): Promise<Reading> {
+    const local = localActivityOf(marker);
+    if (!local || local.retried) return NOTHING;
+    const { details, failure } = marker;
+    const {
+      key: call,
+      node,
+      journal,
+      args,
+    } = (await this.source.decode<AnyInput>(details?.input?.payloads?.[0], local)) ?? {};
+    if (call === undefined || node === undefined) return NOTHING;
+    const tool = local.type;
     return this.recorded(
       journal,
       { type: 'tool', phase: 'started', call, node, tool, args: decodeValue(args) },
-      toolEnded({ call, node, tool }, outcome),
+      toolEnded({ call, node, tool }, await this.outcome(local, details?.result, failure)),
     );
   }
 }

@@ -1,13 +1,24 @@
 // What a watcher asks of the server. None of it needs a worker, or adds to a history.
 import { setTimeout as delay } from 'node:timers/promises';
 import { WorkflowFailedError } from '@temporalio/client';
-import type { Payload } from '@temporalio/common';
-import { decodePayload, type HistoryEvent } from '../../connection/histories.js';
+import type { Payload, ProtoFailure, SerializationContext } from '@temporalio/common';
+import { decodeOptionalFailureToOptionalError } from '@temporalio/common/internal/internal-non-workflow';
+import { failureIn } from '../../connection/decode-run.js';
+import {
+  decodePayload,
+  fetchPage,
+  isNotFound,
+  needsSmallPages,
+  payloadContext,
+  type CallName,
+  type HistoryEvent,
+} from '../../connection/histories.js';
 import type { LiveText } from '../../contracts/calls.js';
-import { AgentError } from '../../contracts/failure.js';
+import { AgentError, messageOf, type Failure } from '../../contracts/failure.js';
+import { preview } from '../../contracts/text.js';
 import { decodeValue } from '../../contracts/values.js';
 import { failureOfRun } from '../run-failure.js';
-import { isMissing, isPassing, type RunLink } from '../run-link.js';
+import { isPassing, type RunLink } from '../run-link.js';
 import type { Happening } from './run-event.js';
 
 /** How long a watcher waits for a server that has gone away. */
@@ -28,8 +39,25 @@ export class HistorySource {
     readonly signal: AbortSignal,
   ) {}
 
-  decode<T>(payload: Payload | null | undefined): Promise<T | undefined> {
-    return decodePayload<T>(this.link.client.options.loadedDataConverter, payload);
+  private context(call?: CallName): SerializationContext {
+    return payloadContext({ namespace: this.link.client.options.namespace, workflowId: this.link.id }, call);
+  }
+
+  async decode<T>(payload: Payload | null | undefined, call?: CallName): Promise<T | undefined> {
+    try {
+      return await decodePayload<T>(this.link.client.options.loadedDataConverter, payload, this.context(call));
+    } catch (cause) {
+      throw new AgentError(
+        'InvalidHistory',
+        `The run ${preview(this.link.id)} cannot be decoded: ${messageOf(cause)}. Give the client the dataConverter that wrote it.`,
+        { cause },
+      );
+    }
+  }
+
+  async decodeFailure(failure: ProtoFailure | null | undefined, call: CallName): Promise<Failure> {
+    const converter = this.link.client.options.loadedDataConverter;
+    return failureIn(await decodeOptionalFailureToOptionalError(converter, failure, this.context(call)));
   }
 
   private async call<T>(request: () => Promise<T>): Promise<T> {
@@ -45,22 +73,23 @@ export class HistorySource {
     }
   }
 
-  private execution(runId: string): { namespace: string; execution: { workflowId: string; runId: string } } {
-    return { namespace: this.link.client.options.namespace, execution: { workflowId: this.link.id, runId } };
-  }
-
   /** With `waitNewEvent`, goes on until the Temporal run has closed. */
   async *pages(
     runId: string,
     options: { waitNewEvent?: boolean; maximumPageSize?: number },
   ): AsyncIterable<HistoryEvent[]> {
+    const request = { execution: { workflowId: this.link.id, runId }, ...options };
     let nextPageToken: Uint8Array | undefined;
     do {
-      const request = { ...this.execution(runId), ...options, nextPageToken };
-      const page = await this.call(() => this.link.client.workflowService.getWorkflowExecutionHistory(request));
+      const page = await this.call(() =>
+        fetchPage(this.link.client, { ...request, nextPageToken }).catch((error: unknown) => {
+          if (needsSmallPages(error)) request.maximumPageSize = 1;
+          throw error;
+        }),
+      );
       nextPageToken = page.nextPageToken;
-      yield page.history?.events ?? [];
-    } while (nextPageToken?.length);
+      yield page.events;
+    } while (nextPageToken);
   }
 
   async latestRunId(): Promise<string> {
@@ -81,20 +110,24 @@ export class HistorySource {
         };
       }
     } catch (error) {
-      if (!isMissing(error)) throw error;
+      if (!isNotFound(error)) throw error;
     }
     return undefined;
   }
 
   /** The last heartbeat of each pending call that has one, by activity id. */
   async heartbeats(runId: string, wanted: ReadonlySet<string>): Promise<Map<string, LiveText>> {
-    const { pendingActivities } = await this.call(() =>
-      this.link.client.workflowService.describeWorkflowExecution(this.execution(runId)),
-    );
+    const { workflowService, options } = this.link.client;
+    const request = { namespace: options.namespace, execution: { workflowId: this.link.id, runId } };
+    const { pendingActivities } = await this.call(() => workflowService.describeWorkflowExecution(request));
     const found = new Map<string, LiveText>();
     for (const { activityId, heartbeatDetails } of pendingActivities) {
       if (!activityId || !wanted.has(activityId)) continue;
-      const live = await this.decode<LiveText | null>(heartbeatDetails?.payloads?.[0]);
+      // One that is in external storage cannot be read here, and its text comes with the reply.
+      const live = await this.decode<LiveText | null>(heartbeatDetails?.payloads?.[0], {
+        id: activityId,
+        local: false,
+      }).catch(() => undefined);
       if (typeof live?.text === 'string') found.set(activityId, live);
     }
     return found;

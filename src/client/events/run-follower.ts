@@ -76,7 +76,7 @@ export class RunFollower {
     private readonly position: Position,
     private readonly outlet: Outlet,
   ) {
-    this.reader = new HistoryReader((payload) => source.decode(payload));
+    this.reader = new HistoryReader(source);
     this.runId = position.run;
   }
 
