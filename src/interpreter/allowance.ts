@@ -20,6 +20,9 @@ export function tighterBudget(one: Budget = {}, other: Budget = {}): Budget {
 /** A run's limits, with what `resume` has added. Before it refuses, it asks whether there is more. */
 export class Allowance {
   private asking: Promise<void> | undefined;
+  /** What running sub-agents may spend. Their usage is known only when they end. */
+  private readonly shares = new Set<Budget>();
+  private readonly waiting: (() => void)[] = [];
 
   constructor(
     private readonly effects: Effects,
@@ -65,6 +68,29 @@ export class Allowance {
   exhausted(total: UsageTotal): BudgetItem | undefined {
     const left = this.remaining(total);
     return BUDGET_ITEMS.find((item) => left[item] === 0);
+  }
+
+  /** Whether something that may spend this much must wait for a sub-agent to end. A model call needs any amount. */
+  isHeldUp(total: UsageTotal, needed: Budget = {}): boolean {
+    if (this.shares.size === 0) return false;
+    const left = this.remaining(total);
+    return BUDGET_ITEMS.some((item) => {
+      const free = [...this.shares].reduce((rest, share) => rest - (share[item] ?? 0), left[item] ?? Infinity);
+      return free <= 0 || free < (needed[item] ?? 0);
+    });
+  }
+
+  nextRelease(): Promise<void> {
+    return new Promise((resolve) => this.waiting.push(resolve));
+  }
+
+  /** Sets a sub-agent's share aside, until the function that it returns is called. */
+  hold(share: Budget): () => void {
+    this.shares.add(share);
+    return () => {
+      this.shares.delete(share);
+      for (const wake of this.waiting.splice(0)) wake();
+    };
   }
 
   refusal(total: UsageTotal, item: BudgetItem): AgentError {

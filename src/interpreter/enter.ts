@@ -1,9 +1,11 @@
 // Runs one node of any kind.
 import { andThen, settle } from '../contracts/awaitable.js';
 import { AgentError, failureOf, isRecoverable, unwrap, type Result } from '../contracts/failure.js';
+import type { Budget } from '../contracts/usage.js';
 import { copyValue, encodePayload } from '../contracts/values.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import type { GraphNode, NodeDefinition } from '../graph/node.js';
+import { tighterBudget } from './allowance.js';
 import { blame } from './blame.js';
 import { unwrittenKey } from './contract-guard.js';
 import { runFork } from './fork.js';
@@ -124,12 +126,19 @@ async function runSubAgent(
 ): Promise<unknown> {
   const input = encodePayload(given, `The input of agent "${agent.name}"`);
   const site = run.site(visit, visit.nextCallId(), ['agent', agent.name, input]);
-  const { result, usage } = await run.effects.callAgent(site, {
-    agent,
-    input,
-    budget: run.allowance.remaining(run.usage.total),
-  });
-  if (usage) run.absorb(meter, visit.path, usage);
+  const { allowance } = run;
+  const share = (): Budget => tighterBudget(allowance.remaining(run.usage.total), agent.budget);
+  while (allowance.isHeldUp(run.usage.total, share())) await allowance.nextRelease();
+  run.throwIfCancelled();
+  const release = allowance.hold(share());
+  let outcome;
+  try {
+    outcome = await run.effects.callAgent(site, { agent, input, budget: allowance.remaining(run.usage.total) });
+    if (outcome.usage) run.absorb(meter, visit.path, outcome.usage);
+  } finally {
+    release();
+  }
+  const { result } = outcome;
   if (result.ok || result.error.node === undefined) return unwrap(result);
   return unwrap({ ok: false, error: { ...result.error, node: `${visit.path}/${result.error.node}` } });
 }

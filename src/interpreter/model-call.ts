@@ -32,6 +32,7 @@ export async function callModel(request: Request, visit: Visit, place: Place): P
   const call = toModelCall(request, place);
   const turn = run.effects.beforeCall();
   if (turn) await turn;
+  while (run.allowance.isHeldUp(run.usage.total)) await run.allowance.nextRelease();
   run.throwIfCancelled();
   const short = run.allowance.exhausted(run.usage.total);
   if (short) {
