@@ -71,7 +71,7 @@ function chatEvents(request: StandInRequest, reply: StandInReply) {
   };
   const callChunks = calls.flatMap(({ name, json }, index) => {
     const signed = index === 0 && { extra_content: { google: { thought_signature: seal(request) } } };
-    if (isGemini) return chunk({ tool_calls: [{ id: '', function: { name, arguments: json }, ...signed }] });
+    if (isGemini) return chunk({ tool_calls: [{ id: '', function: { name, arguments: json || '{}' }, ...signed }] });
     return [
       chunk({ tool_calls: [{ index, id: newId('call'), type: 'function', function: { name, arguments: '' } }] }),
       ...halves(json).map((part) => chunk({ tool_calls: [{ index, function: { arguments: part } }] })),

@@ -48,7 +48,7 @@ export class Failures {
 
   private withRequestId(problem: string): string {
     const id = requestIdOf(this.headers);
-    return `${problem.replace(/\.$/, '')}${id ? ` (request ${id})` : ''}.`;
+    return id ? `${problem} (request ${id}).` : problem.replace(/[^.!?]$/, '$&.');
   }
 }
 
