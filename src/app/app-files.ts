@@ -22,19 +22,21 @@ export function isSkippedFolder(name: string): boolean {
   return SKIPPED_FOLDER.test(name);
 }
 
+export function isNamedForTools(file: string): boolean {
+  return /(^|[./\\])tools\.[tj]s$/.test(file);
+}
+
 function findToolFiles(dir: string, underTools: boolean): string[] {
   const entries = readdirSync(dir, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
   return entries.flatMap((entry) => {
     const path = join(dir, entry.name);
     if (entry.isDirectory()) {
       const isOtherApp = findModule(path, 'agents') !== undefined;
-      return isSkippedFolder(entry.name) || isOtherApp
-        ? []
-        : findToolFiles(path, underTools || entry.name === 'tools');
+      return isSkippedFolder(entry.name) || isOtherApp ? [] : findToolFiles(path, underTools || entry.name === 'tools');
     }
     const stem = /^(.+)\.[tj]s$/.exec(entry.name)?.[1];
     if (stem === undefined || NOT_A_MODULE.test(entry.name) || findModule(dir, stem) !== path) return [];
-    return underTools || stem === 'tools' || stem.endsWith('.tools') ? [realpathSync(path)] : [];
+    return underTools || isNamedForTools(entry.name) ? [realpathSync(path)] : [];
   });
 }
 

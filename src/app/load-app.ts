@@ -1,10 +1,12 @@
+import { existsSync, realpathSync } from 'node:fs';
 import { relative } from 'node:path';
 import type { RunnableTool } from '../activities/execute-tool.js';
 import type { PolderConfig } from '../config.js';
 import { AgentError } from '../contracts/failure.js';
 import { unknownAgent } from '../contracts/unknown-agent.js';
 import { agentDefinition, isAgent, type AgentDefinition } from '../graph/agent-definition.js';
-import { findAppFiles, type AppFiles } from './app-files.js';
+import { authorFrame } from '../interpreter/blame.js';
+import { findAppFiles, isNamedForTools, type AppFiles } from './app-files.js';
 import { createImporter, type ModuleExports } from './import-modules.js';
 import { loadConfig } from './load-config.js';
 import { toolsIn } from './tool-exports.js';
@@ -38,12 +40,21 @@ function collectTools(dir: string, modules: App['toolModules']): Map<string, Run
   return tools;
 }
 
+/** Tool files of other folders, whose tools the app re-exports. Agents shared from there import them directly. */
+function borrowedToolFiles(tools: App['tools']): string[] {
+  const frames = [...tools.values()].map(({ implementation }) => authorFrame(implementation.declaredAt) ?? '');
+  const files = new Set(frames.map((frame) => frame.replace(/:\d+$/, '')));
+  return [...files].filter((file) => isNamedForTools(file) && existsSync(file)).map((file) => realpathSync(file));
+}
+
 export async function loadApp(folder: string): Promise<App> {
   const files = findAppFiles(folder);
   const importer = await createImporter(files.dir);
   const config = await loadConfig(files.dir, importer);
   const toolModules = new Map<string, ModuleExports>();
   for (const file of files.toolFiles) toolModules.set(file, await importer(file));
+  const tools = collectTools(files.dir, toolModules);
+  for (const file of borrowedToolFiles(tools)) toolModules.set(file, toolModules.get(file) ?? (await importer(file)));
   const exported = Object.entries(await importer(files.agentsFile)).filter(([, value]) => isAgent(value));
   if (exported.length === 0) {
     throw new AgentError(
@@ -52,7 +63,7 @@ export async function loadApp(folder: string): Promise<App> {
     );
   }
   const agents = new Map(exported.map(([name, value]) => [name, agentDefinition(value)]));
-  return { ...files, config, agents, tools: collectTools(files.dir, toolModules), toolModules };
+  return { ...files, config, agents, tools, toolModules };
 }
 
 export function agentNamed(app: App, name: string): AgentDefinition {

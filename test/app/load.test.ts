@@ -33,6 +33,16 @@ it('finds tools in every kind of tool file and export, and bundles none of their
   expect(code).not.toContain('WORKER ONLY');
 });
 
+it("serves another app's agent, once that app's tools are re-exported", async () => {
+  const { code } = await build({
+    'other/tools.ts': `export const one = ${declare('one')};`,
+    'other/agents.ts': `import { one } from './tools.js';\nexport const echo = ${echo('tools: [one]')};`,
+    'tools.ts': `export * from './other/tools.js';`,
+    'agents.ts': `export { echo } from './other/agents.js';`,
+  });
+  expect(code).not.toContain('WORKER ONLY');
+});
+
 describe('a mistake in an app gets a short message with the file and the remedy', () => {
   it.each<[string, Record<string, string>, RegExp]>([
     ['no agents.ts', {}, /^There is no agents\.ts in .*--app/],
