@@ -12,6 +12,7 @@ import { agentsPlugin, bundleAgents, type AppWorkerOptions } from 'polder/worker
 import { beforeAll, beforeEach, expect, it, onTestFinished, vi } from 'vitest';
 import observed from '../../examples/deployment/observed.config.js';
 import { projectRoot, serve } from '../support/apps.js';
+import { onSuiteServer, polder } from '../support/cli.js';
 
 const app = join(projectRoot, 'test/apps/integration');
 const SECRET = 'marzipan';
@@ -28,8 +29,8 @@ let workflowBundle: { code: string };
 beforeAll(async () => void (workflowBundle = await bundleAgents({ app, telemetry: true })));
 beforeEach(() => exporter.reset());
 
-async function start(worker: AppWorkerOptions) {
-  const served = await serve(app, { model, worker: { workflowBundle, ...worker } });
+async function start(worker: AppWorkerOptions, script = model) {
+  const served = await serve(app, { model: script, worker: { workflowBundle, ...worker } });
   onTestFinished(() => served.close());
   return served;
 }
@@ -134,6 +135,24 @@ it('marks failures with their code, and keeps their messages out', async () => {
   );
 });
 
+it('gives a resumed run a second tree in the same trace', async () => {
+  const replies = [{ toolCalls: [{ name: 'shout', args: { text: 'a' } }] }, undefined as never, 'Done.'];
+  const { client, taskQueue } = await start({ telemetry: true }, scriptedModel(replies));
+  const failed = await client.start('helper', 'Hello');
+  await expect(failed.result()).rejects.toThrow('ModelFailed');
+  const resumed = await polder(['resume', failed.id, '--no-replay', '--app', app], { env: onSuiteServer(taskQueue) });
+  expect(resumed.stdout, resumed.stderr).toContain('Done.');
+
+  expect(named('invoke_agent helper').map(({ attributes }) => attributes['error.type'])).toEqual([
+    'ModelFailed',
+    undefined,
+  ]);
+  expect(named('chat test')).toHaveLength(3);
+  expect(paths().filter((path) => !path.startsWith('invoke_agent helper'))).toEqual([]);
+  expect(new Set(spans().map((span) => span.spanContext().spanId)).size).toBe(spans().length);
+  expect(new Set(spans().map((span) => span.spanContext().traceId)).size).toBe(1);
+});
+
 it("records content when asked, and joins the trace of a caller that uses Temporal's interceptors", async () => {
   const served = await start({ telemetry: { content: true } });
   const [traceId, spanId] = ['a'.repeat(32), 'b'.repeat(16)];
@@ -177,4 +196,18 @@ it('completes a run whose hooks and tracer fail or never answer', async () => {
   const served = await start({ hooks, telemetry: { tracerProvider: { getTracer: fail } } });
   expect(await run(served, 'helper', 'Hello')).toBe(SECRET);
   release();
+});
+
+it('can be switched on under a run that began without it', async () => {
+  const taskQueue = randomUUID();
+  const plain = await start({ taskQueue, workflowBundle: undefined });
+  const { id, handle } = await plain.client.start('lead', 'Hello');
+  await expect.poll(async () => JSON.stringify((await handle.describe()).memo)).toContain('"kind":"message"');
+  await plain.close();
+  exporter.reset();
+  const resumed = (await start({ taskQueue, telemetry: true })).client.get(id);
+  await resumed.send('!');
+  await resumed.result();
+  const lead = 'invoke_agent lead > lead';
+  expect(paths()).toEqual([`${lead} > wait`, `${lead} > last`, lead, 'invoke_agent lead']);
 });
