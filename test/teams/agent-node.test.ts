@@ -7,18 +7,16 @@ import {
   nodeLLMRequest,
   parallel,
   parallelMap,
-  strategy,
   subgraph,
   tool,
   user,
   workflowTool,
   type Context,
   type Failure,
-  type Node,
 } from 'polder';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
-import { call, run } from './support.js';
+import { call, run, sequence } from './support.js';
 
 const note = createStorageKey<unknown>('a.note');
 const result = createStorageKey<string>('result');
@@ -32,16 +30,11 @@ const lookUp = tool({
   execute: () => 'found #{a.note}',
 });
 
-const sequence = (...nodes: Node<never, unknown>[]) =>
-  strategy<unknown, unknown>('main', ({ nodeStart, nodeFinish, edge }) => {
-    const steps = nodes as Node<unknown, unknown>[];
-    [nodeStart, ...steps].forEach((from, index) => edge(from).forwardTo(steps[index] ?? nodeFinish));
-  });
 const store = node('store', (value: unknown, { storage }) => (storage.set(note, value), 'on the edge'), {
   writes: [note],
 });
 const rendered = async (prompt: string, value: unknown) =>
-  (await run(sequence(store, agentNode('a', { prompt })), value, ['ok'])).prompts[0];
+  (await run(sequence('main', store, agentNode('a', { prompt })), value, ['ok'])).prompts[0];
 
 describe('a template', () => {
   it.each([
@@ -66,7 +59,11 @@ describe('a template', () => {
     '#{1 + 1}',
     "#{missing ?: 'd'}",
   ])('fails on %s, and calls no model', async (prompt) => {
-    const { output, requests } = await run(sequence(store, agentNode('a', { prompt }).attempt()), { id: 1 }, []);
+    const { output, requests } = await run(
+      sequence('main', store, agentNode('a', { prompt }).attempt()),
+      { id: 1 },
+      [],
+    );
     expect(output).toMatchObject({ ok: false, error: { code: 'MissingStorageValue' } });
     expect(requests).toEqual([]);
   });
@@ -142,16 +139,12 @@ describe.each([false, true])('an agent node (alwaysContinueAsNew: %s)', (alwaysC
   it('holds either its output or its failure, never both', async () => {
     const flaky = agentNode('flaky', { prompt: 'Go.', outputKey: result, errorKey: problem });
     const after = async (...outcomes: boolean[]) => {
-      const rounds = outcomes
-        .map(() => sequence(flaky.attempt()))
-        .map((inner, index) =>
-          strategy<unknown, unknown>(`round${index}`, (g) => g.chain(g.nodeStart, inner, g.nodeFinish)),
-        );
+      const rounds = outcomes.map((_, index) => sequence(`round${index}`, flaky.attempt()));
       const script = () => {
         if (outcomes.shift()) return 'fine';
         throw new AgentError('ModelFailed', 'down');
       };
-      return Object.keys((await run(sequence(...rounds), '', script, options)).storage);
+      return Object.keys((await run(sequence('main', ...rounds), '', script, options)).storage);
     };
     expect(await after(true, false)).toEqual(['problem']);
     expect(await after(false, true)).toEqual(['result']);
@@ -161,6 +154,7 @@ describe.each([false, true])('an agent node (alwaysContinueAsNew: %s)', (alwaysC
     const session = agentSession('notes', { window: 3 });
     const speaker = (name: string) => agentNode(name, { prompt: name, session });
     const graph = sequence(
+      'main',
       speaker('a'),
       speaker('b'),
       speaker('c'),
@@ -188,10 +182,10 @@ describe('an agent node', () => {
 
   it('holds a prompt function to its declared reads, and does not render its text', async () => {
     const prompt = (_: unknown, { storage }: Context) => `${String(storage.getValue(note))} #{input}`;
-    expect((await run(sequence(store, agentNode('a', { prompt, reads: [note] })), 'x', ['ok'])).prompts).toEqual([
-      ['x #{input}'],
-    ]);
-    await expect(run(sequence(store, agentNode('a', { prompt })), 'x', [])).rejects.toMatchObject({
+    expect(
+      (await run(sequence('main', store, agentNode('a', { prompt, reads: [note] })), 'x', ['ok'])).prompts,
+    ).toEqual([['x #{input}']]);
+    await expect(run(sequence('main', store, agentNode('a', { prompt })), 'x', [])).rejects.toMatchObject({
       code: 'ContractViolated',
     });
   });
@@ -226,7 +220,7 @@ describe('an agent node', () => {
       Math.max(...trace.map(({ result = '' }) => result.length)),
     ]);
     const { output, storage } = await run(
-      sequence(many, read),
+      sequence('main', many, read),
       Array.from({ length: 210 }, (_, index) => index),
       () => 'x'.repeat(3000),
     );

@@ -1,4 +1,4 @@
-import { agent, type Message, type Node } from 'polder';
+import { agent, AgentError, strategy, type Message, type Node } from 'polder';
 import {
   runInMemory,
   scriptedModel,
@@ -33,3 +33,33 @@ export async function run<Out>(
   const result = await runInMemory(agentOf(strategy), input, { model, ...options });
   return { ...result, requests: model.requests, prompts: model.requests.map(({ prompt }) => texts(prompt)) };
 }
+
+export const decide = (action: string, member = '', message = '') => JSON.stringify({ action, member, message });
+
+/** Replies by who asks: a member's name, `bid:<name>`, or `supervisor`. A function is called, so that it can throw. */
+export type Parts = Record<string, (ScriptedReply | (() => never))[]>;
+
+export function speaker({ node }: ScriptedRequest) {
+  const [last, name, outer] = node.split('/').reverse();
+  if (last !== 'ask' && last !== 'answer') return 'supervisor';
+  return outer === 'bidding' ? `bid:${name}` : name!;
+}
+
+export function playing(parts: Parts) {
+  const left = Object.fromEntries(Object.entries(parts).map(([name, replies]) => [name, [...replies]]));
+  return (request: ScriptedRequest): ScriptedReply => {
+    const reply = left[speaker(request)]?.shift();
+    if (reply === undefined) throw new AgentError('Aborted', `No reply is left for ${speaker(request)}.`);
+    return typeof reply === 'function' ? reply() : reply;
+  };
+}
+
+export function outage(): never {
+  throw new AgentError('ModelFailed', 'The provider is down.');
+}
+
+export const sequence = (name: string, ...nodes: Node<never, unknown>[]) =>
+  strategy<unknown, unknown>(name, ({ nodeStart, nodeFinish, edge }) => {
+    const steps = nodes as Node<unknown, unknown>[];
+    [nodeStart, ...steps].forEach((from, index) => edge(from).forwardTo(steps[index] ?? nodeFinish));
+  });
