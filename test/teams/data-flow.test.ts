@@ -3,6 +3,7 @@ import {
   agentNode,
   createStorageKey,
   node,
+  nodeExecuteTools,
   parallel,
   parallelMap,
   singleRunStrategy,
@@ -195,6 +196,8 @@ describe('the data-flow check', () => {
       /write #\{analysis.risk:level\}/,
     ],
     ['a field of the input after a dot', [agentNode('a', { prompt: '#{input.id}' })], /write #\{input:id\}/],
+    ['a tool that the model may not call', [agentNode('a', { prompt: 'Go.', tools: [jot] }), read], /a → read/],
+    ['tools that cannot reach storage', [nodeExecuteTools(), read], /No node declares/],
     ['an expression', [agentNode('a', { prompt: '#{1 + 1}' })], /No node declares/],
     [
       'a missing key after functions that cannot see storage',
@@ -237,8 +240,7 @@ describe('the data-flow check', () => {
       [both(idle, idle).fold(0, (sum, _, { storage }) => (storage.set(key, ''), sum)), read],
       /the fold of "fork"/,
     ],
-    ["an agent node's workflow tool", [agentNode('a', { prompt: 'Go.', tools: [jot] }), read], /Only "a"/],
-    ["a subgraph's workflow tool", [scoped({ tools: [jot] }, singleRunStrategy() as Step), read], /execute/],
+    ["a subgraph's workflow tool", [scoped({ tools: [jot] }, nodeExecuteTools('execute') as Step), read], /execute/],
     [
       'a condition on a result',
       [routed(analyst.attempt(), [(edge) => edge.onCondition((result) => result.ok), read], [otherwise, idle])],

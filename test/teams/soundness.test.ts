@@ -25,7 +25,7 @@ import { decide, sequence, speaker } from './support.js';
 
 type Step = Node<unknown, unknown>;
 
-const GRAPHS = Number(process.env.SOUNDNESS_GRAPHS ?? 400);
+const GRAPHS = 400;
 const RUNS = 12;
 const KEYS = ['a', 'b', 'c'].map((name) => createStorageKey<never>(name));
 
@@ -167,7 +167,6 @@ it('never lets a graph that passes meet MissingStorageValue', async () => {
       expect(await meetsMissingValue(random), `seed ${seed}`).toBe(false);
     }
   }
-  console.log(tally);
   // Neither refusing everything nor a run that notices nothing would pass.
   expect(tally.passed).toBeGreaterThan(GRAPHS / 8);
   expect(tally.confirmed).toBeGreaterThan(tally.refused / 2);
