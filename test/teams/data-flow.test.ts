@@ -39,7 +39,12 @@ const analyst = agentNode('analyst', { prompt: 'Go.', outputKey: key, errorKey: 
 const readFailure = agentNode('readFailure', { prompt: '#{error.risk:message}' });
 const reviewer = agentNode('reviewer', { prompt: '#{analysis.risk}' });
 const both = <T>(one: Node<unknown, T>, other: Node<unknown, T>) => parallel('fork', [one, other]);
-const jot = workflowTool({ name: 'jot', description: 'Jots.', input: z.object({}), execute: () => 1 });
+const jot = workflowTool({
+  name: 'jot',
+  description: 'Jots.',
+  input: z.object({}),
+  execute: (_, { storage }) => storage.set(key, ''),
+});
 
 function check(...steps: Node<never, unknown>[]) {
   const definition = agentDefinition(agentOf(sequence('main', ...steps)));
