@@ -104,8 +104,14 @@ describe('random graphs on a real server', () => {
 
   it('agree with runInMemory in output, path, storage and usage, and send valid transcripts', async () => {
     const agents = Object.values(served) as Agent<string, unknown>[];
-    await Promise.all(agents.map((agent) => expectSameOnServer(agent, false)));
-    await Promise.all(agents.slice(0, 3).map((agent) => expectSameOnServer(agent, true)));
+    // A server delays a run that continues as new within a second, so only short ones do that here.
+    const lengths = await Promise.all(agents.map(async (agent) => (await inMemory(agent)).path.inOrder.length));
+    const short = agents.filter((_, index) => lengths[index]! <= 12);
+    expect(short).not.toEqual([]);
+    await Promise.all([
+      ...agents.map((agent) => expectSameOnServer(agent, false)),
+      ...short.map((agent) => expectSameOnServer(agent, true)),
+    ]);
     expect(model.requests.length).toBeGreaterThan(50);
     for (const { prompt } of model.requests) expectValidTranscript(prompt);
   });
