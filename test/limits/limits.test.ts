@@ -1,37 +1,13 @@
 import { join } from 'node:path';
-import { Worker } from '@temporalio/worker';
-import { runInMemory, type TestApp } from 'polder/testing';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { bundleApp } from '../../src/app/bundle.js';
-import { loadApp } from '../../src/app/load-app.js';
-import { projectRoot, serve, tempFolder } from '../support/apps.js';
+import { describe, expect, it } from 'vitest';
+import { MAX_PENDING_CALLS, MAX_STARTS_AT_ONCE } from '../../src/contracts/limits.js';
+import { tempFolder } from '../support/apps.js';
 import { readLedger } from '../support/ledger.js';
-import { calls, emits, keeps, loop, map, pure, pureInside } from './app/agents.js';
-import { activityTypes, historiesOf, LIMITS_APP, refusedTasks, startContinuing, turnsModel } from './support.js';
+import { calls, emits, keeps, loop, map, wideMap } from './app/agents.js';
+import { activityTypes, historiesOf, refusedTasks, servedForThisFile, startContinuing } from './support.js';
 
-let app: TestApp;
-let workflowBundle: { code: string };
-beforeAll(async () => {
-  workflowBundle = await bundleApp(await loadApp(join(projectRoot, LIMITS_APP)));
-  app = await serve(LIMITS_APP, { model: turnsModel(), worker: { workflowBundle } });
-});
-afterAll(() => app.close());
-
-/** A run's output and histories. No task of it may have been refused. */
-async function finish(agent: { name: string }, input: unknown) {
-  const run = await app.client.start(agent.name, input);
-  const output = await run.result();
-  const histories = await historiesOf(app, run.handle);
-  expect(histories.flatMap(refusedTasks)).toEqual([]);
-  return { output, histories, events: histories.flat(), run };
-}
-
-async function expectToReplay(histories: object[][]) {
-  const results = [];
-  const given = histories.map((events, index) => ({ workflowId: `replay-${index}`, history: { events } }));
-  for await (const { error } of Worker.runReplayHistories({ workflowBundle }, given)) results.push(error);
-  expect(results).toEqual(histories.map(() => undefined));
-}
+// Debug mode has no deadlock detector, so that these tests do not depend on the machine's speed.
+const { app, finish, expectToReplay } = await servedForThisFile({ debugMode: true });
 
 describe('payloads', () => {
   it('makes an oversized result an error result, after one execution', async () => {
@@ -124,33 +100,32 @@ describe('a history', () => {
   });
 });
 
-describe('a loop of pure nodes', () => {
-  it('adds no event', async () => {
-    const [few, many] = [await finish(pure, { left: 1 }), await finish(pure, { left: 2_000 })];
-    expect(many.events).toHaveLength(few.events.length);
-  });
-
-  it('outlasts the deadlock detector by continuing as new', async () => {
-    const { output, histories } = await finish(pure, { left: 110, busyMs: 50 });
-    expect(output).toBe('done');
-    expect(histories.length).toBeGreaterThan(1);
-  });
-
-  it('outlasts it inside a function node, and replays', async () => {
-    const { output, histories } = await finish(pureInside, { left: 110, busyMs: 50 });
-    expect(output).toBe('done');
-    await expectToReplay(histories);
-  });
-
-  it('can be cancelled', async () => {
-    const run = await app.client.start(pureInside, { left: 1e8 });
-    await expect.poll(async () => (await run.handle.describe()).historyLength).toBeGreaterThan(3);
+describe('a wide fan-out', () => {
+  it.each([
+    [calls.name, { count: 2_100, args: { ms: 600_000 } }],
+    [wideMap.name, Array(2_100).fill(600_000)],
+  ])("starts the 2,100 calls of %s in portions, and under the server's pending limit", async (agent, input) => {
+    const run = await app.client.start(agent, input);
+    const pending = async () => (await run.handle.describe()).raw.pendingActivities!.length;
+    await expect.poll(pending, { interval: 500 }).toBe(MAX_PENDING_CALLS);
     await run.cancel();
     await expect(run.result()).rejects.toMatchObject({ code: 'Cancelled' });
+
+    const events = (await historiesOf(app, run.handle)).flat();
+    const tasks = events.flatMap(({ activityTaskScheduledEventAttributes: scheduled }) =>
+      scheduled ? Number(scheduled.workflowTaskCompletedEventId) : [],
+    );
+    expect([tasks.length, refusedTasks(events)]).toEqual([MAX_PENDING_CALLS, []]);
+    expect(tasks.filter((task) => task === tasks[0])).toHaveLength(MAX_STARTS_AT_ONCE);
   });
 
-  it.each([false, true])('runs in memory (alwaysContinueAsNew: %s)', async (alwaysContinueAsNew) => {
-    const left = alwaysContinueAsNew ? 2_000 : 50_000;
-    expect((await runInMemory(pure, { left }, { alwaysContinueAsNew })).path).toHaveLength(left);
+  it('makes every call that it has held back', async () => {
+    const count = MAX_STARTS_AT_ONCE + 20;
+    expect(await (await app.client.start(calls, { count })).result()).toEqual(Array(count).fill(0));
+  });
+
+  it('fails a fan-out whose results would end the run, with its node', async () => {
+    const run = await app.client.start(calls, { count: 32, args: { bytes: 1_700_000 } });
+    await expect(run.result()).rejects.toMatchObject({ code: 'HistoryTooLarge', node: 'calls' });
   });
 });

@@ -1,7 +1,12 @@
 import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
 import type { WorkflowHandle } from '@temporalio/client';
+import { Worker } from '@temporalio/worker';
 import { scriptedModel, type TestApp } from 'polder/testing';
+import { bundleAgents } from 'polder/worker';
+import { afterAll, expect } from 'vitest';
 import type { HistoryEvent } from '../../src/connection/histories.js';
+import { projectRoot, serve } from '../support/apps.js';
 import { historiesOf as historiesOfWorkflow } from '../support/histories.js';
 
 export const LIMITS_APP = 'test/limits/app';
@@ -34,3 +39,26 @@ export const activityTypes = (events: HistoryEvent[]) =>
 /** Workflow tasks that the server or the deadlock detector refused. One that is closed to flush results is none. */
 export const refusedTasks = (events: HistoryEvent[]) =>
   events.flatMap(({ workflowTaskFailedEventAttributes: failed }) => failed?.failure?.message ?? []);
+
+export async function servedForThisFile(options: { debugMode?: boolean } = {}) {
+  const worker = { ...options, workflowBundle: await bundleAgents({ app: join(projectRoot, LIMITS_APP) }) };
+  const app = await serve(LIMITS_APP, { model: turnsModel(), worker });
+  afterAll(() => app.close());
+
+  /** A run's output and histories. No task of it may have been refused. */
+  async function finish(agent: { name: string }, input: unknown) {
+    const run = await app.client.start(agent.name, input);
+    const output = await run.result();
+    const histories = await historiesOf(app, run.handle);
+    expect(histories.flatMap(refusedTasks)).toEqual([]);
+    return { output, histories, events: histories.flat(), run };
+  }
+
+  async function expectToReplay(histories: HistoryEvent[][]) {
+    const errors = [];
+    const given = histories.map((events, index) => ({ workflowId: `replay-${index}`, history: { events } }));
+    for await (const { error } of Worker.runReplayHistories(worker, given)) errors.push(error);
+    expect(errors).toEqual(histories.map(() => undefined));
+  }
+  return { app, finish, expectToReplay };
+}
