@@ -1,6 +1,6 @@
 import { scriptedModel, type TestApp } from 'polder/testing';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { calls, depth0, impatient, twins } from '../apps/people/agents.js';
+import { calls, crew, depth0, impatient, twins } from '../apps/people/agents.js';
 import { replyTo } from '../apps/people/replies.js';
 import { serve } from '../support/apps.js';
 import { readLedger } from '../support/ledger.js';
@@ -130,6 +130,14 @@ describe('questions', () => {
     await run.answer(question!.id, 'A-7');
     expect(await run.result()).toBe('The user was told. | A-7');
     expect(ofType(await collect(run.events()), 'reply')).toMatchObject([{ text: 'One moment.' }]);
+  });
+
+  it('and approvals come from the members of a team', async () => {
+    const input = callsTo(newLedger(), ['ask_user', { question: 'Which order?' }], ['refund', { amount: 100 }]);
+    const run = await app.client.start(crew, input);
+    for (const request of await waitingFor(run, 2))
+      await (request.kind === 'question' ? run.answer(request.id, 'A-7') : run.approve(request.id));
+    expect(await run.result()).toBe('A-7 | paid 100');
   });
 
   it('of sub-agents in branches are told apart, and answered through the parent', async () => {

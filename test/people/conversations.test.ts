@@ -100,6 +100,13 @@ describe('a conversation', () => {
     );
   });
 
+  it('takes 100 unread messages, and no more', async () => {
+    const { run } = await open('first', deaf);
+    await waitingFor(run);
+    for (let batch = 0; batch < 10; batch++) await Promise.all(Array.from({ length: 10 }, () => run.send('hi')));
+    await expect(run.send('hi')).rejects.toMatchObject({ code: 'InboxFull' });
+  });
+
   it.each(['steady', 'restless'])('is interrupted mid-turn, and goes on with a valid transcript: %s', async (kind) => {
     const ledger = newLedger();
     const run = await (kind === 'steady' ? app.client.start(chat, '') : startRestless(app.client, 'chat', ''));

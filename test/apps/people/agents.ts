@@ -1,5 +1,6 @@
 import {
   agent,
+  agentNode,
   askUserTool,
   conversationStrategy,
   functionalStrategy,
@@ -9,6 +10,8 @@ import {
   singleRunStrategy,
   strategy,
   subAgent,
+  team,
+  TeamProtocols,
   tellUserTool,
   unwrap,
   user,
@@ -113,5 +116,14 @@ export const proposes = agent({
     );
     const check = node('check', async (paid: string, ctx) => (unwrap(await ctx.askHuman({ question: 'Fine?' })), paid));
     chain(nodeStart, say('amount'), pay, check, nodeFinish);
+  }),
+});
+
+export const crew = agent({
+  name: 'crew',
+  ...common,
+  strategy: team('crew', {
+    members: [agentNode('clerk', { prompt: '#{input}', tools: [askUserTool(), refund] })],
+    protocol: TeamProtocols.sequential(),
   }),
 });
