@@ -25,7 +25,7 @@ export class Inbox {
     this.messages = saved.messages;
     this.receipts = new Map(saved.receipts);
     setHandler(defineUpdate<MessageReceipt, [InboxMessage]>(UPDATE.send), (message) => this.receive(message), {
-      validator: (message) => this.validate(message),
+      validator: (message: InboxMessage) => this.validate(message),
       description: 'Sends a message to the conversation: { id, text }.',
     });
   }

@@ -51,7 +51,7 @@ export class Requests {
     this.closed = new Map(saved.closed);
     this.early = saved.early;
     setHandler(defineUpdate<AnswerReceipt, [Answer]>(UPDATE.answer), (answer) => this.receive(answer), {
-      validator: (answer) => this.validate(answer),
+      validator: (answer: Answer) => this.validate(answer),
       description:
         'Answers a request that polder.status lists: { requestId, action: answer | approve | deny | abort, value?, args?, by?, reason? }.',
     });

@@ -74,11 +74,12 @@ export function conversationStrategy(options: ConversationOptions = {}): Node<st
   const { failureReply = 'Sorry, something went wrong. Please try again.' } = options;
   const compression = options.compression === false ? undefined : (options.compression ?? DEFAULT_COMPRESSION);
 
-  function sendReply(outcome: Result<string>, { llm, storage, reply }: Context): null {
+  function sendReply(outcome: Result<string>, ctx: Context): null {
+    const { llm, storage } = ctx;
     const text = outcome.ok
       ? outcome.value
       : endTurnEarly(llm, storage.remove(failedPrompt) ?? llm.prompt, failureReply);
-    reply(sendable(text));
+    ctx.reply(sendable(text));
     storage.set(lastReply, text);
     return null;
   }

@@ -18,7 +18,7 @@ export function askUserTool(
     description: options.description ?? 'Asks the user a question, and waits for the answer.',
     input: objectOf({ question: text }),
     execute: async ({ question }, ctx) => unwrap(await ctx.askHuman({ question, timeout: options.timeout })),
-  }) as Tool<{ question: string }, string>;
+  });
 }
 
 /** Lets a model tell the user something, as a `reply` event, and go on with its work. */
@@ -31,5 +31,5 @@ export function tellUserTool(options: UserToolOptions = {}): Tool<{ message: str
       ctx.reply(message);
       return 'The user was told.';
     },
-  }) as Tool<{ message: string }, string>;
+  });
 }
