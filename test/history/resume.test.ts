@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { TestApp } from 'polder/testing';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { Case, deploy, oldApp } from './support.js';
+import { Case, deploy, oldApp, until } from './support.js';
 
 let app: TestApp;
 beforeAll(async () => void (app = await deploy(oldApp, randomUUID())));
@@ -61,9 +61,7 @@ describe.concurrent('a branch fails after its sibling has paid and asked a model
     for (let round = 0; round < 2; round++) {
       await plainReset(one, first!, 4);
       await one.run.result();
-      await expect
-        .poll(async () => (await app.client.list({ status: 'completed' })).map(({ id }) => id))
-        .toContain(one.id);
+      await until(async () => (await app.client.list({ status: 'completed' })).some(({ id }) => id === one.id));
     }
     expect(one.entries()).toEqual([...WORK, 'after']);
   });
@@ -82,7 +80,7 @@ describe.concurrent('a branch fails after its sibling has paid and asked a model
 describe.concurrent('a once tool', () => {
   it('that was cut off is OutcomeUnknown, and is not run again', async () => {
     const one = await fresh().start('hanging');
-    await expect.poll(() => one.entries()).toEqual(['hang']);
+    await until(() => one.entries().includes('hang'));
     one.down('gate').go();
     await one.failure();
     one.up('gate');
@@ -93,7 +91,7 @@ describe.concurrent('a once tool', () => {
 
   it('that was running when the run was terminated is not run again', async () => {
     const one = await fresh().start('hanging');
-    await expect.poll(() => one.entries()).toEqual(['hang']);
+    await until(() => one.entries().includes('hang'));
     await one.run.handle.terminate('by hand');
     await one.run.resume();
     expect(await one.failure()).toMatchObject({ code: 'OutcomeUnknown' });

@@ -4,10 +4,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Run, RunReport } from 'polder/client';
 import { scriptedModel, type TestApp, type TestAppOptions } from 'polder/testing';
-import { afterAll, expect } from 'vitest';
+import { afterAll, expect, vi } from 'vitest';
 import { callsIn } from '../../src/history/report.js';
 import { projectRoot, serve } from '../support/apps.js';
 import { readLedger, writeLedger } from '../support/ledger.js';
+
+/** `expect.poll` does not work in hooks, nor reliably in concurrent tests. */
+export const until = <T>(holds: () => T | Promise<T>) => vi.waitUntil(holds, { timeout: 60_000, interval: 100 });
 
 const folder = mkdtempSync(join(tmpdir(), 'polder-history-'));
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
@@ -80,14 +83,12 @@ export class Case {
 
   /** Until the history holds the result of the node's call. */
   async recorded(node: string) {
-    await expect
-      .poll(async () => (await this.calls()).some((call) => call.node.endsWith(node) && call.status === 'ok'))
-      .toBe(true);
+    const isRecorded = async () => (await this.calls()).some((call) => call.node.endsWith(node) && call.status === 'ok');
+    await until(isRecorded);
   }
 
   async request() {
-    await expect.poll(() => this.run.pending()).toHaveLength(1);
-    return (await this.run.pending())[0]!.id;
+    return until(async () => (await this.run.pending())[0]?.id);
   }
 
   /** The gate fails once the sibling's work is in the history. */

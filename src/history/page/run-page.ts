@@ -49,7 +49,8 @@ function transcriptOf(call: CallReport, parts: Parts): object {
   return { title: `[${call.number}] ${callLabel(call)}`, facts: facts.join(' · '), last };
 }
 
-function timeline({ root, startedAt: start, endedAt: end = Date.now() }: RunReport): Markup[] {
+function timeline({ root, endedAt: end = Date.now() }: RunReport): Markup[] {
+  const start = root?.startedAt ?? end;
   const percent = (time: number): string =>
     `${Math.max(0, Math.min(100, (100 * time) / Math.max(1, end - start))).toFixed(2)}%`;
   const cells = (label: string, depth: number, { startedAt, endedAt = end }: CallReport | VisitReport): Markup =>
