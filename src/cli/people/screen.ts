@@ -23,7 +23,7 @@ export class Screen {
   }
 
   /** Text with no newline added. */
-  write(text: string, { dim = false } = {}): void {
+  write(text: string, { dim }: { dim?: boolean } = {}): void {
     this.whenFree(() => {
       const safe = terminalText(text);
       process.stderr.write(dim && process.stderr.isTTY && process.stderr.hasColors() ? `\x1b[2m${safe}\x1b[22m` : safe);

@@ -25,7 +25,8 @@ function append([, length, hash]: TextProgress, stream: string, text: string): T
   return [{ event: { type: 'textDelta', text }, progress: [stream, length + text.length, hashOn(hash, text)] }];
 }
 
-export function stepsToHeartbeat(progress: TextProgress = RESTART.progress, live: LiveText): TextStep[] {
+export function stepsToHeartbeat(delivered: TextProgress | undefined, live: LiveText): TextStep[] {
+  const progress = delivered ?? RESTART.progress;
   const [known, length] = progress;
   const stream = live.stream.slice(0, STREAM_ID_CHARACTERS);
   if (length > 0 && known !== stream) return [RESTART, ...stepsToHeartbeat(undefined, live)];
@@ -34,7 +35,8 @@ export function stepsToHeartbeat(progress: TextProgress = RESTART.progress, live
   return append(progress, stream, live.text.slice(length - live.offset).replace(/[\ud800-\udbff]$/, ''));
 }
 
-export function stepsToReply(progress: TextProgress = RESTART.progress, text: string): TextStep[] {
+export function stepsToReply(delivered: TextProgress | undefined, text: string): TextStep[] {
+  const progress = delivered ?? RESTART.progress;
   const [stream, length, hash] = progress;
   if (length <= text.length && hashOn(FNV_BASIS, text.slice(0, length)) === hash)
     return append(progress, stream, text.slice(length));
