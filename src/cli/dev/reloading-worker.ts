@@ -58,7 +58,7 @@ export class ReloadingWorker {
   noteSave(): void {
     const save = ++this.saves;
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => (this.loading = this.loading.then(() => this.reload(save))), SETTLE_MS);
+    this.timer = setTimeout(() => void (this.loading = this.loading.then(() => this.reload(save))), SETTLE_MS);
   }
 
   /** Waits for calls in flight until `giveUp` resolves. */
