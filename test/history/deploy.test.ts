@@ -27,7 +27,8 @@ const runs = Object.fromEntries([...FAILING, ...OPEN].map((name) => [name, new C
 
 const replayed = async (replayer: Replayer, { id }: Case) =>
   replayRun(replayer, await loadRun(serverSource(app.client.client), { workflowId: id }));
-const cli = (folder: string, ...args: string[]) => polder([...args, '--app', folder], { env: onSuiteServer(taskQueue) });
+const cli = (folder: string, ...args: string[]) =>
+  polder([...args, '--app', folder], { env: onSuiteServer(taskQueue) });
 
 beforeAll(async () => {
   app = await deploy(oldApp, taskQueue);
@@ -46,13 +47,23 @@ describe('replay', () => {
     const report = await replayed(before, runs.buggy);
     expect(report).toMatchObject({ verdict: 'same', error: { code: 'NodeFailed', node: 'buggy/bug' } });
     expect(report.error?.stack).toMatch(/TypeError: the node broke\n.*history\/app\/agents\.ts:\d+/);
-    expect(report.steps.at(-1)).toMatchObject({ node: 'buggy/bug', input: runs.buggy.ledger, storage: { note: 'reached' } });
+    expect(report.steps.at(-1)).toMatchObject({
+      node: 'buggy/bug',
+      input: runs.buggy.ledger,
+      storage: { note: 'reached' },
+    });
     expect([model.requests.length, runs.buggy.entries()]).toEqual([calls, ['think', 'pay']]);
   });
 
   it('says that a failure is gone, also from a sub-agent', async () => {
-    expect(await replayed(after, runs.buggy)).toMatchObject({ verdict: 'fixed', next: expect.stringContaining('"look"') });
-    expect(await replayed(before, runs.nested)).toMatchObject({ verdict: 'same', error: { node: 'nested/buggy/buggy/bug' } });
+    expect(await replayed(after, runs.buggy)).toMatchObject({
+      verdict: 'fixed',
+      next: expect.stringContaining('"look"'),
+    });
+    expect(await replayed(before, runs.nested)).toMatchObject({
+      verdict: 'same',
+      error: { node: 'nested/buggy/buggy/bug' },
+    });
     expect(await replayed(after, runs.nested)).toMatchObject({ verdict: 'fixed', error: undefined });
   });
 
@@ -60,7 +71,12 @@ describe('replay', () => {
     expect(await replayed(after, runs.reworded)).toMatchObject({
       verdict: 'changed',
       changes: [
-        { kind: 'prompt', node: 'reworded/think', count: 2, diff: expect.stringMatching(/^- +Be kind\.\n\+ +Be brief\.$/m) },
+        {
+          kind: 'prompt',
+          node: 'reworded/think',
+          count: 2,
+          diff: expect.stringMatching(/^- +Be kind\.\n\+ +Be brief\.$/m),
+        },
         { kind: 'arguments', node: 'reworded/look', diff: expect.stringMatching(/^-.*"old"\n\+.*"new"$/m) },
       ],
     });
@@ -69,7 +85,11 @@ describe('replay', () => {
   it('names the node at which the code diverges, and what each side does', async () => {
     expect(await replayed(after, runs.rewired)).toMatchObject({
       verdict: 'diverged',
-      divergence: { node: 'rewired/look', recorded: expect.stringContaining('"look"'), now: expect.stringContaining('"pay"') },
+      divergence: {
+        node: 'rewired/look',
+        recorded: expect.stringContaining('"look"'),
+        now: expect.stringContaining('"pay"'),
+      },
     });
   });
 
@@ -99,15 +119,25 @@ describe('replay', () => {
     const file = scratch('shown.json');
     const show = ['workflow', 'show', '--address', app.address, '-w', runs.buggy.id, '-o', 'json'];
     writeFileSync(file, execFileSync(process.env.TEMPORAL_CLI_PATH ?? 'temporal', show));
-    const { code, stdout } = await polder(['replay', file, '--steps', '--app', oldApp], { env: { TEMPORAL_ADDRESS: '127.0.0.1:1' } });
-    expect([code, stdout]).toEqual([0, expect.stringMatching(/storage +\{"note":"reached"\}[^]*Same:[^]*agents\.ts:\d+/)]);
+    const { code, stdout } = await polder(['replay', file, '--steps', '--app', oldApp], {
+      env: { TEMPORAL_ADDRESS: '127.0.0.1:1' },
+    });
+    expect([code, stdout]).toEqual([
+      0,
+      expect.stringMatching(/storage +\{"note":"reached"\}[^]*Same:[^]*agents\.ts:\d+/),
+    ]);
     expect(JSON.parse(readFileSync(file, 'utf8')).polder).toBeUndefined();
   });
 });
 
 describe('the deploy gate', () => {
   it('passes the code that the runs began on', async () => {
-    expect(await checkOpenRuns(app.client.client, taskQueue, before)).toEqual({ checked: 3, broken: [], changed: [], pinned: [] });
+    expect(await checkOpenRuns(app.client.client, taskQueue, before)).toEqual({
+      checked: 3,
+      broken: [],
+      changed: [],
+      pinned: [],
+    });
   });
 
   it('names each run whose paused node was renamed, and lets a patched edit through', async () => {
@@ -133,7 +163,10 @@ describe('the deploy gate', () => {
 describe('resume on the new code', () => {
   it('finishes a run whose bug is fixed', async () => {
     const { code, stdout, stderr } = await cli(newApp, 'resume', runs.buggy.id, '--json');
-    expect([code, JSON.parse(stdout)]).toEqual([0, { id: runs.buggy.id, status: 'completed', output: runs.buggy.ledger }]);
+    expect([code, JSON.parse(stdout)]).toEqual([
+      0,
+      { id: runs.buggy.id, status: 'completed', output: runs.buggy.ledger },
+    ]);
     expect(stderr).toContain('Kept: 2 earlier calls.');
     expect(runs.buggy.entries()).toEqual(['think', 'pay', 'after']);
   });
@@ -155,7 +188,10 @@ describe('resume on the new code', () => {
     repriced.up('gate');
     for (let round = 0; round < 2; round++) {
       await repriced.run.resume();
-      expect(await repriced.failure()).toMatchObject({ code: 'OutcomeUnknown', message: expect.stringContaining('other arguments') });
+      expect(await repriced.failure()).toMatchObject({
+        code: 'OutcomeUnknown',
+        message: expect.stringContaining('other arguments'),
+      });
     }
     expect(repriced.entries()).toEqual(['pay 1', 'done']);
     await repriced.run.resume({ repeat: ['pay'] });

@@ -32,7 +32,9 @@ describe('inspect', () => {
   it('rebuilds every prompt as the model got it, across continue-as-new', async () => {
     const report = await reading.run.inspect();
     const sent = model.requests.filter(({ tools }) => tools.length > 0).map(({ prompt }) => prompt);
-    expect((await reading.calls(report)).flatMap((call) => (call.request ? [call.request().messages] : []))).toEqual(sent);
+    expect((await reading.calls(report)).flatMap((call) => (call.request ? [call.request().messages] : []))).toEqual(
+      sent,
+    );
     expect(report).toMatchObject({ status: 'completed', input: HOSTILE, output: 'Read.', usage: { modelCalls: 3 } });
     expect(report.runIds.length).toBeGreaterThan(3);
   });
@@ -50,8 +52,12 @@ describe('inspect', () => {
     const one = await fresh().start('asking');
     await expect
       .poll(() => app.client.list({ waiting: true }))
-      .toMatchObject([{ id: one.id, agent: 'asking', status: 'running', waiting: [{ kind: 'question', node: 'asking/ask' }] }]);
-    await expect.poll(() => app.client.list({ agent: 'reader' })).toMatchObject([{ id: reading.id, status: 'completed' }]);
+      .toMatchObject([
+        { id: one.id, agent: 'asking', status: 'running', waiting: [{ kind: 'question', node: 'asking/ask' }] },
+      ]);
+    await expect
+      .poll(() => app.client.list({ agent: 'reader' }))
+      .toMatchObject([{ id: reading.id, status: 'completed' }]);
   });
 });
 
@@ -62,12 +68,17 @@ describe('the commands', () => {
     one.up('gate');
     await one.run.resume();
     await one.failure();
-    const [{ code, stdout }, listed] = await Promise.all([cli('inspect', one.id), cli('list', '--status', 'failed')]);
-    expect(code).toBe(0);
+    const [{ code, stdout, stderr }, listed] = await Promise.all([
+      cli('inspect', one.id),
+      cli('list', '--status', 'failed'),
+    ]);
+    expect([code, stderr]).toEqual([0, '']);
     expect(stdout).toMatch(
       /Resumed .* after ToolFailed at delegating\/both\/other\/gate[^]*model demo\/test .*tokens[^]*other\[0\][^]*worker\[1\][^]*sub-agent [^]*tool pay .*reused[^]*tool glance[^]*after .*✗ ToolFailed[^]*Failure +ToolFailed at delegating\/after: after is down/,
     );
-    expect(listed.stdout.split('\n').filter((line) => line.includes(one.id))).toEqual([expect.stringMatching(/delegating +failed/)]);
+    expect(listed.stdout.split('\n').filter((line) => line.includes(one.id))).toEqual([
+      expect.stringMatching(/delegating +failed/),
+    ]);
   });
 
   it('keep text from moving the terminal, and read an export', async () => {
@@ -78,7 +89,9 @@ describe('the commands', () => {
       cli('inspect', file, '--prompt', '5'),
       cli('inspect', 'no-such-run'),
     ]);
-    expect(prompt.stdout).toMatch(/\[system\]\n +Read the pages\.\n\[user\]\n.*\\u001b\[2J\\u202e\n[^]*← page 4{400}\n\[reply\]\n +Read\./);
+    expect(prompt.stdout).toMatch(
+      /\[system\]\n +Read the pages\.\n\[user\]\n.*\\u001b\[2J\\u202e\n[^]*← page 4{400}\n\[reply\]\n +Read\./,
+    );
     expect(tree.stdout).toContain('[5] model');
     expect([...(tree.stdout + prompt.stdout)].filter((mark) => '\u001b\u202e'.includes(mark))).toEqual([]);
     expect(missing).toMatchObject({ code: 1, stderr: expect.stringContaining('UnknownRun') });
@@ -87,7 +100,8 @@ describe('the commands', () => {
   it('write a page that works in a browser, with no request and no markup from a run', async () => {
     const file = scratch('run.html');
     expect((await cli('inspect', reading.id, '--html', file, '--app', oldApp)).code).toBe(0);
-    const executablePath = process.env.CHROMIUM_PATH ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim();
+    const executablePath =
+      process.env.CHROMIUM_PATH ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim();
     const browser = await chromium.launch({ executablePath });
     onTestFinished(() => browser.close());
     const page = await browser.newPage();
@@ -99,7 +113,9 @@ describe('the commands', () => {
     expect(await page.locator('#graph .node.visited').allTextContents()).toEqual(
       expect.arrayContaining(['request', 'execute ×2', 'sendResults ×2']),
     );
-    expect([await page.locator('.edge.taken').count(), await page.locator('.edge:not(.taken)').count()]).toEqual([5, 1]);
+    expect([await page.locator('.edge.taken').count(), await page.locator('.edge:not(.taken)').count()]).toEqual([
+      5, 1,
+    ]);
     expect(await page.locator('#transcript .user pre').textContent()).toBe(HOSTILE);
     await page.locator('#timeline button.tool').first().click();
     expect(await page.locator('#transcript .result pre').textContent()).toBe('2'.repeat(400));
@@ -136,7 +152,8 @@ describe('a history file', () => {
 });
 
 it('inspects, reuses and exports through a codec', async () => {
-  const flip = async (payloads: Payload[]) => payloads.map((payload) => ({ ...payload, data: payload.data?.map((byte) => byte ^ 0x55) }));
+  const flip = async (payloads: Payload[]) =>
+    payloads.map((payload) => ({ ...payload, data: payload.data?.map((byte) => byte ^ 0x55) }));
   const codec: PayloadCodec = { encode: flip, decode: flip };
   const dataConverter = { payloadCodecs: [codec] };
   const secret = await deploy(oldApp, randomUUID(), { dataConverter });

@@ -20,7 +20,8 @@ const scratch = mkdtempSync(join(tmpdir(), 'polder-'));
 function anonymous(key: string, value: unknown): unknown {
   if (typeof value !== 'string') return value;
   const clean = (text: string) => text.replaceAll(process.cwd(), '/polder');
-  if (key === 'data') return Buffer.from(clean(Buffer.from(value, 'base64').toString('latin1')), 'latin1').toString('base64');
+  if (key === 'data')
+    return Buffer.from(clean(Buffer.from(value, 'base64').toString('latin1')), 'latin1').toString('base64');
   return clean(value).replaceAll(`@${hostname()}`, '@host');
 }
 
@@ -39,7 +40,12 @@ async function until(run: Run<unknown>, holds: (report: Awaited<ReturnType<typeo
 
 const waiting = (run: Run<unknown>) => until(run, ({ waiting }) => waiting.length > 0);
 
-async function start({ client, taskQueue }: TestApp, agent: string, options: object = {}, ledger = join(scratch, randomUUID())) {
+async function start(
+  { client, taskQueue }: TestApp,
+  agent: string,
+  options: object = {},
+  ledger = join(scratch, randomUUID()),
+) {
   const workflowId = `${agent}-${randomUUID().slice(0, 8)}`;
   await client.client.workflow.start(agent, { workflowId, taskQueue, args: [ledger, options] });
   return client.get(workflowId);
@@ -92,10 +98,13 @@ try {
     const app = await startTestApp({ app: appOf(name), address: server.address });
     try {
       const runs = Object.entries(name === OWN_RUNS ? ownRuns : exampleRuns(name));
-      const exported = await Promise.all(runs.map(async ([file, run]) => [file, await (await run(app)).export()] as const));
+      const exported = await Promise.all(
+        runs.map(async ([file, run]) => [file, await (await run(app)).export()] as const),
+      );
       rmSync(folder, { recursive: true, force: true });
       mkdirSync(folder, { recursive: true });
-      for (const [file, json] of exported) writeFileSync(join(folder, `${file}.json`), `${JSON.stringify(json, anonymous)}\n`);
+      for (const [file, json] of exported)
+        writeFileSync(join(folder, `${file}.json`), `${JSON.stringify(json, anonymous)}\n`);
       console.log(`${folder}: ${runs.length}`);
     } finally {
       await app.close();

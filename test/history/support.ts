@@ -39,7 +39,7 @@ export const deploy = (app: string, taskQueue: string, worker: TestAppOptions['w
 /** A run of the test app, with its ledger and the files that steer its tools. */
 export class Case {
   readonly id = `case-${randomUUID()}`;
-  readonly ledger = scratch(this.id);
+  readonly ledger = scratch(`${this.id}.ledger`);
 
   constructor(private readonly current: () => TestApp) {}
 
@@ -83,7 +83,8 @@ export class Case {
 
   /** Until the history holds the result of the node's call. */
   async recorded(node: string) {
-    const isRecorded = async () => (await this.calls()).some((call) => call.node.endsWith(node) && call.status === 'ok');
+    const isRecorded = async () =>
+      (await this.calls()).some((call) => call.node.endsWith(node) && call.status === 'ok');
     await until(isRecorded);
   }
 

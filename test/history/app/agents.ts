@@ -3,7 +3,6 @@ import {
   createStorageKey,
   node,
   parallel,
-  patched,
   singleRunStrategy,
   strategy,
   subAgent,
@@ -14,6 +13,7 @@ import {
   type Node,
 } from 'polder';
 import { z } from 'zod';
+import { audit } from './audit.js';
 import { gatedPay, glance, look, page, pay, waitFor } from './tools.js';
 import { edited } from './version.js';
 
@@ -95,10 +95,7 @@ export const rewired = named('rewired', [
 ]);
 export const renamed = named('renamed', [think('think'), ask(edited ? 'confirm' : 'ask')]);
 export const dozing = named('dozing', [step(edited ? 'rest' : 'doze', (_, ctx) => ctx.sleep('1 day'))]);
-export const guarded = named('guarded', [
-  step('audit', async (ledger, ctx) => edited && patched('audit') && ctx.callTool(look, { ledger, label: 'audit' })),
-  ask('ask'),
-]);
+export const guarded = named('guarded', [edited ? audit : step('audit', () => undefined), ask('ask')]);
 
 export const reader = agent({
   name: 'reader',
