@@ -36,9 +36,11 @@ export const historiesOf = (app: TestApp, { workflowId }: WorkflowHandle) =>
 export const activityTypes = (events: HistoryEvent[]) =>
   events.flatMap((event) => event.activityTaskScheduledEventAttributes?.activityType?.name ?? []);
 
-/** Workflow tasks that the server or the deadlock detector refused. One that is closed to flush results is none. */
+/** Workflow tasks that the server or the deadlock detector refused. One that newer events overtook is none. */
 export const refusedTasks = (events: HistoryEvent[]) =>
-  events.flatMap(({ workflowTaskFailedEventAttributes: failed }) => failed?.failure?.message ?? []);
+  events
+    .flatMap(({ workflowTaskFailedEventAttributes: failed }) => failed?.failure?.message ?? [])
+    .filter((message) => message !== 'UnhandledCommand');
 
 export async function servedForThisFile(options: { debugMode?: boolean } = {}) {
   const worker = { ...options, workflowBundle: await bundleAgents({ app: join(projectRoot, LIMITS_APP) }) };
