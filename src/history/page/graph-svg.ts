@@ -1,5 +1,5 @@
 // Lays out each graph by itself, and draws it inside the box of its node.
-import { graphlib, layout } from '@dagrejs/dagre';
+import * as dagre from '@dagrejs/dagre';
 import { shorten } from '../../contracts/text.js';
 import { visitsIn } from '../report.js';
 import { hasFailed, type Shape } from './graph-shape.js';
@@ -15,6 +15,16 @@ interface Point {
   x: number;
   y: number;
 }
+
+interface Graph {
+  setGraph(options: object): Graph;
+  setNode(id: string, box: object): void;
+  setEdge(from: string, to: string, line: object): void;
+  graph(): Partial<Drawing>;
+}
+
+// Its own declarations do not resolve under Node's module rules.
+const { graphlib, layout } = dagre as { graphlib: { Graph: new () => Graph }; layout: (graph: Graph) => void };
 
 const NODE_HEIGHT = 28;
 const END_SIZE = 12;
@@ -49,7 +59,7 @@ function drawInside({ inside, edges }: Shape): Drawing {
   for (const box of boxes) graph.setNode(id(box.name), box);
   for (const line of lines) graph.setEdge(id(line.from), id(line.to), line);
   layout(graph);
-  const { width = 0, height = 0 } = graph.graph() as Partial<Drawing>;
+  const { width = 0, height = 0 } = graph.graph();
   const svg = markup`${lines.map(
     ({ taken, points, label, x, y }) =>
       markup`<path class="edge ${taken && 'taken'}" d="${curve(points)}"/>${label && markup`<text class="label" x="${x}" y="${y}">${label}</text>`}`,
