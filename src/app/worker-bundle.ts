@@ -26,8 +26,7 @@ export function bundleOptionsOf(settings: AppWorkerOptions): AppBundleOptions {
 
 async function codeOf(bundle: WorkflowBundleOption): Promise<string> {
   if ('code' in bundle) return bundle.code;
-  const { codePath } = bundle as { codePath: string };
-  return readFile(codePath, 'utf8').catch((error: unknown) => {
+  return readFile(bundle.codePath, 'utf8').catch((error: unknown) => {
     throw new AgentError(
       'InvalidApp',
       `The workflow bundle cannot be read: ${messageOf(error)}. Build it with "polder bundle".`,

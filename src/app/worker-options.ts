@@ -68,7 +68,7 @@ export async function workerOptionsFor(
   });
   const connections = connectionsOf(app.tools.values());
   for (const connection of connections)
-    connection.log = (text) => logger.info(text, { mcpServer: connection.server.name });
+    connection.log = (text) => void logger.info(text, { mcpServer: connection.server.name });
   const cleanUps = [
     ...connections.map((connection) => () => connection.close()),
     () => telemetry?.flush(),

@@ -75,7 +75,7 @@ export class HookCaller {
     const hook = this.hooks[name] as ((event: EventOf<Name>) => unknown) | undefined;
     if (!hook) return;
     const running: Promise<void> = new Promise((resolve) => resolve(hook.call(this.hooks, event)))
-      .catch((error: unknown) => this.logger.warn(`The hook ${name} failed.`, { workflowId: event.id, error }))
+      .catch((error: unknown) => void this.logger.warn(`The hook ${name} failed.`, { workflowId: event.id, error }))
       .then(() => void this.running.delete(running));
     this.running.add(running);
   }

@@ -28,6 +28,8 @@ export const mcpCommand: Command = defineCommand('mcp', "Write an MCP server's t
   .option('--check', 'write nothing, and fail if the file is not up to date', false)
   .action(async (name: string, command: string[], options: McpOptions) => {
     const { app: dir, check, json } = options;
+    const { loadEnvFile } = await import('../../app/env-file.js');
+    loadEnvFile(dir);
     const recipe = recipeFrom(name, command, options);
     const { generateToolFile } = await import('../../mcp/generate.js');
     const generated = await generateToolFile({ dir, name, recipe, check });
