@@ -9,8 +9,30 @@ export type { Schema } from './contracts/schema.js';
 export type { ToolContext, ToolDependencies, ToolEffect } from './contracts/tool.js';
 export type { Budget, RunUsage, Usage, UsageTotal } from './contracts/usage.js';
 
-export * from './prompt/messages.js';
-export type { ModelParams, ResponseFormat, StreamFrame, ToolChoice } from './prompt/request.js';
+export {
+  assistant,
+  system,
+  toolResults,
+  user,
+  type AssistantMessage,
+  type Attachment,
+  type Message,
+  type ModelId,
+  type SystemMessage,
+  type ToolCall,
+  type ToolMessage,
+  type ToolResult,
+  type UserMessage,
+} from './prompt/messages.js';
+export type {
+  Delta,
+  ModelParams,
+  ModelRequest,
+  ResponseFormat,
+  StreamFrame,
+  ToolChoice,
+  ToolSpec,
+} from './prompt/request.js';
 export { responseFormat } from './prompt/response-format.js';
 
 export { subAgent, type Agent, type AgentOptions, type AnyAgent } from './graph/agent-definition.js';
@@ -22,11 +44,9 @@ export { asMermaidDiagram } from './graph/mermaid.js';
 export {
   functionalStrategy,
   node,
-  withFacts,
   type AnyNode,
   type Contract,
   type Node,
-  type NodeFacts,
   type Source,
   type Target,
 } from './graph/node.js';

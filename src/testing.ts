@@ -1,4 +1,5 @@
 // For tests: runs in memory or on a real server, with scripted models and tools of the test's own.
+export type { ModelAttempt, ModelGateway } from './activities/models/gateway.js';
 export type { Decision, HumanRequest } from './contracts/people.js';
 export type { Boundary, Crash, ToolExecution } from './testing/crash-injector.js';
 export type { Fault, Trial } from './testing/fault-trials.js';
@@ -9,6 +10,7 @@ export { runInMemory, type InMemoryRun } from './testing/run-in-memory.js';
 export { runWithFaults, type FaultOptions, type FaultReport } from './testing/run-with-faults.js';
 export {
   scriptedModel,
+  type Script,
   type ScriptedModel,
   type ScriptedReply,
   type ScriptedRequest,

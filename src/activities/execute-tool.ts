@@ -1,10 +1,10 @@
 // One execution of a tool: validation, timeout and errors. It knows nothing of Temporal.
-import { formatDuration } from '../contracts/duration.js';
+import { formatDuration, LONGEST_TIMER_MS } from '../contracts/duration.js';
 import { AgentError, failed, messageOf, type Result } from '../contracts/failure.js';
 import { jsonBytes, type Json } from '../contracts/json.js';
 import { MAX_LOCAL_RESULT_BYTES, MAX_PAYLOAD_BYTES } from '../contracts/limits.js';
 import { validate } from '../contracts/schema.js';
-import { formatBytes, shorten } from '../contracts/text.js';
+import { overLimit, shorten } from '../contracts/text.js';
 import { outcomeUnknown, type ToolContext, type ToolDeclaration, type ToolImplementation } from '../contracts/tool.js';
 import { decodeValue, encodePayload } from '../contracts/values.js';
 
@@ -78,10 +78,7 @@ async function toResult(
     const value = encodePayload(parsed.value, ran);
     const bytes = jsonBytes(value);
     if (bytes <= maxBytes) return { ok: true, value };
-    return failed(
-      'PayloadTooLarge',
-      `${ran} is ${formatBytes(bytes)}, and the limit is ${formatBytes(maxBytes)}. Return less, or a reference to the data.`,
-    );
+    return failed('PayloadTooLarge', `${overLimit(ran, bytes, maxBytes)} Return less, or a reference to the data.`);
   } catch (error) {
     return errorResult(error);
   }
@@ -105,7 +102,7 @@ export async function executeTool(
   context.signal.addEventListener('abort', cancel);
   const timer = setTimeout(
     () => stop.abort(new AgentError('TimedOut', `"${tool.name}" was stopped: ${timedOut}.`)),
-    Math.min(tool.timeoutMs, 2 ** 31 - 1),
+    Math.min(tool.timeoutMs, LONGEST_TIMER_MS),
   );
   let returned: unknown;
   try {

@@ -3,7 +3,7 @@ import type { ModelFailure, ModelInput, ModelOutput } from '../contracts/calls.j
 import { AgentError, messageOf } from '../contracts/failure.js';
 import { jsonBytes } from '../contracts/json.js';
 import { MAX_PAYLOAD_BYTES } from '../contracts/limits.js';
-import { formatBytes } from '../contracts/text.js';
+import { overLimit } from '../contracts/text.js';
 import { storedMessage } from '../prompt/transcript.js';
 import { heartbeating } from './heartbeat.js';
 import { LiveOutput } from './live-output.js';
@@ -47,7 +47,7 @@ export function modelActivity(
       const reply = storedMessage(message);
       const bytes = jsonBytes(reply);
       if (bytes > MAX_PAYLOAD_BYTES) {
-        const problem = `The reply is ${formatBytes(bytes)}, and the limit is ${formatBytes(MAX_PAYLOAD_BYTES)}. Lower maxOutputTokens.`;
+        const problem = `${overLimit('The reply', bytes, MAX_PAYLOAD_BYTES)} Lower maxOutputTokens.`;
         throw new ModelError('PayloadTooLarge', problem, { usage: message.usage });
       }
       prompts.learn(reply);

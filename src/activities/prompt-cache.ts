@@ -11,7 +11,7 @@ import { currentRun, currentRunHandle } from './current-run.js';
 
 type Request = Omit<ModelRequest, 'model'>;
 
-export const DEFAULT_PROMPT_CACHE_BYTES: number = 128 * 1024 * 1024;
+const DEFAULT_PROMPT_CACHE_BYTES: number = 128 * 1024 * 1024;
 /** Two bytes a character, and the objects around them. */
 const sizeOf = ({ characters }: Known): number => 2 * characters + 300;
 const OFFERED_TRANSCRIPTS = 16;

@@ -1,17 +1,16 @@
 // A bundle holds a copy of each tool's declaration, so one that was built earlier can be out of date.
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { BundleOptions } from '@temporalio/worker';
 import type { BundleManifest } from '../contracts/bundle.js';
 import { AgentError } from '../contracts/failure.js';
+import { ownManifest, ownModule } from '../files/own-files.js';
 import { hashJson } from '../prompt/hash.js';
 import type { App } from './load-app.js';
-import { ownModule, packageRoot } from './own-files.js';
 
 export const TRACE_MODULE: string = ownModule('workflows/trace-interceptors');
 
 export function manifestOf(app: App, options: Partial<BundleOptions>): BundleManifest {
-  const { version } = createRequire(import.meta.url)(join(packageRoot, 'package.json')) as { version: string };
+  const { version } = ownManifest();
   return {
     version,
     agents: [...app.agents.keys()],

@@ -3,10 +3,10 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger, type BundleOptions } from '@temporalio/worker';
 import { AgentError, messageOf } from '../contracts/failure.js';
+import { ownModule, packageRoot } from '../files/own-files.js';
 import { manifestOf } from './bundle-manifest.js';
 import { BundleProblems } from './bundle-problems.js';
 import type { App } from './load-app.js';
-import { ownModule, packageRoot } from './own-files.js';
 import { stubSource } from './tool-exports.js';
 import { tryBundle } from './try-bundle.js';
 

@@ -2,13 +2,13 @@ import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import dotenv from 'dotenv';
 import { AgentError, messageOf } from '../contracts/failure.js';
-import { encodingOf } from './text-encoding.js';
+import { encodingOf } from '../files/text-encoding.js';
 
 /** What each file has put into the environment, which a later reading of it may change. */
 const loaded = new Map<string, Record<string, string>>();
 
 /** The variables of a .env file. Python's virtual environments are often a folder of that name, which has none. */
-export function readEnvFile(file: string): Record<string, string> {
+function readEnvFile(file: string): Record<string, string> {
   try {
     const found = statSync(file, { throwIfNoEntry: false });
     if (!found || found.isDirectory()) return {};

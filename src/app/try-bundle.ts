@@ -6,7 +6,7 @@ import vm from 'node:vm';
 import { injectGlobals } from '@temporalio/worker/lib/workflow/vm-shared';
 import { BUNDLE_REPORT, type BundleManifest, type BundleReport } from '../contracts/bundle.js';
 import { AgentError, messageOf } from '../contracts/failure.js';
-import { packageRoot } from './own-files.js';
+import { packageRoot } from '../files/own-files.js';
 
 const FILENAME = 'polder-bundle';
 const INLINE_MAP = 'sourceMappingURL=data:';

@@ -1,4 +1,4 @@
-import { Command, InvalidArgumentError, type OutputConfiguration } from 'commander';
+import { Command, InvalidArgumentError, Option, type OutputConfiguration } from 'commander';
 import { terminalLine } from './terminal-text.js';
 
 /** What every command's action gets among its options. */
@@ -32,4 +32,9 @@ export function defineCommand(name: string, description: string): Command {
     .option('--task-queue <name>', 'the task queue (default: POLDER_TASK_QUEUE, or "polder")', notEmpty)
     .option('--json', 'print the result as JSON', false)
     .optionsGroup('Options:');
+}
+
+export function runIdOption(): Option {
+  const description = 'one Temporal run of this id, such as one that a resume left behind';
+  return new Option('--run-id <id>', description).argParser(notEmpty);
 }

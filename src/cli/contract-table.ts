@@ -1,6 +1,7 @@
 // What `polder check --contracts` prints.
 import { shorten } from '../contracts/text.js';
 import type { ContractRow } from '../graph/data-flow/contract-table.js';
+import { table } from './table.js';
 import { terminalLine } from './terminal-text.js';
 
 const HEADINGS = ['NODE', 'PROMPT SOURCE', 'READS', 'OUTPUT KEY', 'FAILURE KEY'];
@@ -24,11 +25,8 @@ function cellsOf(row: ContractRow): string[] {
 
 /** One table for each agent. */
 export function contractTables(contracts: Readonly<Record<string, readonly ContractRow[]>>): string {
-  const tables = Object.entries(contracts).map(([agent, rows]) => {
-    const lines = [HEADINGS, ...rows.map(cellsOf)];
-    const widths = HEADINGS.map((_, column) => Math.max(...lines.map((cells) => cells[column]?.length ?? 0)));
-    const padded = lines.map((cells) => cells.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  '));
-    return [`Agent ${agent}`, ...padded.map((line) => line.trimEnd())].join('\n');
-  });
+  const tables = Object.entries(contracts).map(
+    ([agent, rows]) => `Agent ${agent}\n${table([HEADINGS, ...rows.map(cellsOf)])}`,
+  );
   return `${tables.join('\n\n')}\n\n`;
 }

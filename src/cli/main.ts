@@ -1,17 +1,12 @@
 #!/usr/bin/env node
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { Command, CommanderError } from 'commander';
-import { packageRoot } from '../app/own-files.js';
+import { ownManifest } from '../files/own-files.js';
 import { oneLineErrors, type CommonOptions } from './command.js';
 import { commands } from './commands/index.js';
 import { EXIT, reportError } from './exit.js';
 import { flushOutput, reserveStdout } from './output.js';
 
-const { version, description } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8')) as {
-  version: string;
-  description: string;
-};
+const { version, description } = ownManifest();
 
 let json = false;
 const program = new Command('polder')

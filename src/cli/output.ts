@@ -12,7 +12,7 @@ export function reserveStdout(): void {
 }
 
 /** Part of a result, with no newline added. */
-export function writeResult(text: string): void {
+function writeResult(text: string): void {
   writeStdout(terminalText(text));
 }
 

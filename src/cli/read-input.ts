@@ -12,7 +12,7 @@ export async function inputText(argument: string): Promise<string> {
   return text.replaceAll('\r\n', '\n').replace(/\n$/, '');
 }
 
-function parseJson(text: string): { value: unknown } | { problem: string } {
+function jsonOrProblem(text: string): { value: unknown } | { problem: string } {
   try {
     return { value: JSON.parse(text) };
   } catch (error) {
@@ -23,7 +23,7 @@ function parseJson(text: string): { value: unknown } | { problem: string } {
 /** What a text could mean, likeliest first. */
 function readingsOf(text: string | undefined, wantsText: boolean): unknown[] {
   if (text === undefined) return [undefined, null, {}];
-  const json = parseJson(text);
+  const json = jsonOrProblem(text);
   if (!('value' in json)) return [text];
   if (typeof json.value === 'string') return [json.value];
   return wantsText ? [text] : [json.value, text];
@@ -34,7 +34,7 @@ async function refusal(text: string | undefined, schema: Schema, what: string): 
   const refuse = (message: string): AgentError => new AgentError('InvalidInput', message);
   const shape = `It takes ${shorten(toJsonText(wanted), 400)}`;
   if (text === undefined) return refuse(`${what} is missing. Give it as JSON, plain text, @file or -. ${shape}`);
-  const json = parseJson(text);
+  const json = jsonOrProblem(text);
   const wantsText = wanted.type === 'string';
   if ('problem' in json && !wantsText && /^\s*['[{]/.test(text)) {
     return refuse(`${what} is not valid JSON: ${json.problem}. Check the shell's quoting, or pass it as @file.`);

@@ -2,8 +2,8 @@
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { buffer } from 'node:stream/consumers';
-import { encodingOf } from '../app/text-encoding.js';
 import { messageOf } from '../contracts/failure.js';
+import { encodingOf } from '../files/text-encoding.js';
 import { UsageError } from './exit.js';
 
 function decode(bytes: Uint8Array, source: string): string {

@@ -1,10 +1,9 @@
 // How `run` and `resume` end.
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Run } from '../client/run.js';
-import { AgentError, messageOf, type Failure } from '../contracts/failure.js';
-import { MEMO_KEY } from '../contracts/names.js';
-import { toJsonText } from '../contracts/text.js';
-import type { RunMemo } from '../contracts/workflow.js';
+import { errorOf, messageOf, type Failure } from '../contracts/failure.js';
+import { toText } from '../contracts/text.js';
+import { memoOf } from '../contracts/workflow.js';
 import type { CommonOptions } from './command.js';
 import { reportError } from './exit.js';
 import { printJson, printNote, printResult } from './output.js';
@@ -15,7 +14,7 @@ const CATCH_UP_MS = 5000;
 
 async function noteDemoModels(run: Run<unknown>): Promise<void> {
   const described = await run.handle.describe().catch(() => undefined);
-  const { usage } = (described?.memo?.[MEMO_KEY] ?? {}) as Partial<RunMemo>;
+  const { usage } = memoOf(described);
   const demos = Object.keys(usage?.byModel ?? {}).filter((model) => model.startsWith('demo/'));
   if (demos.length === 0) return;
   printNote(
@@ -49,12 +48,12 @@ export async function reportOutcome(run: Run<unknown>, session: Session, { json 
     const output = await Promise.race(ends).finally(() => following.abort());
     session.signal.throwIfAborted();
     if (json) printJson({ id, status: 'completed', output: output ?? null });
-    else if (output !== undefined) printResult(typeof output === 'string' ? output : toJsonText(output, 2));
+    else if (output !== undefined) printResult(toText(output, 2));
     return true;
   } catch (error) {
     session.signal.throwIfAborted();
     const failure = (error as { failure?: Failure }).failure;
-    reportError(failure ? new AgentError(failure.code, failure.message, { node: failure.node }) : error, { json, id });
+    reportError(failure ? errorOf(failure) : error, { json, id });
     return false;
   }
 }

@@ -8,7 +8,7 @@ import { jsonBytes } from '../contracts/json.js';
 import { MAX_PAYLOAD_BYTES } from '../contracts/limits.js';
 import { UPDATE } from '../contracts/names.js';
 import type { InboxMessage, MessageReceipt } from '../contracts/people.js';
-import { asUiText, formatBytes, preview, toText } from '../contracts/text.js';
+import { asUiText, overLimit, preview, toText } from '../contracts/text.js';
 import { encodePayload } from '../contracts/values.js';
 import type { StartOptions } from '../contracts/workflow.js';
 import type { Agent } from '../graph/agent-definition.js';
@@ -62,7 +62,7 @@ function workflowArguments(input: unknown, { model }: RunOptions): unknown[] {
   if (bytes > MAX_PAYLOAD_BYTES) {
     throw new AgentError(
       'PayloadTooLarge',
-      `The input is ${formatBytes(bytes)}, and the limit is ${formatBytes(MAX_PAYLOAD_BYTES)}. Pass a reference, and read the data with a tool.`,
+      `${overLimit('The input', bytes, MAX_PAYLOAD_BYTES)} Pass a reference, and read the data with a tool.`,
     );
   }
   return model ? [stored, { model } satisfies StartOptions] : [stored];

@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import type { Payload } from '@temporalio/common';
 import { decodePayload, fetchEvents, payloadContext } from '../connection/histories.js';
 import { unwrap } from '../contracts/failure.js';
-import { MEMO_KEY, UPDATE } from '../contracts/names.js';
+import { UPDATE } from '../contracts/names.js';
 import { checkMessage, type InboxMessage, type MessageReceipt } from '../contracts/people.js';
-import type { RunMemo, StartOptions } from '../contracts/workflow.js';
+import { memoOf, type StartOptions } from '../contracts/workflow.js';
 import { encodeCursor } from './events/cursor.js';
 import { isOpen, type RunLink } from './run-link.js';
 
@@ -28,7 +28,7 @@ export function sent({ id }: InboxMessage, { runId, eventId, seq }: MessageRecei
 export async function receiptInClosedRun(link: RunLink, messageId: string): Promise<MessageReceipt | undefined> {
   const run = await link.find();
   if (!run || isOpen(run)) return undefined;
-  const { journal = [] } = (run.memo?.[MEMO_KEY] ?? {}) as Partial<RunMemo>;
+  const { journal = [] } = memoOf(run);
   if (journal.some((entry) => entry.type === 'unread' && entry.messageIds.includes(messageId))) return undefined;
 
   const { loadedDataConverter, namespace } = link.client.options;

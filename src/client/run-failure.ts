@@ -1,22 +1,14 @@
-import {
-  ApplicationFailure,
-  CancelledFailure,
-  TerminatedFailure,
-  TimeoutFailure,
-  WorkflowFailedError,
-} from '@temporalio/client';
-import { agentErrorBrand, describeFailure, messageOf, type ErrorCode, type Failure } from '../contracts/failure.js';
+import { CancelledFailure, TerminatedFailure, TimeoutFailure, WorkflowFailedError } from '@temporalio/client';
+import { failureIn, RUN_CANCELLED, RUN_TIMED_OUT } from '../connection/run-failures.js';
+import { agentErrorBrand, describeFailure, type ErrorCode, type Failure } from '../contracts/failure.js';
 
 /** Why a run ended, from the failure that Temporal recorded. */
 export function failureOfRun(cause: unknown): Failure {
-  if (cause instanceof CancelledFailure) return { code: 'Cancelled', message: 'The run was cancelled.' };
+  if (cause instanceof CancelledFailure) return { ...RUN_CANCELLED };
   if (cause instanceof TerminatedFailure)
     return { code: 'Cancelled', message: `The run was terminated: ${cause.message}` };
-  if (cause instanceof TimeoutFailure)
-    return { code: 'TimedOut', message: "The run reached Temporal's workflow timeout." };
-  const recorded =
-    cause instanceof ApplicationFailure ? (cause.details?.[0] as Partial<Failure> | undefined) : undefined;
-  return typeof recorded?.code === 'string' ? (recorded as Failure) : { code: 'NodeFailed', message: messageOf(cause) };
+  if (cause instanceof TimeoutFailure) return { ...RUN_TIMED_OUT };
+  return failureIn(cause);
 }
 
 /** What `result()` rejects with. It is Temporal's `WorkflowFailedError`, and an `AgentError` too. */

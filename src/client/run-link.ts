@@ -12,6 +12,7 @@ import {
   type WorkflowHandle,
 } from '@temporalio/client';
 import { grpcStatus } from '../connection/histories.js';
+import { unknownRun } from '../connection/run-failures.js';
 import { formatDuration } from '../contracts/duration.js';
 import { AgentError, messageOf, type Failure } from '../contracts/failure.js';
 import { QUERY } from '../contracts/names.js';
@@ -26,10 +27,6 @@ const MAX_RETRY_AFTER_MS = 1_000;
 const PASSING_STATUSES: readonly number[] = [1, 4, 8, 10, 14];
 /** A run whose last workflow task failed takes no update or query until one succeeds. */
 const FAILED_PRECONDITION = 9;
-
-export function unknownRun(id: string): AgentError {
-  return new AgentError('UnknownRun', `The server has no run ${preview(id)}. "polder list" shows those that it has.`);
-}
 
 export function isOpen({ status }: WorkflowExecutionDescription): boolean {
   return status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW';

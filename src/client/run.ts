@@ -1,4 +1,5 @@
 import { WorkflowFailedError, WorkflowNotFoundError, type WorkflowHandle } from '@temporalio/client';
+import { unknownRun } from '../connection/run-failures.js';
 import { AgentError } from '../contracts/failure.js';
 import { UPDATE } from '../contracts/names.js';
 import type { HumanRequest, MessageReceipt } from '../contracts/people.js';
@@ -16,9 +17,7 @@ import { watch } from './events/watch.js';
 import { inboxMessage, receiptInClosedRun, sent, type SentMessage } from './messages.js';
 import { pendingRequests, sendDecision } from './requests.js';
 import { RunFailedError } from './run-failure.js';
-import { unknownRun, type RunLink } from './run-link.js';
-
-export { unknownRun };
+import type { RunLink } from './run-link.js';
 
 /** Who answers, and why. Both are kept in the history. Polder does not check who `by` is. */
 export interface AnswerOptions {

@@ -1,17 +1,11 @@
 // Turns a history's events into a RunRecord.
 import type { Client } from '@temporalio/client';
-import {
-  ApplicationFailure,
-  type LoadedDataConverter,
-  type Payload,
-  type ProtoFailure,
-  type SerializationContext,
-} from '@temporalio/common';
+import type { LoadedDataConverter, Payload, ProtoFailure, SerializationContext } from '@temporalio/common';
 import { decodeOptionalFailureToOptionalError } from '@temporalio/common/internal/internal-non-workflow';
 import type { ResumeNote } from '../contracts/calls.js';
-import { AgentError, failureOf, messageOf, type Failure } from '../contracts/failure.js';
+import { AgentError, messageOf } from '../contracts/failure.js';
 import type { JournalEntry } from '../contracts/journal.js';
-import type { Json } from '../contracts/json.js';
+import { parseJson, type Json } from '../contracts/json.js';
 import { MEMO_KEY, UPDATE } from '../contracts/names.js';
 import type { Answer, AnswerReceipt } from '../contracts/people.js';
 import type { RunMemo, StartOptions } from '../contracts/workflow.js';
@@ -25,6 +19,7 @@ import {
   type HistoryEvent,
   type RunLocator,
 } from './histories.js';
+import { failureIn, RUN_CANCELLED, RUN_TIMED_OUT } from './run-failures.js';
 import type { CallEnd, CallRecord, ChildRecord, Issued, RunEnd, RunRecord } from './run-record.js';
 
 /** What a history's payloads are read with. */
@@ -38,12 +33,8 @@ type UpdateRequest = NonNullable<HistoryEvent['workflowExecutionUpdateAdmittedEv
 type Marker = NonNullable<HistoryEvent['markerRecordedEventAttributes']>;
 
 function noteIn(reason: string | null | undefined): ResumeNote | undefined {
-  try {
-    const note = JSON.parse(reason ?? '') as Partial<ResumeNote> | null;
-    return note?.polder === 'resume' ? (note as ResumeNote) : undefined;
-  } catch {
-    return undefined;
-  }
+  const note = parseJson(reason ?? '')?.value as Partial<ResumeNote> | null | undefined;
+  return note?.polder === 'resume' ? (note as ResumeNote) : undefined;
 }
 
 /** A run's own id: that of its last reset, or else the one that it started with. */
@@ -54,14 +45,6 @@ export function runIdOf(events: readonly HistoryEvent[]): string {
     events[0]?.workflowExecutionStartedEventAttributes?.originalExecutionRunId ??
     ''
   );
-}
-
-/** The failure that Polder put in an error's details, or else the error's own words. */
-export function failureIn(error: unknown): Failure {
-  const detail = error instanceof ApplicationFailure ? (error.details?.[0] as Partial<Failure> | undefined) : undefined;
-  return typeof detail?.code === 'string'
-    ? failureOf(detail as Failure)
-    : { code: 'NodeFailed', message: messageOf(error) };
 }
 
 class RunDecoder {
@@ -255,13 +238,9 @@ class RunDecoder {
       const message = `The run was terminated${terminated.reason ? `: ${terminated.reason}` : '.'}`;
       return { status: 'terminated', failure: { code: 'Cancelled', message } };
     }
-    if (event.workflowExecutionCanceledEventAttributes)
-      return { status: 'cancelled', failure: { code: 'Cancelled', message: 'The run was cancelled.' } };
+    if (event.workflowExecutionCanceledEventAttributes) return { status: 'cancelled', failure: { ...RUN_CANCELLED } };
     if (!event.workflowExecutionTimedOutEventAttributes) return undefined;
-    return {
-      status: 'timedOut',
-      failure: { code: 'TimedOut', message: "The run reached Temporal's workflow timeout." },
-    };
+    return { status: 'timedOut', failure: { ...RUN_TIMED_OUT } };
   }
 }
 

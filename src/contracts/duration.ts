@@ -4,6 +4,9 @@ import { AgentError } from './failure.js';
 
 export type { Duration };
 
+/** Node fires a longer timer at once. */
+export const LONGEST_TIMER_MS: number = 2 ** 31 - 1;
+
 /** Milliseconds of a number or of text such as `'3 days'`. `what` names the setting in the error. */
 export function toMilliseconds(duration: Duration, what: string): number {
   const parsed = typeof duration === 'string' && duration.length > 0 ? ms(duration as ms.StringValue) : duration;

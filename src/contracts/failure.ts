@@ -91,10 +91,14 @@ export function failureOf({ code, message, node }: AgentError | Failure): Failur
   return node === undefined ? { code, message } : { code, message, node };
 }
 
+export function errorOf({ code, message, node }: Failure): AgentError {
+  return new AgentError(code, message, { node });
+}
+
 /** The value of a result. A failure is thrown, with its code and node. */
 export function unwrap<T>(result: Result<T>): T {
   if (result.ok) return result.value;
-  throw new AgentError(result.error.code, result.error.message, { node: result.error.node });
+  throw errorOf(result.error);
 }
 
 /** Code, node and cause on one line. */

@@ -23,7 +23,7 @@ export interface TraceRecord {
   usage: UsageTotal;
 }
 
-/** `visit` is a visit's id. */
+/** Something that a run notes about itself. `visit` is a visit's id. */
 export type JournalEvent =
   | { type: 'node'; visit: string }
   /** Nodes passed with no command between them, beyond those that are listed. */
@@ -42,5 +42,5 @@ export type JournalEvent =
   | { type: 'custom'; visit: string; name: string; data: Json }
   | { type: 'trace'; visit: string; record: TraceRecord };
 
-/** `seq` rises by one for each entry, also across continue-as-new. */
+/** An event in the journal. `seq` rises by one for each entry, also across continue-as-new. */
 export type JournalEntry = JournalEvent & { seq: number };

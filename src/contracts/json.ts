@@ -22,3 +22,25 @@ export function utf8(text: string): Uint8Array {
 export function jsonBytes(value: unknown): number {
   return utf8(JSON.stringify(value ?? null)).length;
 }
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** The value of a text that is JSON from end to end. */
+export function parseJson(text: string): { value: unknown } | undefined {
+  try {
+    return { value: JSON.parse(text) };
+  } catch {
+    return undefined;
+  }
+}
+
+/** What a reference such as `#/$defs/item` points to in a document. */
+export function atPointer(document: unknown, reference: string): unknown {
+  const steps = reference.split('/').slice(1);
+  return steps.reduce((parent, step) => {
+    const name = step.replaceAll('~1', '/').replaceAll('~0', '~');
+    return Object.hasOwn(Object(parent) as object, name) ? (parent as JsonObject)[name] : undefined;
+  }, document);
+}

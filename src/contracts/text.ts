@@ -25,8 +25,8 @@ export function toJsonText(value: unknown, indent?: number): string {
 }
 
 /** A string as it is, and anything else as JSON. */
-export function toText(value: unknown): string {
-  return typeof value === 'string' ? value : toJsonText(value);
+export function toText(value: unknown, indent?: number): string {
+  return typeof value === 'string' ? value : toJsonText(value, indent);
 }
 
 /** At most `length` characters, never ending in half of a surrogate pair. */
@@ -49,6 +49,11 @@ export function suggestion(wrong: string, names: readonly string[]): string {
 /** A size as people write it. */
 export function formatBytes(bytes: number): string {
   return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+/** The first sentence of a `PayloadTooLarge`. */
+export function overLimit(what: string, bytes: number, limit: number): string {
+  return `${what} is ${formatBytes(bytes)}, and the limit is ${formatBytes(limit)}.`;
 }
 
 export function counted(count: number, noun: string): string {

@@ -3,6 +3,7 @@ import type { ModelId } from '../prompt/messages.js';
 import type { RunRef } from './calls.js';
 import type { JournalEntry, TraceRecord } from './journal.js';
 import type { Json } from './json.js';
+import { MEMO_KEY } from './names.js';
 import type { Answer, HumanRequest, InboxMessage, MessageReceipt } from './people.js';
 import type { RunState } from './state.js';
 import type { Budget, Extension, RunUsage } from './usage.js';
@@ -48,16 +49,27 @@ export interface ChildOutput {
   usage: RunUsage;
 }
 
+/** What a run waits for people to do, and in which node. */
+export interface Wait {
+  kind: 'question' | 'approval' | 'message';
+  node: string;
+}
+
 /** The memo under `polder`. It is written when a run waits or ends, since no activity follows then. */
 export interface RunMemo {
   format: number;
-  waiting?: { kind: 'question' | 'approval' | 'message'; node: string }[];
+  waiting?: Wait[];
   journal?: JournalEntry[];
   /** At the end of a Temporal run. */
   usage?: RunUsage;
 }
 
-/** The result of the `polder.status` query. */
+/** Polder's memo in a run's description or listing. */
+export function memoOf({ memo }: { memo?: Record<string, unknown> } = {}): Partial<RunMemo> {
+  return memo?.[MEMO_KEY] ?? {};
+}
+
+/** Where a run is, and what it has used: the result of the `polder.status` query. */
 export interface RunStatus {
   format: number;
   /** The paths of the nodes that are running. */

@@ -105,7 +105,7 @@ export class GraphNode {
 }
 Object.defineProperty(GraphNode.prototype, BRAND, { value: true });
 
-export function isNode(value: unknown): value is GraphNode {
+function isNode(value: unknown): value is GraphNode {
   return typeof value === 'object' && value !== null && BRAND in value;
 }
 
@@ -141,7 +141,7 @@ export function functionalStrategy<In, Out>(
   return node(name, run);
 }
 
-/** The same node, with what the checks should know about it. For authors of node factories. */
+/** The same node, with what the checks should know about it. */
 export function withFacts<In, Out>(described: Node<In, Out>, facts: NodeFacts): Node<In, Out> {
   const { name, definition, facts: known } = structureOf(described);
   return new GraphNode(name, definition, { ...known, ...facts }).typed();

@@ -1,3 +1,4 @@
+import { isPending } from '../contracts/awaitable.js';
 import { messageOf } from '../contracts/failure.js';
 import { EdgeDraft, type EdgeStep } from './edge.js';
 import { GraphNode, structureOf } from './node.js';
@@ -69,7 +70,7 @@ export function wire(build: (graph: unknown) => unknown): Wiring {
 
   try {
     const returned = build({ nodeStart: start, nodeFinish: finish, edge, chain });
-    if (typeof (returned as Partial<Promise<unknown>> | undefined)?.then === 'function') {
+    if (isPending(returned)) {
       problems.push('Its build function is asynchronous. Wire the graph at once, and await inside nodes.');
     }
   } catch (error) {

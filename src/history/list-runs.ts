@@ -1,7 +1,6 @@
 import type { Client, WorkflowExecutionInfo } from '@temporalio/client';
-import { MEMO_KEY } from '../contracts/names.js';
 import type { UsageTotal } from '../contracts/usage.js';
-import type { RunMemo } from '../contracts/workflow.js';
+import { memoOf, type Wait } from '../contracts/workflow.js';
 import type { RunStanding } from './report.js';
 
 const DEFAULT_LIMIT = 50;
@@ -14,7 +13,7 @@ export interface RunSummary {
   startedAt: number;
   endedAt?: number;
   /** What it and its sub-agents wait for people to do. */
-  waiting: NonNullable<RunMemo['waiting']>;
+  waiting: Wait[];
   /** Once it has ended. */
   usage?: UsageTotal;
 }
@@ -37,11 +36,7 @@ const STANDINGS: Partial<Record<WorkflowExecutionInfo['status']['name'], RunStan
   TIMED_OUT: 'timedOut',
 };
 
-function memoOf({ memo }: WorkflowExecutionInfo): Partial<RunMemo> {
-  return (memo?.[MEMO_KEY] as RunMemo | undefined) ?? {};
-}
-
-function summaryOf(info: WorkflowExecutionInfo, waiting: RunSummary['waiting']): RunSummary {
+function summaryOf(info: WorkflowExecutionInfo, waiting: Wait[]): RunSummary {
   const { workflowId: id, type: agent, startTime, closeTime, status } = info;
   const summary = { id, agent, status: STANDINGS[status.name] ?? 'running', startedAt: startTime.getTime(), waiting };
   return closeTime ? { ...summary, endedAt: closeTime.getTime(), usage: memoOf(info).usage?.total } : summary;
@@ -61,7 +56,7 @@ const HAS_ENDED = 'ExecutionStatus != "Running" AND ExecutionStatus != "Continue
 
 async function openRuns(client: Client, taskQueue: string): Promise<RunSummary[]> {
   const roots: WorkflowExecutionInfo[] = [];
-  const waits = new Map<string, RunSummary['waiting']>();
+  const waits = new Map<string, Wait[]>();
   for await (const info of onTaskQueue(client, taskQueue, IS_OPEN)) {
     if (!info.parentExecution) roots.push(info);
     const root = info.rootExecution?.workflowId || info.workflowId;

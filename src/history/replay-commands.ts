@@ -1,7 +1,7 @@
 // Lines up the commands that were recorded with those that the code issues now.
 import type { LoadedDataConverter } from '@temporalio/common';
 import type { coresdk } from '@temporalio/proto';
-import { failureIn } from '../connection/decode-run.js';
+import { failureIn } from '../connection/run-failures.js';
 import type { RunEnd, RunRecord } from '../connection/run-record.js';
 import type { ActivityInput } from '../contracts/calls.js';
 import type { Json } from '../contracts/json.js';

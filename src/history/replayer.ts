@@ -4,12 +4,12 @@ import { loadDataConverter } from '@temporalio/common/internal/internal-non-work
 import { Worker, type ReplayWorkerOptions } from '@temporalio/worker';
 import { bundleApp } from '../app/bundle.js';
 import { loadApp, type App } from '../app/load-app.js';
-import { ownModule } from '../app/own-files.js';
 import { bundleOptionsOf } from '../app/worker-bundle.js';
 import { workerSettings } from '../app/worker-settings.js';
 import { eventId, type HistoryEvent } from '../connection/histories.js';
 import { messageOf } from '../contracts/failure.js';
 import { REPLAY_SINK, type Observation } from '../contracts/replay-trace.js';
+import { ownModule } from '../files/own-files.js';
 import type { Segment } from './stored-run.js';
 
 /** `task` is the event that completes the workflow task in which it was seen. */

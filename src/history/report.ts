@@ -1,7 +1,7 @@
 // What `inspect` gives. Times are in milliseconds since 1970.
 import type { Failure } from '../contracts/failure.js';
 import type { Usage, UsageTotal } from '../contracts/usage.js';
-import type { RunMemo } from '../contracts/workflow.js';
+import type { Wait } from '../contracts/workflow.js';
 import type { Message } from '../prompt/messages.js';
 import type { ModelParams, ToolSpec } from '../prompt/request.js';
 
@@ -92,7 +92,7 @@ export interface RunReport {
   stack?: string;
   /** Why workers cannot move the run on, if they cannot. */
   blocked?: string;
-  waiting: NonNullable<RunMemo['waiting']>;
+  waiting: Wait[];
   usage: UsageTotal;
   resumes: ResumeReport[];
   /** The visit to the agent's strategy. */

@@ -19,7 +19,7 @@ export interface ResetPoint {
 const BEFORE_ANY_TASK = 3;
 const MAX_LISTED_NODES = 60;
 
-export const LIMIT_CODES: readonly ErrorCode[] = ['TimedOut', 'BudgetExceeded', 'MaxIterationsReached'];
+const LIMIT_CODES: readonly ErrorCode[] = ['TimedOut', 'BudgetExceeded', 'MaxIterationsReached'];
 const REFUSAL_CODES: readonly ErrorCode[] = ['Aborted', 'ToolDenied', 'TimedOut'];
 
 /** The workflow task in which a run began to end. Those after it only wait for what was cancelled. */

@@ -1,9 +1,9 @@
 // An agent's run as a whole: its Temporal runs in order, and its sub-agents.
 import type { Client } from '@temporalio/client';
 import pLimit from 'p-limit';
-import { unknownRun } from '../client/run-link.js';
 import { decodeRun, decodingOf, type Decoding } from '../connection/decode-run.js';
 import { fetchEvents, type HistoryEvent, type RunLocator } from '../connection/histories.js';
+import { unknownRun } from '../connection/run-failures.js';
 import type { RunRecord } from '../connection/run-record.js';
 import { AgentError } from '../contracts/failure.js';
 import { FORMAT } from '../contracts/names.js';
@@ -12,7 +12,7 @@ import { preview } from '../contracts/text.js';
 const READS_AT_ONCE = 8;
 
 /** A server, or a file. */
-export interface HistorySource extends Decoding {
+export interface RunSource extends Decoding {
   events(run: RunLocator): Promise<HistoryEvent[] | undefined>;
 }
 
@@ -29,7 +29,7 @@ export interface StoredRun {
   readonly subAgents: ReadonlyMap<string, StoredRun>;
 }
 
-export function serverSource(client: Client): HistorySource {
+export function serverSource(client: Client): RunSource {
   const limit = pLimit(READS_AT_ONCE);
   return { ...decodingOf(client), events: (run) => limit(() => fetchEvents(client, run)) };
 }
@@ -42,7 +42,7 @@ export function checkFormat(format: number, what: string): void {
   );
 }
 
-export async function readSegment(source: HistorySource, run: RunLocator): Promise<Segment | undefined> {
+export async function readSegment(source: RunSource, run: RunLocator): Promise<Segment | undefined> {
   const events = await source.events(run);
   if (!events) return undefined;
   const record = await decodeRun(run.workflowId, events, source);
@@ -51,11 +51,11 @@ export async function readSegment(source: HistorySource, run: RunLocator): Promi
 }
 
 /** An agent marks its first command. One that has issued none may still be an agent. */
-export function isForeign({ format, calls, children, timers, end }: RunRecord): boolean {
+function isForeign({ format, calls, children, timers, end }: RunRecord): boolean {
   return format === undefined && (calls.length + children.length + timers.length > 0 || end?.status === 'completed');
 }
 
-async function around(source: HistorySource, known: Segment): Promise<StoredRun> {
+async function around(source: RunSource, known: Segment): Promise<StoredRun> {
   const { workflowId } = known;
   const read = async (runId?: string) => (runId ? readSegment(source, { workflowId, runId }) : undefined);
   const segments = [known];
@@ -76,7 +76,7 @@ async function around(source: HistorySource, known: Segment): Promise<StoredRun>
   return { namespace: source.namespace, segments, last, subAgents };
 }
 
-export async function loadRun(source: HistorySource, run: RunLocator): Promise<StoredRun> {
+export async function loadRun(source: RunSource, run: RunLocator): Promise<StoredRun> {
   const known = await readSegment(source, run);
   if (!known) throw unknownRun(run.runId ? `${run.workflowId} (${run.runId})` : run.workflowId);
   if (!isForeign(known)) return around(source, known);

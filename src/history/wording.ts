@@ -1,7 +1,8 @@
 // How the terminal and the page put a report's facts.
 import { describeFailure } from '../contracts/failure.js';
-import { counted, toJsonText } from '../contracts/text.js';
+import { counted, toText } from '../contracts/text.js';
 import type { UsageTotal } from '../contracts/usage.js';
+import type { Wait } from '../contracts/workflow.js';
 import type { AssistantMessage } from '../prompt/messages.js';
 import type { CallReport, ResumeReport, VisitReport } from './report.js';
 import { messageText } from './request-text.js';
@@ -50,10 +51,14 @@ export function outcomeText({ kind, output, error }: CallReport, indent?: number
   if (error) return describeFailure(error);
   if (output === undefined) return undefined;
   if (kind === 'model') return messageText(output as AssistantMessage);
-  return typeof output === 'string' ? output : toJsonText(output, indent);
+  return toText(output, indent);
 }
 
 export function resumeText({ at, after, from, abandoned }: ResumeReport): string {
   const why = after ? ` after ${after.code}${after.node ? ` at ${after.node}` : ''}` : '';
   return `${timeText(at)}${why}${from ? `, from ${from}` : ''}; left behind: ${abandoned.join(', ')}`;
+}
+
+export function waitText({ kind, node }: Wait): string {
+  return `${kind} at ${node}`;
 }

@@ -4,7 +4,7 @@ import type { TraceRecord } from '../contracts/journal.js';
 import { jsonBytes } from '../contracts/json.js';
 import { MAX_MESSAGE_BYTES, MAX_TRACE_TEXT } from '../contracts/limits.js';
 import { jsonSchemaOf, type Schema } from '../contracts/schema.js';
-import { formatBytes, shorten } from '../contracts/text.js';
+import { overLimit, shorten } from '../contracts/text.js';
 import type { RunUsage, UsageTotal } from '../contracts/usage.js';
 import { copyValue, decodeValue, encodePayload, encodeValue } from '../contracts/values.js';
 import type { Context, ExecuteToolsOptions, NodeState, Storage, ToolCallOptions } from '../graph/context.js';
@@ -24,10 +24,7 @@ import type { Visit } from './visit.js';
 function withinLimit<T>(value: T, what: string): T {
   const bytes = jsonBytes(value);
   if (bytes <= MAX_MESSAGE_BYTES) return value;
-  throw new AgentError(
-    'PayloadTooLarge',
-    `${what} is ${formatBytes(bytes)}, and the limit is ${formatBytes(MAX_MESSAGE_BYTES)}. Send a summary or a link.`,
-  );
+  throw new AgentError('PayloadTooLarge', `${overLimit(what, bytes, MAX_MESSAGE_BYTES)} Send a summary or a link.`);
 }
 
 /** A visit's view of its place. Methods are bound as they are read, so that nodes can destructure them. */

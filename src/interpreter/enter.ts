@@ -1,6 +1,6 @@
 // Runs one node of any kind.
 import { andThen, settle } from '../contracts/awaitable.js';
-import { AgentError, failureOf, isRecoverable, unwrap, type Result } from '../contracts/failure.js';
+import { AgentError, errorOf, failureOf, isRecoverable, unwrap, type Result } from '../contracts/failure.js';
 import type { Budget } from '../contracts/usage.js';
 import { copyValue, encodePayload } from '../contracts/values.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
@@ -140,5 +140,5 @@ async function runSubAgent(
   }
   const { result } = outcome;
   if (result.ok || result.error.node === undefined) return unwrap(result);
-  return unwrap({ ok: false, error: { ...result.error, node: `${visit.path}/${result.error.node}` } });
+  throw errorOf({ ...result.error, node: `${visit.path}/${result.error.node}` });
 }

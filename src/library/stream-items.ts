@@ -1,5 +1,6 @@
 // Typed items out of a reply that is still being written.
 import { AgentError, failed, type Result } from '../contracts/failure.js';
+import { parseJson } from '../contracts/json.js';
 import { validate, type Schema } from '../contracts/schema.js';
 import { preview } from '../contracts/text.js';
 import type { StreamFrame } from '../prompt/request.js';
@@ -90,13 +91,8 @@ export function jsonItems<T>(
   options: ItemOptions & { field?: string } = {},
 ): AsyncIterable<ItemFrame<T>> {
   async function parse(text: string): Promise<Result<T>> {
-    let value: unknown;
-    try {
-      value = JSON.parse(text);
-    } catch {
-      return failed('InvalidStructuredOutput', `The item ${preview(text)} is not JSON`);
-    }
-    return fit(schema, value);
+    const json = parseJson(text);
+    return json ? fit(schema, json.value) : failed('InvalidStructuredOutput', `The item ${preview(text)} is not JSON`);
   }
   return items(frames, () => new JsonSplitter(options.field), parse, options);
 }

@@ -1,6 +1,7 @@
 // A server's one connection on a worker: opened by the first call, shared, and opened again when it is lost.
 import { setTimeout as delay } from 'node:timers/promises';
 import type { CallToolResult, Client, Tool } from '@modelcontextprotocol/client';
+import { LONGEST_TIMER_MS } from '../contracts/duration.js';
 import { AgentError, unwrap } from '../contracts/failure.js';
 import { outcomeUnknown, type ToolContext, type ToolEffect } from '../contracts/tool.js';
 import type { McpServerSettings } from './settings.js';
@@ -10,7 +11,7 @@ const sdk = (): Promise<typeof import('./open-client.js')> => import('./open-cli
 
 const RETRY_DELAYS_MS = [0, 500, 2_000];
 /** The tool's own timeout aborts the signal. */
-const NO_TIMEOUT_MS = 2 ** 31 - 1;
+const NO_TIMEOUT_MS = LONGEST_TIMER_MS;
 
 interface Session {
   readonly client: Promise<Client>;

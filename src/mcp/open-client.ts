@@ -10,7 +10,7 @@ import {
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { AgentError, messageOf } from '../contracts/failure.js';
 import { shorten } from '../contracts/text.js';
-import { variable, withoutSecrets, type HttpServer, type McpServerSettings } from './settings.js';
+import { variable, withoutSecrets, type McpHttpSettings, type McpServerSettings } from './settings.js';
 
 const CONNECT_TIMEOUT_MS = 60_000;
 const KEPT_STDERR_CHARACTERS = 1_000;
@@ -28,7 +28,7 @@ class HttpTransport extends StreamableHTTPClientTransport {
   }
 }
 
-function httpTransport(server: McpServerSettings & HttpServer): Transport {
+function httpTransport(server: McpServerSettings & McpHttpSettings): Transport {
   const headers = Object.entries(server.headerEnv ?? {}).map(([header, name]): [string, string] => [
     header,
     variable(server, name),

@@ -1,4 +1,5 @@
 // A JSON Schema as a TypeScript type. What a type cannot say is left to validation, and becomes wider.
+import { atPointer, isRecord } from '../contracts/json.js';
 import { docComment, indented, memberName, oneLineJson } from './source-text.js';
 
 type SchemaObject = Readonly<Record<string, unknown>>;
@@ -6,10 +7,6 @@ type SchemaObject = Readonly<Record<string, unknown>>;
 /** References are written out in place, so a few can stand for very many. */
 const MAX_SCHEMAS = 2_000;
 const MAX_DEPTH = 40;
-
-function isObject(value: unknown): value is SchemaObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 function listOf(value: unknown): unknown[] | undefined {
   return Array.isArray(value) ? value : undefined;
@@ -37,7 +34,7 @@ class TypeWriter {
 
   typeOf(schema: unknown): string {
     if (schema === false) return 'never';
-    if (!isObject(schema) || this.enclosing.has(schema)) return 'unknown';
+    if (!isRecord(schema) || this.enclosing.has(schema)) return 'unknown';
     if (++this.written > MAX_SCHEMAS || this.enclosing.size > MAX_DEPTH) return 'unknown';
     this.enclosing.add(schema);
     const each = (schemas: unknown): string[] | undefined => listOf(schemas)?.map((one) => this.typeOf(one));
@@ -54,12 +51,8 @@ class TypeWriter {
 
   /** Only within the document: nothing is fetched. */
   private referenced(reference: unknown): unknown {
-    if (typeof reference !== 'string' || !/^#(\/|$)/.test(reference)) return undefined;
-    const steps = reference.split('/').slice(1);
-    return steps.reduce<unknown>((schema, step) => {
-      const name = step.replaceAll('~1', '/').replaceAll('~0', '~');
-      return Object.hasOwn(Object(schema) as object, name) ? (schema as SchemaObject)[name] : undefined;
-    }, this.root);
+    const isLocal = typeof reference === 'string' && /^#(\/|$)/.test(reference);
+    return isLocal ? atPointer(this.root, reference) : undefined;
   }
 
   private ownType(schema: SchemaObject): string {
@@ -89,8 +82,8 @@ class TypeWriter {
   }
 
   private objectType({ properties, required, additionalProperties, patternProperties }: SchemaObject): string {
-    const members = Object.entries(isObject(properties) ? properties : {}).flatMap(([name, member]) => [
-      ...docComment(isObject(member) ? member.description : undefined),
+    const members = Object.entries(isRecord(properties) ? properties : {}).flatMap(([name, member]) => [
+      ...docComment(isRecord(member) ? member.description : undefined),
       `${memberName(name)}${listOf(required)?.includes(name) ? '' : '?'}: ${this.typeOf(member)};`,
     ]);
     if (members.length === 0)

@@ -2,7 +2,7 @@
 import { AgentError } from '../contracts/failure.js';
 
 /** A server that the worker starts, and talks to over stdio. */
-export interface StdioServer {
+export interface McpStdioSettings {
   command: string;
   args?: readonly string[];
   /** The worker's variables that the server gets, beside the likes of PATH and HOME. */
@@ -10,7 +10,7 @@ export interface StdioServer {
 }
 
 /** A server that is reached over streamable HTTP. */
-export type HttpServer = ({ url: string } | { urlEnv: string }) & {
+export type McpHttpSettings = ({ url: string } | { urlEnv: string }) & {
   /** The variable that holds a bearer token. */
   bearerEnv?: string;
   /** For each header, the variable that holds its value. */
@@ -18,11 +18,11 @@ export type HttpServer = ({ url: string } | { urlEnv: string }) & {
 };
 
 /** An MCP server. `name` is for messages. */
-export type McpServerSettings = { name: string } & (StdioServer | HttpServer);
+export type McpServerSettings = { name: string } & (McpStdioSettings | McpHttpSettings);
 
 const MIN_SECRET_CHARACTERS = 8;
 
-export function variablesOf(server: McpServerSettings): string[] {
+function variablesOf(server: McpServerSettings): string[] {
   if ('command' in server) return [...(server.env ?? [])];
   const names = ['urlEnv' in server ? server.urlEnv : undefined, server.bearerEnv];
   return [...names, ...Object.values(server.headerEnv ?? {})].filter((name) => name !== undefined);

@@ -1,6 +1,7 @@
 // The source of a server's tool file. The same listing and recipe always give the same text.
 import type { Tool } from '@modelcontextprotocol/client';
 import { AgentError } from '../contracts/failure.js';
+import { parseJson } from '../contracts/json.js';
 import { preview, suggestion } from '../contracts/text.js';
 import type { ToolEffect } from '../contracts/tool.js';
 import { hashText } from '../prompt/hash.js';
@@ -36,12 +37,8 @@ const MAX_NAME_CHARACTERS = 64;
 export function recipeIn(source: string): Recipe | undefined {
   const [first, second = ''] = source.replace(/^\ufeff/, '').split(/\r?\n/, 2);
   if (first !== FIRST_LINE || !second.startsWith(RECIPE_LINE)) return undefined;
-  try {
-    const recipe = JSON.parse(second.slice(RECIPE_LINE.length)) as Partial<Recipe> | null;
-    return recipe?.server ? (recipe as Recipe) : undefined;
-  } catch {
-    return undefined;
-  }
+  const recipe = parseJson(second.slice(RECIPE_LINE.length))?.value as Partial<Recipe> | null | undefined;
+  return recipe?.server ? (recipe as Recipe) : undefined;
 }
 
 function effectOf({ annotations }: Tool): ToolEffect {

@@ -3,8 +3,8 @@ import { fork, type ChildProcess } from 'node:child_process';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join, resolve } from 'node:path';
-import { ownModule } from '../app/own-files.js';
-import { AgentError, messageOf } from '../contracts/failure.js';
+import { AgentError, errorOf, messageOf } from '../contracts/failure.js';
+import { ownModule } from '../files/own-files.js';
 import type { ServerOptions } from './embedded-server.js';
 import { contactHolder } from './holder-lock.js';
 import { receive, send, type FromKeeper, type KeeperSettings, type ServerState } from './keeper-protocol.js';
@@ -61,7 +61,7 @@ function leaseOver(socket: Socket): Promise<ServerLease | undefined> {
   return new Promise((grant, refuse) => {
     void closed.then(() => (failure ? refuse(failure) : grant(undefined)));
     receive<FromKeeper>(socket, (message) => {
-      if ('failure' in message) return void (failure = new AgentError(message.failure.code, message.failure.message));
+      if ('failure' in message) return void (failure = errorOf(message.failure));
       state = message.state;
       grant(lease);
       for (const listener of listeners) listener();

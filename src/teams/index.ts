@@ -8,6 +8,7 @@ export {
   type TeamTurn,
   type TeamView,
 } from './protocol.js';
+/** The built-in ways for a team to work together. */
 export * as TeamProtocols from './protocols/index.js';
 export type { TurnOutcome } from './seat.js';
 export { agentSession, type AgentSession } from './session.js';

@@ -16,7 +16,8 @@ export interface ScriptedModel extends ModelGateway {
   readonly requests: readonly ScriptedRequest[];
 }
 
-type Script =
+/** A scripted model's replies in order, or a function that gives each. */
+export type Script =
   readonly ScriptedReply[] | ((request: ScriptedRequest, attempt: ModelAttempt) => Awaitable<ScriptedReply>);
 
 /** A model that gives these replies in order, or whatever the function returns. An `AgentError` that it throws is the call's failure. */

@@ -12,7 +12,7 @@ import { AgentError } from '../contracts/failure.js';
 import { jsonBytes, type Json } from '../contracts/json.js';
 import { MAX_PAYLOAD_BYTES } from '../contracts/limits.js';
 import { FORMAT } from '../contracts/names.js';
-import { formatBytes } from '../contracts/text.js';
+import { overLimit } from '../contracts/text.js';
 import { decodeValue, encodePayload } from '../contracts/values.js';
 import type { Continuation, StartOptions } from '../contracts/workflow.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
@@ -44,7 +44,7 @@ async function work(run: Run, world: TemporalWorld, input: unknown, continued?: 
   if (bytes <= MAX_PAYLOAD_BYTES) return { output };
   throw new AgentError(
     'PayloadTooLarge',
-    `The agent's output is ${formatBytes(bytes)}, and the limit is ${formatBytes(MAX_PAYLOAD_BYTES)}. Store it with a tool, and return a reference.`,
+    `${overLimit("The agent's output", bytes, MAX_PAYLOAD_BYTES)} Store it with a tool, and return a reference.`,
   );
 }
 

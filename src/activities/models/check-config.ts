@@ -1,12 +1,12 @@
 // A mistake in polder.config.ts stops the worker at its start, not a run in its middle.
 import { toMilliseconds, type Duration } from '../../contracts/duration.js';
 import { AgentError, messageOf } from '../../contracts/failure.js';
+import { isRecord } from '../../contracts/json.js';
 import { suggestion } from '../../contracts/text.js';
 import type { Dialect } from './dialect.js';
 import { DEMO_PREFIX, splitModelId } from './find-provider.js';
 import type { ModelsConfig, Prices, ProviderConfig } from './models-config.js';
 import { BUILT_IN_PROVIDERS } from './provider-table.js';
-import { isRecord } from './schema-node.js';
 
 /** Gives the problems of a value that stands at `path`. None quotes the value, which may be a key. */
 type Rule = (value: unknown, path: string) => string[];

@@ -9,7 +9,7 @@ import { BARE_DIALECT, BUILT_IN_PROVIDERS, PLAIN_DIALECT, type ProviderEntry } f
 
 export const DEMO_PREFIX = 'demo';
 
-export function prefixesOf({ providers = {} }: ModelsConfig): string[] {
+function prefixesOf({ providers = {} }: ModelsConfig): string[] {
   return [...new Set([...BUILT_IN_PROVIDERS.keys(), ...Object.keys(providers), DEMO_PREFIX])];
 }
 

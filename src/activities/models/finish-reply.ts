@@ -1,21 +1,13 @@
 // An adapter's reply as a message, in the shapes that the request had before it was fitted to the dialect.
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { parseJson } from '../../contracts/json.js';
 import { parseJsonReply } from '../../prompt/json-reply.js';
 import type { AssistantMessage, ToolCall } from '../../prompt/messages.js';
 import type { AdapterReply } from './adapter.js';
 import { tagState } from './prepare-messages.js';
 import type { PreparedRequest } from './prepare-request.js';
 import type { WireSchema } from './wire-schema.js';
-
-/** The value of a text that is JSON from end to end. */
-export function parseJson(text: string): { value: unknown } | undefined {
-  try {
-    return { value: JSON.parse(text) };
-  } catch {
-    return undefined;
-  }
-}
 
 function finishCalls({ toolCalls = [], truncated }: AdapterReply, { toolSchemas }: PreparedRequest): ToolCall[] {
   const usedIds = new Set<string>();

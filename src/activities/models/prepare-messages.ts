@@ -1,5 +1,5 @@
 // A prompt, which any number of models and rewrites may have shaped, as turns that one model accepts.
-import type { Json } from '../../contracts/json.js';
+import { isRecord, type Json } from '../../contracts/json.js';
 import { toJsonText } from '../../contracts/text.js';
 import { hashJson } from '../../prompt/hash.js';
 import {
@@ -15,7 +15,6 @@ import {
 } from '../../prompt/messages.js';
 import { resultText } from '../../prompt/pair-calls.js';
 import type { AdapterMessage } from './adapter.js';
-import { isRecord } from './schema-node.js';
 import type { WireSchema } from './wire-schema.js';
 
 /** Valid for every provider. */

@@ -1,8 +1,8 @@
 // The one place that decides what a provider's error means, and whether to try again.
 import type { ErrorCode } from '../../contracts/failure.js';
+import { isRecord } from '../../contracts/json.js';
 import type { Usage } from '../../contracts/usage.js';
 import { ModelError } from './gateway.js';
-import { isRecord } from './schema-node.js';
 
 /** A wait longer than this is an exhausted quota by another name. */
 const LONGEST_WAIT_MS = 24 * 3_600_000;

@@ -1,6 +1,6 @@
 // One provider as a worker uses it: within its concurrency, its idle timeout and its dialect.
 import pLimit, { type LimitFunction } from 'p-limit';
-import { formatDuration, toMilliseconds } from '../../contracts/duration.js';
+import { formatDuration, LONGEST_TIMER_MS, toMilliseconds } from '../../contracts/duration.js';
 import { AgentError, messageOf } from '../../contracts/failure.js';
 import { shorten } from '../../contracts/text.js';
 import { hashJson } from '../../prompt/hash.js';
@@ -22,7 +22,6 @@ import type { ProviderEntry } from './provider-table.js';
 const ADAPTERS = { chat: chatAdapter, responses: responsesAdapter, messages: messagesAdapter };
 const DEFAULT_IDLE_TIMEOUT = '2 minutes';
 const DEFAULT_ATTEMPTS = 5;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const MAX_ERROR_CHARACTERS = 4000;
 /** Anything shorter is a dummy, and hiding it would garble the message. */
 const SHORTEST_SECRET = 6;

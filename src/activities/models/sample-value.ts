@@ -1,6 +1,6 @@
 // A value made up from a JSON Schema, for the demo.
-import type { Json, JsonSchema } from '../../contracts/json.js';
-import { isRecord, optionsOf, resolveRef, typesOf, type SchemaNode } from './schema-node.js';
+import { isRecord, type Json, type JsonSchema } from '../../contracts/json.js';
+import { optionsOf, resolveRef, typesOf, type SchemaNode } from './schema-node.js';
 
 /** From here on a value is as small as its schema allows, so that recursion ends. */
 const FULL_DEPTH = 4;

@@ -1,4 +1,4 @@
-import type { Json } from '../../contracts/json.js';
+import { atPointer, isRecord, type Json } from '../../contracts/json.js';
 
 /** The keywords of JSON Schema that Polder reads. */
 export interface SchemaNode {
@@ -32,21 +32,13 @@ export interface SchemaNode {
   multipleOf?: number;
 }
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 /** What a node's `$ref` points to within its document. A reference that leads nowhere allows anything. */
 export function resolveRef(node: SchemaNode, root: SchemaNode): SchemaNode {
   const seen = new Set<SchemaNode>();
   let found = node;
   while (found.$ref !== undefined && !seen.has(found)) {
     seen.add(found);
-    const steps = found.$ref.split('/').slice(1);
-    const target = steps.reduce<unknown>(
-      (parent, step) => (parent as SchemaNode | undefined)?.[step.replaceAll('~1', '/').replaceAll('~0', '~')],
-      root,
-    );
+    const target = atPointer(root, found.$ref);
     found = isRecord(target) ? target : {};
   }
   return found;

@@ -1,6 +1,7 @@
 // JSON Schema rewritten for the subsets that providers enforce. Values are still validated against the original.
+import { isRecord } from '../../contracts/json.js';
 import type { Dialect } from './dialect.js';
-import { isRecord, optionsOf, typesOf, type SchemaNode } from './schema-node.js';
+import { optionsOf, typesOf, type SchemaNode } from './schema-node.js';
 
 export type Subset = 'strict' | 'closed';
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { defineCommand, notEmpty, type CommonOptions } from '../command.js';
+import { defineCommand, notEmpty, runIdOption, type CommonOptions } from '../command.js';
 import { printJson, printNote } from '../output.js';
 import { withSession } from '../session.js';
 import { writeOutputFile } from '../write-file.js';
@@ -14,5 +14,5 @@ async function exportHistory(id: string, options: CommonOptions & { out?: string
 export const exportCommand: Command = defineCommand('export', "Print a run's histories, for replay and inspect")
   .argument('<id>', "the run's id")
   .option('--out <file>', 'write them to this file', notEmpty)
-  .option('--run-id <id>', 'one Temporal run of this id, such as one that a resume left behind', notEmpty)
+  .addOption(runIdOption())
   .action(exportHistory);

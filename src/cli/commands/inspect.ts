@@ -3,7 +3,7 @@ import { AgentError } from '../../contracts/failure.js';
 import { counted, preview } from '../../contracts/text.js';
 import type { GraphNode } from '../../graph/node.js';
 import { callsIn, type CallReport, type RunReport } from '../../history/report.js';
-import { defineCommand, notEmpty, type CommonOptions } from '../command.js';
+import { defineCommand, notEmpty, runIdOption, type CommonOptions } from '../command.js';
 import { printJson, printNote, printResult } from '../output.js';
 import { callText, runTree } from '../reports/run-tree.js';
 import { writeOutputFile } from '../write-file.js';
@@ -53,5 +53,5 @@ export const inspectCommand: Command = defineCommand('inspect', 'Show the nodes 
   .argument('<id|file>', "the run's id, or a history file")
   .option('--prompt <call>', "show one call in full: by its number, its id or its node's name", notEmpty)
   .option('--html <file>', 'write a page with the graph, a timeline and every transcript', notEmpty)
-  .option('--run-id <id>', 'one Temporal run of this id, such as one that a resume left behind', notEmpty)
+  .addOption(runIdOption())
   .action(inspect);

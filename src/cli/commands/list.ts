@@ -1,34 +1,27 @@
 import { Option, type Command } from 'commander';
 import type { ListOptions, RunSummary } from '../../history/list-runs.js';
-import { elapsed, timeText } from '../../history/wording.js';
+import { elapsed, timeText, waitText } from '../../history/wording.js';
 import { positiveInteger } from '../amounts.js';
 import { defineCommand, notEmpty, type CommonOptions } from '../command.js';
 import { printJson, printNote, printResult } from '../output.js';
 import { withSession } from '../session.js';
+import { table } from '../table.js';
 import { terminalLine } from '../terminal-text.js';
 
 const STATUSES = ['running', 'completed', 'failed', 'cancelled', 'terminated', 'timedOut'];
 
-function table(runs: readonly RunSummary[]): string {
+function runTable(runs: readonly RunSummary[]): string {
   const rows = [
     ['ID', 'AGENT', 'STATUS', 'STARTED', 'TIME', 'TOKENS', 'WAITING FOR'],
     ...runs.map(({ id, agent, status, startedAt, endedAt = Date.now(), usage, waiting }) =>
       [
         ...[id, agent, status, timeText(startedAt), elapsed(endedAt - startedAt)],
         usage ? `${usage.inputTokens + usage.outputTokens}` : '',
-        [...new Set(waiting.map(({ kind, node }) => `${kind} at ${node}`))].join(', '),
+        [...new Set(waiting.map(waitText))].join(', '),
       ].map(terminalLine),
     ),
   ];
-  const widths = rows[0]?.map((_, column) => rows.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), 0));
-  return rows
-    .map((row) =>
-      row
-        .map((cell, column) => cell.padEnd(widths?.[column] ?? 0))
-        .join('  ')
-        .trimEnd(),
-    )
-    .join('\n');
+  return table(rows);
 }
 
 function list(options: CommonOptions & ListOptions): Promise<void> {
@@ -36,7 +29,7 @@ function list(options: CommonOptions & ListOptions): Promise<void> {
     const runs = await client.list(options);
     if (options.json) return printJson(runs);
     if (runs.length === 0) return printNote(`No such runs on the task queue "${client.taskQueue}".`);
-    printResult(table(runs));
+    printResult(runTable(runs));
     if (runs.length === options.limit) printNote('There may be more. Raise --limit to see them.');
   });
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { defineCommand, notEmpty, type CommonOptions } from '../command.js';
+import { defineCommand, runIdOption, type CommonOptions } from '../command.js';
 import { EXIT } from '../exit.js';
 import { printJson, printResult } from '../output.js';
 import { replayText } from '../reports/replay-text.js';
@@ -25,5 +25,5 @@ export const replayCommand: Command = defineCommand(
 )
   .argument('<id|file>', `the run's id, or a file from "polder export", Temporal's CLI or Temporal UI`)
   .option('--steps', "show each node's input, output and storage")
-  .option('--run-id <id>', 'one Temporal run of this id, such as one that a resume left behind', notEmpty)
+  .addOption(runIdOption())
   .action(replay);

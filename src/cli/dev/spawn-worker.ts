@@ -1,6 +1,6 @@
 import { fork } from 'node:child_process';
-import { ownModule } from '../../app/own-files.js';
-import { AgentError, type Failure } from '../../contracts/failure.js';
+import { AgentError, errorOf, type Failure } from '../../contracts/failure.js';
+import { ownModule } from '../../files/own-files.js';
 import type { CommonOptions } from '../command.js';
 
 export interface WorkerSettings {
@@ -34,7 +34,7 @@ export function spawnWorker(settings: WorkerSettings, env: NodeJS.ProcessEnv): W
   const ready = new Promise<Served>((resolve, reject) => {
     child.on('message', (message: FromWorker) => {
       if ('ready' in message) resolve(message.ready);
-      if ('failure' in message) reject(new AgentError(message.failure.code, message.failure.message, message.failure));
+      if ('failure' in message) reject(errorOf(message.failure));
     });
     void exited.then(() => reject(new AgentError('InvalidApp', "The app's code ended the worker while it loaded.")));
   });

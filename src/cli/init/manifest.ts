@@ -2,8 +2,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join, relative, sep } from 'node:path';
-import { packageRoot } from '../../app/own-files.js';
 import { AgentError, messageOf } from '../../contracts/failure.js';
+import { isRecord } from '../../contracts/json.js';
+import { packageRoot } from '../../files/own-files.js';
 import { readText } from '../read-text.js';
 
 type Table = Record<string, string | undefined>;
@@ -25,7 +26,7 @@ export interface ManifestPlan {
 function parse(text: string, file: string): Manifest {
   try {
     const manifest: unknown = JSON.parse(text);
-    if (typeof manifest === 'object' && manifest !== null && !Array.isArray(manifest)) return manifest;
+    if (isRecord(manifest)) return manifest;
     throw new Error('it is not an object');
   } catch (error) {
     throw new AgentError('InvalidApp', `${file} is not valid: ${messageOf(error)}. Mend it, and run init again.`);

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { packageRoot } from '../../app/own-files.js';
 import { AgentError, messageOf } from '../../contracts/failure.js';
+import { packageRoot } from '../../files/own-files.js';
 import { planManifest, type ManifestPlan } from './manifest.js';
 
 const TEMPLATES = ['agents.ts', 'tools.ts', 'polder.config.ts', 'test/agents.test.ts'];

@@ -2,6 +2,7 @@
 import { userInfo } from 'node:os';
 import type { AnswerOptions, Run } from '../../client/run.js';
 import { AgentError, describeFailure, messageOf } from '../../contracts/failure.js';
+import { parseJson } from '../../contracts/json.js';
 import type { HumanRequest } from '../../contracts/people.js';
 import { describeRequest } from './request-text.js';
 import type { Screen } from './screen.js';
@@ -37,12 +38,9 @@ function readingsOf(text: string, request: HumanRequest): unknown[] {
   if (!schema) return [text];
   const truth = TRUTH.get(text.trim().toLowerCase());
   if (schema.type === 'boolean' && truth !== undefined) return [truth];
-  try {
-    const value: unknown = JSON.parse(text);
-    return schema.type === 'string' && typeof value !== 'string' ? [text] : [value, text];
-  } catch {
-    return [text];
-  }
+  const json = parseJson(text);
+  if (!json || (schema.type === 'string' && typeof json.value !== 'string')) return [text];
+  return [json.value, text];
 }
 
 export async function answerWithText(

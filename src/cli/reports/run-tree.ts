@@ -12,6 +12,7 @@ import {
   timeText,
   usageText,
   visitLabel,
+  waitText,
 } from '../../history/wording.js';
 import { terminalLine } from '../terminal-text.js';
 
@@ -98,7 +99,7 @@ export function runTree(report: RunReport): string {
     ...(root ? treeLines(visitBranch(root)) : ['No node has been entered.']),
     '',
     ...fields([
-      ['Waiting', waiting.map(({ kind, node }) => `${kind} at ${node}`).join(', ')],
+      ['Waiting', waiting.map(waitText).join(', ')],
       ['Blocked', report.blocked],
       ['Output', value(report.output)],
       ['Failure', error && describeFailure(error)],
@@ -116,9 +117,7 @@ export function callText(call: CallReport): string {
   return [
     terminalLine([`[${number}] ${callLabel(call)} at ${node}`, ...callFacts(call)].join(' · ')),
     '',
-    call.request
-      ? requestText(name, call.request())
-      : section('input', typeof input === 'string' ? input : toJsonText(input, 2)),
+    call.request ? requestText(name, call.request()) : section('input', toText(input, 2)),
     ...(outcome === undefined ? [] : [section(error ? 'error' : call.request ? 'reply' : 'result', outcome)]),
   ].join('\n');
 }

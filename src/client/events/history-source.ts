@@ -3,7 +3,6 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { WorkflowFailedError } from '@temporalio/client';
 import type { Payload, ProtoFailure, SerializationContext } from '@temporalio/common';
 import { decodeOptionalFailureToOptionalError } from '@temporalio/common/internal/internal-non-workflow';
-import { failureIn } from '../../connection/decode-run.js';
 import {
   decodePayload,
   fetchPage,
@@ -13,6 +12,7 @@ import {
   type CallName,
   type HistoryEvent,
 } from '../../connection/histories.js';
+import { failureIn } from '../../connection/run-failures.js';
 import type { LiveText } from '../../contracts/calls.js';
 import { AgentError, messageOf, type Failure } from '../../contracts/failure.js';
 import { preview } from '../../contracts/text.js';

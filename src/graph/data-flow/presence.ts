@@ -2,7 +2,7 @@
 
 export const WRITTEN = 0;
 /** Absent unless code that the check cannot see into says otherwise. */
-export const UNSURE = 1;
+const UNSURE = 1;
 export const MISSING = 2;
 
 /** The worst case, and a path that shows it. */

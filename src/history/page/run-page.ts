@@ -1,12 +1,22 @@
 // One self-contained page about a run.
 import { createHash } from 'node:crypto';
 import { describeFailure } from '../../contracts/failure.js';
-import { shorten, toJsonText } from '../../contracts/text.js';
+import { shorten, toJsonText, toText } from '../../contracts/text.js';
 import type { GraphNode } from '../../graph/node.js';
 import type { Message } from '../../prompt/messages.js';
 import { callsIn, type CallReport, type RunReport, type VisitReport } from '../report.js';
 import { messageText, NOT_RECORDED } from '../request-text.js';
-import { callFacts, callLabel, elapsed, outcomeText, resumeText, timeText, usageText, visitLabel } from '../wording.js';
+import {
+  callFacts,
+  callLabel,
+  elapsed,
+  outcomeText,
+  resumeText,
+  timeText,
+  usageText,
+  visitLabel,
+  waitText,
+} from '../wording.js';
 import { SCRIPT, STYLE } from './assets.js';
 import { shapeOf } from './graph-shape.js';
 import { graphSvg } from './graph-svg.js';
@@ -35,7 +45,7 @@ class Parts {
 function transcriptOf(call: CallReport, parts: Parts): object {
   const request = call.request?.();
   const { input, error, retriedAfter, node } = call;
-  let last = request ? -1 : parts.add(-1, 'input', typeof input === 'string' ? input : toJsonText(input, 2));
+  let last = request ? -1 : parts.add(-1, 'input', toText(input, 2));
   for (const message of request?.messages ?? [])
     last = parts.add(last, message?.role ?? 'missing', message ?? NOT_RECORDED);
   const outcome = outcomeText(call, 2);
@@ -75,7 +85,7 @@ function summary(report: RunReport): Markup[] {
     ['Agent', `${agent} · started ${timeText(startedAt)} · ${elapsed(endedAt - startedAt)} · ${usageText(usage)}`],
     ['Input', input !== undefined && toJsonText(input)],
     ...report.resumes.map((resume): [string, string] => ['Resumed', resumeText(resume)]),
-    ['Waiting', waiting.map(({ kind, node }) => `${kind} at ${node}`).join(', ')],
+    ['Waiting', waiting.map(waitText).join(', ')],
     ['Blocked', report.blocked],
     ['Output', output !== undefined && toJsonText(output)],
     ['Failure', error && describeFailure(error)],

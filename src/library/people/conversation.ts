@@ -9,8 +9,8 @@ import type { LLMSession } from '../../graph/llm-session.js';
 import { node, type Node } from '../../graph/node.js';
 import { createStorageKey } from '../../graph/storage-key.js';
 import { assistant, type Message } from '../../prompt/messages.js';
-import { pairCalls } from '../../prompt/pair-calls.js';
 import { nodeLLMCompressHistory } from '../compress-history.js';
+import { conversationOf } from '../quoted.js';
 import { wireToolLoop, type HistoryCompressionConfig, type ToolLoopOptions } from '../single-run.js';
 
 /** Settings of a conversation. */
@@ -34,11 +34,6 @@ const DEFAULT_COMPRESSION: HistoryCompressionConfig = {
 const lastReply = createStorageKey<string>('conversation.lastReply');
 const failedPrompt = createStorageKey<Message[]>('conversation.failedPrompt');
 
-/** The prompt of a turn that ended early, with a result for every call. */
-function settledPrompt(llm: LLMSession): Message[] {
-  return pairCalls(llm.prompt, llm.pendingResults);
-}
-
 function endTurnEarly(llm: LLMSession, prompt: readonly Message[], reply: string): string {
   llm.rewritePrompt(() => [...prompt, assistant(reply)]);
   return reply;
@@ -49,9 +44,9 @@ function turnOf(options: ConversationOptions, compression?: HistoryCompressionCo
   return subgraph<string, string>(
     'turn',
     {
-      onInterrupt: ({ llm }) => endTurnEarly(llm, settledPrompt(llm), interruptedReply),
+      onInterrupt: ({ llm }) => endTurnEarly(llm, conversationOf(llm), interruptedReply),
       // `attempt()` takes the prompt back, and the model must still know of the calls that ran.
-      onFailure: (_failure, { llm, storage }) => storage.set(failedPrompt, settledPrompt(llm)),
+      onFailure: (_failure, { llm, storage }) => storage.set(failedPrompt, conversationOf(llm)),
     },
     (graph) => {
       if (turn) graph.chain(graph.nodeStart, turn, graph.nodeFinish);

@@ -1,4 +1,4 @@
-import { AgentError, unwrap } from '../../contracts/failure.js';
+import { AgentError, errorOf } from '../../contracts/failure.js';
 import { objectOf, text } from '../../library/shapes.js';
 import { protocolTool, type TeamProtocol } from '../protocol.js';
 import { unknownMember } from '../routing.js';
@@ -48,7 +48,7 @@ export function handoff(): TeamProtocol<unknown> {
     next({ history, members, state }) {
       const last = history.at(-1);
       if (!last) return { member: members[0]?.name ?? '' };
-      if (last.error) unwrap({ ok: false, error: last.error });
+      if (last.error) throw errorOf(last.error);
       const { pending } = state;
       if (!pending) return { finish: true };
       state.made.push(pending);

@@ -1,7 +1,6 @@
 // Tool calls put together from deltas, whose index and id may each be missing, blank or the same for every call.
-import type { Json } from '../../../contracts/json.js';
+import { parseJson, type Json } from '../../../contracts/json.js';
 import type { AdapterToolCall } from '../adapter.js';
-import { parseJson } from '../finish-reply.js';
 
 export interface CallDelta {
   index?: number | null;

@@ -2,13 +2,12 @@
 // and take a body for what was asked, not for what it is.
 import { createParser } from 'eventsource-parser';
 import { messageOf, type ErrorCode } from '../../../contracts/failure.js';
+import { isRecord, parseJson } from '../../../contracts/json.js';
 import { shorten } from '../../../contracts/text.js';
 import type { Usage } from '../../../contracts/usage.js';
 import type { AdapterContext, AdapterRequest } from '../adapter.js';
-import { parseJson } from '../finish-reply.js';
 import { ModelError } from '../gateway.js';
 import { providerError, requestIdOf } from '../provider-error.js';
-import { isRecord } from '../schema-node.js';
 
 /** After the last event the body's end is awaited this long, so that the connection can be used again. */
 const LINGER_MS = 250;

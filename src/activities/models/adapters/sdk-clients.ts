@@ -2,6 +2,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { ClientOptions } from '@anthropic-ai/sdk';
 import type OpenAI from 'openai';
+import { LONGEST_TIMER_MS } from '../../../contracts/duration.js';
 import type { Endpoint } from '../adapter.js';
 
 /** The SDKs insist on a key. */
@@ -13,7 +14,7 @@ const commonOptions = ({ apiKey = NO_KEY, query }: Endpoint) =>
     defaultQuery: query,
     maxRetries: 0,
     // The idle timeout ends a request long before.
-    timeout: 2 ** 31 - 1,
+    timeout: LONGEST_TIMER_MS,
     logLevel: 'off',
     // A redirect could take the key to another host.
     fetchOptions: { redirect: 'manual' },

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -9,4 +10,8 @@ export const packageRoot: string = join(dirname(thisFile), '..', '..');
 /** The file of one of Polder's modules, such as `graph/tool`: source or compiled, as this one is. */
 export function ownModule(name: string): string {
   return join(dirname(thisFile), '..', name + extname(thisFile));
+}
+
+export function ownManifest(): { version: string; description: string } {
+  return JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8')) as ReturnType<typeof ownManifest>;
 }
