@@ -16,7 +16,7 @@ export function requestActivity(tools: Tools): (input: RequestInput) => Promise<
       if (request.kind === 'question') return { ok: true, value: { needed: true } };
       const tool = tools.get(request.call.name);
       const needed = tool ? await needsApproval(tool, request.call.args as Json) : missingTool(request.call.name);
-      return needed.ok ? { ok: true, value: { needed: needed.value } } : needed;
+      return needed.ok ? { ok: true, value: { needed: needed.value, id: request.id } } : needed;
     });
 }
 

@@ -5,8 +5,9 @@ import { abandonedRuns } from '../connection/abandoned-runs.js';
 import { readRun } from '../connection/decode-run.js';
 import { decisionOf, EarlierCalls, outcomeOf, type EarlierCall } from '../connection/earlier-calls.js';
 import type { RunRecord } from '../connection/run-record.js';
-import type { ActivityInput, RunRef, ToolOutput } from '../contracts/calls.js';
+import type { ActivityInput, RunRef, ToolInput, ToolOutput } from '../contracts/calls.js';
 import { ACTIVITY } from '../contracts/names.js';
+import { hashJson } from '../prompt/hash.js';
 import { currentRun } from './current-run.js';
 
 const MAX_INDEX_BYTES = 64_000_000;
@@ -14,10 +15,15 @@ const BYTES_PER_CALL = 600;
 const MAX_RESULT_BYTES = 128_000_000;
 const KEPT_FOR_MS = 10 * 60_000;
 
-/** What is kept of one run: its results, and the keys of the calls that it has made or stood in for. */
+/** An earlier call that the run has not come to. `replaced` if a call with other arguments was refused in its place. */
+export type SkippedCall = EarlierCall & { readonly replaced?: boolean };
+
+/** What is kept of one run: its results, and the keys of the calls that it has made. */
 interface RunResults {
   readonly results: ReadonlyMap<string, string>;
   readonly reached: ReadonlySet<string>;
+  /** By the key of an earlier call, the hashes of the arguments of those that stood in for it. */
+  readonly standIns: ReadonlyMap<string, readonly string[]>;
   /** The run before it, if that came after a reset too. */
   readonly previous?: RunRef;
 }
@@ -25,16 +31,20 @@ interface RunResults {
 function resultsOf(run: RunRecord): RunResults {
   const results = new Map<string, string>();
   const reached = new Set<string>();
+  const standIns = new Map<string, string[]>();
   for (const call of run.calls) {
     const { key } = call.input;
     if (!key) continue;
-    reached.add(key).add((call.end?.output as ToolOutput | undefined)?.standsFor ?? key);
+    reached.add(key);
+    const standsFor = (call.end?.output as ToolOutput | undefined)?.standsFor;
+    if (standsFor)
+      standIns.set(standsFor, [...(standIns.get(standsFor) ?? []), hashJson((call.input as ToolInput).args)]);
     const result = call.type === ACTIVITY.request ? decisionOf(run, call) : call.end?.output;
     if (result && outcomeOf(run, call) !== 'none') results.set(key, JSON.stringify(result));
   }
   const { workflowId, previousRunId, options } = run;
   const previous = previousRunId && options.resumed ? { workflowId, runId: previousRunId } : undefined;
-  return { results, reached, previous };
+  return { results, reached, standIns, previous };
 }
 
 /** The reset runs that the current activity's run is, continues or is a sub-agent of, oldest first. */
@@ -94,12 +104,14 @@ export class ResetHistories {
   }
 
   /** Those of the calls that the current run has not come to since its reset. */
-  async notReached(calls: readonly EarlierCall[]): Promise<EarlierCall[]> {
+  async notReached(calls: readonly EarlierCall[]): Promise<SkippedCall[]> {
     const own = await readRun(Context.current().client, currentRun());
-    let left = [...calls];
+    let left: SkippedCall[] = [...calls];
     for (let run = own && resultsOf(own); run;) {
-      const { reached, previous } = run;
-      left = left.filter(({ key }) => !reached.has(key));
+      const { reached, standIns, previous } = run;
+      left = left
+        .filter(({ key, argsHash = '' }) => !reached.has(key) && !standIns.get(key)?.includes(argsHash))
+        .map((call) => (standIns.has(call.key) ? { ...call, replaced: true } : call));
       if (left.length === 0 || !previous) return left;
       run = await this.runs.fetch(previous.runId, { context: previous });
     }

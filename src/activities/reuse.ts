@@ -1,7 +1,7 @@
 // A reset makes Temporal run again whatever ended after the reset point. These give the recorded outcome instead.
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { readRun } from '../connection/decode-run.js';
-import type { EarlierCall, EarlierCalls } from '../connection/earlier-calls.js';
+import { laneOf, type EarlierCall, type EarlierCalls } from '../connection/earlier-calls.js';
 import type {
   ActivityInput,
   ExtensionInput,
@@ -27,6 +27,14 @@ type Activity<Input, Output> = (input: Input) => Promise<Output>;
 
 /** A `once` call has one attempt, so a lookup is tried again within it. */
 const LOOKUP_DELAYS_MS = [500, 2_000, 8_000];
+
+function calledBefore(tool: string, how: string): ToolOutput {
+  return failed(
+    'OutcomeUnknown',
+    `"${tool}" was not run: before the run was resumed it was called ${how}, and it runs at most once. ` +
+      `Check what that call did. To run this one too, resume with --repeat ${tool}.`,
+  );
+}
 
 export class Reuse {
   private readonly histories = new ResetHistories();
@@ -91,17 +99,20 @@ export class Reuse {
       return outcomeUnknown(tool, 'it was called before the run was resumed, and the server has dropped that history');
 
     // New code or a new reply may have moved the call or changed its arguments, and its key with them.
-    const beside = calls.onceCallsBeside(currentRun().workflowId, tool, Context.current().info.activityId);
-    const skipped = beside.length === 0 ? [] : await this.histories.notReached(beside);
+    const lane = laneOf(Context.current().info.activityId);
     const argsHash = hashJson(input.args);
-    const moved = skipped.find((call) => call.argsHash === argsHash);
+    const isBeside = ({ id }: EarlierCall): boolean => laneOf(id) === lane;
+    const isAlike = (call: EarlierCall): boolean => call.argsHash === argsHash;
+    const related = calls.onceCalls(currentRun().workflowId, tool).filter((call) => isBeside(call) || isAlike(call));
+    const skipped = related.length === 0 ? [] : await this.histories.notReached(related);
+    const moved = skipped.find((call) => isBeside(call) && isAlike(call));
     if (moved) return { ...(await this.resultOrUnknown(moved)), standsFor: moved.key };
-    const [changed] = skipped;
-    if (!changed) return undefined;
-    const message =
-      `"${tool}" was not run: before the run was resumed it was called with other arguments, at ${changed.node}, and it runs at most once. ` +
-      `Check what that call did. To run this one too, resume with --repeat ${tool}.`;
-    return { ...failed('OutcomeUnknown', message), standsFor: changed.key };
+    // The other branch may yet come to its call, so this one neither takes that result nor stands for it.
+    // If the earlier runs know this call too, the two are not the same.
+    const twin = calls.has(input.key) ? undefined : skipped.find(isAlike);
+    if (twin) return calledBefore(tool, `with the same arguments in another branch, at ${twin.node}`);
+    const changed = skipped.find((call) => isBeside(call) && !call.replaced);
+    return changed && { ...calledBefore(tool, `with other arguments, at ${changed.node}`), standsFor: changed.key };
   }
 
   request(run: Activity<RequestInput, RequestOutput>): Activity<RequestInput, RequestOutput> {

@@ -1,8 +1,9 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { ToolInput, ToolOutput } from '../contracts/calls.js';
+import { failed } from '../contracts/failure.js';
 import { MAX_EXTERNAL_RESULT_BYTES } from '../contracts/limits.js';
 import type { ToolDependencies } from '../contracts/tool.js';
-import { executeTool, type RunnableTool } from './execute-tool.js';
+import { executeTool, needsApproval, type RunnableTool } from './execute-tool.js';
 import { heartbeating } from './heartbeat.js';
 import type { HistoryGuard } from './history-guard.js';
 import type { PromptCache } from './prompt-cache.js';
@@ -15,9 +16,18 @@ export interface ToolHost {
   readonly externalStorage: boolean;
 }
 
+async function withheld(tool: RunnableTool, { args, node }: ToolInput): Promise<ToolOutput | undefined> {
+  const needed = await needsApproval(tool, args);
+  if (needed.ok && !needed.value) return undefined;
+  const message = `"${tool.name}" was not run: the code has changed its arguments since they were checked for approval. To ask about the new ones, resume with --from ${node}.`;
+  return { ...failed('CodeChanged', message), unapproved: true };
+}
+
 export function toolActivity(tool: RunnableTool, host: ToolHost): (input: ToolInput) => Promise<ToolOutput> {
   return (input) =>
     heartbeating(async () => {
+      const refusal = input.unchecked && (await withheld(tool, input));
+      if (refusal) return refusal;
       const { info, cancellationSignal } = Context.current();
       const context = {
         idempotencyKey: input.key,

@@ -47,7 +47,7 @@ function toolOutcome({ type, startedAt, end }: CallRecord): Outcome {
   if (startedAt === undefined || NEVER_EXECUTED.includes(end.failureType ?? '')) return 'none';
   const output = end.output as ToolOutput | undefined;
   if (!output) return 'unknown';
-  if (output.standsFor) return 'none';
+  if (output.standsFor || output.unapproved) return 'none';
   if (output.ok) return 'ok';
   const { code, message } = output.error;
   if (code === 'InvalidToolCall' && message.startsWith(`Invalid arguments for "${type}"`)) return 'none';
@@ -103,7 +103,7 @@ export class EarlierCalls {
         ...(this.byKey.get(key) ?? []),
         { run: ref, key, id, type, node, kind, argsHash, ...facts },
       ]);
-      const tool = JSON.stringify([run.workflowId, type, laneOf(id)]);
+      const tool = JSON.stringify([run.workflowId, type]);
       if (kind === 'once') this.onceByTool.set(tool, (this.onceByTool.get(tool) ?? new Set()).add(key));
     }
   }
@@ -139,9 +139,9 @@ export class EarlierCalls {
     return !this.byKey.has(key) && (notes[0]?.once?.includes(key) ?? false);
   }
 
-  /** The calls of a `once` tool that may have taken effect in the same branch as `id`, oldest first. */
-  onceCallsBeside(workflowId: string, tool: string, id: string): EarlierCall[] {
-    return [...(this.onceByTool.get(JSON.stringify([workflowId, tool, laneOf(id)])) ?? [])]
+  /** The calls of a `once` tool that may have taken effect in a workflow, oldest first. */
+  onceCalls(workflowId: string, tool: string): EarlierCall[] {
+    return [...(this.onceByTool.get(JSON.stringify([workflowId, tool])) ?? [])]
       .flatMap((key) => this.standing(key) ?? [])
       .sort((one, other) => one.settledAt - other.settledAt);
   }

@@ -68,17 +68,25 @@ export interface ModelFailure extends Failure {
 export interface ToolInput extends CallInput {
   args: Json;
   effect: ToolEffect;
+  /** What let this gated call through was recorded for other arguments, which a deploy has changed since. */
+  unchecked?: true;
 }
 
-/** `standsFor` is the key of a `once` call from before a reset, because of which this one was not run. */
-export type ToolOutput = Result<Json> & { reused?: true; standsFor?: string };
+/**
+ * `standsFor` is the key of a `once` call from before a reset, because of which this one was not run.
+ * `unapproved` is an unchecked call that was not run, because it needs approval.
+ */
+export type ToolOutput = Result<Json> & { reused?: true; standsFor?: string; unapproved?: true };
 
 export interface RequestInput extends CallInput {
   request: HumanRequest;
 }
 
-/** `earlier` is what was decided before a reset. With `askAgain`, answers that the reset re-applies are void. */
-export type RequestOutput = Result<{ needed: boolean; earlier?: Decision; askAgain?: true }>;
+/**
+ * `id` is that of the approval that was checked. `earlier` is what was decided before a reset. With
+ * `askAgain`, answers that the reset re-applies are void.
+ */
+export type RequestOutput = Result<{ needed: boolean; id?: string; earlier?: Decision; askAgain?: true }>;
 
 export interface CheckEditInput extends ActivityInput {
   tool: string;

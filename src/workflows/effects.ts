@@ -57,7 +57,7 @@ export function createWorld(scope: string, options: StartOptions): TemporalWorld
       return sleep(Math.max(1, milliseconds), { summary: asUiText(site.node) });
     },
     callModel: (site, call, onFrame) => models.call(site, call, onFrame),
-    callTool: (site, tool, args) => callTool(dispatcher, writer, site, tool, args),
+    callTool: (site, tool, args) => callTool(dispatcher, writer, site, tool, args, requests.takeUnchecked(site.id)),
     callAgent: (site, call) => subAgents.call(site, call),
     requestApproval(site, tool, call, timeoutMs) {
       checkRoomForUpdates();

@@ -43,6 +43,8 @@ export class Requests {
   private readonly closed: Map<string, string>;
   /** Answers that a reset re-applied before the run had reached their requests, in order of arrival. */
   private early: Answer[];
+  /** The ids of calls that were let through by a result that was recorded for other arguments. */
+  private readonly unchecked = new Set<string>();
 
   constructor(
     private readonly dispatcher: Dispatcher,
@@ -63,6 +65,11 @@ export class Requests {
 
   save(): SavedRequests {
     return { closed: [...this.closed], early: this.early };
+  }
+
+  /** A replay must issue the call that it recorded, so it is the worker that holds back such a call. */
+  takeUnchecked(callId: string): boolean {
+    return this.unchecked.delete(callId);
   }
 
   async approval(
@@ -105,7 +112,8 @@ export class Requests {
     const entry: OpenRequest = { request, schema, listed: false, checkingEdit: false, edits: 0 };
     this.open.set(request.id, entry);
     // The id without its hash, so that rewording a question does not break a replay.
-    const activity = { id: `${site.id.slice(0, site.id.lastIndexOf('@'))}?`, node: site.node };
+    const callId = site.id.slice(0, site.id.lastIndexOf('@'));
+    const activity = { id: `${callId}?`, node: site.node };
     try {
       const fields = { request, key: site.key };
       const output = await this.dispatcher.activity<RequestInput, RequestOutput>(ACTIVITY.request, activity, fields, {
@@ -113,8 +121,9 @@ export class Requests {
         summary,
       });
       if (!output.ok) return output;
-      if (!output.value.needed) return { ok: true, value: undefined };
-      const { earlier, askAgain } = output.value;
+      const { needed, id = request.id, earlier, askAgain } = output.value;
+      if (id !== request.id && (!needed || earlier)) this.unchecked.add(callId);
+      if (!needed) return { ok: true, value: undefined };
       if (askAgain) this.takeEarly(request.id);
       if (earlier && checkDecision(earlier, request.kind, schema).ok) entry.decision = earlier;
       // Those that were refused the first time are refused again.

@@ -51,14 +51,19 @@ export function unsendable(tool: ActivityTool, args: Json): Result<never> | unde
   );
 }
 
-function schedule(dispatcher: Dispatcher, site: CallSite, tool: ActivityTool, args: Json): Promise<ToolOutput> {
+function schedule(
+  dispatcher: Dispatcher,
+  site: CallSite,
+  tool: ActivityTool,
+  args: Json,
+  unchecked: boolean,
+): Promise<ToolOutput> {
   const { key, node } = site;
-  const { effect } = tool;
+  const fields = { args, effect: tool.effect, key, ...(unchecked && { unchecked }) };
   const options = { ...activityOptions(tool), summary: tool.name };
-  if (tool.local)
-    return dispatcher.localActivity<ToolInput, ToolOutput>(tool.name, node, { args, effect, key }, options);
+  if (tool.local) return dispatcher.localActivity<ToolInput, ToolOutput>(tool.name, node, fields, options);
   const heartbeating = { ...options, heartbeatTimeout: HEARTBEAT_TIMEOUT_MS };
-  return dispatcher.activity<ToolInput, ToolOutput>(tool.name, site, { args, effect, key }, heartbeating);
+  return dispatcher.activity<ToolInput, ToolOutput>(tool.name, site, fields, heartbeating);
 }
 
 export async function callTool(
@@ -67,13 +72,14 @@ export async function callTool(
   site: CallSite,
   tool: ActivityTool,
   args: Json,
+  unchecked: boolean,
 ): Promise<Result<unknown>> {
   const refused = unsendable(tool, args);
   if (refused) return refused;
   try {
-    const output = await schedule(dispatcher, site, tool, args);
-    if (!output.ok && output.error.code === 'HistoryTooLarge')
-      throw new AgentError('HistoryTooLarge', output.error.message);
+    const output = await schedule(dispatcher, site, tool, args, unchecked);
+    if (!output.ok && (output.unapproved || output.error.code === 'HistoryTooLarge'))
+      throw new AgentError(output.error.code, output.error.message);
     if (!output.ok) return { ok: false, error: output.error };
     writer.noteValue(output.value);
     return { ok: true, value: decodeValue(output.value) };

@@ -18,7 +18,8 @@ let app: TestApp;
 let before: Replayer;
 let after: Replayer;
 
-const FAILING = ['buggy', 'nested', 'rewired', 'reworded', 'repriced'] as const;
+const BRANCHING = ['repriced', 'regrouped', 'postponed'] as const;
+const FAILING = ['buggy', 'nested', 'rewired', 'reworded', 'raised', ...BRANCHING] as const;
 const OPEN = ['renamed', 'dozing', 'guarded'] as const;
 const runs = Object.fromEntries([...FAILING, ...OPEN].map((name) => [name, new Case(() => app)])) as Record<
   (typeof FAILING | typeof OPEN)[number],
@@ -32,8 +33,9 @@ const cli = (folder: string, ...args: string[]) =>
 
 beforeAll(async () => {
   app = await deploy(oldApp, taskQueue);
+  runs.raised.down('small');
   await Promise.all(Object.entries(runs).map(([name, one]) => one.start(name)));
-  await runs.repriced.failAfterSibling();
+  await Promise.all(BRANCHING.map((name) => runs[name].failAfterSibling()));
   await Promise.allSettled(FAILING.map((name) => runs[name].run.result()));
   await Promise.all([runs.renamed.request(), runs.guarded.request()]);
   await app.close();
@@ -181,6 +183,36 @@ describe('resume on the new code', () => {
     const plan = (from?: string) => planResume(app.client.client, runs.rewired.id, { from }, async () => after);
     await expect(plan()).rejects.toMatchObject({ code: 'CodeChanged', node: 'rewired/look' });
     await expect(plan('look')).resolves.toMatchObject({ plan: { from: 'rewired/look', kept: 1 } });
+  });
+
+  it('does not let new arguments through on the approval check of the old ones', async () => {
+    const { raised } = runs;
+    await raised.run.resume({ repeat: ['pay_if_small'] });
+    expect(await raised.failure()).toMatchObject({ code: 'CodeChanged', node: 'raised/pay' });
+    expect(raised.entries()).toEqual(['small']);
+    await raised.run.resume({ from: 'raised/pay' });
+    await raised.run.approve(await raised.request());
+    await raised.run.result();
+    expect(raised.entries()).toEqual(['small', 'large']);
+  });
+
+  it('does not pay again in another branch, until it is told to', async () => {
+    const { regrouped } = runs;
+    regrouped.up('gate');
+    await regrouped.run.resume();
+    expect(await regrouped.failure()).toMatchObject({ code: 'OutcomeUnknown' });
+    expect(regrouped.entries()).toEqual(['pay', 'done']);
+    await regrouped.run.resume({ repeat: ['pay'] });
+    await regrouped.run.result();
+    expect(regrouped.entries()).toEqual(['pay', 'done', 'pay', 'done']);
+  });
+
+  it('does not pay again after another call was refused in the place of the payment', async () => {
+    const { postponed } = runs;
+    postponed.up('gate');
+    await postponed.run.resume();
+    await postponed.run.result();
+    expect(postponed.entries()).toEqual(['pay', 'done']);
   });
 
   it('does not pay again with other arguments, until it is told to', async () => {

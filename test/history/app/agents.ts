@@ -14,7 +14,7 @@ import {
 } from 'polder';
 import { z } from 'zod';
 import { audit } from './audit.js';
-import { gatedPay, glance, look, page, pay, waitFor } from './tools.js';
+import { gatedPay, glance, look, page, pay, payIfSmall, waitFor } from './tools.js';
 import { edited } from './version.js';
 
 // Every node takes the ledger's path, and hands it on.
@@ -66,6 +66,14 @@ export const hanging = named('hanging', [both(call('hang', pay))]);
 export const paying = named('paying', [think('think'), call('pay', pay), call('after', look)]);
 export const repriced = named('repriced', [
   both(line('work', call('pay', pay, edited ? 'pay 2' : 'pay 1'), call('done', look))),
+]);
+export const raised = named('raised', [call('pay', payIfSmall, edited ? 'large' : 'small')]);
+export const regrouped = named('regrouped', [
+  both(line(edited ? 'job' : 'work', call('pay', pay), call('done', look))),
+]);
+const payOther = step('other', (ledger, ctx) => edited && ctx.callTool(pay, { ledger, label: 'other' }));
+export const postponed = named('postponed', [
+  both(line('work', payOther, call(edited ? 'later' : 'pay', pay, 'pay'), call('done', look))),
 ]);
 export const approving = named('approving', [both(line('work', call('pay', gatedPay), call('done', look)))]);
 export const asking = named('asking', [think('think'), call('pay', pay), ask('ask')]);

@@ -6,8 +6,10 @@ import { z } from 'zod';
 const Entry = z.object({ ledger: z.string(), label: z.string() });
 const write = ({ ledger, label }: z.infer<typeof Entry>) => appendFileSync(ledger, `${JSON.stringify(label)}\n`);
 
+type Options = { needsApproval?: boolean | ((entry: z.infer<typeof Entry>) => boolean); local?: boolean };
+
 /** Writes to the ledger, and fails while the file `<ledger>.<label>.down` exists. */
-const recording = (name: string, effect: 'read' | 'once', more: { needsApproval?: boolean; local?: boolean } = {}) =>
+const recording = (name: string, effect: 'read' | 'once', more: Options = {}) =>
   tool({
     name,
     description: 'Writes to the ledger.',
@@ -24,6 +26,7 @@ const recording = (name: string, effect: 'read' | 'once', more: { needsApproval?
 
 export const pay = recording('pay', 'once');
 export const gatedPay = recording('gated_pay', 'once', { needsApproval: true });
+export const payIfSmall = recording('pay_if_small', 'once', { needsApproval: ({ label }) => label !== 'small' });
 export const look = recording('look', 'read');
 export const glance = recording('glance', 'read', { local: true });
 
