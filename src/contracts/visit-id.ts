@@ -31,3 +31,8 @@ export function pathOfVisit(id: string): string {
     .map((level) => level.name)
     .join('/');
 }
+
+/** The visit that a call's id names. Names hold no colon. */
+export function visitOfCall(id: string): string {
+  return id.split(':')[0] ?? id;
+}

@@ -4,17 +4,12 @@ import type { Failure } from '../contracts/failure.js';
 import type { JournalEntry } from '../contracts/journal.js';
 import { addUsage, NO_USAGE, type UsageTotal } from '../contracts/usage.js';
 import { decodeValue } from '../contracts/values.js';
-import { parseVisitId, pathOfVisit } from '../contracts/visit-id.js';
+import { parseVisitId, pathOfVisit, visitOfCall } from '../contracts/visit-id.js';
 import type { ChildOutput } from '../contracts/workflow.js';
 import { callReports } from './call-reports.js';
 import { restoredState } from './recorded-requests.js';
 import { callsIn, visitsIn, type ResumeReport, type RunReport, type VisitReport } from './report.js';
 import type { StoredRun } from './stored-run.js';
-
-/** The visit that a call's id names. Names hold no colon. */
-export function visitOfCall(id: string): string {
-  return id.split(':')[0] ?? id;
-}
 
 class VisitTree {
   root: VisitReport | undefined;

@@ -4,7 +4,7 @@ import { describeFailure, type ErrorCode, type Failure } from '../contracts/fail
 import { ACTIVITY } from '../contracts/names.js';
 import { toJsonText } from '../contracts/text.js';
 import { decodeValue } from '../contracts/values.js';
-import { pathOfVisit } from '../contracts/visit-id.js';
+import { pathOfVisit, visitOfCall } from '../contracts/visit-id.js';
 import type { ChildOutput } from '../contracts/workflow.js';
 import { change, changedCalls, changedPath, merged } from './replay-changes.js';
 import {
@@ -177,7 +177,7 @@ async function findingsOf(replayer: Replayer, run: StoredRun): Promise<Findings>
     for (const { entry } of segment.journal) {
       const child = entry.type === 'child' && run.subAgents.get(entry.workflowId);
       if (!child) continue;
-      const visit = entry.visit.replace(/:\d+$/, '');
+      const visit = visitOfCall(entry.visit);
       const below = under(visit, await findingsOf(replayer, child));
       children.set(visit, below);
       inner.push(below);

@@ -5,8 +5,7 @@ import type { ToolOutput } from '../contracts/calls.js';
 import { AgentError, type ErrorCode } from '../contracts/failure.js';
 import { ACTIVITY } from '../contracts/names.js';
 import { preview, suggestion } from '../contracts/text.js';
-import { parseVisitId, pathOfVisit } from '../contracts/visit-id.js';
-import { visitOfCall } from './inspect.js';
+import { parseVisitId, pathOfVisit, visitOfCall } from '../contracts/visit-id.js';
 import type { Segment, StoredRun } from './stored-run.js';
 
 export interface ResetPoint {

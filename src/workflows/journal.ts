@@ -4,11 +4,9 @@ import { jsonBytes } from '../contracts/json.js';
 import { MAX_JOURNAL_BATCH_BYTES, MAX_JOURNAL_BYTES, MAX_JOURNAL_NODES } from '../contracts/limits.js';
 import { FORMAT, MEMO_KEY } from '../contracts/names.js';
 import type { RunUsage } from '../contracts/usage.js';
-import type { RunMemo } from '../contracts/workflow.js';
+import type { RunMemo, Wait } from '../contracts/workflow.js';
 import { historyIsFull } from './history-room.js';
 import type { TaskBudget } from './task-budget.js';
-
-export type Wait = NonNullable<RunMemo['waiting']>[number];
 
 const MAX_LISTED_WAITS = 20;
 const ENTRY_OVERHEAD_BYTES = 50;

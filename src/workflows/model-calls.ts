@@ -1,7 +1,7 @@
 import { defineQuery, defineSignal, setHandler, type ActivityOptions } from '@temporalio/workflow';
 import type { FrameBatch, ModelFailure, ModelInput, ModelOutput, PromptPage, PromptQuery } from '../contracts/calls.js';
 import { failed, failureOf } from '../contracts/failure.js';
-import { PAGE_CHARACTERS } from '../contracts/limits.js';
+import { HEARTBEAT_TIMEOUT_MS, PAGE_CHARACTERS } from '../contracts/limits.js';
 import { ACTIVITY, QUERY, SIGNAL } from '../contracts/names.js';
 import { decodeValue } from '../contracts/values.js';
 import type { CallSite, Effects, LiveFrame, ModelCall } from '../interpreter/effects.js';
@@ -13,7 +13,7 @@ import { reportOf } from './failures.js';
 /** The worker ends retries sooner, by its configuration. This bounds those after lost workers. */
 const MODEL_ACTIVITY: ActivityOptions = {
   startToCloseTimeout: '2 hours',
-  heartbeatTimeout: '8 seconds',
+  heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
   retry: { initialInterval: '500ms', maximumInterval: '1 minute', maximumAttempts: 50 },
 };
 const MAX_STALE_ANSWERS = 5;

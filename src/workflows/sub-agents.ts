@@ -4,7 +4,7 @@ import { jsonBytes } from '../contracts/json.js';
 import { MAX_PAYLOAD_BYTES } from '../contracts/limits.js';
 import { FORMAT } from '../contracts/names.js';
 import { childIdPrefix, childName } from '../contracts/sub-agent-id.js';
-import { asUiText, formatBytes } from '../contracts/text.js';
+import { asUiText, overLimit } from '../contracts/text.js';
 import type { RunUsage } from '../contracts/usage.js';
 import { decodeValue } from '../contracts/values.js';
 import type { ChildOutput, RunStatus, StartOptions } from '../contracts/workflow.js';
@@ -27,13 +27,8 @@ export class SubAgents {
   async call(site: CallSite, { agent, input, budget }: ChildCall): ReturnType<Effects['callAgent']> {
     const bytes = jsonBytes(input);
     if (bytes > MAX_PAYLOAD_BYTES) {
-      const limit = formatBytes(MAX_PAYLOAD_BYTES);
-      return {
-        result: failed(
-          'PayloadTooLarge',
-          `The input of agent "${agent.name}" is ${formatBytes(bytes)}, and the limit is ${limit}. Pass a reference to the data.`,
-        ),
-      };
+      const problem = overLimit(`The input of agent "${agent.name}"`, bytes, MAX_PAYLOAD_BYTES);
+      return { result: failed('PayloadTooLarge', `${problem} Pass a reference to the data.`) };
     }
     // Not from the input: a replay compares the child's id, and an edited prompt must not break it.
     const scope = hashJson([this.scope, site.id]);

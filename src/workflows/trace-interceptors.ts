@@ -21,6 +21,7 @@ import {
   type TraceSinks,
 } from '../contracts/tracing.js';
 import type { RunUsage } from '../contracts/usage.js';
+import { visitOfCall } from '../contracts/visit-id.js';
 import type { ChildOutput, StartOptions } from '../contracts/workflow.js';
 import type { CallSite, RunObserver } from '../interpreter/effects.js';
 import { hashText } from '../prompt/hash.js';
@@ -133,7 +134,7 @@ class RunTrace implements RunObserver {
   }
 
   private noteCaller(call: string, { id }: CallSite): void {
-    this.callers.set(call, id.replace(/:[^/]*$/, ''));
+    this.callers.set(call, visitOfCall(id));
   }
 
   private spanOf(visit: string): SpanRef {
