@@ -6,6 +6,7 @@ import { toText } from '../contracts/text.js';
 import { memoOf } from '../contracts/workflow.js';
 import type { CommonOptions } from './command.js';
 import { reportError } from './exit.js';
+import type { Following } from './follow-run.js';
 import { printJson, printNote, printResult } from './output.js';
 import type { Session } from './session.js';
 
@@ -23,7 +24,12 @@ async function noteDemoModels(run: Run<unknown>): Promise<void> {
 }
 
 /** Follows a run to its end, prints its output or failure, and sets the exit code. Tells whether it completed. */
-export async function reportOutcome(run: Run<unknown>, session: Session, { json }: CommonOptions): Promise<boolean> {
+export async function reportOutcome(
+  run: Run<unknown>,
+  session: Session,
+  { json }: CommonOptions,
+  shown?: Following,
+): Promise<boolean> {
   const { followRun } = await import('./follow-run.js');
   const { stalled } = await import('./pollers.js');
   const { id } = run;
@@ -35,7 +41,7 @@ export async function reportOutcome(run: Run<unknown>, session: Session, { json 
     );
   };
   session.signal.addEventListener('abort', onInterrupt);
-  const followed = followRun(run, session, following.signal).catch((error: unknown) => {
+  const followed = followRun(run, session, following.signal, shown).catch((error: unknown) => {
     if (!following.signal.aborted) printNote(`Progress cannot be shown: ${messageOf(error)}`);
   });
   try {

@@ -170,6 +170,9 @@ describe('resume on the new code', () => {
       { id: runs.buggy.id, status: 'completed', output: runs.buggy.ledger },
     ]);
     expect(stderr).toContain('Kept: 2 earlier calls.');
+    // A kept payment must not look as if it were made again.
+    expect(stderr).toContain('→ buggy/after');
+    expect(stderr).not.toContain('tool pay');
     expect(runs.buggy.entries()).toEqual(['think', 'pay', 'after']);
   });
 

@@ -28,7 +28,7 @@ function list(options: CommonOptions & ListOptions): Promise<void> {
   return withSession(options, {}, async ({ client }) => {
     const runs = await client.list(options);
     if (options.json) return printJson(runs);
-    if (runs.length === 0) return printNote(`No such runs on the task queue "${client.taskQueue}".`);
+    if (runs.length === 0) return printNote(`There are no runs to list on the task queue "${client.taskQueue}".`);
     printResult(runTable(runs));
     if (runs.length === options.limit) printNote('There may be more. Raise --limit to see them.');
   });

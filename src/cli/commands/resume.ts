@@ -48,7 +48,7 @@ async function resume(id: string, options: Options): Promise<void> {
     await carryOutResume(client, prepared);
     const run = session.client.get(id);
     if (options.detach) reportDetached(run, session, options);
-    else await reportOutcome(run, session, options);
+    else await reportOutcome(run, session, options, { sinceResume: true });
   });
 }
 

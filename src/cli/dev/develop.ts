@@ -49,7 +49,7 @@ export async function develop(options: DevOptions): Promise<void> {
     if (options.json) printJson({ address, uiUrl, taskQueue, agents });
     else printResult(`Temporal server: ${address}\n${uiUrl ? `Temporal UI:     ${uiUrl}` : ''}`);
     printNote(`Worker ready: polling task queue "${taskQueue}" for ${agents.join(', ')}. It reloads on save.`);
-    printNote(`Start a run from another terminal: ${commandLine(options, 'run', agents[0] ?? '')}`);
+    printNote(`Start a run from another terminal: ${commandLine(options, 'run', agents[0] ?? '')} INPUT`);
     await Promise.race([interruption(), serverLoss(lease)]);
   } catch (error) {
     if (!(error instanceof Interrupted)) throw error;

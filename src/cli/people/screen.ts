@@ -8,13 +8,17 @@ export function isInteractive(): boolean {
 
 export class Screen {
   /** What Ctrl-C does while stdin is being read, when the terminal sends no signal. */
-  onInterrupt = (): void => void process.kill(process.pid, 'SIGINT');
+  onInterrupt = (): void => {
+    this.leavePrompt();
+    process.kill(process.pid, 'SIGINT');
+  };
   private reader: Interface | undefined;
   private readonly typed: string[] = [];
   private inputEnded = false;
   private onInput: (() => void) | undefined;
   private held: (() => void)[] | undefined;
   private midLine = false;
+  private atPrompt = false;
 
   /** Runs an output now, or after the prompt that is open. */
   whenFree(output: () => void): void {
@@ -52,6 +56,7 @@ export class Screen {
     const reader = this.listen();
     this.endLine();
     this.held = [];
+    this.atPrompt = isInteractive();
     if (isInteractive() && !this.inputEnded) {
       reader.setPrompt(prompt);
       reader.prompt(true);
@@ -63,11 +68,18 @@ export class Screen {
     signal?.removeEventListener('abort', wake);
     const line = signal?.aborted ? undefined : this.typed.shift();
     reader.setPrompt('');
-    if (line === undefined && isInteractive()) process.stderr.write('\n');
+    if (line === undefined) this.leavePrompt();
+    this.atPrompt = false;
     const { held } = this;
     this.held = undefined;
     for (const output of held) output();
     return line;
+  }
+
+  /** Ends the line of a prompt that got no answer. */
+  private leavePrompt(): void {
+    if (this.atPrompt) process.stderr.write('\n');
+    this.atPrompt = false;
   }
 
   close(): void {
