@@ -1,5 +1,4 @@
 // A bundle holds a copy of each tool's declaration, so one that was built earlier can be out of date.
-import { join } from 'node:path';
 import type { BundleOptions } from '@temporalio/worker';
 import type { BundleManifest } from '../contracts/bundle.js';
 import { AgentError } from '../contracts/failure.js';

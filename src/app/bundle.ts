@@ -33,9 +33,7 @@ function appPlugin(sources: ReadonlyMap<string, string>, problems: BundleProblem
   return (compiler) => {
     compiler.hooks.compilation.tap('polder', (compilation) => {
       const { readResource } = compiler.webpack.NormalModule.getCompilationHooks(compilation);
-      readResource
-        .for(undefined)
-        .tap({ name: 'polder', stage: -1 }, ({ resourcePath }) => sources.get(resourcePath) as string);
+      readResource.for(undefined).tap({ name: 'polder', stage: -1 }, ({ resourcePath }) => sources.get(resourcePath));
     });
     compiler.hooks.done.tap('polder', ({ compilation }) =>
       problems.noteIssues(compilation.errors, compilation.warnings),

@@ -25,7 +25,9 @@ const PREFIX = /^[A-Za-z][\w-]{0,31}$/;
 /** The value is not quoted back: it may be the secret itself. */
 function variableName(text: string, option: string): string {
   if (VARIABLE.test(text)) return text;
-  throw new UsageError(`${option} takes the name of an environment variable, so that no secret is written to the file.`);
+  throw new UsageError(
+    `${option} takes the name of an environment variable, so that no secret is written to the file.`,
+  );
 }
 
 function publicUrl(text: string): string {
@@ -82,7 +84,9 @@ function checkTimeout(timeout: string): void {
 /** What is not given again stays as it was, so that no approval is lost by leaving an option out. */
 export function recipeFrom(name: string, words: string[], options: RecipeOptions): (earlier?: Recipe) => Recipe {
   if (!PREFIX.test(name))
-    throw new UsageError('The name is for the file and its export. Use up to 32 letters, digits, "_" and "-", starting with a letter.');
+    throw new UsageError(
+      'The name is for the file and its export. Use up to 32 letters, digits, "_" and "-", starting with a letter.',
+    );
   const { prefix, only, approve, effect, timeout } = options;
   if (prefix && !PREFIX.test(prefix))
     throw new UsageError('--prefix takes up to 32 letters, digits, "_" and "-", starting with a letter.');
@@ -91,7 +95,8 @@ export function recipeFrom(name: string, words: string[], options: RecipeOptions
   const effects = effect && Object.fromEntries(effect.map(effectPair));
   return (earlier) => {
     const server = given ?? (earlier && { ...earlier.server, name });
-    if (!server) throw new UsageError(`Say where the server is: polder mcp ${name} --url URL, or polder mcp ${name} -- COMMAND.`);
+    if (!server)
+      throw new UsageError(`Say where the server is: polder mcp ${name} --url URL, or polder mcp ${name} -- COMMAND.`);
     return {
       server,
       prefix: prefix ?? earlier?.prefix,

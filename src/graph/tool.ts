@@ -101,12 +101,14 @@ function checkName(name: string): void {
   );
 }
 
+/** A tool's code. */
 type Execute<Args, Out> = (args: Args, ctx: ToolContext) => Awaitable<Out>;
 
 /** Declares a tool that runs on the worker as its own activity type. Export it from a tool file. */
 export function tool<Args, Given, Out, Raw>(
   options: ToolOptions<Args, Given> & { output: Schema<Out, Raw>; execute: NoInfer<Execute<Args, Raw>> },
 ): Tool<Given, Out>;
+/** Declares a tool that runs on the worker, and whose result has no schema. Export it from a tool file. */
 export function tool<Args, Given, Out>(
   options: ToolOptions<Args, Given> & { output?: never; execute: Execute<Args, Out> },
 ): Tool<Given, Out>;

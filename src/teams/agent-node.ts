@@ -134,14 +134,17 @@ export function agentNode<Out>(
   name: string,
   options: AgentNodeOptions & { output: Schema<Out>; outputKey?: StorageKey<NoInfer<Out>> },
 ): Node<unknown, Out>;
+/** An agent node whose output is the text of its answer. */
 export function agentNode(
   name: string,
   options: AgentNodeOptions & { output?: never; outputKey?: StorageKey<string> },
 ): Node<unknown, string>;
+/** An agent node whose prompt a function writes, and whose output fits a schema. */
 export function agentNode<In, Out>(
   name: string,
   options: AgentNodeFunctionOptions<In> & { output: Schema<Out>; outputKey?: StorageKey<NoInfer<Out>> },
 ): Node<In, Out>;
+/** An agent node whose prompt a function writes, and whose output is text. */
 export function agentNode<In>(
   name: string,
   options: AgentNodeFunctionOptions<In> & { output?: never; outputKey?: StorageKey<string> },

@@ -19,6 +19,7 @@ let started = false;
 export function agent<In, Given, Out, Raw>(
   options: AgentOptions<In, Given> & { output: Schema<Out, Raw>; strategy: Node<NoInfer<In>, NoInfer<Raw>> },
 ): Agent<Given, Out>;
+/** A Temporal workflow that runs a strategy, and gives its output unchecked. Export it from agents.ts under its name. */
 export function agent<In, Given, Out>(
   options: AgentOptions<In, Given> & { output?: never; strategy: Node<NoInfer<In>, Out> },
 ): Agent<Given, Out>;
