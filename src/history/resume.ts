@@ -1,15 +1,17 @@
-import type { Client } from '@temporalio/client';
+import { randomUUID } from 'node:crypto';
+import { WorkflowExecutionAlreadyStartedError, type Client } from '@temporalio/client';
 import { readRun } from '../connection/decode-run.js';
 import type { ExtensionInput } from '../contracts/calls.js';
 import { AgentError, describeFailure } from '../contracts/failure.js';
 import { preview } from '../contracts/text.js';
-import { hashJson } from '../prompt/hash.js';
 import type { Replayer } from './replayer.js';
 import { limitReached } from './reset-point.js';
 import { prepareResume, type PreparedResume, type ResumeOptions, type ResumePlan } from './resume-plan.js';
 import { everySegment, loadRun, serverSource, type StoredRun } from './stored-run.js';
 
 const EXCLUDE_UPDATES = 2;
+/** The type and the task queue of a workflow that no worker runs. */
+const LOCK = 'polder.resumeLock';
 
 function stillOpen(id: string): AgentError {
   return new AgentError(
@@ -84,7 +86,7 @@ export async function planResume(
   return { ...prepared, run };
 }
 
-export async function carryOutResume(
+async function reset(
   client: Client,
   { plan, point, note, run }: PreparedResume & { run: StoredRun },
 ): Promise<ResumePlan> {
@@ -104,12 +106,32 @@ export async function carryOutResume(
     workflowExecution: { workflowId: plan.id, runId: point.segment.runId },
     workflowTaskFinishEventId: point.task as never,
     reason: JSON.stringify(note),
-    // Of two who resume the same ended run at once, the server heeds one.
-    requestId: hashJson(['resume', run.last.runId]).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'),
+    requestId: randomUUID(),
     resetReapplyExcludeTypes: dropUpdates ? [EXCLUDE_UPDATES] : [],
     identity: client.options.identity,
   });
   return { ...plan, runId };
+}
+
+/** The server heeds every reset, even with the same request id. So a workflow id serves as a lock. */
+export async function carryOutResume(
+  client: Client,
+  prepared: PreparedResume & { run: StoredRun },
+): Promise<ResumePlan> {
+  const workflowId = `${LOCK}:${prepared.run.last.runId}`;
+  const lock = await client.workflow
+    .start(LOCK, { workflowId, taskQueue: LOCK, workflowExecutionTimeout: '1 minute' })
+    .catch((error: unknown) => {
+      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+      const message = `Somebody else is resuming the run ${preview(prepared.plan.id)}. If it stays closed, try again in a minute.`;
+      throw new AgentError('RunOpen', message);
+    });
+  try {
+    return await reset(client, prepared);
+  } finally {
+    // Its timeout frees it otherwise.
+    await lock.terminate('The resume has ended.').catch(() => undefined);
+  }
 }
 
 export async function resumeRun(client: Client, id: string, options: ResumeOptions = {}): Promise<ResumePlan> {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { TestApp } from 'polder/testing';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { carryOutResume, planResume } from '../../src/history/resume.js';
 import { Case, deploy, oldApp, until } from './support.js';
 
 let app: TestApp;
@@ -166,7 +167,9 @@ describe.concurrent('resume', () => {
     const one = await fresh().down('after').start('paying');
     await one.failure();
     one.up('after');
-    const outcomes = await Promise.allSettled([one.run.resume(), one.run.resume()]);
+    const { client } = app.client;
+    const prepared = await planResume(client, one.id, {});
+    const outcomes = await Promise.allSettled([carryOutResume(client, prepared), carryOutResume(client, prepared)]);
     expect(
       new Set(outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? [outcome.value.runId] : []))).size,
     ).toBe(1);
