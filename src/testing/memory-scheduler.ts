@@ -18,15 +18,18 @@ function rejectOnAbort(signal: AbortSignal): Promise<never> {
   });
 }
 
+// One for all runs: every instance that has ever been used slows every promise of the process.
+const current = new AsyncLocalStorage<{ owner: MemoryScheduler; scope: Scope }>();
+
 export class MemoryScheduler {
-  private readonly scopes = new AsyncLocalStorage<Scope>();
   private readonly root: Scope = { signal: new AbortController().signal, calls: new Set() };
   private readonly timers = new Set<{ at: number; fire: () => void }>();
   private advancing = false;
   private time = Date.now();
 
   private get scope(): Scope {
-    return this.scopes.getStore() ?? this.root;
+    const entered = current.getStore();
+    return entered?.owner === this ? entered.scope : this.root;
   }
 
   /** Each reading is later than the last, so that messages have an order in time. */
@@ -51,7 +54,7 @@ export class MemoryScheduler {
       await nextTurn();
       throw cancellation;
     });
-    return { result: Promise.race([this.scopes.run(scope, work, cancel), abandoned]), cancel };
+    return { result: Promise.race([current.run({ owner: this, scope }, work, cancel), abandoned]), cancel };
   }
 
   /** Runs a model or a tool. Unless it is `awaited`, a cancel does not wait for it. */
