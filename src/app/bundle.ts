@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger, type BundleOptions } from '@temporalio/worker';
 import { AgentError, messageOf } from '../contracts/failure.js';
 import { ownModule, packageRoot } from '../files/own-files.js';
+import { BundleCache } from './bundle-cache.js';
 import { manifestOf } from './bundle-manifest.js';
 import { BundleProblems } from './bundle-problems.js';
 import type { App } from './load-app.js';
@@ -13,6 +14,7 @@ import { tryBundle } from './try-bundle.js';
 type WebpackConfiguration = Parameters<NonNullable<BundleOptions['webpackConfigHook']>>[0];
 type Plugin = Extract<NonNullable<WebpackConfiguration['plugins']>[number], { apply: unknown }>;
 type Compiler = Parameters<Extract<Plugin, (...args: never[]) => unknown>>[0];
+type Compilation = InstanceType<Compiler['webpack']['Compilation']>;
 
 /** Temporal's bundling options. `workflowsPath` names other workflows to put beside the agents. */
 export interface AppBundleOptions extends Partial<BundleOptions> {
@@ -29,21 +31,22 @@ function entrySource(app: App, options: AppBundleOptions): string {
   return `module.exports = ${load(ownModule('workflows/exported-workflows'))}.exportedWorkflows(${manifest}, () => ${load(app.agentsFile)}, ${host});`;
 }
 
-function appPlugin(sources: ReadonlyMap<string, string>, problems: BundleProblems): (compiler: Compiler) => void {
+function appPlugin(
+  sources: ReadonlyMap<string, string>,
+  onDone: (compilation: Compilation) => void,
+): (compiler: Compiler) => void {
   return (compiler) => {
     compiler.hooks.compilation.tap('polder', (compilation) => {
       const { readResource } = compiler.webpack.NormalModule.getCompilationHooks(compilation);
       readResource.for(undefined).tap({ name: 'polder', stage: -1 }, ({ resourcePath }) => sources.get(resourcePath));
     });
-    compiler.hooks.done.tap('polder', ({ compilation }) =>
-      problems.noteIssues(compilation.errors, compilation.warnings),
-    );
+    compiler.hooks.done.tap('polder', ({ compilation }) => onDone(compilation));
   };
 }
 
 function withApp(
   config: WebpackConfiguration,
-  sources: ReadonlyMap<string, string>,
+  plugin: (compiler: Compiler) => void,
   problems: BundleProblems,
 ): WebpackConfiguration {
   const { resolve = {}, module = {}, plugins = [] } = config;
@@ -65,7 +68,7 @@ function withApp(
         Promise.resolve(problems.noteImport(request, contextInfo?.issuer ?? '') ? 'var {}' : undefined),
       ...[config.externals ?? []].flat(),
     ] as WebpackConfiguration['externals'],
-    plugins: [...plugins, appPlugin(sources, problems)],
+    plugins: [...plugins, plugin],
   };
 }
 
@@ -74,18 +77,30 @@ export async function bundleApp(app: App, options: AppBundleOptions = {}): Promi
     [...app.toolModules].map(([file, exports]) => [file, stubSource(exports, ownModule('graph/tool'))]),
   );
   sources.set(ENTRY, entrySource(app, options));
+  // What a hook or a plugin does to a bundle cannot be known.
+  const cacheable = !options.webpackConfigHook && !options.plugins?.length;
+  const cache = cacheable ? new BundleCache([[...sources], { ...options, logger: undefined }]) : undefined;
+  const cached = cache?.read();
+  if (cached !== undefined) return { code: cached };
+
   const problems = new BundleProblems(app, options.ignoreModules ?? []);
+  const inputs = new Set<string>();
+  const plugin = appPlugin(sources, (compilation) => {
+    problems.noteIssues(compilation.errors, compilation.warnings);
+    for (const path of [...compilation.fileDependencies, ...compilation.missingDependencies]) inputs.add(path);
+  });
   const { webpackConfigHook = (config) => config } = options;
   const outcome = await bundleWorkflowCode({
     logger: new DefaultLogger('ERROR', () => undefined),
     ...options,
     workflowsPath: ENTRY,
-    webpackConfigHook: (config) => webpackConfigHook(withApp(config, sources, problems)),
+    webpackConfigHook: (config) => webpackConfigHook(withApp(config, plugin, problems)),
   }).catch((error: unknown) => ({ error }));
   const found = problems.list();
   if (found.length > 0) throw new AgentError('InvalidApp', found.join('\n'));
   if ('error' in outcome)
     throw new AgentError('InvalidApp', `The workflow code could not be bundled: ${messageOf(outcome.error)}`);
   tryBundle(outcome.code, app.dir);
+  cache?.write(outcome.code, [...inputs]);
   return { code: outcome.code };
 }

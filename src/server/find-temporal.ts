@@ -1,9 +1,9 @@
 // Where Temporal's command-line program is, or comes from.
 import { once } from 'node:events';
 import { accessSync, constants, mkdirSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, delimiter, join, resolve } from 'node:path';
 import { AgentError, messageOf } from '../contracts/failure.js';
+import { cacheFolder } from '../files/cache-folder.js';
 import { withLock } from './holder-lock.js';
 import { lastWords, spawnTied } from './tied-process.js';
 
@@ -30,12 +30,6 @@ function isProgram(file: string): boolean {
 function onPath(name: string): string | undefined {
   const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
   return folders.map((folder) => resolve(folder, name + EXE)).find(isProgram);
-}
-
-function cacheFolder(): string {
-  const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
-  const usual = join(homedir(), process.platform === 'darwin' ? 'Library/Caches' : '.cache');
-  return resolve(XDG_CACHE_HOME || (EXE && LOCALAPPDATA) || usual, 'polder');
 }
 
 function programIn(prefix: string): string | undefined {

@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { bundleApp } from '../../src/app/bundle.js';
 import { refuseInvalidApp } from '../../src/app/check-app.js';
@@ -41,6 +43,18 @@ it("serves another app's agent, once that app's tools are re-exported", async ()
     'agents.ts': `export { echo } from './other/agents.js';`,
   });
   expect(code).not.toContain('WORKER ONLY');
+});
+
+it('bundles anew when a file changes, or one appears that takes the place of another', async () => {
+  const { app, code } = await build({
+    'word.js': `export const word = 'FIRST';`,
+    'agents.ts': `import { word } from './word.js';\nexport const echo = ${echo('', 'word')};`,
+  });
+  expect((await bundleApp(app)).code).toBe(code);
+  writeFileSync(join(app.dir, 'word.js'), `${HEAD}export const word = 'OTHER';`);
+  expect((await bundleApp(app)).code).toContain(`'OTHER'`);
+  writeFileSync(join(app.dir, 'word.ts'), `export const word = 'THIRD';`);
+  expect((await bundleApp(app)).code).toContain(`'THIRD'`);
 });
 
 describe('a mistake in an app gets a short message with the file and the remedy', () => {
