@@ -57,7 +57,7 @@ export class ToolCaller {
     const inTurn = (job: () => Promise<Result<unknown>>): Promise<Result<unknown>> =>
       options.parallel ? job() : (queue = queue.then(job));
 
-    return runTogether(run, () => {
+    const answerEach = (): Promise<ToolResult>[] => {
       const prepared = calls.map((call) => this.prepareModelCall(call, options));
       const allPrepared = Promise.all(prepared);
       return calls.map(async ({ id, name }, index) => {
@@ -83,7 +83,13 @@ export class ToolCaller {
         });
         return note(result);
       });
-    });
+    };
+    if (calls.length !== 1) return runTogether(run, answerEach);
+    // A lone call has no sibling to cancel, and each promise is dear in the sandbox.
+    const [only] = answerEach() as [Promise<ToolResult>];
+    const answered = await only;
+    run.throwIfCancelled();
+    return [answered];
   }
 
   /** The model must not go on to tell of the arguments that it asked for, when others ran. */
