@@ -72,6 +72,17 @@ function withApp(
   };
 }
 
+/** Temporal's bundler starts by copying all of `fs`, and Node 24 warns of the deprecated members. */
+function bundleQuietly(options: BundleOptions): Promise<{ code: string }> {
+  if (process.noDeprecation) return bundleWorkflowCode(options);
+  process.noDeprecation = true;
+  try {
+    return bundleWorkflowCode(options);
+  } finally {
+    process.noDeprecation = false;
+  }
+}
+
 export async function bundleApp(app: App, options: AppBundleOptions = {}): Promise<{ code: string }> {
   const sources = new Map(
     [...app.toolModules].map(([file, exports]) => [file, stubSource(exports, ownModule('graph/tool'))]),
@@ -90,7 +101,7 @@ export async function bundleApp(app: App, options: AppBundleOptions = {}): Promi
     for (const path of [...compilation.fileDependencies, ...compilation.missingDependencies]) inputs.add(path);
   });
   const { webpackConfigHook = (config) => config } = options;
-  const outcome = await bundleWorkflowCode({
+  const outcome = await bundleQuietly({
     logger: new DefaultLogger('ERROR', () => undefined),
     ...options,
     workflowsPath: ENTRY,
