@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { WithStartWorkflowOperation, WorkflowExecutionAlreadyStartedError, type Client } from '@temporalio/client';
 import type { DataConverter } from '@temporalio/common';
 import { connectClient, defaultTaskQueue, serverTarget } from '../connection/connect.js';
+import { GRPC, grpcStatus } from '../connection/histories.js';
 import { toMilliseconds, type Duration } from '../contracts/duration.js';
 import { AgentError } from '../contracts/failure.js';
 import { jsonBytes } from '../contracts/json.js';
@@ -108,6 +109,10 @@ export class AgentClient {
         staticSummary: summaryOf(name, input),
       });
     } catch (error) {
+      if (grpcStatus(error) === GRPC.unavailable) {
+        const message = `The Temporal server did not answer. The run may have started: look for the id ${preview(workflowId)} when the server is back.`;
+        throw new AgentError('ServerUnavailable', message, { cause: error });
+      }
       if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
       throw new AgentError(
         'RunOpen',

@@ -32,7 +32,7 @@ export interface CallName {
 }
 
 const LOCAL_ACTIVITY_MARKER = 'core_local_activity';
-const GRPC = { notFound: 5, resourceExhausted: 8 };
+export const GRPC = { notFound: 5, resourceExhausted: 8, unavailable: 14 } as const;
 
 export function grpcStatus(error: unknown): number | undefined {
   if (isGrpcServiceError(error)) return error.code;
