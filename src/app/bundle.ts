@@ -105,6 +105,8 @@ export async function bundleApp(app: App, options: AppBundleOptions = {}): Promi
     logger: new DefaultLogger('ERROR', () => undefined),
     ...options,
     workflowsPath: ENTRY,
+    // It keeps no state, and runs several times faster if it is not evaluated anew for each run.
+    preloadModules: [...(options.preloadModules ?? []), ownModule('prompt/hash')],
     webpackConfigHook: (config) => webpackConfigHook(withApp(config, plugin, problems)),
   }).catch((error: unknown) => ({ error }));
   const found = problems.list();
