@@ -23,7 +23,9 @@ test('two commands share one server, which outlasts the first and goes with Ctrl
       dir,
     ]),
   );
-  await expect.poll(() => gates.every((gate) => gate.reached())).toBe(true);
+  const endedEarly = Promise.race([first.ended, second.ended]);
+  const bothReached = expect.poll(() => gates.every((gate) => gate.reached())).toBe(true);
+  expect(await Promise.race([bothReached, endedEarly])).toBeUndefined();
   expect(processesOf(dir).filter((line) => line.includes('start-dev') && !line.includes('/bin/sh'))).toHaveLength(1);
 
   gates[0].open();
