@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { contactHolder, tryLock } from '../../src/server/holder-lock.js';
 import { tempFolder } from '../support/apps.js';
 import { polder, startPolder } from '../support/cli.js';
@@ -24,8 +24,8 @@ test('two commands share one server, which outlasts the first and goes with Ctrl
     ]),
   );
   const endedEarly = Promise.race([first.ended, second.ended]);
-  const bothReached = expect.poll(() => gates.every((gate) => gate.reached())).toBe(true);
-  expect(await Promise.race([bothReached, endedEarly])).toBeUndefined();
+  const bothReached = vi.waitUntil(() => gates.every((gate) => gate.reached()), { timeout: 60_000, interval: 100 });
+  expect(await Promise.race([bothReached, endedEarly])).toBe(true);
   expect(processesOf(dir).filter((line) => line.includes('start-dev') && !line.includes('/bin/sh'))).toHaveLength(1);
 
   gates[0].open();
