@@ -10,6 +10,7 @@ import { replayRun } from '../../src/history/replay.js';
 import { replayerFor, type Replayer } from '../../src/history/replayer.js';
 import { planResume } from '../../src/history/resume.js';
 import { loadRun, serverSource } from '../../src/history/stored-run.js';
+import { findTemporal } from '../../src/server/find-temporal.js';
 import { onSuiteServer, polder } from '../support/cli.js';
 import { Case, deploy, model, newApp, oldApp, scratch } from './support.js';
 
@@ -120,7 +121,7 @@ describe('replay', () => {
   it("reads what Temporal's CLI saves, with no server", async () => {
     const file = scratch('shown.json');
     const show = ['workflow', 'show', '--address', app.address, '-w', runs.buggy.id, '-o', 'json'];
-    writeFileSync(file, execFileSync(process.env.TEMPORAL_CLI_PATH ?? 'temporal', show));
+    writeFileSync(file, execFileSync(await findTemporal(() => undefined), show));
     const { code, stdout } = await polder(['replay', file, '--steps', '--app', oldApp], {
       env: { TEMPORAL_ADDRESS: '127.0.0.1:1' },
     });
