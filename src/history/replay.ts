@@ -59,7 +59,12 @@ async function compare(replayer: Replayer, segment: Segment, before = Infinity):
   if (refusal) {
     const last = trace.seen.findLast((one) => one.type === 'nodeStarted');
     const unexplained = { task: trace.seen.at(-1)?.task ?? 0, node: last && pathOfVisit(last.visit) };
-    const divergence = difference ?? { ...unexplained, recorded: 'other commands', now: refusal };
+    const divergence = difference ?? {
+      ...unexplained,
+      recorded: 'other commands',
+      now: refusal,
+      ...lostPosition(segment, trace.seen),
+    };
     return { trace, issued, ending, divergence };
   }
   // Temporal does not hold code to the last task of an open run until the next one comes.

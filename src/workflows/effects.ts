@@ -1,7 +1,7 @@
-import { sleep } from '@temporalio/workflow';
+import { patched, sleep } from '@temporalio/workflow';
 import type { ExtensionInput } from '../contracts/calls.js';
 import { CONTINUE_AFTER_PAUSES } from '../contracts/limits.js';
-import { ACTIVITY } from '../contracts/names.js';
+import { ACTIVITY, WAIT_PATCH } from '../contracts/names.js';
 import { asUiText } from '../contracts/text.js';
 import type { Extension } from '../contracts/usage.js';
 import type { StartOptions } from '../contracts/workflow.js';
@@ -33,6 +33,11 @@ export interface TemporalWorld {
   readonly carryOver: CarryOver;
 }
 
+/** A replay compares no name of a timer or a wait. A patch has one, so a run is not carried on in a renamed node. */
+function markWait(node: string): void {
+  patched(WAIT_PATCH + node);
+}
+
 /** Registers the handlers, so call it before the workflow first awaits. */
 export function createWorld(scope: string, options: StartOptions): TemporalWorld {
   const budget = new TaskBudget();
@@ -53,6 +58,7 @@ export function createWorld(scope: string, options: StartOptions): TemporalWorld
     journal: (event) => journal.add(event),
     sleep(site, milliseconds) {
       checkHistorySize();
+      markWait(site.node);
       journal.writeMemo();
       return sleep(Math.max(1, milliseconds), { summary: asUiText(site.node) });
     },
@@ -69,6 +75,7 @@ export function createWorld(scope: string, options: StartOptions): TemporalWorld
     },
     nextMessage(site, timeoutMs) {
       checkRoomForUpdates();
+      markWait(site.node);
       return inbox.next(site.node, timeoutMs);
     },
     cancellable: (work) => dispatcher.cancellable(work),

@@ -160,6 +160,9 @@ describe('the deploy gate', () => {
     await expect.poll(async () => (await runs.renamed.run.inspect()).blocked).toMatch(/ask#1.*confirm#1/);
     expect((await runs.renamed.run.inspect()).status).toBe('running');
     expect(await replayed(after, runs.renamed)).toMatchObject({ divergence: { node: 'renamed/ask' } });
+
+    await runs.dozing.run.handle.signal('wake');
+    await expect.poll(async () => (await runs.dozing.run.inspect()).blocked).toMatch(/dozing\/doze/);
   });
 });
 
