@@ -27,8 +27,8 @@ describe.each(folders)('the recorded histories of %s', (folder) => {
     }
   });
 
-  it('replay each in a fresh process', async () => {
-    const results = await Promise.all(files.map((file) => polder(['replay', file, '--app', appOf(folder)])));
-    for (const result of results) expect(result).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Same/) });
+  it.each(files)('replay each in a fresh process: %s', async (file) => {
+    const result = await polder(['replay', file, '--app', appOf(folder)]);
+    expect(result).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Same/) });
   });
 });

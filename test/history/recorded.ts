@@ -1,4 +1,7 @@
-/** The folder of test/histories that holds runs of the tests' own app. Each other one is an example's. */
+/** The folder of test/histories that holds runs of the tests' own app. */
 export const OWN_RUNS = 'runs';
 
-export const appOf = (folder: string) => (folder === OWN_RUNS ? 'test/history/app' : `examples/${folder}`);
+const TEST_APPS: Record<string, string> = { [OWN_RUNS]: 'test/history/app', 'release-1': 'test/releases/1/app' };
+
+/** Each other folder is an example's. */
+export const appOf = (folder: string) => TEST_APPS[folder] ?? `examples/${folder}`;
