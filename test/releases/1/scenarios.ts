@@ -28,6 +28,8 @@ export interface Scenario {
   modelCalls: number;
   /** The second half resets the run, so a watcher is told that it was resumed. */
   resetsLate?: true;
+  /** The first half ends while a model is writing. */
+  stopsInText?: true;
   /** Its histories would add nothing to those of the others. */
   unrecorded?: true;
 }
@@ -153,6 +155,7 @@ export const scenarios: Scenario[] = [
     ending: { output: 'streaming, paid 10, The first half, and the second.' },
     ledger: ['pay 10'],
     modelCalls: 1,
+    stopsInText: true,
   },
   {
     name: 'conversation',
