@@ -1,8 +1,9 @@
 const layers = (...names) => `^src/(${names.join('|')})/`;
-const base = ['contracts', 'prompt'];
+const base = ['core', 'prompt', 'format'];
 const pure = [...base, 'graph', 'interpreter', 'library', 'teams'];
-const below = [...base, 'graph', 'interpreter', 'files', 'connection'];
-const rest = ['workflows', 'activities', 'telemetry', 'mcp', 'server', 'app', 'history', 'client', 'testing', 'cli'];
+const below = [...base, 'graph', 'interpreter', 'host', 'record'];
+const onWorkers = ['workflows', 'models', 'activities', 'telemetry', 'mcp'];
+const above = ['server', 'app', 'operations', 'client', 'testing', 'cli'];
 
 const mayImport = (name, from, allowed, entryPoints = []) => ({
   name,
@@ -22,27 +23,39 @@ const sandboxSafe = ['@noble/hashes', 'fastest-levenshtein', 'ms'];
 
 module.exports = {
   forbidden: [
-    mayImport('contracts-and-prompt-come-first', base, []),
+    mayImport('core-comes-first', ['core'], []),
+    mayImport('prompt-is-messages', ['prompt'], ['core']),
+    mayImport('format-is-data', ['format'], ['core', 'prompt']),
     mayImport('graph-is-structure', ['graph'], base),
     mayImport('interpreter-runs-graphs', ['interpreter'], [...base, 'graph']),
     mayImport('library-builds-graphs', ['library'], [...base, 'graph']),
     mayImport('teams-build-graphs', ['teams'], [...base, 'graph', 'library']),
     mayImport('workflows-stay-in-the-sandbox', ['workflows'], [...base, 'graph', 'interpreter']),
-    mayImport('files-are-plain-node', ['files'], []),
-    mayImport('connection-is-plain-temporal', ['connection'], base),
-    mayImport('activities-share-only-data', ['activities'], [...base, 'connection']),
-    mayImport('telemetry-watches-activities', ['telemetry'], [...base, 'activities']),
-    mayImport('mcp-declares-tools', ['mcp'], [...base, 'graph', 'files']),
-    mayImport('server-knows-no-agents', ['server'], ['contracts', 'files']),
+    mayImport('host-knows-no-agents', ['host'], base),
+    mayImport('record-reads-histories', ['record'], [...base, 'host']),
+    mayImport('models-know-no-temporal', ['models'], base),
+    mayImport('activities-share-only-data', ['activities'], [...base, 'host', 'record', 'models']),
+    mayImport('telemetry-watches-activities', ['telemetry'], [...base, 'models', 'activities']),
+    mayImport('mcp-declares-tools', ['mcp'], [...base, 'graph', 'host']),
+    mayImport('server-knows-no-agents', ['server'], ['core', 'host']),
     // An app's own files are given these entry points, and `config` has the type of polder.config.ts.
-    mayImport('app-makes-workers', ['app'], [...below, 'activities', 'telemetry', 'mcp'], ['index', 'config', 'mcp']),
-    mayImport('history-reads-and-replays', ['history'], [...below, 'app']),
-    mayImport('client-drives-runs', ['client'], [...base, 'graph', 'connection', 'history']),
-    mayImport('testing-stands-in', ['testing'], [...below, 'activities', 'server', 'app', 'history', 'client']),
+    mayImport(
+      'app-makes-workers',
+      ['app'],
+      [...below, 'models', 'activities', 'telemetry', 'mcp'],
+      ['index', 'config', 'mcp'],
+    ),
+    mayImport('operations-work-from-the-record', ['operations'], [...below, 'app']),
+    mayImport('client-drives-runs', ['client'], [...base, 'graph', 'host', 'record', 'operations']),
+    mayImport(
+      'testing-stands-in',
+      ['testing'],
+      [...below, 'models', 'activities', 'server', 'app', 'operations', 'client'],
+    ),
     mayImport(
       'cli-comes-last',
       ['cli'],
-      [...below, 'activities', 'mcp', 'server', 'app', 'history', 'client'],
+      [...below, 'models', 'activities', 'mcp', 'server', 'app', 'operations', 'client'],
       ['config', 'worker'],
     ),
     packagesOnly('no-temporal-node-zod-or-provider-below-workflows', pure, sandboxSafe),
@@ -50,7 +63,7 @@ module.exports = {
     {
       name: 'every-folder-has-a-rule',
       severity: 'error',
-      from: { path: '^src/[^/]+/', pathNot: layers(...pure, ...below, ...rest) },
+      from: { path: '^src/[^/]+/', pathNot: layers(...pure, ...below, ...onWorkers, ...above) },
       to: {},
     },
     {

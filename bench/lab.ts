@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import type { Client, WorkflowHandle } from '@temporalio/client';
-import { connectClient, serverTarget } from '../src/connection/connect.js';
+import { connectClient, serverTarget } from '../src/host/connect.js';
 import { startEmbeddedServer } from '../src/server/embedded-server.js';
 import { startStandIn, type StandInOptions } from '../test/support/stand-in.js';
 import type { Figure } from './figures.js';

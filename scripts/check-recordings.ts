@@ -3,9 +3,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { createGateway } from '../src/activities/models/create-gateway.js';
-import { ModelError } from '../src/activities/models/gateway.js';
-import { BUILT_IN_PROVIDERS } from '../src/activities/models/provider-table.js';
+import { createGateway } from '../src/models/create-gateway.js';
+import { ModelError } from '../src/models/gateway.js';
+import { BUILT_IN_PROVIDERS } from '../src/models/provider-table.js';
 import { user, type ModelId } from '../src/prompt/messages.js';
 import { startStandIn, type StandInBody } from '../test/support/stand-in.js';
 

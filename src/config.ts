@@ -1,9 +1,9 @@
 // For polder.config.ts, which only workers and the command line read.
 import type { DataConverter } from '@temporalio/common';
 import type { WorkerOptions } from '@temporalio/worker';
-import type { ModelsConfig } from './activities/models/models-config.js';
-import type { Awaitable } from './contracts/json.js';
-import type { ToolDependencies } from './contracts/tool.js';
+import type { ModelsConfig } from './models/models-config.js';
+import type { Awaitable } from './core/json.js';
+import type { ToolDependencies } from './core/tool.js';
 import type { Hooks } from './telemetry/hooks.js';
 import type { TelemetryOptions } from './telemetry/spans.js';
 
@@ -15,12 +15,12 @@ export type {
   AdapterToolCall,
   Endpoint,
   ModelAdapter,
-} from './activities/models/adapter.js';
-export type { Dialect } from './activities/models/dialect.js';
-export { ModelError } from './activities/models/gateway.js';
-export type { ModelsConfig, Prices, ProviderConfig } from './activities/models/models-config.js';
-export type { DemoReplies } from './activities/models/demo.js';
-export type { ScriptedReply, ScriptedRequest } from './activities/models/scripted-reply.js';
+} from './models/adapter.js';
+export type { Dialect } from './models/dialect.js';
+export { ModelError } from './models/gateway.js';
+export type { ModelsConfig, Prices, ProviderConfig } from './models/models-config.js';
+export type { DemoReplies } from './models/demo.js';
+export type { ScriptedReply, ScriptedRequest } from './models/scripted-reply.js';
 export type {
   HookEvent,
   HookOutcome,

@@ -1,13 +1,13 @@
 // Workflow side: safe to import from agents.ts.
 export { deprecatePatch, log, patched } from '@temporalio/workflow';
 
-export type { Duration } from './contracts/duration.js';
-export { AgentError, unwrap, type ErrorCode, type Failure, type Result } from './contracts/failure.js';
-export type { TraceRecord } from './contracts/journal.js';
-export type { Awaitable, Json, JsonObject, JsonSchema } from './contracts/json.js';
-export type { Schema } from './contracts/schema.js';
-export type { ToolContext, ToolDependencies, ToolEffect } from './contracts/tool.js';
-export type { Budget, RunUsage, Usage, UsageTotal } from './contracts/usage.js';
+export type { Duration } from './core/duration.js';
+export { AgentError, unwrap, type ErrorCode, type Failure, type Result } from './core/failure.js';
+export type { TraceRecord } from './format/journal.js';
+export type { Awaitable, Json, JsonObject, JsonSchema } from './core/json.js';
+export type { Schema } from './core/schema.js';
+export type { ToolContext, ToolDependencies, ToolEffect } from './core/tool.js';
+export type { Budget, RunUsage, Usage, UsageTotal } from './core/usage.js';
 
 export {
   assistant,
@@ -33,7 +33,7 @@ export type {
   ToolChoice,
   ToolSpec,
 } from './prompt/request.js';
-export { responseFormat } from './prompt/response-format.js';
+export { responseFormat } from './prompt/structured.js';
 
 export { subAgent, type Agent, type AgentOptions, type AnyAgent } from './graph/agent-definition.js';
 export type { Context, ExecuteToolsOptions, NodeState, Storage, ToolCallOptions } from './graph/context.js';

@@ -1,9 +1,9 @@
 // For tests: runs in memory or on a real server, with scripted models and tools of the test's own.
-export type { ModelAttempt, ModelGateway } from './activities/models/gateway.js';
-export type { Decision, HumanRequest } from './contracts/people.js';
+export type { ModelAttempt, ModelGateway } from './models/gateway.js';
+export type { Decision, HumanRequest } from './format/people.js';
 export type { Boundary, Crash, ToolExecution } from './testing/crash-injector.js';
 export type { Fault, Trial } from './testing/fault-trials.js';
-export type { Divergence, ReplayChange, ReplayReport, ReplayStep } from './history/replay-report.js';
+export type { Divergence, ReplayChange, ReplayReport, ReplayStep } from './operations/replay/report.js';
 export type { InMemoryOptions } from './testing/memory-effects.js';
 export { replay } from './testing/replay.js';
 export { runInMemory, type InMemoryRun } from './testing/run-in-memory.js';

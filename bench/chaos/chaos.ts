@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import type { Client } from '@temporalio/client';
 import { Worker } from '@temporalio/worker';
 import { AgentClient, RunFailedError, type Run } from '../../src/client.js';
-import { connectClient, serverTarget } from '../../src/connection/connect.js';
+import { connectClient, serverTarget } from '../../src/host/connect.js';
 import { historiesOf } from '../../test/support/histories.js';
 import { startEmbeddedServer } from '../../src/server/embedded-server.js';
 import { bundleAgents } from '../../src/worker.js';

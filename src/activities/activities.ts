@@ -1,9 +1,9 @@
-import { ACTIVITY } from '../contracts/names.js';
-import type { ToolDependencies } from '../contracts/tool.js';
+import type { ToolDependencies } from '../core/tool.js';
+import { ACTIVITY } from '../format/names.js';
+import type { ModelGateway } from '../models/gateway.js';
 import type { RunnableTool } from './execute-tool.js';
 import { HistoryGuard } from './history-guard.js';
 import { modelActivity } from './model-activity.js';
-import type { ModelGateway } from './models/gateway.js';
 import { PromptCache } from './prompt-cache.js';
 import { checkEditActivity, requestActivity } from './request-activities.js';
 import { extensionActivity, Reuse } from './reuse.js';

@@ -1,12 +1,12 @@
 // One execution of a tool: validation, timeout and errors. It knows nothing of Temporal.
-import { formatDuration, LONGEST_TIMER_MS } from '../contracts/duration.js';
-import { AgentError, failed, messageOf, type Result } from '../contracts/failure.js';
-import { jsonBytes, type Json } from '../contracts/json.js';
-import { MAX_LOCAL_RESULT_BYTES, MAX_PAYLOAD_BYTES } from '../contracts/limits.js';
-import { validate } from '../contracts/schema.js';
-import { overLimit, shorten } from '../contracts/text.js';
-import { outcomeUnknown, type ToolContext, type ToolDeclaration, type ToolImplementation } from '../contracts/tool.js';
-import { decodeValue, encodePayload } from '../contracts/values.js';
+import { formatDuration, LONGEST_TIMER_MS } from '../core/duration.js';
+import { AgentError, failed, messageOf, type Result } from '../core/failure.js';
+import { jsonBytes, type Json } from '../core/json.js';
+import { validate } from '../core/schema.js';
+import { overLimit, shorten } from '../core/text.js';
+import { outcomeUnknown, type ToolContext, type ToolDeclaration, type ToolImplementation } from '../core/tool.js';
+import { decodeValue, encodePayload } from '../core/values.js';
+import { MAX_LOCAL_RESULT_BYTES, MAX_PAYLOAD_BYTES } from '../format/limits.js';
 
 export type RunnableTool = ToolDeclaration & { readonly implementation: ToolImplementation };
 

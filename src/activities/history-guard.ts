@@ -1,10 +1,10 @@
 // A workflow cannot know how large the results of its calls in flight will be, so the worker looks.
 import { LRUCache } from 'lru-cache';
-import { failed, type Result } from '../contracts/failure.js';
-import { jsonBytes, type Json } from '../contracts/json.js';
-import { MAX_HISTORY_BYTES, RESERVED_RESULT_BYTES } from '../contracts/limits.js';
-import { formatBytes } from '../contracts/text.js';
-import { currentRun, currentRunHandle } from './current-run.js';
+import { failed, type Result } from '../core/failure.js';
+import { jsonBytes, type Json } from '../core/json.js';
+import { formatBytes } from '../core/text.js';
+import { MAX_HISTORY_BYTES, RESERVED_RESULT_BYTES } from '../format/limits.js';
+import { currentRun, currentRunHandle } from './current-activity.js';
 
 const TRACKED_RUNS = 10_000;
 

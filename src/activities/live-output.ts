@@ -1,10 +1,10 @@
 // A reply as it is written: on heartbeats for watchers, and in signals for a node that streams.
 import { randomUUID } from 'node:crypto';
 import { Context } from '@temporalio/activity';
-import type { FrameBatch, LiveText } from '../contracts/calls.js';
-import { SIGNAL } from '../contracts/names.js';
+import type { FrameBatch, LiveText } from '../format/calls.js';
+import { SIGNAL } from '../format/names.js';
 import type { Delta } from '../prompt/request.js';
-import { currentRunHandle } from './current-run.js';
+import { currentRunHandle } from './current-activity.js';
 
 /** A watcher that falls further behind gets the rest when the call ends. */
 const HEARTBEAT_CHARACTERS = 32_000;

@@ -1,13 +1,13 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import type { ModelFailure, ModelInput, ModelOutput } from '../contracts/calls.js';
-import { AgentError, messageOf } from '../contracts/failure.js';
-import { jsonBytes } from '../contracts/json.js';
-import { MAX_PAYLOAD_BYTES } from '../contracts/limits.js';
-import { overLimit } from '../contracts/text.js';
+import { AgentError, messageOf } from '../core/failure.js';
+import { jsonBytes } from '../core/json.js';
+import { overLimit } from '../core/text.js';
+import type { ModelFailure, ModelInput, ModelOutput } from '../format/calls.js';
+import { MAX_PAYLOAD_BYTES } from '../format/limits.js';
+import { ModelError, type ModelGateway } from '../models/gateway.js';
 import { storedMessage } from '../prompt/transcript.js';
-import { heartbeating } from './heartbeat.js';
+import { heartbeating } from './current-activity.js';
 import { LiveOutput } from './live-output.js';
-import { ModelError, type ModelGateway } from './models/gateway.js';
 import type { PromptCache } from './prompt-cache.js';
 
 export function modelFailureOf(error: unknown): ModelFailure {

@@ -1,13 +1,13 @@
 // Turns a request's references into the request: from memory, or else from the workflow.
 import { Context } from '@temporalio/activity';
 import { LRUCache } from 'lru-cache';
-import type { ModelInput, PromptPage, PromptQuery, RequestRef } from '../contracts/calls.js';
-import type { Json } from '../contracts/json.js';
-import { QUERY } from '../contracts/names.js';
-import { RequestReader, type Known } from '../prompt/request-reader.js';
-import { MIN_REFERENCE_BYTES } from '../prompt/request-writer.js';
+import type { Json } from '../core/json.js';
+import type { ModelInput, PromptPage, PromptQuery, RequestRef } from '../format/calls.js';
+import { QUERY } from '../format/names.js';
+import { RequestReader, type Known } from '../format/request-reader.js';
+import { MIN_REFERENCE_BYTES } from '../format/request-writer.js';
 import type { ModelRequest } from '../prompt/request.js';
-import { currentRun, currentRunHandle } from './current-run.js';
+import { currentRun, currentRunHandle } from './current-activity.js';
 
 type Request = Omit<ModelRequest, 'model'>;
 

@@ -1,8 +1,8 @@
-import type { CheckEditInput, RequestInput, RequestOutput } from '../contracts/calls.js';
-import { failed, type Result } from '../contracts/failure.js';
-import type { Json } from '../contracts/json.js';
+import { failed, type Result } from '../core/failure.js';
+import type { Json } from '../core/json.js';
+import type { CheckEditInput, RequestInput, RequestOutput } from '../format/calls.js';
+import { heartbeating } from './current-activity.js';
 import { needsApproval, parseArguments, type RunnableTool } from './execute-tool.js';
-import { heartbeating } from './heartbeat.js';
 
 type Tools = ReadonlyMap<string, RunnableTool>;
 

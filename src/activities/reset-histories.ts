@@ -1,14 +1,14 @@
 // The worker's memory of the histories that resets left behind.
 import { Context } from '@temporalio/activity';
 import { LRUCache } from 'lru-cache';
-import { abandonedRuns } from '../connection/abandoned-runs.js';
-import { readRun } from '../connection/decode-run.js';
-import { decisionOf, EarlierCalls, outcomeOf, type EarlierCall } from '../connection/earlier-calls.js';
-import type { RunRecord } from '../connection/run-record.js';
-import type { ActivityInput, RunRef, ToolInput, ToolOutput } from '../contracts/calls.js';
-import { ACTIVITY } from '../contracts/names.js';
-import { hashJson } from '../prompt/hash.js';
-import { currentRun } from './current-run.js';
+import { hashJson } from '../core/hash.js';
+import type { ActivityInput, RunRef, ToolInput, ToolOutput } from '../format/calls.js';
+import { ACTIVITY } from '../format/names.js';
+import { readRun } from '../record/decode-run.js';
+import { abandonedRuns } from '../record/resets/abandoned-runs.js';
+import { decisionOf, EarlierCalls, outcomeOf, type EarlierCall } from '../record/resets/earlier-calls.js';
+import type { RunRecord } from '../record/run-record.js';
+import { currentRun } from './current-activity.js';
 
 const MAX_INDEX_BYTES = 64_000_000;
 const BYTES_PER_CALL = 600;

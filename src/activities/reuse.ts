@@ -1,7 +1,10 @@
 // A reset makes Temporal run again whatever ended after the reset point. These give the recorded outcome instead.
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { readRun } from '../connection/decode-run.js';
-import { laneOf, type EarlierCall, type EarlierCalls } from '../connection/earlier-calls.js';
+import { failed, messageOf } from '../core/failure.js';
+import { hashJson } from '../core/hash.js';
+import type { Json } from '../core/json.js';
+import { outcomeUnknown, type ToolDeclaration } from '../core/tool.js';
+import type { Extension } from '../core/usage.js';
 import type {
   ActivityInput,
   ExtensionInput,
@@ -11,17 +14,13 @@ import type {
   RequestOutput,
   ToolInput,
   ToolOutput,
-} from '../contracts/calls.js';
-import { failed, messageOf } from '../contracts/failure.js';
-import type { Json } from '../contracts/json.js';
-import { HISTORIES_UNREADABLE } from '../contracts/names.js';
-import type { Decision } from '../contracts/people.js';
-import { outcomeUnknown, type ToolDeclaration } from '../contracts/tool.js';
-import type { Extension } from '../contracts/usage.js';
-import { hashJson } from '../prompt/hash.js';
-import { currentRun } from './current-run.js';
-import { heartbeating } from './heartbeat.js';
-import { resetRuns, ResetHistories } from './reset-histories.js';
+} from '../format/calls.js';
+import { HISTORIES_UNREADABLE } from '../format/names.js';
+import type { Decision } from '../format/people.js';
+import { readRun } from '../record/decode-run.js';
+import { laneOf, type EarlierCall, type EarlierCalls } from '../record/resets/earlier-calls.js';
+import { currentRun, heartbeating } from './current-activity.js';
+import { ResetHistories, resetRuns } from './reset-histories.js';
 
 type Activity<Input, Output> = (input: Input) => Promise<Output>;
 

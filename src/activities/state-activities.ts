@@ -1,11 +1,10 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { LRUCache } from 'lru-cache';
-import { decodePayload, fetchEvents } from '../connection/histories.js';
-import type { LoadStateInput, RunRef, SaveStateInput } from '../contracts/calls.js';
-import { MAX_STATE_BYTES } from '../contracts/limits.js';
-import { ACTIVITY } from '../contracts/names.js';
-import { currentRun } from './current-run.js';
-import { heartbeating } from './heartbeat.js';
+import type { LoadStateInput, RunRef, SaveStateInput } from '../format/calls.js';
+import { MAX_STATE_BYTES } from '../format/limits.js';
+import { ACTIVITY } from '../format/names.js';
+import { decodePayload, fetchEvents } from '../record/histories.js';
+import { currentRun, heartbeating } from './current-activity.js';
 
 const KEPT_FOR_MS = 30_000;
 

@@ -1,10 +1,10 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import type { ToolInput, ToolOutput } from '../contracts/calls.js';
-import { failed } from '../contracts/failure.js';
-import { MAX_EXTERNAL_RESULT_BYTES } from '../contracts/limits.js';
-import type { ToolDependencies } from '../contracts/tool.js';
+import { failed } from '../core/failure.js';
+import type { ToolDependencies } from '../core/tool.js';
+import type { ToolInput, ToolOutput } from '../format/calls.js';
+import { MAX_EXTERNAL_RESULT_BYTES } from '../format/limits.js';
+import { heartbeating } from './current-activity.js';
 import { executeTool, needsApproval, type RunnableTool } from './execute-tool.js';
-import { heartbeating } from './heartbeat.js';
 import type { HistoryGuard } from './history-guard.js';
 import type { PromptCache } from './prompt-cache.js';
 

@@ -1,7 +1,7 @@
 // Which files of a folder make up an app.
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { AgentError } from '../contracts/failure.js';
+import { AgentError } from '../core/failure.js';
 
 const EXTENSIONS = ['.ts', '.js'];
 const SKIPPED_FOLDER = /^(\..*|node_modules|dist|build|coverage|test|tests|__tests__)$/;

@@ -2,8 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync, type Stats } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { cacheFolder } from '../files/cache-folder.js';
-import { hashJson } from '../prompt/hash.js';
+import { hashJson } from '../core/hash.js';
+import { cacheFolder } from '../host/own-files.js';
 
 const KEPT_BUNDLES = 40;
 /** A file's time comes from a coarser clock than `Date.now()`. */

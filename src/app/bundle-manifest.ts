@@ -1,9 +1,9 @@
 // A bundle holds a copy of each tool's declaration, so one that was built earlier can be out of date.
 import type { BundleOptions } from '@temporalio/worker';
-import type { BundleManifest } from '../contracts/bundle.js';
-import { AgentError } from '../contracts/failure.js';
-import { ownManifest, ownModule } from '../files/own-files.js';
-import { hashJson } from '../prompt/hash.js';
+import { AgentError } from '../core/failure.js';
+import { hashJson } from '../core/hash.js';
+import type { BundleManifest } from '../format/bundle.js';
+import { ownManifest, ownModule } from '../host/own-files.js';
 import type { App } from './load-app.js';
 
 export const TRACE_MODULE: string = ownModule('workflows/trace-interceptors');

@@ -2,8 +2,8 @@
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger, type BundleOptions } from '@temporalio/worker';
-import { AgentError, messageOf } from '../contracts/failure.js';
-import { ownModule, packageRoot } from '../files/own-files.js';
+import { AgentError, messageOf } from '../core/failure.js';
+import { ownModule, packageRoot } from '../host/own-files.js';
 import { BundleCache } from './bundle-cache.js';
 import { manifestOf } from './bundle-manifest.js';
 import { BundleProblems } from './bundle-problems.js';
@@ -106,7 +106,7 @@ export async function bundleApp(app: App, options: AppBundleOptions = {}): Promi
     ...options,
     workflowsPath: ENTRY,
     // It keeps no state, and runs several times faster if it is not evaluated anew for each run.
-    preloadModules: [...(options.preloadModules ?? []), ownModule('prompt/hash')],
+    preloadModules: [...(options.preloadModules ?? []), ownModule('core/hash')],
     webpackConfigHook: (config) => webpackConfigHook(withApp(config, plugin, problems)),
   }).catch((error: unknown) => ({ error }));
   const found = problems.list();

@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { AgentError, messageOf } from '../core/failure.js';
+import { encodingOf } from '../host/text-encoding.js';
 import dotenv from 'dotenv';
-import { AgentError, messageOf } from '../contracts/failure.js';
-import { encodingOf } from '../files/text-encoding.js';
 
 /** What each file has put into the environment, which a later reading of it may change. */
 const loaded = new Map<string, Record<string, string>>();

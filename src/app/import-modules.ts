@@ -1,11 +1,11 @@
 import { createRequire } from 'node:module';
 import { join, relative } from 'node:path';
-import * as temporalWorkflow from '@temporalio/workflow';
 import { createJiti } from 'jiti';
-import * as config from '../config.js';
-import { AgentError, messageOf } from '../contracts/failure.js';
-import * as polder from '../index.js';
+import { AgentError, messageOf } from '../core/failure.js';
 import { authorFrame } from '../interpreter/blame.js';
+import * as temporalWorkflow from '@temporalio/workflow';
+import * as config from '../config.js';
+import * as polder from '../index.js';
 import * as mcp from '../mcp.js';
 
 export type ModuleExports = Record<string, unknown>;

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { PolderConfig } from '../config.js';
-import { AgentError } from '../contracts/failure.js';
+import { AgentError } from '../core/failure.js';
 import { findModule } from './app-files.js';
 import { loadEnvFile } from './env-file.js';
 import { createImporter, type Importer } from './import-modules.js';

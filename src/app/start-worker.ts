@@ -1,5 +1,5 @@
 import { NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker';
-import { serverTarget, serverUnavailable, type ServerTarget } from '../connection/connect.js';
+import { serverTarget, serverUnavailable, type ServerTarget } from '../host/connect.js';
 
 /** A worker on the given connection, or else on one of its own, which it closes when it has run. */
 export async function connectedWorker(options: WorkerOptions, target?: ServerTarget): Promise<Worker> {

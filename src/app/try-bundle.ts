@@ -1,12 +1,12 @@
 // Loads a bundle as a run would, before any run depends on it.
 import { SourceMap, type SourceMapPayload } from 'node:module';
 import { relative } from 'node:path';
+import { injectGlobals } from '@temporalio/worker/lib/workflow/vm-shared';
+import { AgentError, messageOf } from '../core/failure.js';
+import { BUNDLE_REPORT, type BundleManifest, type BundleReport } from '../format/bundle.js';
+import { packageRoot } from '../host/own-files.js';
 import vm from 'node:vm';
 // Any list of the sandbox's globals but Temporal's own would refuse good apps, or pass bad ones.
-import { injectGlobals } from '@temporalio/worker/lib/workflow/vm-shared';
-import { BUNDLE_REPORT, type BundleManifest, type BundleReport } from '../contracts/bundle.js';
-import { AgentError, messageOf } from '../contracts/failure.js';
-import { packageRoot } from '../files/own-files.js';
 
 const FILENAME = 'polder-bundle';
 const INLINE_MAP = 'sourceMappingURL=data:';

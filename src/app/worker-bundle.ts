@@ -2,7 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { WorkflowBundleOption } from '@temporalio/worker';
-import { AgentError, messageOf } from '../contracts/failure.js';
+import { AgentError, messageOf } from '../core/failure.js';
 import { manifestOf, refuseStaleBundle, TRACE_MODULE } from './bundle-manifest.js';
 import { bundleApp, type AppBundleOptions } from './bundle.js';
 import type { App } from './load-app.js';

@@ -1,10 +1,10 @@
 import { Runtime, type ReplayWorkerOptions, type WorkerOptions } from '@temporalio/worker';
 import { createActivities } from '../activities/activities.js';
-import { createGateway } from '../activities/models/create-gateway.js';
-import type { ModelGateway } from '../activities/models/gateway.js';
-import { defaultTaskQueue } from '../connection/connect.js';
-import type { ToolDependencies } from '../contracts/tool.js';
+import type { ToolDependencies } from '../core/tool.js';
+import { defaultTaskQueue } from '../host/connect.js';
 import { connectionsOf } from '../mcp/mcp-server.js';
+import { createGateway } from '../models/create-gateway.js';
+import type { ModelGateway } from '../models/gateway.js';
 import type { Telemetry } from '../telemetry/telemetry.js';
 import { refuseInvalidApp } from './check-app.js';
 import { cleanUpPlugin } from './clean-up.js';

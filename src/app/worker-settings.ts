@@ -1,9 +1,9 @@
 // A worker's settings, from Polder's defaults, then polder.config.ts, then the code that makes the worker.
 import type { WorkerInterceptors, WorkerOptions } from '@temporalio/worker';
 import type { PolderConfig } from '../config.js';
-import { withEncodedFailures } from '../connection/data-converter.js';
-import { AgentError } from '../contracts/failure.js';
-import type { ToolDependencies } from '../contracts/tool.js';
+import { AgentError } from '../core/failure.js';
+import type { ToolDependencies } from '../core/tool.js';
+import { withEncodedFailures } from '../host/data-converter.js';
 
 /** What a worker takes beside Temporal's own options, each in place of that of polder.config.ts. */
 export interface AppSettings extends Pick<PolderConfig, 'telemetry' | 'hooks'> {

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { PolderConfig } from '../config.js';
-import { defaultTaskQueue } from '../connection/connect.js';
+import { defaultTaskQueue } from '../host/connect.js';
 import type { ServerOptions } from '../server/embedded-server.js';
 import { findTemporal } from '../server/find-temporal.js';
 import { leaseServer, type ServerLease } from '../server/lease.js';

@@ -4,7 +4,7 @@ import type { LogLevel, WorkerOptions } from '@temporalio/worker';
 import type { App } from '../app/load-app.js';
 import { connectedWorker } from '../app/start-worker.js';
 import { workerOptionsFor } from '../app/worker-options.js';
-import type { ServerTarget } from '../connection/connect.js';
+import type { ServerTarget } from '../host/connect.js';
 import { printNote } from './output.js';
 import { installRuntime } from './worker-logs.js';
 

@@ -1,5 +1,5 @@
 // What `polder check --contracts` prints.
-import { shorten } from '../contracts/text.js';
+import { shorten } from '../core/text.js';
 import type { ContractRow } from '../graph/data-flow/contract-table.js';
 import { table } from './table.js';
 import { terminalLine } from './terminal-text.js';

@@ -1,6 +1,6 @@
 // How a command ends. An action throws, or sets `process.exitCode`.
 import { constants } from 'node:os';
-import { AgentError, describeFailure, failureOf, messageOf, type Failure } from '../contracts/failure.js';
+import { AgentError, describeFailure, failureOf, messageOf, type Failure } from '../core/failure.js';
 import { printJson, printNote } from './output.js';
 
 export const EXIT = { ok: 0, failed: 1, usage: 2 } as const;

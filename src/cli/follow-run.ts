@@ -1,5 +1,5 @@
 import type { Run } from '../client/run.js';
-import type { HumanRequest } from '../contracts/people.js';
+import type { HumanRequest } from '../format/people.js';
 import { LiveTextView, progressLine } from './people/progress.js';
 import { QuestionQueue } from './people/question-queue.js';
 import { isInteractive, Screen } from './people/screen.js';

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
-import { ownManifest } from '../files/own-files.js';
+import { ownManifest } from '../host/own-files.js';
 import { oneLineErrors, type CommonOptions } from './command.js';
 import { commands } from './commands/index.js';
 import { EXIT, reportError } from './exit.js';

@@ -1,7 +1,7 @@
 // The options of `polder mcp` as a recipe. Whatever is accepted here ends up in a checked-in file.
-import { toMilliseconds, type Duration } from '../contracts/duration.js';
-import { messageOf } from '../contracts/failure.js';
-import type { ToolEffect } from '../contracts/tool.js';
+import { toMilliseconds, type Duration } from '../core/duration.js';
+import { messageOf } from '../core/failure.js';
+import type { ToolEffect } from '../core/tool.js';
 import { withoutSecrets, type McpServerSettings } from '../mcp/settings.js';
 import type { Recipe } from '../mcp/tool-file.js';
 import { UsageError } from './exit.js';

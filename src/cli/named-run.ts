@@ -1,8 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import type { App } from '../app/load-app.js';
 import { loadConfig } from '../app/load-config.js';
-import { importRun, parseHistoryText } from '../history/history-file.js';
-import { loadRun, serverSource, type StoredRun } from '../history/stored-run.js';
+import { importRun, parseHistoryText } from '../record/history-file.js';
+import { loadRun, serverSource, type StoredRun } from '../record/stored-run.js';
 import type { CommonOptions } from './command.js';
 import { readText } from './read-text.js';
 import { withSession } from './session.js';

@@ -1,7 +1,7 @@
 // `polder check --open-runs`.
 import type { App } from '../app/load-app.js';
-import { checkOpenRuns, type OpenRunsReport } from '../history/open-runs.js';
-import { createReplayer } from '../history/replayer.js';
+import { checkOpenRuns, type OpenRunsReport } from '../operations/replay/open-runs.js';
+import { createReplayer } from '../operations/replay/replayer.js';
 import type { CommonOptions } from './command.js';
 import { withSession } from './session.js';
 import { installRuntime } from './worker-logs.js';

@@ -1,5 +1,5 @@
 // Results go to stdout, through these functions alone. Everything else goes to stderr.
-import { toJsonText } from '../contracts/text.js';
+import { toJsonText } from '../core/text.js';
 import { terminalText } from './terminal-text.js';
 
 const writeStdout = process.stdout.write.bind(process.stdout);

@@ -2,8 +2,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import type { Run } from '../client/run.js';
-import { AgentError } from '../contracts/failure.js';
-import { preview } from '../contracts/text.js';
+import { AgentError } from '../core/failure.js';
+import { preview } from '../core/text.js';
 import type { Session } from './session.js';
 import { shellWord } from './terminal-text.js';
 

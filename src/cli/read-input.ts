@@ -1,7 +1,7 @@
 // INPUT: JSON, plain text, @file or -.
-import { AgentError, messageOf } from '../contracts/failure.js';
-import { jsonSchemaOf, validate, type Schema } from '../contracts/schema.js';
-import { shorten, toJsonText } from '../contracts/text.js';
+import { AgentError, messageOf } from '../core/failure.js';
+import { jsonSchemaOf, validate, type Schema } from '../core/schema.js';
+import { shorten, toJsonText } from '../core/text.js';
 import { readText } from './read-text.js';
 
 /** The text that an argument stands for. `@@` stands for a leading `@`. */

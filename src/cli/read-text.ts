@@ -2,8 +2,8 @@
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { buffer } from 'node:stream/consumers';
-import { messageOf } from '../contracts/failure.js';
-import { encodingOf } from '../files/text-encoding.js';
+import { messageOf } from '../core/failure.js';
+import { encodingOf } from '../host/text-encoding.js';
 import { UsageError } from './exit.js';
 
 function decode(bytes: Uint8Array, source: string): string {

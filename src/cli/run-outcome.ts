@@ -1,9 +1,9 @@
 // How `run` and `resume` end.
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Run } from '../client/run.js';
-import { errorOf, messageOf, type Failure } from '../contracts/failure.js';
-import { toText } from '../contracts/text.js';
-import { memoOf } from '../contracts/workflow.js';
+import { errorOf, messageOf, type Failure } from '../core/failure.js';
+import { toText } from '../core/text.js';
+import { memoOf } from '../format/workflow.js';
 import type { CommonOptions } from './command.js';
 import { reportError } from './exit.js';
 import type { Following } from './follow-run.js';

@@ -1,6 +1,6 @@
 import { loadConfig } from '../app/load-config.js';
 import { AgentClient } from '../client/agent-client.js';
-import { connectClient, serverTarget } from '../connection/connect.js';
+import { connectClient, serverTarget } from '../host/connect.js';
 import { joinServer, type ServerLease } from '../server/lease.js';
 import { leaseEmbedded, serverLoss, taskQueueOf } from './choose-server.js';
 import { commandLine } from './command-line.js';

@@ -1,6 +1,6 @@
 import type { WorkerOptions } from '@temporalio/worker';
 import { loadApp } from '../app/load-app.js';
-import { serverTarget } from '../connection/connect.js';
+import { serverTarget } from '../host/connect.js';
 import type { ServerLease } from '../server/lease.js';
 import type { CommandWorker } from './command-worker.js';
 import type { CommonOptions } from './command.js';

@@ -1,6 +1,6 @@
 import { DefaultLogger, Runtime, type LogEntry, type LogLevel } from '@temporalio/worker';
-import { messageOf } from '../contracts/failure.js';
-import { toText } from '../contracts/text.js';
+import { messageOf } from '../core/failure.js';
+import { toText } from '../core/text.js';
 import { UsageError } from './exit.js';
 import { printNote } from './output.js';
 import { terminalLine } from './terminal-text.js';

@@ -1,5 +1,5 @@
 import { writeFile } from 'node:fs/promises';
-import { messageOf } from '../contracts/failure.js';
+import { messageOf } from '../core/failure.js';
 import { UsageError } from './exit.js';
 
 export async function writeOutputFile(file: string, text: string): Promise<void> {

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { Payload } from '@temporalio/common';
-import { decodePayload, fetchEvents, payloadContext } from '../connection/histories.js';
-import { unwrap } from '../contracts/failure.js';
-import { UPDATE } from '../contracts/names.js';
-import { checkMessage, type InboxMessage, type MessageReceipt } from '../contracts/people.js';
-import { memoOf, type StartOptions } from '../contracts/workflow.js';
+import { unwrap } from '../core/failure.js';
+import { UPDATE } from '../format/names.js';
+import { checkMessage, type InboxMessage, type MessageReceipt } from '../format/people.js';
+import { memoOf, type StartOptions } from '../format/workflow.js';
+import { decodePayload, fetchEvents, payloadContext } from '../record/histories.js';
 import { encodeCursor } from './events/cursor.js';
 import { isOpen, type RunLink } from './run-link.js';
 

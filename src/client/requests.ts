@@ -1,17 +1,17 @@
 // A run's open requests and those of its sub-agents, and the way of an answer to the one that asked.
 import { setTimeout as delay } from 'node:timers/promises';
 import type { WorkflowExecutionDescription } from '@temporalio/client';
-import { AgentError, unwrap } from '../contracts/failure.js';
-import { ACTIVITY, UPDATE } from '../contracts/names.js';
+import { AgentError, unwrap } from '../core/failure.js';
+import { preview } from '../core/text.js';
+import { childOfId, idPrefixOfChild } from '../format/ids.js';
+import { ACTIVITY, UPDATE } from '../format/names.js';
 import {
   checkDecisionSize,
   type Answer,
   type AnswerReceipt,
   type Decision,
   type HumanRequest,
-} from '../contracts/people.js';
-import { childOfId, idPrefixOfChild } from '../contracts/sub-agent-id.js';
-import { preview } from '../contracts/text.js';
+} from '../format/people.js';
 import { encodeCursor } from './events/cursor.js';
 import { watch } from './events/watch.js';
 import { isOpen, type RunLink } from './run-link.js';

@@ -1,6 +1,6 @@
 import { CancelledFailure, TerminatedFailure, TimeoutFailure, WorkflowFailedError } from '@temporalio/client';
-import { failureIn, RUN_CANCELLED, RUN_TIMED_OUT } from '../connection/run-failures.js';
-import { agentErrorBrand, describeFailure, type ErrorCode, type Failure } from '../contracts/failure.js';
+import { agentErrorBrand, describeFailure, type ErrorCode, type Failure } from '../core/failure.js';
+import { failureIn, RUN_CANCELLED, RUN_TIMED_OUT } from '../record/run-failures.js';
 
 /** Why a run ended, from the failure that Temporal recorded. */
 export function failureOfRun(cause: unknown): Failure {

@@ -11,14 +11,14 @@ import {
   type WorkflowExecutionDescription,
   type WorkflowHandle,
 } from '@temporalio/client';
-import { grpcStatus } from '../connection/histories.js';
-import { unknownRun } from '../connection/run-failures.js';
-import { formatDuration } from '../contracts/duration.js';
-import { AgentError, messageOf, type Failure } from '../contracts/failure.js';
-import { QUERY } from '../contracts/names.js';
-import { BETWEEN_RUNS } from '../contracts/people.js';
-import { preview } from '../contracts/text.js';
-import type { RunStatus } from '../contracts/workflow.js';
+import { formatDuration } from '../core/duration.js';
+import { AgentError, messageOf, type Failure } from '../core/failure.js';
+import { preview } from '../core/text.js';
+import { QUERY } from '../format/names.js';
+import { BETWEEN_RUNS } from '../format/people.js';
+import type { RunStatus } from '../format/workflow.js';
+import { grpcStatus } from '../record/histories.js';
+import { unknownRun } from '../record/run-failures.js';
 
 export const DEFAULT_WORKER_TIMEOUT_MS = 30_000;
 const RETRY_AFTER_MS = 50;

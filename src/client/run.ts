@@ -1,17 +1,17 @@
 import { WorkflowFailedError, WorkflowNotFoundError, type WorkflowHandle } from '@temporalio/client';
-import { unknownRun } from '../connection/run-failures.js';
-import { AgentError } from '../contracts/failure.js';
-import { UPDATE } from '../contracts/names.js';
-import type { HumanRequest, MessageReceipt } from '../contracts/people.js';
-import { decodeValue, encodePayload } from '../contracts/values.js';
-import type { RunStatus } from '../contracts/workflow.js';
-import { exportRun, type ExportedRun } from '../history/history-file.js';
-import { inspectRun } from '../history/inspect.js';
-import type { ReplayReport } from '../history/replay-report.js';
-import type { RunReport } from '../history/report.js';
-import type { ResumeOptions, ResumePlan } from '../history/resume-plan.js';
-import { resumeRun } from '../history/resume.js';
-import { loadRun, serverSource, type StoredRun } from '../history/stored-run.js';
+import { AgentError } from '../core/failure.js';
+import { decodeValue, encodePayload } from '../core/values.js';
+import { UPDATE } from '../format/names.js';
+import type { HumanRequest, MessageReceipt } from '../format/people.js';
+import type { RunStatus } from '../format/workflow.js';
+import { inspectRun } from '../operations/inspect/inspect.js';
+import type { RunReport } from '../operations/inspect/report.js';
+import type { ReplayReport } from '../operations/replay/report.js';
+import type { ResumeOptions, ResumePlan } from '../operations/resume/plan.js';
+import { resumeRun } from '../operations/resume/resume.js';
+import { exportRun, type ExportedRun } from '../record/history-file.js';
+import { unknownRun } from '../record/run-failures.js';
+import { loadRun, serverSource, type StoredRun } from '../record/stored-run.js';
 import type { EventOptions, RunEvent } from './events/run-event.js';
 import { watch } from './events/watch.js';
 import { inboxMessage, receiptInClosedRun, sent, type SentMessage } from './messages.js';
@@ -127,8 +127,8 @@ export class Run<Out> {
     const stored = await this.stored(runId);
     // Only a client that replays loads Temporal's worker.
     const [{ replayRun }, { replayerFor }] = await Promise.all([
-      import('../history/replay.js'),
-      import('../history/replayer.js'),
+      import('../operations/replay/replay.js'),
+      import('../operations/replay/replayer.js'),
     ]);
     return replayRun(await replayerFor(app), stored);
   }

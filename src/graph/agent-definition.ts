@@ -1,7 +1,8 @@
-import type { Duration } from '../contracts/duration.js';
-import { AgentError } from '../contracts/failure.js';
-import type { Schema } from '../contracts/schema.js';
-import type { Budget } from '../contracts/usage.js';
+import type { Duration } from '../core/duration.js';
+import { AgentError } from '../core/failure.js';
+import type { Schema } from '../core/schema.js';
+import { preview, suggestion } from '../core/text.js';
+import type { Budget } from '../core/usage.js';
 import type { ModelId } from '../prompt/messages.js';
 import type { ModelParams } from '../prompt/request.js';
 import { GraphNode, type Node } from './node.js';
@@ -56,4 +57,11 @@ export function agentDefinition(value: unknown): AgentDefinition {
 export function subAgent<In, Out>(agent: Agent<In, Out>, options?: { name?: string }): Node<In, Out> {
   const definition = agentDefinition(agent);
   return new GraphNode(options?.name ?? definition.name, { kind: 'subAgent', agent: definition }).typed();
+}
+
+export function unknownAgent(name: string, names: readonly string[]): AgentError {
+  return new AgentError(
+    'UnknownAgent',
+    `The app has no agent ${preview(name)}.${suggestion(name, names)} Its agents are: ${names.join(', ')}.`,
+  );
 }

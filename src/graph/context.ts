@@ -1,10 +1,10 @@
 // What a node can touch. The interpreter implements these.
-import type { Duration } from '../contracts/duration.js';
-import type { Result } from '../contracts/failure.js';
-import type { TraceRecord } from '../contracts/journal.js';
-import type { JsonObject } from '../contracts/json.js';
-import type { Schema } from '../contracts/schema.js';
-import type { RunUsage, UsageTotal } from '../contracts/usage.js';
+import type { Duration } from '../core/duration.js';
+import type { Result } from '../core/failure.js';
+import type { JsonObject } from '../core/json.js';
+import type { Schema } from '../core/schema.js';
+import type { RunUsage, UsageTotal } from '../core/usage.js';
+import type { TraceRecord } from '../format/journal.js';
 import type { ToolCall, ToolResult } from '../prompt/messages.js';
 import type { LLMSession } from './llm-session.js';
 import type { Node } from './node.js';

@@ -1,6 +1,6 @@
-import { andThen } from '../contracts/awaitable.js';
-import type { Failure, Result } from '../contracts/failure.js';
-import type { Awaitable } from '../contracts/json.js';
+import { andThen } from '../core/awaitable.js';
+import type { Failure, Result } from '../core/failure.js';
+import type { Awaitable } from '../core/json.js';
 import {
   toolResults,
   user,

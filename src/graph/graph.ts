@@ -1,5 +1,5 @@
-import type { Failure } from '../contracts/failure.js';
-import type { Awaitable } from '../contracts/json.js';
+import type { Failure } from '../core/failure.js';
+import type { Awaitable } from '../core/json.js';
 import type { ModelId } from '../prompt/messages.js';
 import type { ModelParams } from '../prompt/request.js';
 import type { Context } from './context.js';

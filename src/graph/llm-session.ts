@@ -1,5 +1,5 @@
-import type { Result } from '../contracts/failure.js';
-import type { Schema } from '../contracts/schema.js';
+import type { Result } from '../core/failure.js';
+import type { Schema } from '../core/schema.js';
 import type { AssistantMessage, Message, ModelId, ToolResult } from '../prompt/messages.js';
 import type { ModelParams, StreamFrame } from '../prompt/request.js';
 import type { AnyTool } from './tool.js';

@@ -1,7 +1,7 @@
-import { AgentError, type Failure, type Result } from '../contracts/failure.js';
-import type { Awaitable } from '../contracts/json.js';
-import type { Schema } from '../contracts/schema.js';
-import { preview } from '../contracts/text.js';
+import { AgentError, type Failure, type Result } from '../core/failure.js';
+import type { Awaitable } from '../core/json.js';
+import type { Schema } from '../core/schema.js';
+import { preview } from '../core/text.js';
 import type { AgentDefinition } from './agent-definition.js';
 import type { Context } from './context.js';
 import type { GraphDefinition } from './graph.js';

@@ -1,4 +1,4 @@
-import type { Awaitable } from '../contracts/json.js';
+import type { Awaitable } from '../core/json.js';
 import type { Context } from './context.js';
 import { GraphNode, structureOf, type Node } from './node.js';
 import type { AnyKey } from './storage-key.js';

@@ -1,4 +1,4 @@
-import type { Schema } from '../contracts/schema.js';
+import type { Schema } from '../core/schema.js';
 
 /** A key of any value type. */
 export interface AnyKey {

@@ -1,8 +1,8 @@
-import { optionalMilliseconds, type Duration } from '../contracts/duration.js';
-import { AgentError } from '../contracts/failure.js';
-import type { Awaitable } from '../contracts/json.js';
-import { jsonSchemaOf, type Schema } from '../contracts/schema.js';
-import type { ToolDeclaration, ToolEffect, ToolImplementation, ToolContext } from '../contracts/tool.js';
+import { optionalMilliseconds, type Duration } from '../core/duration.js';
+import { AgentError } from '../core/failure.js';
+import type { Awaitable } from '../core/json.js';
+import { jsonSchemaOf, type Schema } from '../core/schema.js';
+import type { ToolContext, ToolDeclaration, ToolEffect, ToolImplementation } from '../core/tool.js';
 import type { ToolSpec } from '../prompt/request.js';
 import type { Context } from './context.js';
 

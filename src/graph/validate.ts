@@ -1,6 +1,6 @@
 // Structural mistakes, found before any run and reported together.
-import { optionalMilliseconds } from '../contracts/duration.js';
-import { AgentError, messageOf } from '../contracts/failure.js';
+import { optionalMilliseconds } from '../core/duration.js';
+import { AgentError, messageOf } from '../core/failure.js';
 import type { AgentDefinition } from './agent-definition.js';
 import type { Contract, GraphNode } from './node.js';
 import type { ForkDefinition } from './parallel.js';

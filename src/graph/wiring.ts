@@ -1,5 +1,5 @@
-import { isPending } from '../contracts/awaitable.js';
-import { messageOf } from '../contracts/failure.js';
+import { isPending } from '../core/awaitable.js';
+import { messageOf } from '../core/failure.js';
 import { EdgeDraft, type EdgeStep } from './edge.js';
 import { GraphNode, structureOf } from './node.js';
 

@@ -1,5 +1,5 @@
-import { AgentError } from '../contracts/failure.js';
-import type { Budget, Extension, UsageTotal } from '../contracts/usage.js';
+import { AgentError } from '../core/failure.js';
+import type { Budget, Extension, UsageTotal } from '../core/usage.js';
 import type { Effects } from './effects.js';
 
 const DEFAULT_MAX_ITERATIONS = 50;

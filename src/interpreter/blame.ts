@@ -1,4 +1,4 @@
-import { AgentError, messageOf } from '../contracts/failure.js';
+import { AgentError, messageOf } from '../core/failure.js';
 
 const FRAME = /^\s+at (?:.*? \()?(?:file:\/\/)?(.+?):(\d+):\d+\)?$/;
 

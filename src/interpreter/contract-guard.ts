@@ -1,4 +1,4 @@
-import { AgentError } from '../contracts/failure.js';
+import { AgentError } from '../core/failure.js';
 import type { Contract } from '../graph/node.js';
 
 /** The contract of a node that is running, which binds whatever it runs in turn. */

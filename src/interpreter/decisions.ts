@@ -1,11 +1,11 @@
 // What a person's decision means to the call or the question that waited for it.
-import { AgentError, failed, type Result } from '../contracts/failure.js';
-import type { Json } from '../contracts/json.js';
-import { MAX_TRACE_TEXT } from '../contracts/limits.js';
-import { checkDecisionSize, type Decision, type HumanRequest, type RequestEnding } from '../contracts/people.js';
-import { jsonSchemaOf, validateNow, type Schema } from '../contracts/schema.js';
-import { preview, shorten } from '../contracts/text.js';
-import { decodeValue } from '../contracts/values.js';
+import { AgentError, failed, type Result } from '../core/failure.js';
+import type { Json } from '../core/json.js';
+import { jsonSchemaOf, validateNow, type Schema } from '../core/schema.js';
+import { preview, shorten } from '../core/text.js';
+import { decodeValue } from '../core/values.js';
+import { MAX_TRACE_TEXT } from '../format/limits.js';
+import { checkDecisionSize, type Decision, type HumanRequest, type RequestEnding } from '../format/people.js';
 import type { CallSite, Question } from './effects.js';
 
 const ACTIONS = { question: ['answer', 'deny', 'abort'], approval: ['approve', 'deny', 'abort'] };

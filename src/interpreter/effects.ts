@@ -1,9 +1,9 @@
 // The interpreter's one way to the world. Temporal implements it, and so does the in-memory runner.
-import type { Failure, Result } from '../contracts/failure.js';
-import type { JournalEvent } from '../contracts/journal.js';
-import type { Json } from '../contracts/json.js';
-import type { Schema } from '../contracts/schema.js';
-import type { Budget, Extension, RunUsage, Usage } from '../contracts/usage.js';
+import type { Failure, Result } from '../core/failure.js';
+import type { Json } from '../core/json.js';
+import type { Schema } from '../core/schema.js';
+import type { Budget, Extension, RunUsage, Usage } from '../core/usage.js';
+import type { JournalEvent } from '../format/journal.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import type { ActivityTool } from '../graph/tool.js';
 import type { AssistantMessage, ModelId, ToolCall } from '../prompt/messages.js';

@@ -1,8 +1,8 @@
 // Runs one node of any kind.
-import { andThen, settle } from '../contracts/awaitable.js';
-import { AgentError, errorOf, failureOf, isRecoverable, unwrap, type Result } from '../contracts/failure.js';
-import type { Budget } from '../contracts/usage.js';
-import { copyValue, encodePayload } from '../contracts/values.js';
+import { andThen, settle } from '../core/awaitable.js';
+import { AgentError, errorOf, failureOf, isRecoverable, unwrap, type Result } from '../core/failure.js';
+import type { Budget } from '../core/usage.js';
+import { copyValue, encodePayload } from '../core/values.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import type { GraphNode, NodeDefinition } from '../graph/node.js';
 import { tighterBudget } from './allowance.js';

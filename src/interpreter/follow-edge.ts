@@ -1,8 +1,8 @@
-import { andThen, settle } from '../contracts/awaitable.js';
-import { AgentError } from '../contracts/failure.js';
-import type { Awaitable } from '../contracts/json.js';
-import { preview } from '../contracts/text.js';
-import { copyValue } from '../contracts/values.js';
+import { andThen, settle } from '../core/awaitable.js';
+import { AgentError } from '../core/failure.js';
+import type { Awaitable } from '../core/json.js';
+import { preview } from '../core/text.js';
+import { copyValue } from '../core/values.js';
 import { describeEdge, NO_MATCH } from '../graph/edge.js';
 import type { GraphNode } from '../graph/node.js';
 import type { WiredEdge } from '../graph/wiring.js';

@@ -1,9 +1,9 @@
 // Runs the branches of `parallel` and `parallelMap`.
-import { AgentError, failureOf, isRecoverable, type Failure } from '../contracts/failure.js';
-import { MAX_STARTS_AT_ONCE } from '../contracts/limits.js';
-import type { SavedBranch } from '../contracts/state.js';
-import { preview } from '../contracts/text.js';
-import { copyValue, decodeValue, encodeValue } from '../contracts/values.js';
+import { AgentError, failureOf, isRecoverable, type Failure } from '../core/failure.js';
+import { preview } from '../core/text.js';
+import { copyValue, decodeValue, encodeValue } from '../core/values.js';
+import { MAX_STARTS_AT_ONCE } from '../format/limits.js';
+import type { SavedBranch } from '../format/state.js';
 import type { GraphNode } from '../graph/node.js';
 import type { ForkDefinition } from '../graph/parallel.js';
 import { adoptBranch, merge, noSuccess, type BranchEnd } from './merge.js';

@@ -1,9 +1,9 @@
 // One visit to a graph: its scope, and the walk from start to finish.
-import { isPending } from '../contracts/awaitable.js';
-import { failureOf, isRecoverable } from '../contracts/failure.js';
-import type { GraphFrame, SavedWrites } from '../contracts/state.js';
-import { NO_USAGE } from '../contracts/usage.js';
-import { decodeValue, encodeValue } from '../contracts/values.js';
+import { isPending } from '../core/awaitable.js';
+import { failureOf, isRecoverable } from '../core/failure.js';
+import { NO_USAGE } from '../core/usage.js';
+import { decodeValue, encodeValue } from '../core/values.js';
+import type { GraphFrame, SavedWrites } from '../format/state.js';
 import type { GraphDefinition, SubgraphOptions } from '../graph/graph.js';
 import type { GraphNode } from '../graph/node.js';
 import type { Wiring } from '../graph/wiring.js';

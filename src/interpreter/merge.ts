@@ -1,8 +1,8 @@
 // What a fork's branches leave behind: one output, and one context to go on with.
-import { AgentError, describeFailure, type Failure } from '../contracts/failure.js';
-import type { SavedWrites } from '../contracts/state.js';
-import { preview } from '../contracts/text.js';
-import { copyValue, decodeValue } from '../contracts/values.js';
+import { AgentError, describeFailure, type Failure } from '../core/failure.js';
+import { preview } from '../core/text.js';
+import { copyValue, decodeValue } from '../core/values.js';
+import type { SavedWrites } from '../format/state.js';
 import type { Context } from '../graph/context.js';
 import type { Merge } from '../graph/parallel.js';
 import { keyDefinition, type AnyKey, type StorageKey } from '../graph/storage-key.js';

@@ -1,4 +1,4 @@
-import { AgentError, unwrap } from '../contracts/failure.js';
+import { AgentError, unwrap } from '../core/failure.js';
 import type { AssistantMessage } from '../prompt/messages.js';
 import type { Transcript } from '../prompt/transcript.js';
 import type { LiveFrame, ModelCall } from './effects.js';

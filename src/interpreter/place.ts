@@ -1,4 +1,4 @@
-import type { UsageTotal } from '../contracts/usage.js';
+import type { UsageTotal } from '../core/usage.js';
 import type { Run } from './run.js';
 import type { SessionState } from './session-state.js';
 import type { StorageAccess } from './storage.js';

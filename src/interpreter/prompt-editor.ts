@@ -1,5 +1,5 @@
-import { AgentError } from '../contracts/failure.js';
-import { copyValue } from '../contracts/values.js';
+import { AgentError } from '../core/failure.js';
+import { copyValue } from '../core/values.js';
 import { asTool, type AnyTool } from '../graph/tool.js';
 import type { Message, ModelId, ToolResult } from '../prompt/messages.js';
 import type { ModelParams } from '../prompt/request.js';

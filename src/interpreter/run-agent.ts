@@ -1,9 +1,9 @@
 // The interpreter's entry: one agent, from its input or from saved state.
-import { unwrap } from '../contracts/failure.js';
-import { validate } from '../contracts/schema.js';
-import type { RunState } from '../contracts/state.js';
-import { NO_USAGE } from '../contracts/usage.js';
-import { encodeValue } from '../contracts/values.js';
+import { unwrap } from '../core/failure.js';
+import { validate } from '../core/schema.js';
+import { NO_USAGE } from '../core/usage.js';
+import { encodeValue } from '../core/values.js';
+import type { RunState } from '../format/state.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import { refuseProblems, structuralProblems } from '../graph/validate.js';
 import { system } from '../prompt/messages.js';

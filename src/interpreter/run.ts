@@ -1,11 +1,11 @@
-import type { TraceRecord } from '../contracts/journal.js';
-import type { Json } from '../contracts/json.js';
-import { MAX_TRACE_RECORDS } from '../contracts/limits.js';
-import { addUsage, NO_USAGE, type Budget, type Extension, type RunUsage, type UsageTotal } from '../contracts/usage.js';
+import { hashJson } from '../core/hash.js';
+import type { Json } from '../core/json.js';
+import { addUsage, NO_USAGE, type Budget, type Extension, type RunUsage, type UsageTotal } from '../core/usage.js';
+import type { TraceRecord } from '../format/journal.js';
+import { MAX_TRACE_RECORDS } from '../format/limits.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import type { Context } from '../graph/context.js';
 import type { GraphNode } from '../graph/node.js';
-import { hashJson } from '../prompt/hash.js';
 import type { ModelId } from '../prompt/messages.js';
 import { Allowance, tighterBudget } from './allowance.js';
 import type { CallSite, Effects } from './effects.js';

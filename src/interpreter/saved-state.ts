@@ -1,7 +1,7 @@
 // Stopping a run between nodes, and carrying it on from data.
-import { AgentError } from '../contracts/failure.js';
-import type { Frame, SavedLink, SavedSession } from '../contracts/state.js';
-import { decodeValue, encodeValue } from '../contracts/values.js';
+import { AgentError } from '../core/failure.js';
+import { decodeValue, encodeValue } from '../core/values.js';
+import type { Frame, SavedLink, SavedSession } from '../format/state.js';
 import type { Message, ModelId, ToolResult } from '../prompt/messages.js';
 import type { ModelParams } from '../prompt/request.js';
 import { storedMessage, timeOfMessage, Transcript } from '../prompt/transcript.js';

@@ -1,11 +1,11 @@
-import { AgentError, type Result } from '../contracts/failure.js';
-import type { Schema } from '../contracts/schema.js';
+import { AgentError, type Result } from '../core/failure.js';
+import type { Schema } from '../core/schema.js';
 import type { LLMSession, RequestOptions, StructuredOptions } from '../graph/llm-session.js';
 import type { AnyTool } from '../graph/tool.js';
 import { user, type AssistantMessage } from '../prompt/messages.js';
 import { pairCalls } from '../prompt/pair-calls.js';
 import type { StreamFrame, ToolChoice } from '../prompt/request.js';
-import { responseFormat } from '../prompt/response-format.js';
+import { responseFormat } from '../prompt/structured.js';
 import { adoptMessage, type Transcript } from '../prompt/transcript.js';
 import { awaitableLater } from './awaitable-later.js';
 import { FrameStream } from './frame-stream.js';

@@ -1,8 +1,8 @@
-import { AgentError, unwrap } from '../contracts/failure.js';
-import type { Json, JsonObject } from '../contracts/json.js';
-import { validateNow } from '../contracts/schema.js';
-import { suggestion } from '../contracts/text.js';
-import { decodeValue, encodeValue } from '../contracts/values.js';
+import { AgentError, unwrap } from '../core/failure.js';
+import type { Json, JsonObject } from '../core/json.js';
+import { validateNow } from '../core/schema.js';
+import { suggestion } from '../core/text.js';
+import { decodeValue, encodeValue } from '../core/values.js';
 import type { Storage } from '../graph/context.js';
 import { keyDefinition, type AnyKey, type StorageKey } from '../graph/storage-key.js';
 import { checkAccess, type Access, type ContractGuard } from './contract-guard.js';

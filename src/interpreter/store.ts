@@ -1,5 +1,5 @@
-import type { Json } from '../contracts/json.js';
-import type { SavedWrites } from '../contracts/state.js';
+import type { Json } from '../core/json.js';
+import type { SavedWrites } from '../format/state.js';
 
 /** Starts the names of node state and of local keys, which share the store so that they fork with it. */
 export const PRIVATE_PREFIX = '$polder/';

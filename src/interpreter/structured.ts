@@ -1,7 +1,7 @@
-import { failed, type Result } from '../contracts/failure.js';
-import { validate, type Schema } from '../contracts/schema.js';
-import { parseJsonReply } from '../prompt/json-reply.js';
+import { failed, type Result } from '../core/failure.js';
+import { validate, type Schema } from '../core/schema.js';
 import type { AssistantMessage } from '../prompt/messages.js';
+import { parseJsonReply } from '../prompt/structured.js';
 
 const DEFAULT_REPAIRS = 2;
 

@@ -1,5 +1,5 @@
-import type { SavedVisit } from '../contracts/state.js';
-import { idSegment } from '../contracts/visit-id.js';
+import { idSegment } from '../format/ids.js';
+import type { SavedVisit } from '../format/state.js';
 
 /** One stay in one node. It numbers the visits and calls inside it, so ids do not depend on timing. */
 export class Visit {

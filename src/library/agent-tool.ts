@@ -1,5 +1,5 @@
-import { AgentError } from '../contracts/failure.js';
-import { customSchema, jsonSchemaOf, type Schema } from '../contracts/schema.js';
+import { AgentError } from '../core/failure.js';
+import { customSchema, jsonSchemaOf, type Schema } from '../core/schema.js';
 import { agentDefinition, subAgent, type Agent } from '../graph/agent-definition.js';
 import type { Context } from '../graph/context.js';
 import { workflowTool, type Tool } from '../graph/tool.js';

@@ -1,5 +1,5 @@
 // What every request node is made of: a way to append its input, and a way to ask.
-import type { Awaitable } from '../contracts/json.js';
+import type { Awaitable } from '../core/json.js';
 import type { LLMSession } from '../graph/llm-session.js';
 import { node, type Node } from '../graph/node.js';
 import { toolResults, user, type AssistantMessage, type Message, type ToolResult } from '../prompt/messages.js';

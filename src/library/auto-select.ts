@@ -1,4 +1,4 @@
-import { unwrap } from '../contracts/failure.js';
+import { unwrap } from '../core/failure.js';
 import type { Context } from '../graph/context.js';
 import type { AnyTool } from '../graph/tool.js';
 import { user, type ModelId } from '../prompt/messages.js';

@@ -1,4 +1,4 @@
-import { AgentError } from '../contracts/failure.js';
+import { AgentError } from '../core/failure.js';
 
 export function checkCount(what: string, count: number, least = 1): void {
   if (Number.isInteger(count) && count >= least) return;

@@ -1,4 +1,4 @@
-import { AgentError, unwrap, type Result } from '../contracts/failure.js';
+import { AgentError, unwrap, type Result } from '../core/failure.js';
 import type { LLMSession } from '../graph/llm-session.js';
 import { user, type Message } from '../prompt/messages.js';
 import { keepLast, safeCut } from '../prompt/trim.js';

@@ -1,5 +1,5 @@
 // Tool loops that the model ends by calling a tool.
-import { failed } from '../contracts/failure.js';
+import { failed } from '../core/failure.js';
 import type { Context } from '../graph/context.js';
 import type { GraphBuilder } from '../graph/graph.js';
 import type { Node, Target } from '../graph/node.js';

@@ -1,10 +1,10 @@
-import { unwrap } from '../contracts/failure.js';
+import { unwrap } from '../core/failure.js';
 import type { LLMSession } from '../graph/llm-session.js';
 import { node, type Node } from '../graph/node.js';
 import { system, user, type Message, type ModelId, type UserMessage } from '../prompt/messages.js';
+import { conversationOf, quoted } from './quoted.js';
 import { flag, objectOf, textList } from './shapes.js';
 import { sideSession } from './side-session.js';
-import { conversationOf, quoted } from './quoted.js';
 
 /** A moderator's verdict. */
 export interface ModerationResult {

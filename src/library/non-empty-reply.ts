@@ -1,4 +1,4 @@
-import { AgentError } from '../contracts/failure.js';
+import { AgentError } from '../core/failure.js';
 import type { LLMSession } from '../graph/llm-session.js';
 import { user, type AssistantMessage, type Message } from '../prompt/messages.js';
 import { isEmptyReply } from '../prompt/pair-calls.js';

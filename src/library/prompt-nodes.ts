@@ -1,12 +1,12 @@
 // Nodes that edit the session, and call no model.
-import { AgentError } from '../contracts/failure.js';
-import type { Awaitable } from '../contracts/json.js';
-import type { Schema } from '../contracts/schema.js';
+import { AgentError } from '../core/failure.js';
+import type { Awaitable } from '../core/json.js';
+import type { Schema } from '../core/schema.js';
 import type { Context } from '../graph/context.js';
 import { node, type Node } from '../graph/node.js';
 import { takesContext } from '../graph/takes-context.js';
 import type { AssistantMessage, Message } from '../prompt/messages.js';
-import { responseFormat } from '../prompt/response-format.js';
+import { responseFormat } from '../prompt/structured.js';
 
 /** Passes its input on. */
 export function nodeDoNothing<T>(name = 'nodeDoNothing'): Node<T, T> {

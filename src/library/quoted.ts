@@ -1,5 +1,5 @@
 // A conversation as something to look at, for a model that is not to go on with it.
-import { toJsonText } from '../contracts/text.js';
+import { toJsonText } from '../core/text.js';
 import type { LLMSession } from '../graph/llm-session.js';
 import { user, type Message, type UserMessage } from '../prompt/messages.js';
 import { pairCalls, resultText } from '../prompt/pair-calls.js';

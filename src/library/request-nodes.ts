@@ -1,7 +1,7 @@
 // Three families, by what they append, with the same variants, by how they ask.
-import type { Result } from '../contracts/failure.js';
-import type { Awaitable } from '../contracts/json.js';
-import type { Schema } from '../contracts/schema.js';
+import type { Result } from '../core/failure.js';
+import type { Awaitable } from '../core/json.js';
+import type { Schema } from '../core/schema.js';
 import type { StructuredOptions } from '../graph/llm-session.js';
 import type { Node } from '../graph/node.js';
 import type { AnyTool } from '../graph/tool.js';

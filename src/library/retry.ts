@@ -1,6 +1,6 @@
-import { AgentError } from '../contracts/failure.js';
-import type { Awaitable } from '../contracts/json.js';
-import { preview } from '../contracts/text.js';
+import { AgentError } from '../core/failure.js';
+import type { Awaitable } from '../core/json.js';
+import { preview } from '../core/text.js';
 import type { Context } from '../graph/context.js';
 import { strategy, subgraph, type GraphBuilder, type Scope } from '../graph/graph.js';
 import { node, type Node } from '../graph/node.js';

@@ -1,7 +1,7 @@
 // The few schemas that the library needs of its own, without zod.
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import type { JsonObject, JsonSchema } from '../contracts/json.js';
-import { customSchema, jsonSchemaOf, type Schema } from '../contracts/schema.js';
+import type { JsonObject, JsonSchema } from '../core/json.js';
+import { customSchema, jsonSchemaOf, type Schema } from '../core/schema.js';
 
 function shape<T>(jsonSchema: JsonSchema, expected: string, fits: (value: unknown) => boolean): Schema<T> {
   return customSchema<T>(jsonSchema, (value) =>

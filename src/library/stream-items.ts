@@ -1,8 +1,8 @@
 // Typed items out of a reply that is still being written.
-import { AgentError, failed, type Result } from '../contracts/failure.js';
-import { parseJson } from '../contracts/json.js';
-import { validate, type Schema } from '../contracts/schema.js';
-import { preview } from '../contracts/text.js';
+import { AgentError, failed, type Result } from '../core/failure.js';
+import { parseJson } from '../core/json.js';
+import { validate, type Schema } from '../core/schema.js';
+import { preview } from '../core/text.js';
 import type { StreamFrame } from '../prompt/request.js';
 import { JsonSplitter } from './json-splitter.js';
 import { MarkdownSplitter, type MarkdownSection } from './markdown-splitter.js';

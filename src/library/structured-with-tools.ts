@@ -1,6 +1,6 @@
-import { unwrap } from '../contracts/failure.js';
-import type { Schema } from '../contracts/schema.js';
-import { toText } from '../contracts/text.js';
+import { unwrap } from '../core/failure.js';
+import type { Schema } from '../core/schema.js';
+import { toText } from '../core/text.js';
 import { strategy } from '../graph/graph.js';
 import type { StructuredOptions } from '../graph/llm-session.js';
 import { node, type Node } from '../graph/node.js';

@@ -1,6 +1,6 @@
-import { AgentError } from '../contracts/failure.js';
-import type { Schema } from '../contracts/schema.js';
-import { preview } from '../contracts/text.js';
+import { AgentError } from '../core/failure.js';
+import type { Schema } from '../core/schema.js';
+import { preview } from '../core/text.js';
 import type { Context } from '../graph/context.js';
 import { subgraph, type Scope } from '../graph/graph.js';
 import type { LLMSession } from '../graph/llm-session.js';

@@ -1,5 +1,5 @@
-import type { Result } from '../contracts/failure.js';
-import { toJsonText } from '../contracts/text.js';
+import type { Result } from '../core/failure.js';
+import { toJsonText } from '../core/text.js';
 import type { ExecuteToolsOptions, ToolCallOptions } from '../graph/context.js';
 import { node, withFacts, type Node } from '../graph/node.js';
 import { isTool, type Tool } from '../graph/tool.js';

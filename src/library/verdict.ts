@@ -1,4 +1,4 @@
-import type { Schema } from '../contracts/schema.js';
+import type { Schema } from '../core/schema.js';
 import { flag, objectOf, remark } from './shapes.js';
 
 /** What a judge or a verification found, with the input that it was given. */

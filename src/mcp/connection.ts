@@ -1,9 +1,9 @@
 // A server's one connection on a worker: opened by the first call, shared, and opened again when it is lost.
 import { setTimeout as delay } from 'node:timers/promises';
 import type { CallToolResult, Client, Tool } from '@modelcontextprotocol/client';
-import { LONGEST_TIMER_MS } from '../contracts/duration.js';
-import { AgentError, unwrap } from '../contracts/failure.js';
-import { outcomeUnknown, type ToolContext, type ToolEffect } from '../contracts/tool.js';
+import { LONGEST_TIMER_MS } from '../core/duration.js';
+import { AgentError, unwrap } from '../core/failure.js';
+import { outcomeUnknown, type ToolContext, type ToolEffect } from '../core/tool.js';
 import type { McpServerSettings } from './settings.js';
 
 /** An app that uses no MCP tool never pays for loading the SDK. */

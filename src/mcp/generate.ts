@@ -2,8 +2,8 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Tool } from '@modelcontextprotocol/client';
-import { AgentError } from '../contracts/failure.js';
-import { replaceFile } from '../files/replace-file.js';
+import { AgentError } from '../core/failure.js';
+import { replaceFile } from '../host/replace-file.js';
 import { closeClient, openClient, reasonOf } from './open-client.js';
 import { withoutSecrets, type McpServerSettings } from './settings.js';
 import { exportName, planTools, recipeIn, toolFileSource, type Recipe } from './tool-file.js';

@@ -1,6 +1,6 @@
 import type { JsonSchemaType } from '@modelcontextprotocol/client';
-import type { JsonSchema } from '../contracts/json.js';
-import { customSchema, type Schema } from '../contracts/schema.js';
+import type { JsonSchema } from '../core/json.js';
+import { customSchema, type Schema } from '../core/schema.js';
 
 type Check = (value: unknown) => { valid: boolean; errorMessage?: string };
 

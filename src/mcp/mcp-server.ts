@@ -2,8 +2,8 @@
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
-import { AgentError } from '../contracts/failure.js';
-import type { JsonSchema } from '../contracts/json.js';
+import { AgentError } from '../core/failure.js';
+import type { JsonSchema } from '../core/json.js';
 import { tool, type Tool, type ToolOptions } from '../graph/tool.js';
 import { McpConnection, type McpCall } from './connection.js';
 import { schemaFrom } from './json-schema.js';

@@ -8,8 +8,8 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { AgentError, messageOf } from '../contracts/failure.js';
-import { shorten } from '../contracts/text.js';
+import { AgentError, messageOf } from '../core/failure.js';
+import { shorten } from '../core/text.js';
 import { variable, withoutSecrets, type McpHttpSettings, type McpServerSettings } from './settings.js';
 
 const CONNECT_TIMEOUT_MS = 60_000;

@@ -1,5 +1,5 @@
 // A JSON Schema as a TypeScript type. What a type cannot say is left to validation, and becomes wider.
-import { atPointer, isRecord } from '../contracts/json.js';
+import { atPointer, isRecord } from '../core/json.js';
 import { docComment, indented, memberName, oneLineJson } from './source-text.js';
 
 type SchemaObject = Readonly<Record<string, unknown>>;

@@ -1,5 +1,5 @@
 // Where an MCP server is. Settings name environment variables, and never hold their values.
-import { AgentError } from '../contracts/failure.js';
+import { AgentError } from '../core/failure.js';
 
 /** A server that the worker starts, and talks to over stdio. */
 export interface McpStdioSettings {

@@ -1,10 +1,10 @@
 // The source of a server's tool file. The same listing and recipe always give the same text.
 import type { Tool } from '@modelcontextprotocol/client';
-import { AgentError } from '../contracts/failure.js';
-import { parseJson } from '../contracts/json.js';
-import { preview, suggestion } from '../contracts/text.js';
-import type { ToolEffect } from '../contracts/tool.js';
-import { hashText } from '../prompt/hash.js';
+import { AgentError } from '../core/failure.js';
+import { hashText } from '../core/hash.js';
+import { parseJson } from '../core/json.js';
+import { preview, suggestion } from '../core/text.js';
+import type { ToolEffect } from '../core/tool.js';
 import { schemaType } from './schema-type.js';
 import type { McpServerSettings } from './settings.js';
 import { indented, literal, memberName, oneLineJson } from './source-text.js';

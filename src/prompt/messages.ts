@@ -1,6 +1,6 @@
-import type { Result } from '../contracts/failure.js';
-import type { Json } from '../contracts/json.js';
-import type { Usage } from '../contracts/usage.js';
+import type { Result } from '../core/failure.js';
+import type { Json } from '../core/json.js';
+import type { Usage } from '../core/usage.js';
 
 /** `provider/model`, such as `deepseek/deepseek-flash`. */
 export type ModelId = `${string}/${string}`;

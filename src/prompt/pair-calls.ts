@@ -1,5 +1,5 @@
-import { failed } from '../contracts/failure.js';
-import { toText } from '../contracts/text.js';
+import { failed } from '../core/failure.js';
+import { toText } from '../core/text.js';
 import { toolResults, user, type AssistantMessage, type Message, type ToolCall, type ToolResult } from './messages.js';
 
 /** A result as a model reads it. */

@@ -1,4 +1,4 @@
-import type { JsonObject, JsonSchema } from '../contracts/json.js';
+import type { JsonObject, JsonSchema } from '../core/json.js';
 import type { AssistantMessage, Message, ModelId, ToolCall } from './messages.js';
 
 /** Whether the model may, must not or must call a tool, or which one it must call. */

@@ -1,8 +1,8 @@
-import { AgentError } from '../contracts/failure.js';
-import type { Json } from '../contracts/json.js';
-import { preview } from '../contracts/text.js';
-import { decodeValue, encodePayload } from '../contracts/values.js';
-import { chainHash, EMPTY_HASH, hashJson } from './hash.js';
+import { AgentError } from '../core/failure.js';
+import { chainHash, EMPTY_HASH, hashJson } from '../core/hash.js';
+import type { Json } from '../core/json.js';
+import { preview } from '../core/text.js';
+import { decodeValue, encodePayload } from '../core/values.js';
 import type { Message } from './messages.js';
 
 // The time stays outside the message, so that a prompt hashes the same after a reset.

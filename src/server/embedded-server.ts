@@ -1,7 +1,7 @@
 // Temporal's own development server, on loopback.
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { AgentError } from '../contracts/failure.js';
+import { AgentError } from '../core/failure.js';
 import { findTemporal } from './find-temporal.js';
 import { freePort, isPortFree, LOOPBACK } from './ports.js';
 import { lastWords, spawnTied } from './tied-process.js';

@@ -2,8 +2,8 @@
 import { once } from 'node:events';
 import { accessSync, constants, mkdirSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { basename, delimiter, join, resolve } from 'node:path';
-import { AgentError, messageOf } from '../contracts/failure.js';
-import { cacheFolder } from '../files/cache-folder.js';
+import { AgentError, messageOf } from '../core/failure.js';
+import { cacheFolder } from '../host/own-files.js';
 import { withLock } from './holder-lock.js';
 import { lastWords, spawnTied } from './tied-process.js';
 

@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import { mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { join } from 'node:path';
-import { AgentError } from '../contracts/failure.js';
+import { AgentError } from '../core/failure.js';
 import { LOOPBACK } from './ports.js';
 
 const GREETING_TIMEOUT_MS = 30_000;

@@ -1,7 +1,7 @@
 // What a folder's keeper and the commands that use its server tell each other, as lines of JSON.
 import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
-import type { Failure } from '../contracts/failure.js';
+import type { Failure } from '../core/failure.js';
 import type { ServerOptions } from './embedded-server.js';
 
 export interface KeeperSettings extends ServerOptions {

@@ -2,7 +2,7 @@
 // that started it if another has joined. Each command holds a connection to the keeper, and the server
 // stops when the last one closes, however that command ended.
 import type { Socket } from 'node:net';
-import { AgentError, failureOf, messageOf } from '../contracts/failure.js';
+import { AgentError, failureOf, messageOf } from '../core/failure.js';
 import { startEmbeddedServer, type EmbeddedServer } from './embedded-server.js';
 import { tryLock } from './holder-lock.js';
 import { receive, send, type KeeperSettings, type ToKeeper } from './keeper-protocol.js';

@@ -1,6 +1,6 @@
-import { AgentError, unwrap, type Failure } from '../contracts/failure.js';
-import { jsonSchemaOf, type Schema } from '../contracts/schema.js';
-import { toJsonText } from '../contracts/text.js';
+import { AgentError, unwrap, type Failure } from '../core/failure.js';
+import { jsonSchemaOf, type Schema } from '../core/schema.js';
+import { toJsonText } from '../core/text.js';
 import type { Context } from '../graph/context.js';
 import { reachesStorage } from '../graph/data-flow/declared.js';
 import type { Scope } from '../graph/graph.js';

@@ -1,6 +1,6 @@
 // What a protocol is. The built-in ones use nothing else.
-import type { Awaitable } from '../contracts/json.js';
-import type { Schema } from '../contracts/schema.js';
+import type { Awaitable } from '../core/json.js';
+import type { Schema } from '../core/schema.js';
 import type { Context } from '../graph/context.js';
 import type { GraphBuilder, Scope } from '../graph/graph.js';
 import type { Contract, Node } from '../graph/node.js';

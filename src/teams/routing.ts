@@ -1,6 +1,6 @@
 // The graph of a protocol that decides step by step: a decision, a member, and back.
-import { shorten, suggestion, toText } from '../contracts/text.js';
-import type { UsageTotal } from '../contracts/usage.js';
+import { shorten, suggestion, toText } from '../core/text.js';
+import type { UsageTotal } from '../core/usage.js';
 import type { Context } from '../graph/context.js';
 import type { GraphBuilder } from '../graph/graph.js';
 import type { Node } from '../graph/node.js';

@@ -1,5 +1,5 @@
 // How a team takes part in its members' turns. An agent node outside a team has no seat.
-import type { Failure } from '../contracts/failure.js';
+import type { Failure } from '../core/failure.js';
 import type { Context } from '../graph/context.js';
 import type { Scope } from '../graph/graph.js';
 import type { AnyNode } from '../graph/node.js';

@@ -1,4 +1,4 @@
-import { AgentError } from '../contracts/failure.js';
+import { AgentError } from '../core/failure.js';
 import type { Storage } from '../graph/context.js';
 import { createStorageKey, type StorageKey } from '../graph/storage-key.js';
 import type { Message } from '../prompt/messages.js';

@@ -1,5 +1,5 @@
 // What a team knows during one visit. It is a local key, so it continues as new and never reaches business storage.
-import { AgentError } from '../contracts/failure.js';
+import { AgentError } from '../core/failure.js';
 import type { Context } from '../graph/context.js';
 import { createStorageKey, type StorageKey } from '../graph/storage-key.js';
 import type { TeamMember, TeamTurn, TeamView } from './protocol.js';

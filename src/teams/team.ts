@@ -1,4 +1,4 @@
-import { toText } from '../contracts/text.js';
+import { toText } from '../core/text.js';
 import type { GraphBuilder, Scope } from '../graph/graph.js';
 import { structureOf, type AnyNode, type GraphNode, type Node } from '../graph/node.js';
 import type { StorageKey } from '../graph/storage-key.js';

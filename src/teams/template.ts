@@ -1,6 +1,6 @@
 // `#{key}`, `#{key:field.path}`, `#{input}` and `#{agentInput}`. There are no expressions.
-import { AgentError } from '../contracts/failure.js';
-import { suggestion, toText } from '../contracts/text.js';
+import { AgentError } from '../core/failure.js';
+import { suggestion, toText } from '../core/text.js';
 import type { Context } from '../graph/context.js';
 import { RESERVED_NAMES, type Placeholder } from '../graph/placeholder.js';
 import { createStorageKey, type AnyKey } from '../graph/storage-key.js';

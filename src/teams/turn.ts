@@ -1,8 +1,8 @@
 // What an agent node and a team have in common: a prompt source, two keys and a record in the trace.
-import type { Failure } from '../contracts/failure.js';
-import type { Awaitable } from '../contracts/json.js';
-import type { Schema } from '../contracts/schema.js';
-import { shorten, toJsonText, toText } from '../contracts/text.js';
+import type { Failure } from '../core/failure.js';
+import type { Awaitable } from '../core/json.js';
+import type { Schema } from '../core/schema.js';
+import { shorten, toJsonText, toText } from '../core/text.js';
 import type { Context } from '../graph/context.js';
 import { subgraph, type GraphBuilder, type SubgraphOptions } from '../graph/graph.js';
 import { node, withFacts, type Contract, type Node } from '../graph/node.js';

@@ -1,7 +1,7 @@
 // Span names and attributes, by OpenTelemetry's semantic conventions for generative AI.
 import { SpanKind, type Attributes } from '@opentelemetry/api';
-import { toJsonText } from '../contracts/text.js';
-import type { Usage } from '../contracts/usage.js';
+import { toJsonText } from '../core/text.js';
+import type { Usage } from '../core/usage.js';
 import type { AssistantMessage, Attachment, Message } from '../prompt/messages.js';
 import type { HookEvent, ModelHookEvent, NodeHookEvent, ToolHookEvent } from './hooks.js';
 

@@ -1,6 +1,6 @@
 import type { Logger } from '@temporalio/common';
-import type { Failure, Result } from '../contracts/failure.js';
-import type { RunUsage } from '../contracts/usage.js';
+import type { Failure, Result } from '../core/failure.js';
+import type { RunUsage } from '../core/usage.js';
 import type { AssistantMessage } from '../prompt/messages.js';
 import type { ModelRequest } from '../prompt/request.js';
 

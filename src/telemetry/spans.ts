@@ -1,16 +1,16 @@
 import {
-  type ProxyTracerProvider,
+  context,
   ROOT_CONTEXT,
   SpanStatusCode,
   trace,
   TraceFlags,
-  context,
   type Context,
+  type ProxyTracerProvider,
   type Span,
   type TracerProvider,
 } from '@opentelemetry/api';
-import { AgentError, type Failure } from '../contracts/failure.js';
-import type { Milestone, SpanRef } from '../contracts/tracing.js';
+import { AgentError, type Failure } from '../core/failure.js';
+import type { Milestone, SpanRef } from '../format/tracing.js';
 import type { SpanDescription, SpanFacts } from './gen-ai.js';
 
 /** How runs are traced. */

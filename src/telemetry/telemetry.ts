@@ -5,17 +5,17 @@ import { defaultPayloadConverter, type Logger } from '@temporalio/common';
 import type { ActivityInterceptorsFactory, InjectedSinks } from '@temporalio/worker';
 import type { WorkflowInfo } from '@temporalio/workflow';
 import { LRUCache } from 'lru-cache';
-import type { ModelError, ModelGateway } from '../activities/models/gateway.js';
-import type { ToolInput, ToolOutput } from '../contracts/calls.js';
-import { AgentError, messageOf, type ErrorCode, type Failure, type Result } from '../contracts/failure.js';
-import type { ToolDeclaration } from '../contracts/tool.js';
-import { TRACE_HEADER, type Milestone, type SpanRef, type TraceSinks } from '../contracts/tracing.js';
-import { decodeValue } from '../contracts/values.js';
-import { pathOfVisit } from '../contracts/visit-id.js';
+import { AgentError, messageOf, type ErrorCode, type Failure, type Result } from '../core/failure.js';
+import type { ToolDeclaration } from '../core/tool.js';
+import { decodeValue } from '../core/values.js';
+import type { ToolInput, ToolOutput } from '../format/calls.js';
+import { pathOfVisit } from '../format/ids.js';
+import { TRACE_HEADER, type Milestone, type SpanRef, type TraceSinks } from '../format/tracing.js';
+import type { ModelError, ModelGateway } from '../models/gateway.js';
 import type { AssistantMessage } from '../prompt/messages.js';
-import * as genAi from './gen-ai.js';
 import { HookCaller, type HookEvent, type Hooks } from './hooks.js';
 import { Spans, type OpenSpan, type TelemetryOptions } from './spans.js';
+import * as genAi from './gen-ai.js';
 
 const REMEMBERED_MILESTONES = 10_000;
 

@@ -1,10 +1,10 @@
 // Fails one activity the way a dead worker does, without the wait for its heartbeat timeout.
 import { ApplicationFailure, type Info } from '@temporalio/activity';
 import type { ActivityInterceptorsFactory } from '@temporalio/worker';
-import type { ToolInput } from '../contracts/calls.js';
-import { ACTIVITY } from '../contracts/names.js';
-import type { ToolEffect } from '../contracts/tool.js';
-import { decodeValue } from '../contracts/values.js';
+import type { ToolEffect } from '../core/tool.js';
+import { decodeValue } from '../core/values.js';
+import type { ToolInput } from '../format/calls.js';
+import { ACTIVITY } from '../format/names.js';
 
 /** One activity of a run, named so that it can be found in another run of the same agent. */
 export interface Boundary {

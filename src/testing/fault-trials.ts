@@ -1,7 +1,7 @@
 // What one run under a fault showed, and what is wrong with that.
 import { isDeepStrictEqual } from 'node:util';
-import { describeFailure, type Result } from '../contracts/failure.js';
-import { preview, toJsonText } from '../contracts/text.js';
+import { describeFailure, type Result } from '../core/failure.js';
+import { preview, toJsonText } from '../core/text.js';
 import type { Crash, ToolExecution } from './crash-injector.js';
 
 /** What is done to a run. */

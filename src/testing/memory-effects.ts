@@ -1,15 +1,15 @@
 // Effects with no server: models and tools are called directly, and people are played by the test.
 import { executeTool, needsApproval, parseArguments, type RunnableTool } from '../activities/execute-tool.js';
 import { modelFailureOf } from '../activities/model-activity.js';
-import type { ModelGateway } from '../activities/models/gateway.js';
-import { AgentError, failed, failureOf, unwrap } from '../contracts/failure.js';
-import type { JournalEvent } from '../contracts/journal.js';
-import type { Awaitable } from '../contracts/json.js';
-import type { Decision, HumanRequest } from '../contracts/people.js';
-import { outcomeUnknown, type ToolDependencies } from '../contracts/tool.js';
-import { decodeValue } from '../contracts/values.js';
+import { AgentError, failed, failureOf, unwrap } from '../core/failure.js';
+import type { Awaitable } from '../core/json.js';
+import { outcomeUnknown, type ToolDependencies } from '../core/tool.js';
+import { decodeValue } from '../core/values.js';
+import type { JournalEvent } from '../format/journal.js';
+import type { Decision, HumanRequest } from '../format/people.js';
 import { answeredValue, approvedArguments, checkDecision, questionRequest } from '../interpreter/decisions.js';
 import type { Effects } from '../interpreter/effects.js';
+import type { ModelGateway } from '../models/gateway.js';
 import type { MemoryScheduler } from './memory-scheduler.js';
 import { overridden, type ToolOverrides } from './tool-overrides.js';
 

@@ -1,7 +1,7 @@
 // Cancellation and time for runs in memory. Time passes only when nothing else can happen.
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { AgentError } from '../contracts/failure.js';
+import { AgentError } from '../core/failure.js';
 import type { Cancellable } from '../interpreter/effects.js';
 
 interface Scope {

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
-import { AgentError, messageOf } from '../contracts/failure.js';
-import { importRun, parseHistoryText } from '../history/history-file.js';
-import type { ReplayReport } from '../history/replay-report.js';
-import { replayRun } from '../history/replay.js';
-import { replayerFor } from '../history/replayer.js';
+import { AgentError, messageOf } from '../core/failure.js';
+import { replayRun } from '../operations/replay/replay.js';
+import { replayerFor } from '../operations/replay/replayer.js';
+import type { ReplayReport } from '../operations/replay/report.js';
+import { importRun, parseHistoryText } from '../record/history-file.js';
 
 async function readHistory(file: string | URL): Promise<unknown> {
   const text = await readFile(file, 'utf8').catch((error: unknown) => {

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { formatDuration, optionalMilliseconds } from '../contracts/duration.js';
-import { AgentError, failureOf } from '../contracts/failure.js';
-import type { JournalEvent, TraceRecord } from '../contracts/journal.js';
-import type { RunState } from '../contracts/state.js';
-import type { RunUsage } from '../contracts/usage.js';
-import { decodeValue, encodePayload } from '../contracts/values.js';
-import { pathOfVisit } from '../contracts/visit-id.js';
+import { formatDuration, optionalMilliseconds } from '../core/duration.js';
+import { AgentError, failureOf } from '../core/failure.js';
+import type { RunUsage } from '../core/usage.js';
+import { decodeValue, encodePayload } from '../core/values.js';
+import { pathOfVisit } from '../format/ids.js';
+import type { JournalEvent, TraceRecord } from '../format/journal.js';
+import type { RunState } from '../format/state.js';
 import { agentDefinition, type Agent, type AgentDefinition } from '../graph/agent-definition.js';
 import { blame } from '../interpreter/blame.js';
 import type { Effects } from '../interpreter/effects.js';

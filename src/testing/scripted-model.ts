@@ -1,11 +1,6 @@
-import { ModelError, type ModelAttempt, type ModelGateway } from '../activities/models/gateway.js';
-import {
-  playReply,
-  scriptedRequest,
-  type ScriptedReply,
-  type ScriptedRequest,
-} from '../activities/models/scripted-reply.js';
-import type { Awaitable } from '../contracts/json.js';
+import type { Awaitable } from '../core/json.js';
+import { ModelError, type ModelAttempt, type ModelGateway } from '../models/gateway.js';
+import { playReply, scriptedRequest, type ScriptedReply, type ScriptedRequest } from '../models/scripted-reply.js';
 import type { AssistantMessage } from '../prompt/messages.js';
 import type { ModelRequest } from '../prompt/request.js';
 

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import type { ModelGateway } from '../activities/models/gateway.js';
 import { loadApp, type App } from '../app/load-app.js';
 import { connectedWorker } from '../app/start-worker.js';
 import { workerOptionsFor, type AppWorkerOptions } from '../app/worker-options.js';
 import { AgentClient } from '../client/agent-client.js';
-import { connectClient, serverTarget } from '../connection/connect.js';
-import { AgentError } from '../contracts/failure.js';
-import { suggestion } from '../contracts/text.js';
+import { AgentError } from '../core/failure.js';
+import { suggestion } from '../core/text.js';
+import { connectClient, serverTarget } from '../host/connect.js';
+import type { ModelGateway } from '../models/gateway.js';
 import { startEmbeddedServer } from '../server/embedded-server.js';
 import { overridden, type ToolOverrides } from './tool-overrides.js';
 

@@ -1,5 +1,5 @@
 import type { RunnableTool } from '../activities/execute-tool.js';
-import type { ToolContext } from '../contracts/tool.js';
+import type { ToolContext } from '../core/tool.js';
 
 /** Functions that run in place of tools' `execute`, by tool name. Validation and approval stay. */
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- each function has its own tool's arguments

@@ -7,14 +7,14 @@ import {
   sleep,
   workflowInfo,
 } from '@temporalio/workflow';
-import { formatDuration, optionalMilliseconds } from '../contracts/duration.js';
-import { AgentError } from '../contracts/failure.js';
-import { jsonBytes, type Json } from '../contracts/json.js';
-import { MAX_PAYLOAD_BYTES } from '../contracts/limits.js';
-import { FORMAT } from '../contracts/names.js';
-import { overLimit } from '../contracts/text.js';
-import { decodeValue, encodePayload } from '../contracts/values.js';
-import type { Continuation, StartOptions } from '../contracts/workflow.js';
+import { formatDuration, optionalMilliseconds } from '../core/duration.js';
+import { AgentError } from '../core/failure.js';
+import { jsonBytes, type Json } from '../core/json.js';
+import { overLimit } from '../core/text.js';
+import { decodeValue, encodePayload } from '../core/values.js';
+import { MAX_PAYLOAD_BYTES } from '../format/limits.js';
+import { FORMAT } from '../format/names.js';
+import type { Continuation, StartOptions } from '../format/workflow.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import { blame } from '../interpreter/blame.js';
 import { createRun, runAgent, type RunStart } from '../interpreter/run-agent.js';

@@ -1,7 +1,7 @@
 import { inWorkflowContext, setWorkflowOptions, workflowInfo } from '@temporalio/workflow';
-import { AgentError } from '../contracts/failure.js';
-import type { Schema } from '../contracts/schema.js';
-import type { StartOptions } from '../contracts/workflow.js';
+import { AgentError } from '../core/failure.js';
+import type { Schema } from '../core/schema.js';
+import type { StartOptions } from '../format/workflow.js';
 import {
   AGENT_DEFINITION,
   type Agent,

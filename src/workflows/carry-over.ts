@@ -1,8 +1,9 @@
 // When a run continues as new, and how its state gets there.
 import { scheduleActivity, workflowInfo } from '@temporalio/workflow';
-import type { LoadStateInput, SaveStateInput } from '../contracts/calls.js';
-import { AgentError } from '../contracts/failure.js';
-import { jsonBytes } from '../contracts/json.js';
+import { AgentError } from '../core/failure.js';
+import { jsonBytes } from '../core/json.js';
+import { formatBytes } from '../core/text.js';
+import type { LoadStateInput, SaveStateInput } from '../format/calls.js';
 import {
   CONTINUE_AFTER_BYTES,
   CONTINUE_AFTER_EVENTS,
@@ -11,11 +12,10 @@ import {
   MAX_PAYLOAD_BYTES,
   MAX_STATE_BYTES,
   PAGE_CHARACTERS,
-} from '../contracts/limits.js';
-import { ACTIVITY, FORMAT } from '../contracts/names.js';
-import type { RunState } from '../contracts/state.js';
-import { formatBytes } from '../contracts/text.js';
-import type { Continuation } from '../contracts/workflow.js';
+} from '../format/limits.js';
+import { ACTIVITY, FORMAT } from '../format/names.js';
+import type { RunState } from '../format/state.js';
+import type { Continuation } from '../format/workflow.js';
 import { BOOKKEEPING, type Dispatcher } from './dispatcher.js';
 import { reportOf } from './failures.js';
 import { historyTooLarge, updatesAreScarce } from './history-room.js';

@@ -8,8 +8,10 @@ import {
   type ActivityOptions,
   type LocalActivityOptions,
 } from '@temporalio/workflow';
-import type { ActivityInput, Lineage, RunRef } from '../contracts/calls.js';
-import { jsonBytes } from '../contracts/json.js';
+import { hashText } from '../core/hash.js';
+import { jsonBytes } from '../core/json.js';
+import { asUiText } from '../core/text.js';
+import type { ActivityInput, Lineage, RunRef } from '../format/calls.js';
 import {
   FULL_HISTORY_BYTES,
   HEARTBEAT_TIMEOUT_MS,
@@ -17,11 +19,9 @@ import {
   MAX_PAYLOAD_BYTES,
   MAX_PENDING_CALLS,
   RESERVED_RESULT_BYTES,
-} from '../contracts/limits.js';
-import { FORMAT } from '../contracts/names.js';
-import { asUiText } from '../contracts/text.js';
+} from '../format/limits.js';
+import { FORMAT } from '../format/names.js';
 import type { Cancellable } from '../interpreter/effects.js';
-import { hashText } from '../prompt/hash.js';
 import { currentCancellation } from './failures.js';
 import { checkHistorySize } from './history-room.js';
 import type { Journal } from './journal.js';

@@ -1,7 +1,7 @@
 import { workflowInfo } from '@temporalio/workflow';
-import { BUNDLE_REPORT, type BundleManifest, type BundleReport } from '../contracts/bundle.js';
-import { AgentError, messageOf } from '../contracts/failure.js';
-import { unknownAgent } from '../contracts/unknown-agent.js';
+import { AgentError, messageOf } from '../core/failure.js';
+import { BUNDLE_REPORT, type BundleManifest, type BundleReport } from '../format/bundle.js';
+import { unknownAgent } from '../graph/agent-definition.js';
 import { blame } from '../interpreter/blame.js';
 import { runFailure } from './failures.js';
 

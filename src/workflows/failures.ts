@@ -5,9 +5,9 @@ import {
   rootCause,
   TemporalFailure,
 } from '@temporalio/workflow';
-import { describeFailure, failureOf, messageOf, type AgentError, type Failure } from '../contracts/failure.js';
-import { shorten } from '../contracts/text.js';
-import type { RunUsage } from '../contracts/usage.js';
+import { describeFailure, failureOf, messageOf, type AgentError, type Failure } from '../core/failure.js';
+import { shorten } from '../core/text.js';
+import type { RunUsage } from '../core/usage.js';
 
 /** The server cuts a larger failure short, and its details with it. */
 const MAX_MESSAGE_CHARACTERS = 20_000;

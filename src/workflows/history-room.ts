@@ -1,8 +1,8 @@
 // How near a run's history is to the limits at which the server would end it.
 import { workflowInfo } from '@temporalio/workflow';
-import { AgentError } from '../contracts/failure.js';
-import { FULL_HISTORY_BYTES, FULL_HISTORY_EVENTS, MAX_HISTORY_BYTES, MAX_HISTORY_EVENTS } from '../contracts/limits.js';
-import { formatBytes } from '../contracts/text.js';
+import { AgentError } from '../core/failure.js';
+import { formatBytes } from '../core/text.js';
+import { FULL_HISTORY_BYTES, FULL_HISTORY_EVENTS, MAX_HISTORY_BYTES, MAX_HISTORY_EVENTS } from '../format/limits.js';
 import { refusal } from './failures.js';
 
 const REMEDY =

@@ -1,6 +1,6 @@
 import { ApplicationFailure, defineUpdate, setHandler } from '@temporalio/workflow';
-import { UPDATE } from '../contracts/names.js';
-import { BETWEEN_RUNS } from '../contracts/people.js';
+import { UPDATE } from '../format/names.js';
+import { BETWEEN_RUNS } from '../format/people.js';
 import type { Run } from '../interpreter/run.js';
 import { refuseIdleUpdate } from './history-room.js';
 

@@ -1,10 +1,10 @@
 import { upsertMemo } from '@temporalio/workflow';
-import type { JournalEntry, JournalEvent } from '../contracts/journal.js';
-import { jsonBytes } from '../contracts/json.js';
-import { MAX_JOURNAL_BATCH_BYTES, MAX_JOURNAL_BYTES, MAX_JOURNAL_NODES } from '../contracts/limits.js';
-import { FORMAT, MEMO_KEY } from '../contracts/names.js';
-import type { RunUsage } from '../contracts/usage.js';
-import type { RunMemo, Wait } from '../contracts/workflow.js';
+import { jsonBytes } from '../core/json.js';
+import type { RunUsage } from '../core/usage.js';
+import type { JournalEntry, JournalEvent } from '../format/journal.js';
+import { MAX_JOURNAL_BATCH_BYTES, MAX_JOURNAL_BYTES, MAX_JOURNAL_NODES } from '../format/limits.js';
+import { FORMAT, MEMO_KEY } from '../format/names.js';
+import type { RunMemo, Wait } from '../format/workflow.js';
 import { historyIsFull } from './history-room.js';
 import type { TaskBudget } from './task-budget.js';
 

@@ -1,12 +1,12 @@
 import { defineQuery, defineSignal, setHandler, type ActivityOptions } from '@temporalio/workflow';
-import type { FrameBatch, ModelFailure, ModelInput, ModelOutput, PromptPage, PromptQuery } from '../contracts/calls.js';
-import { failed, failureOf } from '../contracts/failure.js';
-import { HEARTBEAT_TIMEOUT_MS, PAGE_CHARACTERS } from '../contracts/limits.js';
-import { ACTIVITY, QUERY, SIGNAL } from '../contracts/names.js';
-import { decodeValue } from '../contracts/values.js';
+import { failed, failureOf } from '../core/failure.js';
+import { decodeValue } from '../core/values.js';
+import type { FrameBatch, ModelFailure, ModelInput, ModelOutput, PromptPage, PromptQuery } from '../format/calls.js';
+import { HEARTBEAT_TIMEOUT_MS, PAGE_CHARACTERS } from '../format/limits.js';
+import { ACTIVITY, QUERY, SIGNAL } from '../format/names.js';
+import { completeRequest, type RequestWriter } from '../format/request-writer.js';
 import type { CallSite, Effects, LiveFrame, ModelCall } from '../interpreter/effects.js';
 import type { AssistantMessage } from '../prompt/messages.js';
-import { completeRequest, type RequestWriter } from '../prompt/request-writer.js';
 import { activityId, type Dispatcher } from './dispatcher.js';
 import { reportOf } from './failures.js';
 

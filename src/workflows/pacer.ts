@@ -1,6 +1,6 @@
 import { patched, workflowInfo } from '@temporalio/workflow';
-import { MAX_STARTS_AT_ONCE, PAUSE_AFTER_MS } from '../contracts/limits.js';
-import { PAUSE_PATCH } from '../contracts/names.js';
+import { MAX_STARTS_AT_ONCE, PAUSE_AFTER_MS } from '../format/limits.js';
+import { PAUSE_PATCH } from '../format/names.js';
 import { checkHistorySize } from './history-room.js';
 import type { TaskBudget } from './task-budget.js';
 

@@ -1,4 +1,4 @@
-import { REMEMBERED_IDS } from '../contracts/limits.js';
+import { REMEMBERED_IDS } from '../format/limits.js';
 
 /** Sets an entry, and forgets the oldest beyond the number that a run remembers. */
 export function remember<V>(recent: Map<string, V>, id: string, value: V): void {

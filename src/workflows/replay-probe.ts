@@ -1,9 +1,9 @@
 // An interceptor module that only a replay's bundle holds. It hands out what the code does.
 import { proxySinks, type Sinks, type WorkflowInterceptors } from '@temporalio/workflow';
-import type { Json } from '../contracts/json.js';
-import { REPLAY_SINK, type Observation } from '../contracts/replay-trace.js';
-import { encodePayload } from '../contracts/values.js';
-import { completeRequest } from '../prompt/request-writer.js';
+import type { Json } from '../core/json.js';
+import { encodePayload } from '../core/values.js';
+import { REPLAY_SINK, type Observation } from '../format/replay-trace.js';
+import { completeRequest } from '../format/request-writer.js';
 import { runObservers } from './observers.js';
 
 /** Prompts are sent as what follows one of the latest. */

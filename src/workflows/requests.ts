@@ -1,14 +1,15 @@
 // Questions and approvals: each waits on its own, and the first answer wins.
 import { condition, defineUpdate, setHandler, workflowInfo } from '@temporalio/workflow';
-import type { CheckEditInput, RequestInput, RequestOutput } from '../contracts/calls.js';
-import { failed, type Result } from '../contracts/failure.js';
-import type { Json } from '../contracts/json.js';
-import { REMEMBERED_IDS } from '../contracts/limits.js';
-import { ACTIVITY, UPDATE } from '../contracts/names.js';
-import type { Answer, AnswerReceipt, Decision, HumanRequest, RequestEnding } from '../contracts/people.js';
-import type { Schema } from '../contracts/schema.js';
-import { preview, shorten } from '../contracts/text.js';
-import type { SavedRequests } from '../contracts/workflow.js';
+import { failed, type Result } from '../core/failure.js';
+import { hashText } from '../core/hash.js';
+import type { Json } from '../core/json.js';
+import type { Schema } from '../core/schema.js';
+import { preview, shorten } from '../core/text.js';
+import type { CheckEditInput, RequestInput, RequestOutput } from '../format/calls.js';
+import { REMEMBERED_IDS } from '../format/limits.js';
+import { ACTIVITY, UPDATE } from '../format/names.js';
+import type { Answer, AnswerReceipt, Decision, HumanRequest, RequestEnding } from '../format/people.js';
+import type { SavedRequests } from '../format/workflow.js';
 import type { ActivityTool } from '../graph/tool.js';
 import {
   answeredValue,
@@ -20,7 +21,6 @@ import {
   questionRequest,
 } from '../interpreter/decisions.js';
 import type { Approval, CallSite, Question } from '../interpreter/effects.js';
-import { hashText } from '../prompt/hash.js';
 import type { ToolCall } from '../prompt/messages.js';
 import { BOOKKEEPING, type Dispatcher } from './dispatcher.js';
 import { refusal, reportOf } from './failures.js';

@@ -1,11 +1,11 @@
 // What a run shows of itself while it is open.
 import { defineQuery, setCurrentDetails, setHandler } from '@temporalio/workflow';
-import { jsonBytes } from '../contracts/json.js';
-import { MAX_LISTED_REQUEST_BYTES } from '../contracts/limits.js';
-import { FORMAT, QUERY } from '../contracts/names.js';
-import type { HumanRequest } from '../contracts/people.js';
-import { asUiText } from '../contracts/text.js';
-import type { RunStatus } from '../contracts/workflow.js';
+import { jsonBytes } from '../core/json.js';
+import { asUiText } from '../core/text.js';
+import { MAX_LISTED_REQUEST_BYTES } from '../format/limits.js';
+import { FORMAT, QUERY } from '../format/names.js';
+import type { HumanRequest } from '../format/people.js';
+import type { RunStatus } from '../format/workflow.js';
 import type { Run } from '../interpreter/run.js';
 import type { TemporalWorld } from './effects.js';
 

@@ -1,19 +1,19 @@
 import { ChildWorkflowCancellationType, executeChild, ParentClosePolicy, workflowInfo } from '@temporalio/workflow';
-import { failed, type Failure } from '../contracts/failure.js';
-import { jsonBytes } from '../contracts/json.js';
-import { MAX_PAYLOAD_BYTES } from '../contracts/limits.js';
-import { FORMAT } from '../contracts/names.js';
-import { childIdPrefix, childName } from '../contracts/sub-agent-id.js';
-import { asUiText, overLimit } from '../contracts/text.js';
-import type { RunUsage } from '../contracts/usage.js';
-import { decodeValue } from '../contracts/values.js';
-import type { ChildOutput, RunStatus, StartOptions } from '../contracts/workflow.js';
+import { failed, type Failure } from '../core/failure.js';
+import { hashJson } from '../core/hash.js';
+import { jsonBytes } from '../core/json.js';
+import { asUiText, overLimit } from '../core/text.js';
+import type { RunUsage } from '../core/usage.js';
+import { decodeValue } from '../core/values.js';
+import { childIdPrefix, childName } from '../format/ids.js';
+import { MAX_PAYLOAD_BYTES } from '../format/limits.js';
+import { FORMAT } from '../format/names.js';
+import type { ChildOutput, RunStatus, StartOptions } from '../format/workflow.js';
 import type { CallSite, ChildCall, Effects } from '../interpreter/effects.js';
-import { hashJson } from '../prompt/hash.js';
 import type { Dispatcher } from './dispatcher.js';
 import { reportOf } from './failures.js';
-import { runObservers } from './observers.js';
 import { checkHistorySize } from './history-room.js';
+import { runObservers } from './observers.js';
 
 export class SubAgents {
   readonly running: Set<RunStatus['children'][number]> = new Set();

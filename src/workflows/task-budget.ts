@@ -1,5 +1,5 @@
 import { CancellationScope, sleep, workflowInfo } from '@temporalio/workflow';
-import { MAX_BYTES_PER_TASK } from '../contracts/limits.js';
+import { MAX_BYTES_PER_TASK } from '../format/limits.js';
 
 /** The bytes that the current workflow task may still send to the server. */
 export class TaskBudget {

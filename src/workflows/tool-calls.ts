@@ -1,14 +1,14 @@
 import { ActivityCancellationType, type ActivityOptions } from '@temporalio/workflow';
-import type { ToolInput, ToolOutput } from '../contracts/calls.js';
-import { AgentError, failed, type Result } from '../contracts/failure.js';
-import { jsonBytes, type Json } from '../contracts/json.js';
-import { HEARTBEAT_TIMEOUT_MS, MAX_PAYLOAD_BYTES } from '../contracts/limits.js';
-import { formatBytes } from '../contracts/text.js';
-import { outcomeUnknown } from '../contracts/tool.js';
-import { decodeValue } from '../contracts/values.js';
+import { AgentError, failed, type Result } from '../core/failure.js';
+import { jsonBytes, type Json } from '../core/json.js';
+import { formatBytes } from '../core/text.js';
+import { outcomeUnknown } from '../core/tool.js';
+import { decodeValue } from '../core/values.js';
+import type { ToolInput, ToolOutput } from '../format/calls.js';
+import { HEARTBEAT_TIMEOUT_MS, MAX_PAYLOAD_BYTES } from '../format/limits.js';
+import type { RequestWriter } from '../format/request-writer.js';
 import type { ActivityTool } from '../graph/tool.js';
 import type { CallSite } from '../interpreter/effects.js';
-import type { RequestWriter } from '../prompt/request-writer.js';
 import type { Dispatcher } from './dispatcher.js';
 import { currentCancellation, reportOf } from './failures.js';
 

@@ -10,21 +10,15 @@ import {
   type Headers,
   type WorkflowInterceptors,
 } from '@temporalio/workflow';
-import type { CallInput } from '../contracts/calls.js';
-import { messageOf, type Failure } from '../contracts/failure.js';
-import type { Json } from '../contracts/json.js';
-import {
-  TRACE_HEADER,
-  type CarriedTrace,
-  type Milestone,
-  type SpanRef,
-  type TraceSinks,
-} from '../contracts/tracing.js';
-import type { RunUsage } from '../contracts/usage.js';
-import { visitOfCall } from '../contracts/visit-id.js';
-import type { ChildOutput, StartOptions } from '../contracts/workflow.js';
+import { messageOf, type Failure } from '../core/failure.js';
+import { hashText } from '../core/hash.js';
+import type { Json } from '../core/json.js';
+import type { RunUsage } from '../core/usage.js';
+import type { CallInput } from '../format/calls.js';
+import { visitOfCall } from '../format/ids.js';
+import { TRACE_HEADER, type CarriedTrace, type Milestone, type SpanRef, type TraceSinks } from '../format/tracing.js';
+import type { ChildOutput, StartOptions } from '../format/workflow.js';
 import type { CallSite, RunObserver } from '../interpreter/effects.js';
-import { hashText } from '../prompt/hash.js';
 import { runObservers } from './observers.js';
 
 /** Where Temporal's own OpenTelemetry interceptors put the caller's context. */

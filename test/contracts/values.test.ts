@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { decodeValue, encodePayload, encodeValue } from '../../src/contracts/values.js';
-import { idSegment, parseVisitId } from '../../src/contracts/visit-id.js';
+import { decodeValue, encodePayload, encodeValue } from '../../src/core/values.js';
+import { idSegment, parseVisitId } from '../../src/format/ids.js';
 
 const settings = { seed: 20, numRuns: 300 };
 const throughJson = (value: unknown) => decodeValue(JSON.parse(JSON.stringify(encodeValue(value, 'It'))));

@@ -8,7 +8,7 @@ import { chromium } from 'playwright-core';
 import { AgentClient } from 'polder/client';
 import type { TestApp } from 'polder/testing';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { importRun, parseHistoryText } from '../../src/history/history-file.js';
+import { importRun, parseHistoryText } from '../../src/record/history-file.js';
 import { onSuiteServer, polder } from '../support/cli.js';
 import { Case, deploy, model, oldApp, scratch } from './support.js';
 

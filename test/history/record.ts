@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { DefaultLogger, Runtime } from '@temporalio/worker';
 import type { Run } from '../../src/client.js';
-import { callsIn } from '../../src/history/report.js';
+import { callsIn } from '../../src/operations/inspect/report.js';
 import { startEmbeddedServer } from '../../src/server/embedded-server.js';
 import { startTestApp, type TestApp } from '../../src/testing.js';
 import { appOf, OWN_RUNS } from './recorded.js';

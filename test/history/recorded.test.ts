@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 // From the built package, so that these replays and the fresh processes share each bundle.
-import { importRun } from '../../dist/history/history-file.js';
-import { replayRun } from '../../dist/history/replay.js';
-import { replayerFor } from '../../dist/history/replayer.js';
+import { importRun } from '../../dist/record/history-file.js';
+import { replayRun } from '../../dist/operations/replay/replay.js';
+import { replayerFor } from '../../dist/operations/replay/replayer.js';
 import '../support/apps.js';
 import { polder } from '../support/cli.js';
 import { appOf } from './recorded.js';

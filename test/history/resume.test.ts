@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { TestApp } from 'polder/testing';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { carryOutResume, planResume } from '../../src/history/resume.js';
+import { carryOutResume, planResume } from '../../src/operations/resume/resume.js';
 import { Case, deploy, oldApp, until } from './support.js';
 
 let app: TestApp;

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { Run, RunReport } from 'polder/client';
 import { scriptedModel, type TestApp, type TestAppOptions } from 'polder/testing';
 import { afterAll, expect, vi } from 'vitest';
-import { callsIn } from '../../src/history/report.js';
+import { callsIn } from '../../src/operations/inspect/report.js';
 import { projectRoot, serve } from '../support/apps.js';
 import { readLedger, writeLedger } from '../support/ledger.js';
 

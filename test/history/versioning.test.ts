@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { expect, it, onTestFinished } from 'vitest';
-import { checkOpenRuns } from '../../src/history/open-runs.js';
-import { replayerFor } from '../../src/history/replayer.js';
+import { checkOpenRuns } from '../../src/operations/replay/open-runs.js';
+import { replayerFor } from '../../src/operations/replay/replayer.js';
 import { Case, deploy, newApp, oldApp, until } from './support.js';
 
 it('keeps a pinned run on its version through a rename, and the gate lets it be', async () => {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { scriptedModel, type TestApp } from 'polder/testing';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { ModelError } from '../../src/activities/models/gateway.js';
+import { ModelError } from '../../src/models/gateway.js';
 import { checkApp } from '../../src/app/check-app.js';
 import { loadApp } from '../../src/app/load-app.js';
 import { boss, items, race } from '../apps/library/agents.js';

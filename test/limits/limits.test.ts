@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { MAX_PENDING_CALLS, MAX_STARTS_AT_ONCE } from '../../src/contracts/limits.js';
+import { MAX_PENDING_CALLS, MAX_STARTS_AT_ONCE } from '../../src/format/limits.js';
 import { tempFolder } from '../support/apps.js';
 import { readLedger } from '../support/ledger.js';
 import { calls, emits, keeps, loop, map, wideMap } from './app/agents.js';

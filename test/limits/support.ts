@@ -5,7 +5,7 @@ import { Worker } from '@temporalio/worker';
 import { scriptedModel, type TestApp } from 'polder/testing';
 import { bundleAgents } from 'polder/worker';
 import { afterAll, expect } from 'vitest';
-import type { HistoryEvent } from '../../src/connection/histories.js';
+import type { HistoryEvent } from '../../src/record/histories.js';
 import { projectRoot, serve } from '../support/apps.js';
 import { historiesOf as historiesOfWorkflow } from '../support/histories.js';
 

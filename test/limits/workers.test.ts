@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ExternalStorage, StorageDriverClaim, type Payload, type StorageDriver } from '@temporalio/common';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { HEARTBEAT_TIMEOUT_MS } from '../../src/contracts/limits.js';
+import { HEARTBEAT_TIMEOUT_MS } from '../../src/format/limits.js';
 import { projectRoot, serve, tempFolder } from '../support/apps.js';
 import { readLedger } from '../support/ledger.js';
 import { calls, loop } from './app/agents.js';

@@ -3,7 +3,7 @@ import { DefaultChatTransport, readUIMessageStream, type UIMessage } from 'ai';
 import { toUIMessageStreamResponse, type RunEvent, type UIStreamOptions } from 'polder/client';
 import { scriptedModel, type TestApp } from 'polder/testing';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { ModelError, type ModelGateway } from '../../src/activities/models/gateway.js';
+import { ModelError, type ModelGateway } from '../../src/models/gateway.js';
 import { calls, chat, duet, narrates } from '../apps/people/agents.js';
 import { replyTo } from '../apps/people/replies.js';
 import { serve } from '../support/apps.js';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { AgentClient } from 'polder/client';
 import { expect, inject, it, onTestFinished } from 'vitest';
-import { connectClient, serverTarget } from '../../src/connection/connect.js';
+import { connectClient, serverTarget } from '../../src/host/connect.js';
 import { readLedger } from '../support/ledger.js';
 import { spawnWorker } from '../support/worker-process.js';
 import { APP, callsTo, codesOf, newLedger, startRestless, waitingFor } from './support.js';

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { assistant, system, toolResults, user, type Message } from 'polder';
 import { expect, it } from 'vitest';
 import { pairCalls } from '../../src/prompt/pair-calls.js';
-import { RequestReader } from '../../src/prompt/request-reader.js';
-import { RequestWriter } from '../../src/prompt/request-writer.js';
+import { RequestReader } from '../../src/format/request-reader.js';
+import { RequestWriter } from '../../src/format/request-writer.js';
 import { Transcript } from '../../src/prompt/transcript.js';
 
 const settings = { seed: 21, numRuns: 200 };

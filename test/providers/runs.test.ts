@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import type { ModelId } from 'polder';
 import { AgentClient } from 'polder/client';
 import { afterAll, beforeAll, describe, expect, inject, it, vi } from 'vitest';
-import { connectClient, serverTarget } from '../../src/connection/connect.js';
+import { connectClient, serverTarget } from '../../src/host/connect.js';
 import { serve } from '../support/apps.js';
 import { startStandIn, type StandIn, type StandInAnswer, type StandInRequest } from '../support/stand-in.js';
 import { spawnWorker } from '../support/worker-process.js';

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
-import { sampleValue } from '../../src/activities/models/sample-value.js';
-import { jsonSchemaOf } from '../../src/contracts/schema.js';
+import { sampleValue } from '../../src/models/sample-value.js';
+import { jsonSchemaOf } from '../../src/core/schema.js';
 import { nativeFormat } from '../support/stand-in-request.js';
 import { CHAT, CLAUDE, DEEPSEEK, DIALECTS, RESPONSES, callsWeather, provider, spec, weather } from './support.js';
 

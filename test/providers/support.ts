@@ -2,9 +2,9 @@ import { user, type AssistantMessage, type Message, type ModelId } from 'polder'
 import type { ModelsConfig } from 'polder/config';
 import { onTestFinished } from 'vitest';
 import { z } from 'zod';
-import { createGateway } from '../../src/activities/models/create-gateway.js';
-import { ModelError, type ModelAttempt } from '../../src/activities/models/gateway.js';
-import { jsonSchemaOf } from '../../src/contracts/schema.js';
+import { createGateway } from '../../src/models/create-gateway.js';
+import { ModelError, type ModelAttempt } from '../../src/models/gateway.js';
+import { jsonSchemaOf } from '../../src/core/schema.js';
 import type { ModelRequest } from '../../src/prompt/request.js';
 import { startStandIn, type StandInAnswer, type StandInOptions } from '../support/stand-in.js';
 

@@ -1,5 +1,5 @@
 import type { Client } from '@temporalio/client';
-import { fetchEvents, type HistoryEvent } from '../../src/connection/histories.js';
+import { fetchEvents, type HistoryEvent } from '../../src/record/histories.js';
 
 /** The history of each Temporal run of a workflow, oldest first. */
 export async function historiesOf(client: Client, workflowId: string) {

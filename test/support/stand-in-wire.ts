@@ -1,6 +1,6 @@
 // A reply as each provider streams it.
 import { createHash, randomUUID } from 'node:crypto';
-import type { ScriptedReply } from '../../src/activities/models/scripted-reply.js';
+import type { ScriptedReply } from '../../src/models/scripted-reply.js';
 import type { StandInRequest, Wire } from './stand-in-request.js';
 
 export interface StandInReply extends Exclude<ScriptedReply, string> {

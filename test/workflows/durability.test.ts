@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { AgentClient } from 'polder/client';
 import { expect, inject, it, onTestFinished } from 'vitest';
-import { connectClient, serverTarget } from '../../src/connection/connect.js';
+import { connectClient, serverTarget } from '../../src/host/connect.js';
 import { loop } from '../apps/core/agents.js';
 import { tempFolder } from '../support/apps.js';
 import { startProgram } from '../support/cli.js';

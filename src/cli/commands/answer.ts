@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { Run } from '../../client/run.js';
-import { AgentError } from '../../contracts/failure.js';
-import type { HumanRequest } from '../../contracts/people.js';
-import { preview } from '../../contracts/text.js';
+import { AgentError } from '../../core/failure.js';
+import { preview } from '../../core/text.js';
+import type { HumanRequest } from '../../format/people.js';
 import { defineCommand, notEmpty, type CommonOptions } from '../command.js';
 import { UsageError } from '../exit.js';
 import { printJson, printNote, printResult } from '../output.js';

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { formatBytes } from '../../contracts/text.js';
-import { replaceFile } from '../../files/replace-file.js';
+import { formatBytes } from '../../core/text.js';
+import { replaceFile } from '../../host/replace-file.js';
 import { defineCommand, notEmpty, type CommonOptions } from '../command.js';
 import { UsageError } from '../exit.js';
 import { printJson, printResult } from '../output.js';

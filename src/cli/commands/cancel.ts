@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { AgentError } from '../../contracts/failure.js';
+import { AgentError } from '../../core/failure.js';
 import { defineCommand, notEmpty, type CommonOptions } from '../command.js';
 import { printJson, printNote } from '../output.js';
 import { withSession } from '../session.js';

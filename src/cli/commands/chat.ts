@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { validate, type Schema } from '../../contracts/schema.js';
+import { validate, type Schema } from '../../core/schema.js';
 import type { ModelId } from '../../prompt/messages.js';
 import { defineCommand, notEmpty, type CommonOptions } from '../command.js';
 import { UsageError } from '../exit.js';

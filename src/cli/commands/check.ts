@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { AgentError } from '../../contracts/failure.js';
-import { counted } from '../../contracts/text.js';
+import { AgentError } from '../../core/failure.js';
+import { counted } from '../../core/text.js';
 import type { ContractRow } from '../../graph/data-flow/contract-table.js';
-import type { OpenRunsReport } from '../../history/open-runs.js';
+import type { OpenRunsReport } from '../../operations/replay/open-runs.js';
 import { defineCommand, type CommonOptions } from '../command.js';
 import { contractTables } from '../contract-table.js';
 import { EXIT } from '../exit.js';
@@ -36,7 +36,7 @@ async function examine(options: CheckOptions, report: Report): Promise<void> {
   const { bundleApp } = await import('../../app/bundle.js');
   const { bundleOptionsOf } = await import('../../app/worker-bundle.js');
   const { workerSettings } = await import('../../app/worker-settings.js');
-  const { checkModelsConfig } = await import('../../activities/models/check-config.js');
+  const { checkModelsConfig } = await import('../../models/check-config.js');
   const app = await loadApp(options.app);
   const { errors, warnings } = checkApp(app);
   report.agents.push(...app.agents.keys());

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { AgentError } from '../../contracts/failure.js';
-import { counted, preview } from '../../contracts/text.js';
+import { AgentError } from '../../core/failure.js';
+import { counted, preview } from '../../core/text.js';
 import type { GraphNode } from '../../graph/node.js';
-import { callsIn, type CallReport, type RunReport } from '../../history/report.js';
+import { callsIn, type CallReport, type RunReport } from '../../operations/inspect/report.js';
 import { defineCommand, notEmpty, runIdOption, type CommonOptions } from '../command.js';
 import { printJson, printNote, printResult } from '../output.js';
 import { callText, runTree } from '../reports/run-tree.js';
@@ -36,11 +36,11 @@ async function strategyOf(agent: string, folder: string): Promise<GraphNode | un
 
 async function inspect(target: string, options: Options): Promise<void> {
   const { namedRun } = await import('../named-run.js');
-  const { inspectRun } = await import('../../history/inspect.js');
+  const { inspectRun } = await import('../../operations/inspect/inspect.js');
   const report = inspectRun(await namedRun(target, options));
   const call = options.prompt === undefined ? undefined : callNamed(report, options.prompt);
   if (options.html !== undefined) {
-    const { runPage } = await import('../../history/page/run-page.js');
+    const { runPage } = await import('../../operations/inspect/page/run-page.js');
     await writeOutputFile(options.html, runPage(report, await strategyOf(report.agent, options.app)));
     printNote(`Wrote ${options.html}.`);
   }

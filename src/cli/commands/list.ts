@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
-import type { ListOptions, RunSummary } from '../../history/list-runs.js';
-import { elapsed, timeText, waitText } from '../../history/wording.js';
+import { elapsed, timeText, waitText } from '../../operations/inspect/wording.js';
+import type { ListOptions, RunSummary } from '../../record/list-runs.js';
 import { positiveInteger } from '../amounts.js';
 import { defineCommand, notEmpty, type CommonOptions } from '../command.js';
 import { printJson, printNote, printResult } from '../output.js';

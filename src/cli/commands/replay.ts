@@ -8,8 +8,8 @@ async function replay(target: string, options: CommonOptions & { steps?: boolean
   const { loadApp } = await import('../../app/load-app.js');
   const { namedRun } = await import('../named-run.js');
   const { installRuntime } = await import('../worker-logs.js');
-  const { createReplayer } = await import('../../history/replayer.js');
-  const { replayRun } = await import('../../history/replay.js');
+  const { createReplayer } = await import('../../operations/replay/replayer.js');
+  const { replayRun } = await import('../../operations/replay/replay.js');
   const app = await loadApp(options.app);
   const run = await namedRun(target, options, app);
   installRuntime();

@@ -1,9 +1,9 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import type { App } from '../../app/load-app.js';
-import { toMilliseconds, type Duration } from '../../contracts/duration.js';
-import { AgentError } from '../../contracts/failure.js';
-import type { Budget } from '../../contracts/usage.js';
-import type { ResumeOptions } from '../../history/resume-plan.js';
+import { toMilliseconds, type Duration } from '../../core/duration.js';
+import { AgentError } from '../../core/failure.js';
+import type { Budget } from '../../core/usage.js';
+import type { ResumeOptions } from '../../operations/resume/plan.js';
 import { positiveInteger, positiveNumber } from '../amounts.js';
 import { defineCommand, notEmpty, type CommonOptions } from '../command.js';
 import { printJson, printNote, printResult } from '../output.js';
@@ -31,8 +31,8 @@ async function appToReplay(folder: string): Promise<App> {
 }
 
 async function resume(id: string, options: Options): Promise<void> {
-  const { carryOutResume, planResume } = await import('../../history/resume.js');
-  const { createReplayer } = await import('../../history/replayer.js');
+  const { carryOutResume, planResume } = await import('../../operations/resume/resume.js');
+  const { createReplayer } = await import('../../operations/replay/replayer.js');
   const { installRuntime } = await import('../worker-logs.js');
   const { from, timeout, iterations, repeat, modelCalls, tokens, cost } = options;
   const asked = { from, timeout, iterations, repeat, budget: { modelCalls, tokens, cost } };

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { App } from '../../app/load-app.js';
 import type { Run } from '../../client/run.js';
-import { AgentError } from '../../contracts/failure.js';
+import { AgentError } from '../../core/failure.js';
 import type { ModelId } from '../../prompt/messages.js';
 import { DEFAULT_PORT, LOOPBACK, UI_PORT_OFFSET } from '../../server/ports.js';
 import { defineCommand, notEmpty, type CommonOptions } from '../command.js';
@@ -23,7 +23,7 @@ async function appAtHand(options: Options): Promise<App | undefined> {
   const { refuseInvalidApp } = await import('../../app/check-app.js');
   const { loadEnvFile } = await import('../../app/env-file.js');
   const { loadApp } = await import('../../app/load-app.js');
-  const { serverTarget } = await import('../../connection/connect.js');
+  const { serverTarget } = await import('../../host/connect.js');
   loadEnvFile(options.app);
   const isElsewhere = options.app === '.' && !findModule('.', 'agents') && serverTarget().configured;
   if (isElsewhere) return undefined;
@@ -44,7 +44,7 @@ function pointToUi({ id }: Run<unknown>, session: Session): void {
 
 async function run(name: string, argument: string | undefined, options: Options): Promise<void> {
   const { agentNamed } = await import('../../app/load-app.js');
-  const { modelProblem } = await import('../../activities/models/find-provider.js');
+  const { modelProblem } = await import('../../models/find-provider.js');
   const { hasPoller, noWorker } = await import('../pollers.js');
   let id = options.id ?? null;
   try {

@@ -5,7 +5,7 @@ import { printJson, printNote } from '../output.js';
 
 async function serve(options: CommonOptions & { bundle?: string }): Promise<void> {
   const { loadApp } = await import('../../app/load-app.js');
-  const { serverTarget } = await import('../../connection/connect.js');
+  const { serverTarget } = await import('../../host/connect.js');
   const { leaseEmbedded, serverLoss, taskQueueOf } = await import('../choose-server.js');
   const { prepareWorker, startWorker } = await import('../command-worker.js');
   const app = await loadApp(options.app);

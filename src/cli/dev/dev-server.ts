@@ -1,7 +1,7 @@
 // Which server `polder dev` works with.
 import { setTimeout as delay } from 'node:timers/promises';
-import { serverTarget } from '../../connection/connect.js';
-import { AgentError } from '../../contracts/failure.js';
+import { AgentError } from '../../core/failure.js';
+import { serverTarget } from '../../host/connect.js';
 import type { ServerLease } from '../../server/lease.js';
 import { DEFAULT_PORT, freePort, isPortFree, LOOPBACK, UI_PORT_OFFSET } from '../../server/ports.js';
 import { leaseEmbedded } from '../choose-server.js';

@@ -1,4 +1,4 @@
-import { describeFailure } from '../../contracts/failure.js';
+import { describeFailure } from '../../core/failure.js';
 import { failureFrom } from '../exit.js';
 import { printNote } from '../output.js';
 import type { Served, WorkerProcess } from './spawn-worker.js';

@@ -1,6 +1,6 @@
 import { fork } from 'node:child_process';
-import { AgentError, errorOf, type Failure } from '../../contracts/failure.js';
-import { ownModule } from '../../files/own-files.js';
+import { AgentError, errorOf, type Failure } from '../../core/failure.js';
+import { ownModule } from '../../host/own-files.js';
 import type { CommonOptions } from '../command.js';
 
 export interface WorkerSettings {

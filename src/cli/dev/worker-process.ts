@@ -1,6 +1,6 @@
 // The worker of `polder dev`. A process of its own, so that a reload leaves no old module, pool or timer.
 import { loadApp } from '../../app/load-app.js';
-import { serverTarget } from '../../connection/connect.js';
+import { serverTarget } from '../../host/connect.js';
 import { taskQueueOf } from '../choose-server.js';
 import { prepareWorker, startWorker, type CommandWorker } from '../command-worker.js';
 import { failureFrom } from '../exit.js';

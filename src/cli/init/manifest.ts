@@ -2,9 +2,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join, relative, sep } from 'node:path';
-import { AgentError, messageOf } from '../../contracts/failure.js';
-import { isRecord } from '../../contracts/json.js';
-import { packageRoot } from '../../files/own-files.js';
+import { AgentError, messageOf } from '../../core/failure.js';
+import { isRecord } from '../../core/json.js';
+import { packageRoot } from '../../host/own-files.js';
 import { readText } from '../read-text.js';
 
 type Table = Record<string, string | undefined>;

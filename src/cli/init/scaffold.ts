@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { AgentError, messageOf } from '../../contracts/failure.js';
-import { packageRoot } from '../../files/own-files.js';
+import { AgentError, messageOf } from '../../core/failure.js';
+import { packageRoot } from '../../host/own-files.js';
 import { planManifest, type ManifestPlan } from './manifest.js';
 
 const TEMPLATES = ['agents.ts', 'tools.ts', 'polder.config.ts', 'test/agents.test.ts'];

@@ -1,9 +1,9 @@
 // Typed answers, and the asking of a person at the terminal.
 import { userInfo } from 'node:os';
 import type { AnswerOptions, Run } from '../../client/run.js';
-import { AgentError, describeFailure, messageOf } from '../../contracts/failure.js';
-import { parseJson } from '../../contracts/json.js';
-import type { HumanRequest } from '../../contracts/people.js';
+import { AgentError, describeFailure, messageOf } from '../../core/failure.js';
+import { parseJson } from '../../core/json.js';
+import type { HumanRequest } from '../../format/people.js';
 import { describeRequest } from './request-text.js';
 import type { Screen } from './screen.js';
 

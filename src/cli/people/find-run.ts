@@ -1,6 +1,6 @@
-import type { Run } from '../../client/run.js';
 import { isOpen, RunLink } from '../../client/run-link.js';
-import { AgentError } from '../../contracts/failure.js';
+import type { Run } from '../../client/run.js';
+import { AgentError } from '../../core/failure.js';
 import { printNote } from '../output.js';
 import type { Session } from '../session.js';
 

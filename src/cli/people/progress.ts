@@ -1,7 +1,7 @@
 // A run's events as lines for people.
 import type { RunEvent } from '../../client/events/run-event.js';
-import { describeFailure } from '../../contracts/failure.js';
-import { preview } from '../../contracts/text.js';
+import { describeFailure } from '../../core/failure.js';
+import { preview } from '../../core/text.js';
 import { terminalLine } from '../terminal-text.js';
 import { describeEnding } from './request-text.js';
 import type { Screen } from './screen.js';

@@ -1,7 +1,7 @@
 import type { RunEvent } from '../../client/events/run-event.js';
 import type { Run } from '../../client/run.js';
-import { messageOf } from '../../contracts/failure.js';
-import type { HumanRequest } from '../../contracts/people.js';
+import { messageOf } from '../../core/failure.js';
+import type { HumanRequest } from '../../format/people.js';
 import type { Session } from '../session.js';
 import { askAtTerminal } from './answering.js';
 import { describeRequest, howToAnswer } from './request-text.js';

@@ -1,7 +1,7 @@
 // Requests as a terminal shows them.
-import type { HumanRequest, RequestEnding } from '../../contracts/people.js';
-import { toJsonText } from '../../contracts/text.js';
-import { hashText } from '../../prompt/hash.js';
+import { hashText } from '../../core/hash.js';
+import { toJsonText } from '../../core/text.js';
+import type { HumanRequest, RequestEnding } from '../../format/people.js';
 import type { Session } from '../session.js';
 import { terminalLine } from '../terminal-text.js';
 

@@ -1,10 +1,10 @@
 // `replay`, `resume` and `check --open-runs` as text.
-import { describeFailure } from '../../contracts/failure.js';
-import { counted, toJsonText } from '../../contracts/text.js';
-import type { OpenRunsReport } from '../../history/open-runs.js';
-import type { Divergence, ReplayChange, ReplayReport, ReplayStep } from '../../history/replay-report.js';
-import type { PlannedCall, ResumePlan } from '../../history/resume-plan.js';
-import { elapsed } from '../../history/wording.js';
+import { describeFailure } from '../../core/failure.js';
+import { counted, toJsonText } from '../../core/text.js';
+import { elapsed } from '../../operations/inspect/wording.js';
+import type { OpenRunsReport } from '../../operations/replay/open-runs.js';
+import type { Divergence, ReplayChange, ReplayReport, ReplayStep } from '../../operations/replay/report.js';
+import type { PlannedCall, ResumePlan } from '../../operations/resume/plan.js';
 import { terminalLine } from '../terminal-text.js';
 import { stackLines } from './run-tree.js';
 

@@ -1,8 +1,8 @@
 // `polder inspect` as text.
-import { describeFailure } from '../../contracts/failure.js';
-import { counted, shorten, toJsonText, toText } from '../../contracts/text.js';
-import type { CallReport, RunReport, VisitReport } from '../../history/report.js';
-import { requestText, section } from '../../history/request-text.js';
+import { describeFailure } from '../../core/failure.js';
+import { counted, shorten, toJsonText, toText } from '../../core/text.js';
+import { requestText, section } from '../../operations/inspect/prompt-text.js';
+import type { CallReport, RunReport, VisitReport } from '../../operations/inspect/report.js';
 import {
   callFacts,
   callLabel,
@@ -13,7 +13,7 @@ import {
   usageText,
   visitLabel,
   waitText,
-} from '../../history/wording.js';
+} from '../../operations/inspect/wording.js';
 import { terminalLine } from '../terminal-text.js';
 
 const BRIEF_CHARACTERS = 70;
@@ -76,7 +76,7 @@ export function stackLines(stack = ''): string[] {
   const frames = stack.split('\n').filter((line) => /^\s+at /.test(line));
   const own = frames.filter(
     (line) =>
-      !/node_modules|node:|[/\\](src|dist)[/\\](interpreter|workflows|contracts|graph|library|teams)[/\\]/.test(line),
+      !/node_modules|node:|[/\\](src|dist)[/\\](interpreter|workflows|core|format|graph|library|teams)[/\\]/.test(line),
   );
   return own.map((line) => `    ${terminalLine(line)}`);
 }

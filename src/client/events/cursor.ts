@@ -1,6 +1,6 @@
 // A watcher's place in a run. Clients keep cursors, so this is stored format.
-import { AgentError } from '../../contracts/failure.js';
-import { preview } from '../../contracts/text.js';
+import { AgentError } from '../../core/failure.js';
+import { preview } from '../../core/text.js';
 
 /** How much of a model call's text was delivered. The hash tells whether the recorded reply starts with it. */
 export type TextProgress = [stream: string, length: number, hash: number];

@@ -1,15 +1,15 @@
 // What the events of one Temporal run mean to a watcher.
 import type { temporal } from '@temporalio/proto';
-import { localActivityOf, type CallName, type HistoryEvent } from '../../connection/histories.js';
-import type { ModelInput, ModelOutput, RequestInput, ToolInput, ToolOutput } from '../../contracts/calls.js';
-import { failed, type Failure, type Result } from '../../contracts/failure.js';
-import type { JournalEntry } from '../../contracts/journal.js';
-import { ACTIVITY, MEMO_KEY, UPDATE } from '../../contracts/names.js';
-import type { HumanRequest, InboxMessage } from '../../contracts/people.js';
-import { decodeValue } from '../../contracts/values.js';
-import { pathOfVisit } from '../../contracts/visit-id.js';
-import type { RunMemo, StartOptions } from '../../contracts/workflow.js';
+import { failed, type Failure, type Result } from '../../core/failure.js';
+import { decodeValue } from '../../core/values.js';
+import type { ModelInput, ModelOutput, RequestInput, ToolInput, ToolOutput } from '../../format/calls.js';
+import { pathOfVisit } from '../../format/ids.js';
+import type { JournalEntry } from '../../format/journal.js';
+import { ACTIVITY, MEMO_KEY, UPDATE } from '../../format/names.js';
+import type { HumanRequest, InboxMessage } from '../../format/people.js';
+import type { RunMemo, StartOptions } from '../../format/workflow.js';
 import type { AssistantMessage, ModelId } from '../../prompt/messages.js';
+import { localActivityOf, type CallName, type HistoryEvent } from '../../record/histories.js';
 import type { HistorySource } from './history-source.js';
 import { resetOf } from './route.js';
 import type { Happening } from './run-event.js';

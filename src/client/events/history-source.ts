@@ -3,6 +3,10 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { WorkflowFailedError } from '@temporalio/client';
 import type { Payload, ProtoFailure, SerializationContext } from '@temporalio/common';
 import { decodeOptionalFailureToOptionalError } from '@temporalio/common/internal/internal-non-workflow';
+import { AgentError, messageOf, type Failure } from '../../core/failure.js';
+import { preview } from '../../core/text.js';
+import { decodeValue } from '../../core/values.js';
+import type { LiveText } from '../../format/calls.js';
 import {
   decodePayload,
   fetchPage,
@@ -11,12 +15,8 @@ import {
   payloadContext,
   type CallName,
   type HistoryEvent,
-} from '../../connection/histories.js';
-import { failureIn } from '../../connection/run-failures.js';
-import type { LiveText } from '../../contracts/calls.js';
-import { AgentError, messageOf, type Failure } from '../../contracts/failure.js';
-import { preview } from '../../contracts/text.js';
-import { decodeValue } from '../../contracts/values.js';
+} from '../../record/histories.js';
+import { failureIn } from '../../record/run-failures.js';
 import { failureOfRun } from '../run-failure.js';
 import { isPassing, type RunLink } from '../run-link.js';
 import type { Happening } from './run-event.js';

@@ -1,5 +1,5 @@
 // One model call's text, from heartbeats and then from the recorded reply, with nothing lost or said twice.
-import type { LiveText } from '../../contracts/calls.js';
+import type { LiveText } from '../../format/calls.js';
 import type { TextProgress } from './cursor.js';
 
 /** One event to deliver, and the progress after it. */

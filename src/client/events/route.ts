@@ -1,8 +1,8 @@
 // Which Temporal runs a watcher has yet to read. A reset leaves runs behind that no longer count.
-import type { HistoryEvent } from '../../connection/histories.js';
-import { unknownRun } from '../../connection/run-failures.js';
-import { AgentError } from '../../contracts/failure.js';
-import { preview } from '../../contracts/text.js';
+import { AgentError } from '../../core/failure.js';
+import { preview } from '../../core/text.js';
+import type { HistoryEvent } from '../../record/histories.js';
+import { unknownRun } from '../../record/run-failures.js';
 import type { Position } from './cursor.js';
 import type { HistorySource, RunStart } from './history-source.js';
 

@@ -1,6 +1,6 @@
-import type { Failure, Result } from '../../contracts/failure.js';
-import type { TraceRecord } from '../../contracts/journal.js';
-import type { HumanRequest, RequestEnding } from '../../contracts/people.js';
+import type { Failure, Result } from '../../core/failure.js';
+import type { TraceRecord } from '../../format/journal.js';
+import type { HumanRequest, RequestEnding } from '../../format/people.js';
 import type { AssistantMessage, ModelId } from '../../prompt/messages.js';
 
 /** A run event before it has its cursor. `call` is the same on all events of one model or tool call. */

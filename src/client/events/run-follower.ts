@@ -1,6 +1,6 @@
 // Follows one Temporal run: its history, the heartbeats of its model calls, and what it has not recorded yet.
 import { setTimeout as delay } from 'node:timers/promises';
-import type { HistoryEvent } from '../../connection/histories.js';
+import type { HistoryEvent } from '../../record/histories.js';
 import type { Position } from './cursor.js';
 import { HistoryReader, type OpenModelCall, type Reading } from './history-reader.js';
 import type { HistorySource } from './history-source.js';

@@ -1,5 +1,5 @@
 // A run's events, through continue-as-new, resets and sub-agents.
-import { idPrefixOfChild } from '../../contracts/sub-agent-id.js';
+import { idPrefixOfChild } from '../../format/ids.js';
 import type { RunLink } from '../run-link.js';
 import { decodeCursor, encodeCursor, type Position } from './cursor.js';
 import { EventQueue } from './event-queue.js';

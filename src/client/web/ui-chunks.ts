@@ -1,6 +1,6 @@
 // Run events as chunks of the AI SDK's UI message stream protocol, version 1.
-import type { Failure } from '../../contracts/failure.js';
-import type { HumanRequest } from '../../contracts/people.js';
+import type { Failure } from '../../core/failure.js';
+import type { HumanRequest } from '../../format/people.js';
 import type { RunEvent } from '../events/run-event.js';
 import { speaksToUser } from '../turn.js';
 

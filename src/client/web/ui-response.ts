@@ -1,5 +1,5 @@
-import { AgentError, failureOf, messageOf } from '../../contracts/failure.js';
-import { toJsonText } from '../../contracts/text.js';
+import { AgentError, failureOf, messageOf } from '../../core/failure.js';
+import { toJsonText } from '../../core/text.js';
 import type { Run } from '../run.js';
 import { eventsOfTurn } from '../turn.js';
 import { UIChunks, type Chunk, type UIContentOptions } from './ui-chunks.js';

@@ -1,6 +1,6 @@
 // The data-flow check: reads that may find nothing, and merges that may collide.
-import type { Schema } from '../../contracts/schema.js';
-import { suggestion } from '../../contracts/text.js';
+import type { Schema } from '../../core/schema.js';
+import { suggestion } from '../../core/text.js';
 import type { AgentDefinition } from '../agent-definition.js';
 import type { GraphNode } from '../node.js';
 import type { ForkDefinition } from '../parallel.js';

@@ -1,6 +1,6 @@
 // Fields in templates, checked where a schema says what the value holds.
-import type { Schema } from '../../contracts/schema.js';
-import { suggestion } from '../../contracts/text.js';
+import type { Schema } from '../../core/schema.js';
+import { suggestion } from '../../core/text.js';
 import type { Placeholder } from '../placeholder.js';
 
 interface Shape {

@@ -1,8 +1,8 @@
-import type { Duration } from '../../contracts/duration.js';
-import type { Result } from '../../contracts/failure.js';
-import { MAX_MESSAGE_BYTES } from '../../contracts/limits.js';
-import { jsonBytes } from '../../contracts/json.js';
-import { shorten, toJsonText } from '../../contracts/text.js';
+import type { Duration } from '../../core/duration.js';
+import type { Result } from '../../core/failure.js';
+import { jsonBytes } from '../../core/json.js';
+import { shorten, toJsonText } from '../../core/text.js';
+import { MAX_MESSAGE_BYTES } from '../../format/limits.js';
 import type { Context } from '../../graph/context.js';
 import { subgraph } from '../../graph/graph.js';
 import type { LLMSession } from '../../graph/llm-session.js';

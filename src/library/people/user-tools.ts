@@ -1,5 +1,5 @@
-import { unwrap } from '../../contracts/failure.js';
-import type { Duration } from '../../contracts/duration.js';
+import type { Duration } from '../../core/duration.js';
+import { unwrap } from '../../core/failure.js';
 import { workflowTool, type Tool } from '../../graph/tool.js';
 import { objectOf, text } from '../shapes.js';
 

@@ -1,5 +1,5 @@
-import { AgentError } from '../../contracts/failure.js';
-import { shorten, suggestion } from '../../contracts/text.js';
+import { AgentError } from '../../core/failure.js';
+import { shorten, suggestion } from '../../core/text.js';
 import { objectOf, textList } from '../../library/shapes.js';
 import { protocolTool, type TeamProtocol } from '../protocol.js';
 import { field } from './fields.js';

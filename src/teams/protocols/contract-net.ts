@@ -1,4 +1,4 @@
-import { AgentError, type Result } from '../../contracts/failure.js';
+import { AgentError, type Result } from '../../core/failure.js';
 import type { Context } from '../../graph/context.js';
 import type { Node } from '../../graph/node.js';
 import { parallel } from '../../graph/parallel.js';

@@ -1,6 +1,6 @@
 // The fields of decisions, bids and protocol tools.
-import type { JsonSchema } from '../../contracts/json.js';
-import { customSchema, jsonSchemaOf, type Schema } from '../../contracts/schema.js';
+import type { JsonSchema } from '../../core/json.js';
+import { customSchema, jsonSchemaOf, type Schema } from '../../core/schema.js';
 import { text } from '../../library/shapes.js';
 import type { TeamMember } from '../protocol.js';
 

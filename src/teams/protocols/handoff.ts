@@ -1,4 +1,4 @@
-import { AgentError, errorOf } from '../../contracts/failure.js';
+import { AgentError, errorOf } from '../../core/failure.js';
 import { objectOf, text } from '../../library/shapes.js';
 import { protocolTool, type TeamProtocol } from '../protocol.js';
 import { unknownMember } from '../routing.js';

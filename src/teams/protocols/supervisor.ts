@@ -1,5 +1,5 @@
 // A model that routes by structured output. What members write never steers the team.
-import type { Awaitable } from '../../contracts/json.js';
+import type { Awaitable } from '../../core/json.js';
 import type { Context } from '../../graph/context.js';
 import { objectOf, text } from '../../library/shapes.js';
 import { system, user } from '../../prompt/messages.js';

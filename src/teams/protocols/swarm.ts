@@ -1,4 +1,4 @@
-import { AgentError } from '../../contracts/failure.js';
+import { AgentError } from '../../core/failure.js';
 import { objectOf, text, textList } from '../../library/shapes.js';
 import { protocolTool, type TeamProtocol, type TeamStep, type TeamView } from '../protocol.js';
 import { unknownMember } from '../routing.js';

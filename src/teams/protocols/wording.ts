@@ -1,5 +1,5 @@
 // How protocols put a team into words. Nothing here is rendered as a template.
-import { toText } from '../../contracts/text.js';
+import { toText } from '../../core/text.js';
 import type { TeamMember, TeamTurn, TeamView } from '../protocol.js';
 
 /** A heading and its text or list. Empty if there is nothing to say. */

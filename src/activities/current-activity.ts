@@ -1,0 +1,31 @@
+import { Context } from '@temporalio/activity';
+import type { WorkflowHandle } from '@temporalio/client';
+import { AgentError } from '../core/failure.js';
+import type { RunRef } from '../format/calls.js';
+
+/** The run that scheduled the current activity. */
+export function currentRun(): RunRef {
+  const { workflowExecution, activityType } = Context.current().info;
+  if (!workflowExecution)
+    throw new AgentError('InvalidInput', `The activity ${activityType} runs only inside an agent.`);
+  return workflowExecution;
+}
+
+export function currentRunHandle(): WorkflowHandle {
+  const { workflowId, runId } = currentRun();
+  return Context.current().client.workflow.getHandle(workflowId, runId);
+}
+
+/** A cancel reaches an activity only in the answer to a heartbeat. */
+const HEARTBEAT_INTERVAL_MS = 500;
+
+/** Runs the current activity's work, and heartbeats for as long as it takes. */
+export async function heartbeating<T>(work: () => Promise<T>, details?: () => unknown): Promise<T> {
+  const context = Context.current();
+  const timer = setInterval(() => context.heartbeat(details?.()), HEARTBEAT_INTERVAL_MS);
+  try {
+    return await work();
+  } finally {
+    clearInterval(timer);
+  }
+}

@@ -1,0 +1,161 @@
+// The inputs and results of activities, and what activities and workflows say to each other. Stored format.
+import type { Failure, Result } from '../core/failure.js';
+import type { Json } from '../core/json.js';
+import type { ToolEffect } from '../core/tool.js';
+import type { Extension, Usage } from '../core/usage.js';
+import type { ModelId } from '../prompt/messages.js';
+import type { Delta } from '../prompt/request.js';
+import type { JournalEntry } from './journal.js';
+import type { Decision, HumanRequest } from './people.js';
+
+export interface RunRef {
+  workflowId: string;
+  runId: string;
+}
+
+/** How an activity finds the histories that a reset left behind. */
+export interface Lineage {
+  /** The run's `originalExecutionRunId`. An activity that runs under another id is in a reset run. */
+  original: string;
+  /** Reset runs that this one continues, or whose sub-agent it is. */
+  resumed?: RunRef[];
+}
+
+export interface ActivityInput {
+  format: number;
+  /** The node's path. */
+  node: string;
+  run: Lineage;
+  /** What happened since the last entry that reached the history. */
+  journal?: JournalEntry[];
+}
+
+export interface CallInput extends ActivityInput {
+  /** Equal keys mean the same call. A tool gets it as its idempotency key. */
+  key: string;
+}
+
+/** A value, or the hash of one that the history already holds. The value is never a string. */
+export type Blob = Json;
+
+/** A request, with whatever the history already holds named by its hash. */
+export interface RequestRef {
+  prompt: {
+    hash: string;
+    /** The hash of a prefix that was sent before. */
+    after?: string;
+    /** The messages after it. A tool result's value may be `{ $polder: 'ref', hash }`. */
+    add: Blob[];
+  };
+  tools: Blob;
+  params: Blob;
+}
+
+export interface ModelInput extends CallInput, RequestRef {
+  model: ModelId;
+  /** A node reads the reply as it comes, so frames are signalled. */
+  stream?: true;
+}
+
+/** `stale`: the workflow's code changed under the call, and it no longer has that prompt. */
+export type ModelOutput = { key: string; reply: Json; reused?: true } | { stale: true };
+
+/** The first detail of a failed model activity. */
+export interface ModelFailure extends Failure {
+  usage?: Usage;
+}
+
+export interface ToolInput extends CallInput {
+  args: Json;
+  effect: ToolEffect;
+  /** What let this gated call through was recorded for other arguments, which a deploy has changed since. */
+  unchecked?: true;
+}
+
+/**
+ * `standsFor` is the key of a `once` call from before a reset, because of which this one was not run.
+ * `unapproved` is an unchecked call that was not run, because it needs approval.
+ */
+export type ToolOutput = Result<Json> & { reused?: true; standsFor?: string; unapproved?: true };
+
+export interface RequestInput extends CallInput {
+  request: HumanRequest;
+}
+
+/**
+ * `id` is that of the approval that was checked. `earlier` is what was decided before a reset. With
+ * `askAgain`, answers that the reset re-applies are void.
+ */
+export type RequestOutput = Result<{ needed: boolean; id?: string; earlier?: Decision; askAgain?: true }>;
+
+export interface CheckEditInput extends ActivityInput {
+  tool: string;
+  args: Json;
+}
+
+export interface ExtensionInput extends ActivityInput {
+  limit: keyof Extension;
+}
+
+export interface SaveStateInput {
+  format: number;
+  index: number;
+  text: string;
+}
+
+export interface LoadStateInput {
+  format: number;
+  /** The run that saved it. */
+  runId: string;
+  index: number;
+}
+
+/** The argument of the `polder.prompt` query. */
+export interface PromptQuery {
+  key: string;
+  /** Hashes of transcripts that the worker has. */
+  have: string[];
+  offset: number;
+}
+
+/** A page of the JSON of a `RequestRef` that holds every value itself. */
+export type PromptPage = { text: string; more: boolean } | { stale: true };
+
+/** The argument of the `polder.frames` signal. */
+export interface FrameBatch {
+  /** The activity's id. */
+  call: string;
+  /** Differs for each attempt. */
+  stream: string;
+  /** Batches of one stream count from 0. */
+  index: number;
+  frames: Delta[];
+}
+
+/** The heartbeat details of a model call: the end of the reply so far. */
+export interface LiveText {
+  stream: string;
+  /** Where `text` starts in the reply. */
+  offset: number;
+  text: string;
+}
+
+/** The reason of a reset that `resume` makes, as JSON. Activities read it from the history. */
+export interface ResumeNote {
+  polder: 'resume';
+  format: number;
+  /** How the run had ended. A reason passes through no codec, so the message is left out. */
+  after?: Pick<Failure, 'code' | 'node'>;
+  /** In all, earlier resumes included. */
+  extension?: Extension;
+  /** The node that was gone back to. Model calls, `read` tools and requests to people are repeated. */
+  from?: string;
+  /** Keys of calls whose recorded outcome is not reused. */
+  repeat?: string[];
+  /** How long the run has lain closed, in all. Its timeout is put off by as much. */
+  closedMs?: number;
+  /** Ids of this workflow's runs that are left behind. */
+  abandoned?: string[];
+  /** Keys of the `once` calls in those runs, which outlive the runs' retention here. */
+  once?: string[];
+}

@@ -1,0 +1,46 @@
+// What a run says about itself between commands. Entries ride on the next activity, or on a memo.
+import type { Failure } from '../core/failure.js';
+import type { Json } from '../core/json.js';
+import type { UsageTotal } from '../core/usage.js';
+import type { RequestEnding } from './people.js';
+
+/** One turn of an agent node, or one decision of a team. */
+export interface TraceRecord {
+  /** The path of the node that made the record. */
+  node: string;
+  /** Who ran or decided. */
+  agent: string;
+  kind: 'turn' | 'decision';
+  /** The path of the team, if there is one. */
+  team?: string;
+  /** The template, or a description of the function, that the prompt came from. */
+  promptSource?: string;
+  /** The result as text, shortened. */
+  result?: string;
+  error?: Failure;
+  startedAt: number;
+  durationMs: number;
+  usage: UsageTotal;
+}
+
+/** Something that a run notes about itself. `visit` is a visit's id. */
+export type JournalEvent =
+  | { type: 'node'; visit: string }
+  /** Nodes passed with no command between them, beyond those that are listed. */
+  | { type: 'skipped'; nodes: number }
+  /** `attempt()` turned this failure into a value. */
+  | { type: 'caught'; visit: string; error: Failure }
+  | { type: 'child'; visit: string; workflowId: string }
+  /** The request is in the input of its `polder.request` activity. */
+  | { type: 'asked'; visit: string; requestId: string }
+  | ({ type: 'answered'; visit: string } & RequestEnding)
+  /** The run ended with these messages in its inbox. */
+  | { type: 'unread'; messageIds: string[] }
+  | { type: 'listening'; node: string }
+  | { type: 'message'; visit: string; messageId: string }
+  | { type: 'reply'; visit: string; text: string; messageId?: string }
+  | { type: 'custom'; visit: string; name: string; data: Json }
+  | { type: 'trace'; visit: string; record: TraceRecord };
+
+/** An event in the journal. `seq` rises by one for each entry, also across continue-as-new. */
+export type JournalEntry = JournalEvent & { seq: number };

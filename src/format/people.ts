@@ -1,0 +1,72 @@
+// What passes between a run and the people it waits for. Stored format.
+import { failed, type Result } from '../core/failure.js';
+import { jsonBytes, type Json, type JsonSchema } from '../core/json.js';
+import { formatBytes } from '../core/text.js';
+import type { ToolCall } from '../prompt/messages.js';
+import { MAX_MESSAGE_BYTES } from './limits.js';
+
+const MAX_MESSAGE_ID_CHARACTERS = 200;
+
+/** Something that a run waits for a person to answer. `deadline` is in milliseconds since 1970. */
+export type HumanRequest = { id: string; node: string; deadline?: number } & (
+  { kind: 'question'; question: string; schema?: JsonSchema } | { kind: 'approval'; call: ToolCall }
+);
+
+/** What a person decides. `deny` is told to the model or the node, and `abort` fails the run. */
+export type Decision = { by?: string; reason?: string } & (
+  { action: 'answer'; value: Json } | { action: 'approve'; args?: Json } | { action: 'deny' } | { action: 'abort' }
+);
+
+/**
+ * The argument of the `polder.answer` update. `runId` is the Temporal run in which the sender saw the
+ * request. It tells a fresh answer from one that a reset re-applies.
+ */
+export type Answer = Decision & { requestId: string; runId?: string };
+
+/** How a request ended. `withdrawn`: its branch, turn or run was cancelled. */
+export interface RequestEnding {
+  requestId: string;
+  outcome: 'answered' | 'approved' | 'edited' | 'denied' | 'aborted' | 'timedOut' | 'withdrawn';
+  by?: string;
+  reason?: string;
+}
+
+/** The type of a refusal by a run that is continuing as new. The update can be sent again at once. */
+export const BETWEEN_RUNS = 'BetweenRuns';
+
+/** `buffered`: a run that was reset holds the answer until it reaches that request again. */
+export interface AnswerReceipt {
+  status: 'accepted' | 'buffered';
+}
+
+/** The argument of the `polder.send` update. */
+export interface InboxMessage {
+  id: string;
+  text: string;
+}
+
+/** Where in the run a message arrived: its reply is a later journal entry. */
+export interface MessageReceipt {
+  runId: string;
+  eventId: number;
+  seq: number;
+}
+
+// Clients check these too, since the server refuses a payload far beyond the limit in its own words.
+
+export function checkDecisionSize(decision: Decision): Result<undefined> {
+  if (jsonBytes(decision) <= MAX_MESSAGE_BYTES) return { ok: true, value: undefined };
+  return failed('PayloadTooLarge', `An answer may be ${formatBytes(MAX_MESSAGE_BYTES)} at most. Send a shorter one.`);
+}
+
+export function checkMessage(message: Partial<InboxMessage> | null | undefined): Result<InboxMessage> {
+  const { id, text } = message ?? {};
+  if (typeof text !== 'string' || typeof id !== 'string' || id === '' || id.length > MAX_MESSAGE_ID_CHARACTERS) {
+    return failed(
+      'InvalidInput',
+      `A message is { id, text }: two strings, the id of 1 to ${MAX_MESSAGE_ID_CHARACTERS} characters.`,
+    );
+  }
+  if (jsonBytes(text) <= MAX_MESSAGE_BYTES) return { ok: true, value: { id, text } };
+  return failed('PayloadTooLarge', `A message may be ${formatBytes(MAX_MESSAGE_BYTES)} at most. Send a shorter one.`);
+}

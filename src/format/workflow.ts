@@ -1,0 +1,84 @@
+// An agent workflow's arguments, result, memo and status. Stored format.
+import type { Json } from '../core/json.js';
+import type { Budget, Extension, RunUsage } from '../core/usage.js';
+import type { ModelId } from '../prompt/messages.js';
+import type { RunRef } from './calls.js';
+import type { JournalEntry, TraceRecord } from './journal.js';
+import { MEMO_KEY } from './names.js';
+import type { Answer, HumanRequest, InboxMessage, MessageReceipt } from './people.js';
+import type { RunState } from './state.js';
+
+export interface SavedInbox {
+  messages: InboxMessage[];
+  receipts: [id: string, receipt: MessageReceipt][];
+}
+
+export interface SavedRequests {
+  /** How each of the latest requests ended. */
+  closed: [id: string, how: string][];
+  early: Answer[];
+}
+
+/** What one Temporal run hands to the next. */
+export interface Continuation {
+  /** Large state stays in the old run's history, in chunks. */
+  state: RunState | { runId: string; chunks: number };
+  seq: number;
+  /** When the agent's timeout ends, before any extension. */
+  deadline?: number;
+  extension: Extension;
+  inbox: SavedInbox;
+  requests: SavedRequests;
+}
+
+/** An agent workflow's optional second argument. */
+export interface StartOptions {
+  format?: number;
+  /** Overrides every model of the run. */
+  model?: ModelId;
+  /** For tests: continue as new wherever that is possible. */
+  alwaysContinueAsNew?: boolean;
+  /** Set for a sub-agent, whose result is then a `ChildOutput`. */
+  parent?: { scope: string; budget: Budget };
+  resumed?: RunRef[];
+  continued?: Continuation;
+}
+
+export interface ChildOutput {
+  output: Json;
+  usage: RunUsage;
+}
+
+/** What a run waits for people to do, and in which node. */
+export interface Wait {
+  kind: 'question' | 'approval' | 'message';
+  node: string;
+}
+
+/** The memo under `polder`. It is written when a run waits or ends, since no activity follows then. */
+export interface RunMemo {
+  format: number;
+  waiting?: Wait[];
+  journal?: JournalEntry[];
+  /** At the end of a Temporal run. */
+  usage?: RunUsage;
+}
+
+/** Polder's memo in a run's description or listing. */
+export function memoOf({ memo }: { memo?: Record<string, unknown> } = {}): Partial<RunMemo> {
+  return memo?.[MEMO_KEY] ?? {};
+}
+
+/** Where a run is, and what it has used: the result of the `polder.status` query. */
+export interface RunStatus {
+  format: number;
+  /** The paths of the nodes that are running. */
+  position: string[];
+  usage: RunUsage;
+  trace: TraceRecord[];
+  requests: HumanRequest[];
+  /** Workflow ids of the sub-agents that are running, with the paths of their nodes. */
+  children: { workflowId: string; node: string }[];
+  /** Entries that have not reached the history yet. */
+  journal: JournalEntry[];
+}

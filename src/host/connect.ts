@@ -1,0 +1,72 @@
+// Connections by Temporal's own environment variables and profiles.
+import { Client, Connection } from '@temporalio/client';
+import type { DataConverter } from '@temporalio/common';
+import { loadClientConnectConfig } from '@temporalio/envconfig';
+import { AgentError, messageOf } from '../core/failure.js';
+import { DEFAULT_TASK_QUEUE } from '../format/names.js';
+import { grpcStatus } from '../record/histories.js';
+import { withEncodedFailures } from './data-converter.js';
+
+const DEFAULT_ADDRESS = '127.0.0.1:7233';
+/** A page of history can pass gRPC's default of 4 MB. */
+const MAX_RECEIVED_BYTES = 128 * 1024 * 1024;
+/** PERMISSION_DENIED and UNAUTHENTICATED. */
+const GRPC_REFUSED: readonly unknown[] = [7, 16];
+
+/** Where a server is, and how to sign in. */
+export interface ServerTarget {
+  connectionOptions: ReturnType<typeof loadClientConnectConfig>['connectionOptions'] & { address: string };
+  namespace: string;
+  /** The address was given, and is not the default. */
+  configured: boolean;
+}
+
+export function serverTarget(address?: string): ServerTarget {
+  if (address) return { connectionOptions: { address }, namespace: 'default', configured: true };
+  try {
+    const { connectionOptions, namespace } = loadClientConnectConfig();
+    return {
+      connectionOptions: { ...connectionOptions, address: connectionOptions.address || DEFAULT_ADDRESS },
+      namespace: namespace || 'default',
+      configured: Boolean(connectionOptions.address),
+    };
+  } catch (error) {
+    throw new AgentError(
+      'InvalidConfig',
+      `Temporal's connection settings cannot be read: ${messageOf(error)}. Check TEMPORAL_PROFILE and TEMPORAL_CONFIG_FILE.`,
+    );
+  }
+}
+
+export function defaultTaskQueue(): string {
+  return process.env.POLDER_TASK_QUEUE || DEFAULT_TASK_QUEUE;
+}
+
+export function serverUnavailable({ connectionOptions }: ServerTarget, cause: unknown): AgentError {
+  // The client's error has a gRPC code, and the worker's only the words for it.
+  if (GRPC_REFUSED.includes(grpcStatus(cause)) || /valid authentication|have permission/.test(messageOf(cause))) {
+    return new AgentError(
+      'InvalidConfig',
+      `The Temporal server at ${connectionOptions.address} refused the credentials. Check TEMPORAL_API_KEY and TEMPORAL_NAMESPACE, or the profile.`,
+      { cause },
+    );
+  }
+  return new AgentError(
+    'ServerUnavailable',
+    `No Temporal server answers at ${connectionOptions.address}. Start one with "polder dev", or check TEMPORAL_ADDRESS and its TLS and API key settings.`,
+    { cause },
+  );
+}
+
+export async function connectClient(target: ServerTarget, dataConverter?: DataConverter): Promise<Client> {
+  try {
+    const connection = await Connection.connect({
+      ...target.connectionOptions,
+      connectTimeout: '5s',
+      channelArgs: { 'grpc.max_receive_message_length': MAX_RECEIVED_BYTES },
+    });
+    return new Client({ connection, namespace: target.namespace, dataConverter: withEncodedFailures(dataConverter) });
+  } catch (error) {
+    throw serverUnavailable(target, error);
+  }
+}

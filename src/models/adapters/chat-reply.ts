@@ -1,0 +1,147 @@
+// Chat Completions: the reply, streamed or whole, with the fields that other servers have added.
+import type { Json, JsonObject } from '../../core/json.js';
+import type { Usage } from '../../core/usage.js';
+import type { AdapterContext, AdapterReply } from '../adapter.js';
+import { addCallDelta, chatCall, type CallDelta, type ChatCall } from './chat-calls.js';
+import type { Failures, ReplyReader } from './exchange.js';
+import { usageOf } from './token-counts.js';
+
+/** One of OpenRouter's `reasoning_details`. */
+type Detail = JsonObject & { type?: string; index?: number; text?: string; summary?: string };
+
+export type ChatState = {
+  /** The field in which the message's `reasoning` came, and goes back. */
+  reasoningField?: 'reasoning_content' | 'reasoning';
+  details?: Detail[];
+  /** Gemini's signatures: the message's, and each call's. */
+  extra?: Json;
+  callExtras?: Json[];
+};
+
+interface ChatUsage {
+  prompt_tokens?: number;
+  completion_tokens?: number;
+  total_tokens?: number;
+  prompt_cache_hit_tokens?: number;
+  prompt_tokens_details?: { cached_tokens?: number; cache_write_tokens?: number } | null;
+  completion_tokens_details?: { reasoning_tokens?: number } | null;
+}
+
+interface ChatMessage {
+  content?: string | { type: string; text?: string }[] | null;
+  refusal?: string | null;
+  reasoning_content?: string | null;
+  reasoning?: string | null;
+  reasoning_details?: Detail[] | null;
+  extra_content?: Json;
+  tool_calls?: CallDelta[] | null;
+}
+
+interface ChatChunk {
+  type?: string;
+  object?: string;
+  error?: unknown;
+  usage?: ChatUsage | null;
+  choices?: { index?: number; delta?: ChatMessage; message?: ChatMessage; finish_reason?: string; error?: unknown }[];
+}
+
+const PASSING_FAILURES = ['error', 'insufficient_system_resource', 'abort', 'network_error'];
+
+function chatUsage(usage: ChatUsage, countsThinkingApart = false): Usage {
+  const { prompt_tokens: input = 0, completion_tokens: output = 0, total_tokens: total = 0 } = usage;
+  const thinking = countsThinkingApart ? Math.max(0, total - input - output) : 0;
+  return usageOf({
+    inputTokens: input,
+    outputTokens: output + thinking,
+    cachedInputTokens: usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens,
+    cacheWriteTokens: usage.prompt_tokens_details?.cache_write_tokens,
+    reasoningTokens: thinking || usage.completion_tokens_details?.reasoning_tokens,
+  });
+}
+
+/** A streamed detail comes in pieces, and is valid only when they are joined. */
+function addDetail(details: Detail[], piece: Detail): void {
+  const last = details.at(-1);
+  const field = piece.type === 'reasoning.text' ? 'text' : piece.type === 'reasoning.summary' ? 'summary' : undefined;
+  if (!field || !last || last.type !== piece.type || last.index !== piece.index || last.signature) {
+    details.push(piece);
+    return;
+  }
+  const given = Object.entries(piece).filter(([, value]) => value);
+  Object.assign(last, Object.fromEntries(given), { [field]: (last[field] ?? '') + (piece[field] ?? '') });
+}
+
+export class ChatReader implements ReplyReader<AdapterReply> {
+  private text = '';
+  private reasoning = '';
+  private refusal = '';
+  private readonly calls: ChatCall[] = [];
+  private readonly state: ChatState = {};
+  private usage: Usage | undefined;
+  private finishReason: string | undefined;
+
+  constructor(
+    private readonly failures: Failures,
+    private readonly context: AdapterContext,
+  ) {}
+
+  take(data: object, isWhole: boolean): boolean {
+    const chunk = [data].flat()[0] as ChatChunk | undefined;
+    if (chunk?.usage) this.usage = chatUsage(chunk.usage, this.context.dialect.countsThinkingApart);
+    const choice = chunk?.choices?.find(({ index }) => !index);
+    if (choice?.error) throw this.failures.reported({ ...chunk, error: choice.error }, this.usage);
+    if (chunk?.error || [chunk?.type, chunk?.object].includes('error') || (isWhole && !choice))
+      throw this.failures.reported(data, this.usage);
+    if (!choice) return false;
+    this.add((isWhole ? choice.message : (choice.delta ?? choice.message)) ?? {}, isWhole);
+    // A later `stop` must not hide an earlier `length`.
+    if (!this.finishReason || this.finishReason === 'stop' || this.finishReason === 'tool_calls')
+      this.finishReason = choice.finish_reason || (isWhole ? 'stop' : this.finishReason);
+    return false;
+  }
+
+  private add(message: ChatMessage, isWhole: boolean): void {
+    const { state, context } = this;
+    const field = message.reasoning_content ? 'reasoning_content' : 'reasoning';
+    const reasoning = message[field];
+    if (reasoning && typeof reasoning === 'string') {
+      state.reasoningField = field;
+      this.reasoning += reasoning;
+      context.onDelta({ type: 'reasoningDelta', text: reasoning });
+    }
+    const { content } = message;
+    const text = Array.isArray(content) ? content.map((part) => part.text ?? '').join('') : (content ?? '');
+    this.text += text;
+    context.onDelta({ type: 'textDelta', text });
+    this.refusal += message.refusal ?? '';
+    if (message.extra_content) state.extra = message.extra_content;
+    for (const detail of message.reasoning_details ?? []) {
+      state.details ??= [];
+      if (isWhole) state.details.push(detail);
+      else addDetail(state.details, detail);
+    }
+    for (const delta of message.tool_calls ?? []) {
+      if (isWhole) this.calls.push(chatCall(delta));
+      else addCallDelta(this.calls, delta);
+    }
+  }
+
+  finish(): AdapterReply | undefined {
+    const { text, reasoning, refusal, calls, usage, finishReason, failures } = this;
+    if (!finishReason) return undefined;
+    if (finishReason.startsWith('content_filter')) throw failures.filtered(usage);
+    if (refusal || finishReason === 'refusal') throw failures.refusal(refusal, usage);
+    if (PASSING_FAILURES.includes(finishReason) || /malformed_function_call/i.test(finishReason))
+      throw failures.passing(`The provider broke off the reply: ${finishReason}`, usage);
+    const state = { ...this.state };
+    if (calls.some((call) => call.extra)) state.callExtras = calls.map((call) => call.extra ?? null);
+    return {
+      text,
+      reasoning,
+      toolCalls: calls,
+      usage,
+      truncated: /length|max_tokens/i.test(finishReason),
+      state: Object.keys(state).length > 0 ? state : undefined,
+    };
+  }
+}

@@ -1,0 +1,95 @@
+// Routes each request to its provider, and on to the fallbacks. Waiting and retrying are left to Temporal.
+import { LRUCache } from 'lru-cache';
+import { hashJson } from '../core/hash.js';
+import { toJsonText } from '../core/text.js';
+import type { AssistantMessage, ModelId } from '../prompt/messages.js';
+import type { ModelRequest } from '../prompt/request.js';
+import { checkModelsConfig } from './check-config.js';
+import { askDemo } from './demo.js';
+import { DEMO_PREFIX, findEndpoint, providerEntry, splitModelId } from './find-provider.js';
+import { ModelError, type ModelAttempt, type ModelGateway } from './gateway.js';
+import type { ModelsConfig } from './models-config.js';
+import { withCost } from './prices.js';
+import { Provider } from './provider.js';
+
+/** A refusal or a filter is an answer, which the graph routes. Asking another model would go around it. */
+const FALLS_BACK = ['ModelFailed', 'ContextLengthExceeded'];
+
+/** One failure for all the models that were asked. */
+function combined(failures: readonly ModelError[], last: ModelError, { attempt }: ModelAttempt): ModelError {
+  const retryable = FALLS_BACK.includes(last.code) ? failures.filter((failure) => failure.retryable) : [];
+  const waits = retryable.flatMap((failure) => failure.retryAfterMs ?? []);
+  const tried = attempt > 1 && retryable.length === 0 ? ` Gave up after ${attempt} attempts.` : '';
+  return new ModelError(last.code, failures.map((failure) => failure.message).join(' Then ') + tried, {
+    retryable: retryable.length > 0,
+    retryAfterMs: waits.length > 0 ? Math.max(...waits) : undefined,
+    usage: last.usage,
+  });
+}
+
+class Gateway implements ModelGateway {
+  private readonly providers = new Map<string, Provider>();
+  /** Requests that a model has failed for good, and that come again because another model's failure may pass. */
+  private readonly hopeless = new LRUCache<string, ModelError>({ max: 1000 });
+
+  constructor(
+    private readonly config: ModelsConfig,
+    private readonly env: NodeJS.ProcessEnv,
+  ) {}
+
+  async complete(request: ModelRequest, attempt: ModelAttempt): Promise<AssistantMessage> {
+    const { prefix } = splitModelId(request.model, this.config);
+    if (prefix === DEMO_PREFIX) return this.priced(request.model, await askDemo(this.config.demo, request, attempt));
+    // A missing key is a mistake to report, which a fallback would hide.
+    this.provider(prefix);
+
+    const models = [...new Set([request.model, ...(this.config.fallbacks?.[request.model] ?? [])])];
+    const keyOf = (model: ModelId): string => hashJson([model, toJsonText(request)]);
+    const failures: ModelError[] = [];
+    for (const model of models) {
+      if (failures.length > 0) attempt.onDelta({ type: 'restart' });
+      const known = models.length > 1 && attempt.attempt > 1 ? this.hopeless.get(keyOf(model)) : undefined;
+      const outcome = known ?? (await this.ask({ ...request, model }, attempt));
+      if (!(outcome instanceof ModelError)) return outcome;
+      failures.push(outcome);
+      if (!FALLS_BACK.includes(outcome.code)) break;
+      if (models.length > 1 && outcome.retryable) this.hopeless.delete(keyOf(model));
+      else if (models.length > 1) this.hopeless.set(keyOf(model), outcome);
+    }
+    throw combined(failures, failures.at(-1) as ModelError, attempt);
+  }
+
+  private provider(prefix: string): Provider {
+    let provider = this.providers.get(prefix);
+    if (!provider) {
+      const entry = providerEntry(prefix, this.config);
+      provider = new Provider(entry, findEndpoint(prefix, entry, this.env));
+      this.providers.set(prefix, provider);
+    }
+    return provider;
+  }
+
+  private priced(model: ModelId, message: AssistantMessage): AssistantMessage {
+    return message.usage ? { ...message, usage: withCost(message.usage, this.config.prices?.[model]) } : message;
+  }
+
+  private async ask(request: ModelRequest, attempt: ModelAttempt): Promise<AssistantMessage | ModelError> {
+    const { prefix, name } = splitModelId(request.model, this.config);
+    try {
+      return this.priced(request.model, await this.provider(prefix).complete(request, name, attempt));
+    } catch (error) {
+      if (!(error instanceof ModelError)) throw error;
+      return new ModelError(error.code, error.message, {
+        retryable: error.retryable && attempt.attempt < this.provider(prefix).maxAttempts,
+        retryAfterMs: error.retryAfterMs,
+        usage: error.usage && withCost(error.usage, this.config.prices?.[request.model]),
+      });
+    }
+  }
+}
+
+/** Throws `InvalidConfig` at once. Keys and base URLs come from `env` and the configuration alone. */
+export function createGateway(config: ModelsConfig, env: NodeJS.ProcessEnv): ModelGateway {
+  checkModelsConfig(config);
+  return new Gateway(config, env);
+}

@@ -1,0 +1,49 @@
+// An adapter's reply as a message, in the shapes that the request had before it was fitted to the dialect.
+import { randomBytes } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import { parseJson } from '../core/json.js';
+import type { AssistantMessage, ToolCall } from '../prompt/messages.js';
+import { parseJsonReply } from '../prompt/structured.js';
+import type { AdapterReply } from './adapter.js';
+import { tagState } from './prepare-messages.js';
+import type { PreparedRequest } from './prepare-request.js';
+import type { WireSchema } from './wire-schema.js';
+
+function finishCalls({ toolCalls = [], truncated }: AdapterReply, { toolSchemas }: PreparedRequest): ToolCall[] {
+  const usedIds = new Set<string>();
+  return toolCalls.map(({ id: given, name, arguments: written }, at) => {
+    const id = given?.trim() && !usedIds.has(given) ? given : `call_${randomBytes(12).toString('hex')}`;
+    usedIds.add(id);
+    // Some servers close the brackets of what the limit cut off, so the last call is suspect even if it parses.
+    const mayBeCut = truncated && (at === toolCalls.length - 1 || !written.trim());
+    const parsed = mayBeCut ? undefined : parseJson(written.trim() || '{}');
+    if (!parsed) return { id, name, args: null, malformedArgs: written };
+    const args = parsed.value ?? {};
+    const schema = toolSchemas.get(name);
+    return { id, name, args: schema ? schema.restore(args) : args };
+  });
+}
+
+function restoreText(text: string, schema: WireSchema): string {
+  const whole = parseJson(text);
+  const parsed = whole ?? parseJsonReply(text);
+  if (!parsed) return text;
+  const restored = schema.restore(parsed.value);
+  return whole && isDeepStrictEqual(restored, whole.value) ? text : JSON.stringify(restored);
+}
+
+export function finishReply(reply: AdapterReply, prepared: PreparedRequest): AssistantMessage {
+  const { text, reasoning, usage, truncated, state } = reply;
+  const { origin, replySchema } = prepared;
+  const toolCalls = finishCalls(reply, prepared);
+  return {
+    role: 'assistant',
+    text: replySchema && toolCalls.length === 0 && !truncated ? restoreText(text, replySchema) : text,
+    toolCalls,
+    model: origin.model,
+    ...(reasoning && { reasoning }),
+    ...(usage && { usage }),
+    ...(truncated && { truncated }),
+    ...(state !== undefined && { providerState: tagState(state, origin) }),
+  };
+}

@@ -1,0 +1,50 @@
+import type { Duration } from '../core/duration.js';
+import type { ModelId } from '../prompt/messages.js';
+import type { ModelAdapter } from './adapter.js';
+import type { DemoReplies } from './demo.js';
+import type { Dialect } from './dialect.js';
+
+/** A provider of your own, or changes to a built-in one. */
+export interface ProviderConfig {
+  /** A built-in provider whose protocol and dialect this one has. Its key and URL are not taken over. */
+  like?: string;
+  /** The default is `chat`, for Chat Completions. */
+  adapter?: 'chat' | 'responses' | 'messages' | ModelAdapter;
+  /** In place of the variable `<PREFIX>_BASE_URL`. */
+  baseUrl?: string;
+  /** In place of the variable `<PREFIX>_API_KEY`. */
+  apiKey?: string;
+  /** The default is `true`, except with an adapter of your own. */
+  requiresKey?: boolean;
+  headers?: Record<string, string>;
+  dialect?: Partial<Dialect>;
+  /** Changes for the models whose names match. Later ones win. */
+  modelDialects?: readonly { match: RegExp; dialect: Partial<Dialect> }[];
+  /** The most requests that one worker has open to it. The default is no limit. */
+  maxConcurrency?: number;
+  /** How long it may send nothing. The default is 2 minutes, and 5 for `openai/` and `ollama/`. */
+  idleTimeout?: Duration;
+  /** How often a call is tried in all. The default is 5. */
+  maxAttempts?: number;
+}
+
+/** What a million tokens cost, in any one currency. */
+export interface Prices {
+  input: number;
+  output: number;
+  /** The default is `input`. */
+  cachedInput?: number;
+  /** The default is `input`. */
+  cacheWrite?: number;
+}
+
+/** The part of polder.config.ts that concerns models. */
+export interface ModelsConfig {
+  /** By prefix. */
+  providers?: Record<string, ProviderConfig>;
+  prices?: Record<ModelId, Prices>;
+  /** The models to ask, in order, when a model fails or its context is too small. */
+  fallbacks?: Record<ModelId, readonly ModelId[]>;
+  /** The canned replies of `demo/` models. */
+  demo?: DemoReplies;
+}

@@ -1,0 +1,135 @@
+// One provider as a worker uses it: within its concurrency, its idle timeout and its dialect.
+import pLimit, { type LimitFunction } from 'p-limit';
+import { formatDuration, LONGEST_TIMER_MS, toMilliseconds } from '../core/duration.js';
+import { AgentError, messageOf } from '../core/failure.js';
+import { hashJson } from '../core/hash.js';
+import { shorten } from '../core/text.js';
+import type { AssistantMessage } from '../prompt/messages.js';
+import type { ModelRequest } from '../prompt/request.js';
+import type { AdapterContext, Endpoint, ModelAdapter } from './adapter.js';
+import { chatAdapter } from './adapters/chat.js';
+import { messagesAdapter } from './adapters/messages.js';
+import { isModeration, moderate } from './adapters/moderation.js';
+import { responsesAdapter } from './adapters/responses.js';
+import type { Dialect } from './dialect.js';
+import { dialectOf } from './find-provider.js';
+import { finishReply } from './finish-reply.js';
+import { ModelError, type ModelAttempt } from './gateway.js';
+import { concessionFor } from './lesser-dialect.js';
+import { prepareRequest } from './prepare-request.js';
+import type { ProviderEntry } from './provider-table.js';
+
+const ADAPTERS = { chat: chatAdapter, responses: responsesAdapter, messages: messagesAdapter };
+const DEFAULT_IDLE_TIMEOUT = '2 minutes';
+const DEFAULT_ATTEMPTS = 5;
+const MAX_ERROR_CHARACTERS = 4000;
+/** Anything shorter is a dummy, and hiding it would garble the message. */
+const SHORTEST_SECRET = 6;
+
+/** Ends with the signal, even if the work does not. */
+function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason as Error);
+    signal.addEventListener('abort', abort, { once: true });
+    if (signal.aborted) abort();
+    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}
+
+export class Provider {
+  readonly maxAttempts: number;
+  private readonly adapter: ModelAdapter;
+  private readonly limit: LimitFunction;
+  private readonly idleMs: number;
+  private readonly endpointTag: string;
+  /** By model name, with what its refusals have taught. */
+  private readonly dialects = new Map<string, Dialect>();
+
+  constructor(
+    private readonly entry: ProviderEntry,
+    private readonly endpoint: Endpoint,
+  ) {
+    const { adapter = 'chat', maxConcurrency = Infinity, idleTimeout = DEFAULT_IDLE_TIMEOUT } = entry;
+    this.maxAttempts = entry.maxAttempts ?? DEFAULT_ATTEMPTS;
+    this.adapter = typeof adapter === 'string' ? ADAPTERS[adapter] : adapter;
+    this.limit = pLimit(maxConcurrency);
+    this.idleMs = Math.min(toMilliseconds(idleTimeout, 'idleTimeout'), LONGEST_TIMER_MS);
+    this.endpointTag = hashJson(endpoint.baseUrl).slice(0, 8);
+  }
+
+  /** Throws a `ModelError` that holds no secret, unless the attempt is cancelled. */
+  async complete(request: ModelRequest, name: string, attempt: ModelAttempt): Promise<AssistantMessage> {
+    try {
+      return await untilAborted(
+        this.limit(() => this.ask(request, name, attempt)),
+        attempt.signal,
+      );
+    } catch (error) {
+      attempt.signal.throwIfAborted();
+      const message = shorten(this.withoutSecrets(messageOf(error)), MAX_ERROR_CHARACTERS);
+      const code = error instanceof AgentError ? error.code : 'ModelFailed';
+      throw new ModelError(code, `${request.model}: ${message}`, error instanceof ModelError ? error : {});
+    }
+  }
+
+  private withoutSecrets(text: string): string {
+    const { apiKey = '', headers, query } = this.endpoint;
+    const credentials = Object.entries({ ...headers, ...query })
+      .filter(([name]) => /auth|key|token|secret|cookie|sig/i.test(name))
+      .map(([, value]) => value.replace(/^(Bearer|Basic) /i, ''));
+    return [apiKey, ...credentials]
+      .filter((secret) => secret.length >= SHORTEST_SECRET)
+      .reduce((hidden, secret) => hidden.replaceAll(secret, '[hidden]'), text);
+  }
+
+  private async ask(asked: ModelRequest, name: string, attempt: ModelAttempt): Promise<AssistantMessage> {
+    const known = (): Dialect => this.dialects.get(name) ?? dialectOf(this.entry, name);
+    let dialect = known();
+    if (typeof this.entry.adapter !== 'object' && isModeration(asked, name))
+      return this.watched(dialect, attempt, (context) => moderate(asked, name, context));
+    // Each concession takes away what it depends on, so the loop ends.
+    for (;;) {
+      const prepared = prepareRequest(asked, name, dialect, { model: asked.model, endpoint: this.endpointTag });
+      try {
+        const reply = await this.watched(dialect, attempt, (context) =>
+          this.adapter.complete(prepared.request, context),
+        );
+        return finishReply(reply, prepared);
+      } catch (error) {
+        const concession = concessionFor(error, prepared.request);
+        if (!concession) throw error;
+        if (concession.lasting) this.dialects.set(name, { ...known(), ...concession.change });
+        dialect = { ...dialect, ...concession.change };
+        attempt.onDelta({ type: 'restart' });
+      }
+    }
+  }
+
+  /** Runs one request, and aborts it when it is cancelled or goes silent. */
+  private async watched<T>(
+    dialect: Dialect,
+    attempt: ModelAttempt,
+    request: (context: AdapterContext) => Promise<T>,
+  ): Promise<T> {
+    attempt.signal.throwIfAborted();
+    const controller = new AbortController();
+    const { signal } = controller;
+    const cancel = (): void => controller.abort(attempt.signal.reason);
+    attempt.signal.addEventListener('abort', cancel, { once: true });
+    const idle = setTimeout(() => {
+      const problem = `Nothing arrived for ${formatDuration(this.idleMs)}. If the model needs longer, raise providers.${this.endpoint.prefix}.idleTimeout.`;
+      controller.abort(new ModelError('ModelFailed', problem, { retryable: true }));
+    }, this.idleMs);
+    const onProgress = (): void => void idle.refresh();
+    const onDelta: AdapterContext['onDelta'] = (delta) => {
+      onProgress();
+      if (delta.text && !signal.aborted) attempt.onDelta(delta);
+    };
+    try {
+      return await untilAborted(request({ endpoint: this.endpoint, dialect, signal, onDelta, onProgress }), signal);
+    } finally {
+      clearTimeout(idle);
+      attempt.signal.removeEventListener('abort', cancel);
+    }
+  }
+}

@@ -1,0 +1,64 @@
+// How the terminal and the page put a report's facts.
+import { describeFailure } from '../../core/failure.js';
+import { counted, toText } from '../../core/text.js';
+import type { UsageTotal } from '../../core/usage.js';
+import type { Wait } from '../../format/workflow.js';
+import type { AssistantMessage } from '../../prompt/messages.js';
+import { messageText } from './prompt-text.js';
+import type { CallReport, ResumeReport, VisitReport } from './report.js';
+
+const UNITS = [
+  ['d', 86_400_000],
+  ['h', 3_600_000],
+  ['min', 60_000],
+  ['s', 1_000],
+] as const;
+
+export function elapsed(milliseconds: number): string {
+  const [unit, size] = UNITS.find(([, one]) => milliseconds >= one) ?? [];
+  return size ? `${(milliseconds / size).toFixed(1)} ${unit}` : `${Math.max(0, Math.round(milliseconds))} ms`;
+}
+
+export function timeText(at: number): string {
+  return `${new Date(at).toISOString().slice(0, 19).replace('T', ' ')}Z`;
+}
+
+export function usageText({ modelCalls, inputTokens, outputTokens, cost }: UsageTotal): string {
+  const spent = cost === undefined ? '' : `, cost ${cost.toFixed(4)}`;
+  return `${counted(modelCalls, 'model call')}, ${inputTokens} tokens in, ${outputTokens} out${spent}`;
+}
+
+export function visitLabel({ name, branch, visit }: VisitReport): string {
+  return `${name}${branch === undefined ? '' : `[${branch}]`}${visit > 1 ? ` #${visit}` : ''}`;
+}
+
+export function callLabel({ kind, name }: CallReport): string {
+  return kind === 'question' ? kind : `${kind} ${name}`;
+}
+
+export function callFacts({ status, startedAt, endedAt, attempts, usage, reused }: CallReport): string[] {
+  return [
+    endedAt !== undefined && elapsed(endedAt - startedAt),
+    usage && `${usage.inputTokens}→${usage.outputTokens} tokens`,
+    attempts > 1 && `${attempts} attempts`,
+    reused && 'reused',
+    (status === 'pending' || status === 'cancelled') && status,
+  ].filter((fact) => typeof fact === 'string');
+}
+
+/** What came of a call. */
+export function outcomeText({ kind, output, error }: CallReport, indent?: number): string | undefined {
+  if (error) return describeFailure(error);
+  if (output === undefined) return undefined;
+  if (kind === 'model') return messageText(output as AssistantMessage);
+  return toText(output, indent);
+}
+
+export function resumeText({ at, after, from, abandoned }: ResumeReport): string {
+  const why = after ? ` after ${after.code}${after.node ? ` at ${after.node}` : ''}` : '';
+  return `${timeText(at)}${why}${from ? `, from ${from}` : ''}; left behind: ${abandoned.join(', ')}`;
+}
+
+export function waitText({ kind, node }: Wait): string {
+  return `${kind} at ${node}`;
+}

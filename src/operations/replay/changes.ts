@@ -1,0 +1,83 @@
+// Differences that Temporal's replayer cannot see: it compares which commands are issued, not what they carry.
+import { structuredPatch } from 'diff';
+import { shorten, toJsonText } from '../../core/text.js';
+import type { ModelInput, ToolInput } from '../../format/calls.js';
+import { pathOfVisit } from '../../format/ids.js';
+import { ACTIVITY } from '../../format/names.js';
+import { RequestReader } from '../../format/request-reader.js';
+import { readerOf, requestFrom } from '../../record/recorded-requests.js';
+import { kindOf } from '../../record/resets/earlier-calls.js';
+import type { CallRecord, RunRecord } from '../../record/run-record.js';
+import { requestText } from '../inspect/prompt-text.js';
+import type { Seen } from './replayer.js';
+import type { ReplayChange } from './report.js';
+
+const MAX_DIFF_CHARACTERS = 20_000;
+const MAX_EDITED_LINES = 2_000;
+
+export function change(kind: ReplayChange['kind'], node: string | undefined, was: string, is: string): ReplayChange {
+  const patch = structuredPatch('', '', `${was}\n`, `${is}\n`, '', '', { context: 1, maxEditLength: MAX_EDITED_LINES });
+  const diff =
+    patch?.hunks.map(({ lines }) => lines.join('\n')).join('\n …\n') ?? '(too many lines differ to be shown)';
+  return {
+    kind,
+    node,
+    diff: shorten(diff || '(they differ in a part that is not text)', MAX_DIFF_CHARACTERS),
+    count: 1,
+  };
+}
+
+/** An edited system prompt is in every later call, and is told once. */
+export function merged(changes: readonly ReplayChange[]): ReplayChange[] {
+  const byEdit = new Map<string, ReplayChange>();
+  for (const one of changes) {
+    const edit = one.kind + (one.diff.match(/^[-+].*/gm) ?? []).join('\n');
+    const first = byEdit.get(edit);
+    byEdit.set(edit, first ? { ...first, count: first.count + one.count } : one);
+  }
+  return [...byEdit.values()];
+}
+
+export function changedCalls(run: RunRecord, seen: readonly Seen[]): ReplayChange[] {
+  const made = seen.filter((one) => one.type === 'model' || one.type === 'tool');
+  const [recordedKeys, madeKeys] = [
+    new Set(run.calls.map(({ input }) => input.key)),
+    new Set(made.map(({ site }) => site.key)),
+  ];
+  const unmatched = run.calls.filter((call) => kindOf(call) && !madeKeys.has(call.input.key ?? ''));
+  if (unmatched.length === 0) return [];
+  const [before, now] = [readerOf(run), new RequestReader(new Map())];
+  for (const one of made) if (one.type === 'model') now.absorb(one.request);
+
+  return made.flatMap((one) => {
+    const { id, node, key } = one.site;
+    const type = one.type === 'model' ? ACTIVITY.model : one.tool;
+    const fits = (call: CallRecord): boolean =>
+      call.type === type && (call.id === id || (call.input.node === node && pathOfVisit(call.id) !== node));
+    const index = recordedKeys.has(key) ? -1 : unmatched.findIndex(fits);
+    const [call] = index < 0 ? [] : unmatched.splice(index, 1);
+    if (!call) return [];
+    if (one.type === 'tool') {
+      const [was, is] = [toJsonText((call.input as ToolInput).args, 2), toJsonText(one.args, 2)];
+      return was === is ? [] : [change('arguments', node, `${type} ${was}`, `${type} ${is}`)];
+    }
+    const input = call.input as ModelInput;
+    const was = requestText(input.model, requestFrom(before, input), true);
+    const is = requestText(one.model, requestFrom(now, one.request), true);
+    return was === is && input.prompt.hash === one.request.prompt.hash ? [] : [change('prompt', node, was, is)];
+  });
+}
+
+/** Nodes that make no call can be added, removed and renamed without Temporal noticing. */
+export function changedPath(run: RunRecord, seen: readonly Seen[], before: number): ReplayChange[] {
+  if (run.journal.some(({ entry }) => entry.type === 'skipped')) return [];
+  const journal = run.journal.filter(({ task }) => task < before).sort((one, other) => one.entry.seq - other.entry.seq);
+  const was = journal.flatMap(({ entry }) => (entry.type === 'node' ? [entry.visit] : []));
+  const is = seen.flatMap((one) => (one.type === 'nodeStarted' && one.task < before ? [one.visit] : []));
+  const [wasSet, isSet] = [new Set(was), new Set(is)];
+  // The last nodes entered may not have reached the history yet.
+  const lastRecorded = is.findLastIndex((visit) => wasSet.has(visit));
+  const first = was.find((visit) => !isSet.has(visit)) ?? is.slice(0, lastRecorded).find((visit) => !wasSet.has(visit));
+  const lines = (visits: string[]): string => visits.map(pathOfVisit).join('\n');
+  return first === undefined ? [] : [change('path', pathOfVisit(first), lines(was), lines(is))];
+}

@@ -1,0 +1,85 @@
+// Runs one history through an app's code, with no server, model or tool.
+import type { LoadedDataConverter } from '@temporalio/common';
+import { loadDataConverter } from '@temporalio/common/internal/internal-non-workflow';
+import { Worker, type ReplayWorkerOptions } from '@temporalio/worker';
+import { bundleApp } from '../../app/bundle.js';
+import { loadApp, type App } from '../../app/load-app.js';
+import { bundleOptionsOf } from '../../app/worker-bundle.js';
+import { workerSettings } from '../../app/worker-settings.js';
+import { messageOf } from '../../core/failure.js';
+import { REPLAY_SINK, type Observation } from '../../format/replay-trace.js';
+import { ownModule } from '../../host/own-files.js';
+import { eventId, type HistoryEvent } from '../../record/histories.js';
+import type { Segment } from '../../record/stored-run.js';
+
+/** `task` is the event that completes the workflow task in which it was seen. */
+export type Seen = Observation & { task: number };
+
+export interface Trace {
+  readonly seen: readonly Seen[];
+  /** Why Temporal would not let this code carry the run on. */
+  readonly refusal?: string;
+}
+
+export interface Replayer {
+  readonly app: App;
+  readonly converter: LoadedDataConverter;
+  /** With `before`, only up to that workflow task: the code runs it, and is not held to what was recorded for it. */
+  trace(segment: Segment, before?: number): Promise<Trace>;
+}
+
+const WORKFLOW_TASK_STARTED = 6;
+const WORKFLOW_TASK_SCHEDULED = 5;
+
+/** A replay needs a workflow task that has started. A run that no worker has touched is given one. */
+function withFirstTask(events: readonly HistoryEvent[]): HistoryEvent[] {
+  const { eventTime } = events[0] ?? {};
+  const made = [
+    { eventId: 2, eventType: WORKFLOW_TASK_SCHEDULED, eventTime, workflowTaskScheduledEventAttributes: {} },
+    {
+      eventId: 3,
+      eventType: WORKFLOW_TASK_STARTED,
+      eventTime,
+      workflowTaskStartedEventAttributes: { scheduledEventId: 2 },
+    },
+  ];
+  return [...events.slice(0, 1), ...(made as unknown as HistoryEvent[])];
+}
+
+function eventsToReplay({ events, tasks, end }: Segment, before: number): HistoryEvent[] {
+  if (tasks.length === 0) return withFirstTask(events);
+  if (before < Infinity) return events.filter((event) => eventId(event.eventId) < before);
+  if (end && end.status !== 'terminated' && end.status !== 'timedOut') return [...events];
+  // What came after the last completed task has not been seen by any code, unless a worker is failing on it.
+  const lastTask = tasks.at(-1)?.eventId ?? 0;
+  const next = events.findIndex((event, index) => index >= lastTask && event.workflowTaskScheduledEventAttributes);
+  return events.slice(0, next >= 0 ? next : end ? -1 : undefined);
+}
+
+export async function createReplayer(app: App): Promise<Replayer> {
+  const settings = workerSettings(app.config, {});
+  const { dataConverter } = settings;
+  const bundling = bundleOptionsOf({ ...settings, telemetry: undefined, hooks: undefined });
+  const workflowBundle = await bundleApp(app, {
+    ...bundling,
+    workflowInterceptorModules: [...(bundling.workflowInterceptorModules ?? []), ownModule('workflows/replay-probe')],
+  });
+
+  async function trace(segment: Segment, before = Infinity): Promise<Trace> {
+    const seen: Seen[] = [];
+    const observe = ({ historyLength }: { historyLength: number }, observation: Observation): void =>
+      void seen.push({ ...observation, task: historyLength + 1 });
+    const sinks = { [REPLAY_SINK]: { observe: { fn: observe, callDuringReplay: true } } };
+    const options: ReplayWorkerOptions = { workflowBundle, dataConverter, sinks: { ...settings.sinks, ...sinks } };
+    const history = { events: eventsToReplay(segment, before) };
+    let refusal: string | undefined;
+    for await (const { error } of Worker.runReplayHistories(options, [{ workflowId: segment.workflowId, history }]))
+      refusal = error && messageOf(error);
+    return { seen, refusal };
+  }
+  return { app, converter: loadDataConverter(dataConverter), trace };
+}
+
+export async function replayerFor(folder: string): Promise<Replayer> {
+  return createReplayer(await loadApp(folder));
+}

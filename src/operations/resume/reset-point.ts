@@ -1,0 +1,171 @@
+// Where `resume` takes a run back to. Temporal keeps what came before a workflow task, and does that task again.
+import { AgentError, type ErrorCode } from '../../core/failure.js';
+import { preview, suggestion } from '../../core/text.js';
+import type { ToolOutput } from '../../format/calls.js';
+import { parseVisitId, pathOfVisit, visitOfCall } from '../../format/ids.js';
+import { ACTIVITY } from '../../format/names.js';
+import { kindOf, laneOf, outcomeOf } from '../../record/resets/earlier-calls.js';
+import type { CallRecord, RunRecord } from '../../record/run-record.js';
+import type { Segment, StoredRun } from '../../record/stored-run.js';
+
+export interface ResetPoint {
+  readonly segment: Segment;
+  /** The event that completed the workflow task. */
+  readonly task: number;
+}
+
+/** Where a run that no worker has touched is reset: just after its first task was scheduled. */
+const BEFORE_ANY_TASK = 3;
+const MAX_LISTED_NODES = 60;
+
+const LIMIT_CODES: readonly ErrorCode[] = ['TimedOut', 'BudgetExceeded', 'MaxIterationsReached'];
+const REFUSAL_CODES: readonly ErrorCode[] = ['Aborted', 'ToolDenied', 'TimedOut'];
+
+/** The workflow task in which a run began to end. Those after it only wait for what was cancelled. */
+export function lastTaskOfWork(run: RunRecord): number {
+  const { tasks, calls, children, timers, cancelRequested } = run;
+  if (cancelRequested)
+    return tasks.findLast(({ eventId }) => eventId < cancelRequested.eventId)?.eventId ?? BEFORE_ANY_TASK;
+  const worked = [calls, children, timers].reduce((task, issued) => Math.max(task, issued.at(-1)?.task ?? 0), 0);
+  const unwinding = tasks.find(({ eventId, cancels }) => cancels && eventId >= worked);
+  return (unwinding ?? tasks.at(-1))?.eventId ?? BEFORE_ANY_TASK;
+}
+
+export interface PlacedCall {
+  readonly segment: Segment;
+  readonly call: CallRecord;
+}
+
+export function callsOf({ segments }: StoredRun): PlacedCall[] {
+  return segments.flatMap((segment) => segment.calls.filter(kindOf).map((call) => ({ segment, call })));
+}
+
+function hasFailed({ end }: CallRecord): boolean {
+  return end !== undefined && end.how !== 'cancelled' && (!end.output || (end.output as ToolOutput).ok === false);
+}
+
+function sharesLane(one: string, other: string): boolean {
+  return laneOf(one).startsWith(laneOf(other)) || laneOf(other).startsWith(laneOf(one));
+}
+
+/**
+ * The calls that a failure is put down to: those that failed in the node that failed, those after
+ * which their branch got no further, and a request whose refusal ended the run.
+ */
+export function culpritsOf(run: StoredRun): PlacedCall[] {
+  const { status, failure } = run.last.end ?? {};
+  if (status !== 'failed' || !failure) return [];
+  const calls = callsOf(run);
+  const entered = run.last.journal.findLast(
+    ({ entry }) => entry.type === 'node' && pathOfVisit(entry.visit) === failure.node,
+  );
+  const failedVisit = entered?.entry.type === 'node' ? entered.entry.visit : undefined;
+  const wentOn = ({ segment, call }: PlacedCall, index: number): boolean =>
+    calls.slice(index + 1).some((later) => {
+      const isAfter = later.segment !== segment || later.call.eventId > (call.end?.eventId ?? Infinity);
+      return isAfter && sharesLane(call.id, later.call.id) && outcomeOf(later.segment, later.call) === 'ok';
+    });
+  const culprits = calls.filter((placed, index) => {
+    const { segment, call } = placed;
+    if (hasFailed(call)) return visitOfCall(call.id) === failedVisit || !wentOn(placed, index);
+    if (call.type !== ACTIVITY.request || !REFUSAL_CODES.includes(failure.code)) return false;
+    const id = call.id.slice(0, -1);
+    const refused = segment.journal.some(
+      ({ entry }) =>
+        entry.type === 'answered' &&
+        entry.requestId.startsWith(`${id}@`) &&
+        ['aborted', 'denied', 'timedOut'].includes(entry.outcome),
+    );
+    return refused && (call.input.node === failure.node || !wentOn(placed, index));
+  });
+  return [...culprits, ...failedSubAgents(run).flatMap(({ child }) => (child ? culpritsOf(child) : []))];
+}
+
+/** The sub-agents whose failure is the run's, or after which the run made no other call. */
+function failedSubAgents({ segments, last, subAgents }: StoredRun): (ResetPoint & { child?: StoredRun })[] {
+  const node = last.end?.failure?.node ?? '';
+  return segments.flatMap((segment, index) =>
+    segment.children.flatMap(({ workflowId, task, end }) => {
+      const child = subAgents.get(workflowId);
+      if (!end || end.completed || child?.last.end?.status === 'cancelled') return [];
+      const isSource = segment === last && node.endsWith(`/${child?.last.end?.failure?.node}`);
+      const wentOn =
+        [...segment.calls.filter(kindOf), ...segment.children].some(({ eventId }) => eventId > end.eventId) ||
+        segments.slice(index + 1).some(({ calls, children }) => calls.some(kindOf) || children.length > 0);
+      return isSource || !wentOn ? [{ segment, task, child }] : [];
+    }),
+  );
+}
+
+/** The point before a call, or before the sub-agent that made it. */
+export function pointBefore(run: StoredRun, { segment, call }: PlacedCall): ResetPoint | undefined {
+  if (run.segments.includes(segment)) return { segment, task: call.task };
+  for (const own of run.segments) {
+    for (const { workflowId, task } of own.children) {
+      const child = run.subAgents.get(workflowId);
+      if (child && pointBefore(child, { segment, call })) return { segment: own, task };
+    }
+  }
+  return undefined;
+}
+
+/** The question that a run asks before it gives up at a limit. */
+export function limitReached({ calls, end }: RunRecord): CallRecord | undefined {
+  const asked = calls.findLast(({ type }) => type === ACTIVITY.extension);
+  const endedThere = asked && !calls.some((call) => kindOf(call) && call.eventId > (asked.end?.eventId ?? Infinity));
+  return endedThere && end?.failure && LIMIT_CODES.includes(end.failure.code) ? asked : undefined;
+}
+
+/** Before the failure began, and before each call that is to be made again. */
+export function pointsOfFailure(run: StoredRun): ResetPoint[] {
+  const { last: segment } = run;
+  const limit = limitReached(segment);
+  return [
+    { segment, task: lastTaskOfWork(segment) },
+    ...(limit ? [{ segment, task: limit.task }] : []),
+    ...(segment.end?.status === 'failed' ? failedSubAgents(run) : []),
+  ];
+}
+
+/** `name`, the end of a path, or either with `#visit`. */
+function matches(visitId: string, wanted: string): boolean {
+  const path = pathOfVisit(visitId);
+  const numbered = `${path}#${parseVisitId(visitId).at(-1)?.visit}`;
+  return [path, numbered, visitId].some((text) => `/${text}`.endsWith(`/${wanted}`));
+}
+
+/** Before the latest visit to a node. */
+export function pointOfNode(run: StoredRun, wanted: string): ResetPoint & { node: string } {
+  const visits = run.segments.flatMap((segment) =>
+    segment.journal.flatMap(({ entry, task }) => (entry.type === 'node' ? [{ segment, task, id: entry.visit }] : [])),
+  );
+  const found = visits.filter(({ id }) => matches(id, wanted));
+  const exact = found.filter(({ id }) => pathOfVisit(id) === wanted);
+  const candidates = exact.length > 0 ? exact : found;
+  const paths = [...new Set((found.length > 0 ? candidates : visits).map(({ id }) => pathOfVisit(id)))];
+  const latest = candidates.at(-1);
+  if (latest && paths.length === 1) {
+    // The branches of one `parallelMap` share a path, and are one visit to go back to.
+    const fork = (id: string): string => id.replace(/\[\d+\]#.*/s, '');
+    const first = candidates.find(({ id }) => fork(id) === fork(latest.id)) ?? latest;
+    return { segment: first.segment, task: first.task, node: pathOfVisit(first.id) };
+  }
+  const listed = paths.slice(0, MAX_LISTED_NODES).join(', ') + (paths.length > MAX_LISTED_NODES ? ', …' : '');
+  const names = paths.map((path) => path.slice(path.lastIndexOf('/') + 1));
+  throw new AgentError(
+    'UnknownNode',
+    latest
+      ? `${preview(wanted)} names several nodes of the run. Give one of their paths: ${listed}.`
+      : `The run has not visited a node ${preview(wanted)}.${suggestion(wanted, names)} It has visited: ${listed || 'none'}.`,
+  );
+}
+
+/** The earliest of the points, moved back until no sub-agent is running: a reset does not carry those over. */
+export function earliestPoint({ segments, last }: StoredRun, points: readonly ResetPoint[]): ResetPoint {
+  const segment = segments.find((one) => points.some((point) => point.segment === one)) ?? last;
+  let task = Math.min(...points.filter((point) => point.segment === segment).map((point) => point.task));
+  for (const child of segment.children.toReversed()) {
+    if (child.task < task && (child.end?.eventId ?? Infinity) > task) task = child.task;
+  }
+  return { segment, task };
+}

@@ -1,0 +1,143 @@
+import { randomUUID } from 'node:crypto';
+import { WorkflowExecutionAlreadyStartedError, type Client } from '@temporalio/client';
+import { AgentError, describeFailure } from '../../core/failure.js';
+import { preview } from '../../core/text.js';
+import type { ExtensionInput } from '../../format/calls.js';
+import { readRun } from '../../record/decode-run.js';
+import { everySegment, loadRun, serverSource, type StoredRun } from '../../record/stored-run.js';
+import type { Replayer } from '../replay/replayer.js';
+import { prepareResume, type PreparedResume, type ResumeOptions, type ResumePlan } from './plan.js';
+import { limitReached } from './reset-point.js';
+
+const EXCLUDE_UPDATES = 2;
+/** The type and the task queue of a workflow that no worker runs. */
+const LOCK = 'polder.resumeLock';
+
+function stillOpen(id: string): AgentError {
+  return new AgentError(
+    'RunOpen',
+    `The run ${preview(id)} is still open, so there is nothing to resume. Wait for it, or cancel it first.`,
+  );
+}
+
+function refuseUnresumable(run: StoredRun, { from }: ResumeOptions): void {
+  const { workflowId, parentId, options, end } = run.last;
+  const id = preview(workflowId);
+  if (!end) throw stillOpen(workflowId);
+  if (options.parent)
+    throw new AgentError(
+      'InvalidInput',
+      `${id} is a sub-agent, whose result nobody waits for now. Resume ${preview(parentId)}.`,
+    );
+  if (end.status === 'completed' && from === undefined)
+    throw new AgentError('RunClosed', `The run ${id} has completed. To run part of it again, name a node with --from.`);
+  const open = everySegment(run).find((segment) => !segment.end);
+  if (open) {
+    throw new AgentError(
+      'RunOpen',
+      `The sub-agent ${preview(open.workflowId)} is still open. It ends once a worker has cancelled it: resume the run then.`,
+    );
+  }
+}
+
+/** The calls before the point are not made again, so the code must still make them. */
+async function refuseChangedCode(replayer: Replayer, { point }: PreparedResume): Promise<void> {
+  const { divergenceBefore } = await import('../replay/replay.js');
+  const found = await divergenceBefore(replayer, point.segment, point.task);
+  if (!found) return;
+  throw new AgentError(
+    'CodeChanged',
+    `The code no longer fits what the run has done. Recorded: ${found.recorded}. Now: ${found.now}. ` +
+      'Go back to before that node with --from, or guard the edit with patched().',
+    { node: found.node },
+  );
+}
+
+/** A run that would stop at the same limit at once is not worth a reset. */
+async function refuseSameLimit(replayer: Replayer, run: StoredRun, options: ResumeOptions): Promise<void> {
+  const { failure } = run.last.end ?? {};
+  const limit = (limitReached(run.last)?.input as ExtensionInput | undefined)?.limit;
+  if (!failure || !limit || limit === 'timeoutMs' || options.from !== undefined) return;
+  if (limit === 'iterations' ? options.iterations : options.budget?.[limit]) return;
+  const { divergenceBefore } = await import('../replay/replay.js');
+  if (await divergenceBefore(replayer, run.last, Infinity)) return;
+  const flag = limit === 'modelCalls' ? 'model-calls' : limit;
+  throw new AgentError(
+    failure.code,
+    `The run would stop at the same limit again. Add to it with --${flag}, or raise it in the code. It ended with ${describeFailure(failure)}`,
+  );
+}
+
+/** Checks that a run can be resumed, and works out how. It changes nothing. */
+export async function planResume(
+  client: Client,
+  id: string,
+  options: ResumeOptions,
+  makeReplayer?: () => Promise<Replayer>,
+): Promise<PreparedResume & { run: StoredRun }> {
+  const run = await loadRun(serverSource(client), { workflowId: id });
+  refuseUnresumable(run, options);
+  const prepared = await prepareResume(client, run, options);
+  if (makeReplayer) {
+    const replayer = await makeReplayer();
+    await refuseChangedCode(replayer, prepared);
+    await refuseSameLimit(replayer, run, options);
+  }
+  return { ...prepared, run };
+}
+
+async function reset(
+  client: Client,
+  { plan, point, note, run }: PreparedResume & { run: StoredRun },
+): Promise<ResumePlan> {
+  // A reset terminates whatever is running under the id, such as somebody else's resume.
+  const { runId: current } = await client.workflow.getHandle(plan.id).describe();
+  if (current !== run.last.runId) {
+    if (!(await readRun(client, { workflowId: plan.id }))?.end) throw stillOpen(plan.id);
+    throw new AgentError('RunClosed', `The run ${preview(plan.id)} has been resumed meanwhile. Inspect it again.`);
+  }
+  const hasMessages = run.segments
+    .slice(run.segments.indexOf(point.segment))
+    .some((segment) => segment.messages.some(({ eventId }) => segment !== point.segment || eventId > point.task));
+  // Updates are re-applied all or none. Answers that come along with messages are set aside by `askAgain`.
+  const dropUpdates = note.from !== undefined && !hasMessages;
+  const { runId } = await client.workflowService.resetWorkflowExecution({
+    namespace: client.options.namespace,
+    workflowExecution: { workflowId: plan.id, runId: point.segment.runId },
+    workflowTaskFinishEventId: point.task as never,
+    reason: JSON.stringify(note),
+    requestId: randomUUID(),
+    resetReapplyExcludeTypes: dropUpdates ? [EXCLUDE_UPDATES] : [],
+    identity: client.options.identity,
+  });
+  return { ...plan, runId };
+}
+
+/** The server heeds every reset, even with the same request id. So a workflow id serves as a lock. */
+export async function carryOutResume(
+  client: Client,
+  prepared: PreparedResume & { run: StoredRun },
+): Promise<ResumePlan> {
+  const workflowId = `${LOCK}:${prepared.run.last.runId}`;
+  const lock = await client.workflow
+    .start(LOCK, { workflowId, taskQueue: LOCK, workflowExecutionTimeout: '1 minute' })
+    .catch((error: unknown) => {
+      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+      const message = `Somebody else is resuming the run ${preview(prepared.plan.id)}. If it stays closed, try again in a minute.`;
+      throw new AgentError('RunOpen', message);
+    });
+  try {
+    return await reset(client, prepared);
+  } finally {
+    // Its timeout frees it otherwise.
+    await lock.terminate('The resume has ended.').catch(() => undefined);
+  }
+}
+
+export async function resumeRun(client: Client, id: string, options: ResumeOptions = {}): Promise<ResumePlan> {
+  const { app } = options;
+  const makeReplayer =
+    app === undefined ? undefined : async () => (await import('../replay/replayer.js')).replayerFor(app);
+  const prepared = await planResume(client, id, options, makeReplayer);
+  return options.dryRun ? prepared.plan : carryOutResume(client, prepared);
+}

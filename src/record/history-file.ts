@@ -1,0 +1,105 @@
+// History files: Temporal's own JSON, to which `export` adds the run's other histories under `polder`.
+import type { DataConverter } from '@temporalio/common';
+import { loadDataConverter } from '@temporalio/common/internal/internal-non-workflow';
+import { historyFromJSON, historyToJSON } from '@temporalio/common/proto-utils';
+import { AgentError, messageOf } from '../core/failure.js';
+import { FORMAT } from '../format/names.js';
+import { withEncodedFailures } from '../host/data-converter.js';
+import { runIdOf } from './decode-run.js';
+import { eventId, type HistoryEvent } from './histories.js';
+import { checkFormat, everySegment, loadRun, type Segment, type StoredRun } from './stored-run.js';
+
+/** What `export` gives. `events` is the latest Temporal run, so Temporal's own tools read it too. Stored format. */
+export interface ExportedRun {
+  events: unknown[];
+  polder: {
+    format: number;
+    namespace: string;
+    workflowId: string;
+    /** How many `events` there are, so that a file that was cut short is noticed. */
+    length: number;
+    /** Earlier runs before a continue-as-new, and sub-agents. */
+    others: { workflowId: string; events: unknown[] }[];
+  };
+}
+
+function eventsAsJson({ events }: Segment): unknown[] {
+  return (JSON.parse(historyToJSON({ events: [...events] })) as { events: unknown[] }).events;
+}
+
+/** Payloads stay as the server has them, so what a codec encrypted stays encrypted. */
+export function exportRun(run: StoredRun): ExportedRun {
+  const { last, namespace } = run;
+  const others = everySegment(run)
+    .filter((segment) => segment !== last)
+    .map((segment) => ({ workflowId: segment.workflowId, events: eventsAsJson(segment) }));
+  return {
+    events: eventsAsJson(last),
+    polder: { format: FORMAT, namespace, workflowId: last.workflowId, length: last.events.length, others },
+  };
+}
+
+function invalid(name: string, problem: string): AgentError {
+  return new AgentError(
+    'InvalidHistory',
+    `${name} ${problem}. Save a history with "polder export ID", "temporal workflow show -o json" or Temporal UI's download.`,
+  );
+}
+
+/** The server writes these in one batch with what follows them. */
+function endsInsideBatch(events: readonly HistoryEvent[]): boolean {
+  const last = events.at(-1);
+  return Boolean(
+    last?.workflowExecutionStartedEventAttributes &&
+    !last.workflowExecutionStartedEventAttributes.firstWorkflowTaskBackoff?.seconds,
+  );
+}
+
+function parseEvents(json: unknown, name: string): HistoryEvent[] {
+  if (!Array.isArray(json) || json.length === 0) throw invalid(name, 'is not a Temporal history: it has no events');
+  let events: HistoryEvent[];
+  try {
+    events = historyFromJSON({ events: json }).events ?? [];
+  } catch (error) {
+    throw invalid(name, `is not a Temporal history: ${messageOf(error).slice(0, 200)}`);
+  }
+  // Temporal UI saves them in the order in which it shows them.
+  events.sort((one, other) => eventId(one.eventId) - eventId(other.eventId));
+  const gap = events.findIndex((event, index) => eventId(event.eventId) !== index + 1);
+  if (gap >= 0) throw invalid(name, `is incomplete: event ${gap + 1} is missing`);
+  if (!events[0]?.workflowExecutionStartedEventAttributes)
+    throw invalid(name, 'does not begin with the start of a run');
+  if (endsInsideBatch(events)) throw invalid(name, 'is cut short');
+  return events;
+}
+
+export function parseHistoryText(text: string, name: string): unknown {
+  try {
+    return JSON.parse(text.replace(/^\ufeff/, ''));
+  } catch (error) {
+    throw invalid(name, `is cut short, or is not JSON (${messageOf(error)})`);
+  }
+}
+
+/** The run in a file's JSON. `name` is for messages. */
+export async function importRun(json: unknown, name: string, dataConverter?: DataConverter): Promise<StoredRun> {
+  const file = (Array.isArray(json) ? { events: json } : (json ?? {})) as Partial<ExportedRun>;
+  const { format = FORMAT, namespace = 'default', others = [], length } = file.polder ?? {};
+  checkFormat(format, name);
+  const events = parseEvents(file.events, name);
+  if (events.length < (length ?? 0)) throw invalid(name, `is cut short: it has ${events.length} of ${length} events`);
+  if (!Array.isArray(others)) throw invalid(name, 'is damaged: "others" is not a list');
+  const histories = new Map(
+    [events, ...others.map((other) => parseEvents(other.events, name))].map((one) => [runIdOf(one), one]),
+  );
+  const workflowId =
+    file.polder?.workflowId ?? (events[0]?.workflowExecutionStartedEventAttributes?.workflowId || 'unknown');
+  return loadRun(
+    {
+      namespace,
+      converter: loadDataConverter(withEncodedFailures(dataConverter)),
+      events: ({ runId = '' }) => Promise.resolve(histories.get(runId)),
+    },
+    { workflowId, runId: runIdOf(events) },
+  );
+}
