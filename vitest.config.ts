@@ -2,6 +2,10 @@ import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
 const src = fileURLToPath(new URL('src', import.meta.url));
+const SERVER_TESTS = 'test/**/*.server.test.ts';
+const SLOW_TESTS = 'test/**/*.slow.test.ts';
+// Vitest runs a project's global setup only if one of its files is selected.
+const globalSetup = 'test/support/global-setup.ts';
 
 export default defineConfig({
   resolve: {
@@ -11,14 +15,15 @@ export default defineConfig({
     ],
   },
   test: {
-    include: ['test/**/*.test.ts'],
-    globalSetup: 'test/support/global-setup.ts',
     setupFiles: 'test/support/setup.ts',
     maxWorkers: 2,
-    // Servers and processes share two cores in CI. The report marks a test that needed its second try.
-    retry: process.env.CI ? 1 : 0,
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 60_000, interval: 100 } },
+    projects: [
+      { extends: true, test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: [SERVER_TESTS, SLOW_TESTS] } },
+      { extends: true, test: { name: 'server', include: [SERVER_TESTS], globalSetup } },
+      { extends: true, test: { name: 'slow', include: [SLOW_TESTS], globalSetup } },
+    ],
   },
 });

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { tempFolder } from '../support/apps.js';
+import { tempFolder } from '../support/folders.js';
 
 const TOOLS = `
 import { existsSync, writeFileSync } from 'node:fs';

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { readInput } from '../../src/cli/read-input.js';
 import { shellWord, terminalLine, terminalText } from '../../src/cli/terminal-text.js';
-import { tempFolder } from '../support/apps.js';
+import { tempFolder } from '../support/folders.js';
 
 const Trip = z.object({ city: z.string() });
 

@@ -1,6 +1,6 @@
-import { runInMemory, scriptedModel, startTestApp } from 'polder/testing';
-import { expect, it, onTestFinished } from 'vitest';
-import { helpDesk, tickets } from '../../examples/refunds/agents.js';
+import { runInMemory, scriptedModel } from 'polder/testing';
+import { expect, it } from 'vitest';
+import { helpDesk } from '../../examples/refunds/agents.js';
 
 // #region in-memory
 it('pays no large refund that a manager denies', async () => {
@@ -19,16 +19,5 @@ it('pays no large refund that a manager denies', async () => {
   expect(output).toBe('Sorry, no.');
   expect(path).toEqual(['toolLoop/ask', 'toolLoop/act', 'toolLoop/report']);
   expect(paid).toEqual([]);
-});
-// #endregion
-
-// #region real-server
-it('answers a ticket on a real server', async () => {
-  const app = await startTestApp({ app: 'examples/refunds', model: scriptedModel(() => 'It was delivered.') });
-  onTestFinished(() => app.close());
-
-  const run = await app.client.start(tickets, { orderId: 'A-3', complaint: 'Where is it?' });
-
-  expect(await run.result()).toBe('It was delivered.');
 });
 // #endregion

@@ -1,0 +1,107 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { bundleApp } from '../../src/app/bundle.js';
+import { refuseInvalidApp } from '../../src/app/check-app.js';
+import { loadApp } from '../../src/app/load-app.js';
+import { tempFolder } from '../support/folders.js';
+
+const HEAD = `import { agent, node, subAgent, tool } from 'polder';\nimport { z } from 'zod';\n`;
+const declare = (name: string) =>
+  `tool({ name: '${name}', description: '', input: z.object({}), effect: 'read', execute: () => 'WORKER ONLY' })`;
+const echo = (rest = '', body = 'text') =>
+  `agent({ name: 'echo', input: z.string(), strategy: node('echo', (text) => ${body}), ${rest} })`;
+
+async function build(files: Record<string, string>) {
+  const app = await loadApp(
+    tempFolder(Object.fromEntries(Object.entries(files).map(([name, text]) => [name, HEAD + text]))),
+  );
+  refuseInvalidApp(app);
+  return { app, ...(await bundleApp(app)) };
+}
+
+it('finds tools in every kind of tool file and export, and bundles none of their code', async () => {
+  const { app, code } = await build({
+    'tools.ts': `import 'node:fs';\nexport const one = ${declare('one')};\nexport { two } from './shared/two.js';`,
+    'shared/two.ts': `export const two = ${declare('two')};`,
+    'shop.tools.ts': `export { one } from './tools.js';\nexport default [${declare('three')}];`,
+    'tools/deep/more.ts': `export const group = { four: ${declare('four')} };`,
+    'tools/more.test.ts': `throw new Error('not a tool file');`,
+    'agents.ts': `import { one, two } from './tools.js';\nimport shop from './shop.tools.js';\nimport { group } from './tools/deep/more.js';
+      export const echo = ${echo('tools: [one, two, ...shop, group.four]')};`,
+  });
+  expect([...app.tools.keys()].sort()).toEqual(['four', 'one', 'three', 'two']);
+  expect(code).toContain('"four"');
+  expect(code).not.toContain('WORKER ONLY');
+});
+
+it("serves another app's agent, once that app's tools are re-exported", async () => {
+  const { code } = await build({
+    'other/tools.ts': `export const one = ${declare('one')};`,
+    'other/agents.ts': `import { one } from './tools.js';\nexport const echo = ${echo('tools: [one]')};`,
+    'tools.ts': `export * from './other/tools.js';`,
+    'agents.ts': `export { echo } from './other/agents.js';`,
+  });
+  expect(code).not.toContain('WORKER ONLY');
+});
+
+it('bundles anew when a file changes, or one appears that takes the place of another', async () => {
+  const { app, code } = await build({
+    'word.js': `export const word = 'FIRST';`,
+    'agents.ts': `import { word } from './word.js';\nexport const echo = ${echo('', 'word')};`,
+  });
+  expect((await bundleApp(app)).code).toBe(code);
+  writeFileSync(join(app.dir, 'word.js'), `${HEAD}export const word = 'OTHER';`);
+  expect((await bundleApp(app)).code).toContain(`'OTHER'`);
+  writeFileSync(join(app.dir, 'word.ts'), `export const word = 'THIRD';`);
+  expect((await bundleApp(app)).code).toContain(`'THIRD'`);
+});
+
+describe('a mistake in an app gets a short message with the file and the remedy', () => {
+  it.each<[string, Record<string, string>, RegExp]>([
+    ['no agents.ts', {}, /^There is no agents\.ts in .*--app/],
+    ['no agent', { 'agents.ts': '' }, /exports no agent/],
+    ['a syntax error', { 'agents.ts': 'export const = 1;' }, /^agents\.ts failed to load: .*Unexpected token/],
+    [
+      'an export under another name',
+      { 'agents.ts': `export const other = ${echo()};` },
+      /echo: It is exported as "other"/,
+    ],
+    [
+      'a sub-agent that is not exported',
+      { 'agents.ts': `export const top = agent({ name: 'top', input: z.string(), strategy: subAgent(${echo()}) });` },
+      /sub-agent "echo" is not exported/,
+    ],
+    [
+      'a tool outside a tool file',
+      { 'agents.ts': `export const echo = ${echo(`tools: [${declare('stray')}]`)};` },
+      /Tool "stray", declared in .*agents\.ts:3, is not an export of a tool file/,
+    ],
+    [
+      'two tools with one name',
+      {
+        'tools.ts': `export const a = ${declare('same')};`,
+        'b.tools.ts': `export const b = ${declare('same')};`,
+        'agents.ts': `export const echo = ${echo()};`,
+      },
+      /^Two tools are called "same", in b\.tools\.ts and in tools\.ts/,
+    ],
+    [
+      'a Node module in workflow code',
+      {
+        'agents.ts': `import { readFileSync } from 'node:fs';\nexport const echo = ${echo('', 'readFileSync(text)')};`,
+      },
+      /^agents\.ts imports "node:fs", and workflow code cannot use Node\. Move that work into a tool in tools\.ts\.$/,
+    ],
+    [
+      "a tool file's other export in workflow code",
+      {
+        'tools.ts': 'export const RATE = 2;',
+        'agents.ts': `import { RATE } from './tools.js';\nexport const echo = ${echo('', 'RATE')};`,
+      },
+      /^agents\.ts uses "RATE" from the tool file "\.\/tools\.js".*file of its own[^\n]*$/,
+    ],
+  ])('%s', async (_, files, message) => {
+    await expect(build(files)).rejects.toThrow(message);
+  });
+});

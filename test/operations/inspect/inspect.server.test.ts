@@ -1,0 +1,171 @@
+import { execFileSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { pathToFileURL } from 'node:url';
+import { Client, Connection } from '@temporalio/client';
+import type { Payload, PayloadCodec } from '@temporalio/common';
+import { chromium } from 'playwright-core';
+import { AgentClient } from 'polder/client';
+import type { TestApp } from 'polder/testing';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { importRun, parseHistoryText } from '../../../src/record/history-file.js';
+import { onSuiteServer, polder } from '../../support/cli.js';
+import { Case, deploy, model, oldApp, scratch } from '../../support/cases.js';
+
+const HOSTILE = '</script><img src=x onerror="window.hacked=1">\u001b[2J\u202e';
+const taskQueue = randomUUID();
+let app: TestApp;
+const fresh = () => new Case(() => app);
+const reading = fresh();
+
+// No app is in this folder.
+const cli = (...args: string[]) => polder(args, { cwd: scratch(''), env: onSuiteServer(taskQueue) });
+
+beforeAll(async () => {
+  app = await deploy(oldApp, taskQueue);
+  await reading.start('reader', { alwaysContinueAsNew: true }, HOSTILE);
+  await reading.run.result();
+});
+afterAll(() => app.close());
+
+describe('inspect', () => {
+  it('rebuilds every prompt as the model got it, across continue-as-new', async () => {
+    const report = await reading.run.inspect();
+    const sent = model.requests.filter(({ tools }) => tools.length > 0).map(({ prompt }) => prompt);
+    expect((await reading.calls(report)).flatMap((call) => (call.request ? [call.request().messages] : []))).toEqual(
+      sent,
+    );
+    expect(report).toMatchObject({ status: 'completed', input: HOSTILE, output: 'Read.', usage: { modelCalls: 3 } });
+    expect(report.runIds.length).toBeGreaterThan(3);
+  });
+
+  it('reads a history over 4 MB through a connection with the default limit', async () => {
+    const one = await fresh().start('hoarder');
+    await one.run.result();
+    const connection = await Connection.connect({ address: app.address });
+    const report = await new AgentClient({ client: new Client({ connection }) }).get(one.id).inspect();
+    await connection.close();
+    expect((await one.calls(report)).map(({ output }) => (output as string).length)).toEqual(Array(5).fill(1_000_000));
+  });
+
+  it('lists each run once, and those that wait', async () => {
+    const one = await fresh().start('asking');
+    await expect
+      .poll(() => app.client.list({ waiting: true }))
+      .toMatchObject([
+        { id: one.id, agent: 'asking', status: 'running', waiting: [{ kind: 'question', node: 'asking/ask' }] },
+      ]);
+    await expect
+      .poll(() => app.client.list({ agent: 'reader' }))
+      .toMatchObject([{ id: reading.id, status: 'completed' }]);
+  });
+});
+
+describe('the commands', () => {
+  it('show branches, sub-agents, reuse and the failure', async () => {
+    const one = await fresh().down('after').start('delegating');
+    await one.failAfterSibling();
+    one.up('gate');
+    await one.run.resume();
+    await one.failure();
+    const [{ code, stdout, stderr }, listed] = await Promise.all([
+      cli('inspect', one.id),
+      cli('list', '--status', 'failed'),
+    ]);
+    expect([code, stderr]).toEqual([0, '']);
+    expect(stdout).toMatch(
+      /Resumed .* after ToolFailed at delegating\/both\/other\/gate[^]*model demo\/test .*tokens[^]*other\[0\][^]*worker\[1\][^]*sub-agent [^]*tool pay .*reused[^]*tool glance[^]*after .*✗ ToolFailed[^]*Failure +ToolFailed at delegating\/after: after is down/,
+    );
+    expect(listed.stdout.split('\n').filter((line) => line.includes(one.id))).toEqual([
+      expect.stringMatching(/delegating +failed/),
+    ]);
+  });
+
+  it('keep text from moving the terminal, and read an export', async () => {
+    const file = scratch('reading.json');
+    writeFileSync(file, (await cli('export', reading.id)).stdout);
+    const [tree, prompt, missing] = await Promise.all([
+      cli('inspect', file),
+      cli('inspect', file, '--prompt', '5'),
+      cli('inspect', 'no-such-run'),
+    ]);
+    expect(prompt.stdout).toMatch(
+      /\[system\]\n +Read the pages\.\n\[user\]\n.*\\u001b\[2J\\u202e\n[^]*← page 4{400}\n\[reply\]\n +Read\./,
+    );
+    expect(tree.stdout).toContain('[5] model');
+    expect([...(tree.stdout + prompt.stdout)].filter((mark) => '\u001b\u202e'.includes(mark))).toEqual([]);
+    expect(missing).toMatchObject({ code: 1, stderr: expect.stringContaining('UnknownRun') });
+  });
+
+  it('write a page that works in a browser, with no request and no markup from a run', async () => {
+    const file = scratch('run.html');
+    expect((await cli('inspect', reading.id, '--html', file, '--app', oldApp)).code).toBe(0);
+    const executablePath =
+      process.env.CHROMIUM_PATH ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim();
+    const browser = await chromium.launch({ executablePath });
+    onTestFinished(() => browser.close());
+    const page = await browser.newPage();
+    const noticed: string[] = [];
+    page.on('request', (request) => noticed.push(request.url()));
+    page.on('pageerror', (error) => noticed.push(error.message));
+    await page.goto(pathToFileURL(file).href);
+
+    expect(await page.locator('#graph .node.visited').allTextContents()).toEqual(
+      expect.arrayContaining(['request', 'execute ×2', 'sendResults ×2']),
+    );
+    expect([await page.locator('.edge.taken').count(), await page.locator('.edge:not(.taken)').count()]).toEqual([
+      5, 1,
+    ]);
+    expect(await page.locator('#transcript .user pre').textContent()).toBe(HOSTILE);
+    await page.locator('#timeline button.tool').first().click();
+    expect(await page.locator('#transcript .result pre').textContent()).toBe('2'.repeat(400));
+    await page.locator('#graph [data-node=request]').click();
+    expect(await page.locator('#transcript .part b').allTextContents()).toEqual(['system', 'user', 'reply']);
+    expect([await page.locator('img').count(), noticed]).toEqual([0, [pathToFileURL(file).href]]);
+  });
+});
+
+describe('a history file', () => {
+  const text = readFileSync('test/histories/runs/failed.json', 'utf8');
+  const whole = JSON.parse(text);
+  const read = async (json: unknown) => importRun(typeof json === 'string' ? parseHistoryText(json, 'It') : json, 'It');
+  const foreign = whole.events.map((event: Record<string, object>) => {
+    const { activityTaskScheduledEventAttributes: scheduled, workflowPropertiesModifiedEventAttributes: memo } = event;
+    if (scheduled) return { ...event, activityTaskScheduledEventAttributes: { ...scheduled, input: undefined } };
+    return memo ? { ...event, workflowPropertiesModifiedEventAttributes: {} } : event;
+  });
+
+  it.each([
+    ['cut in its text', text.slice(0, 5000), 'InvalidHistory', /cut short/],
+    ['cut in its events', { ...whole, events: whole.events.slice(0, 9) }, 'InvalidHistory', /9 of \d+ events/],
+    ['with a gap', { events: whole.events.toSpliced(4, 1) }, 'InvalidHistory', /event 5 is missing/],
+    ['of other JSON', { name: 'package' }, 'InvalidHistory', /not a Temporal history/],
+    ['of another workflow', JSON.stringify({ events: foreign }), 'InvalidHistory', /not a Polder agent/],
+    ['from a newer Polder', { ...whole, polder: { ...whole.polder, format: 99 } }, 'UnsupportedFormat', /format 99/],
+  ])('%s is refused', async (_, json, code, message) => {
+    await expect(read(json)).rejects.toMatchObject({ code, message: expect.stringMatching(message) });
+  });
+
+  it('may list its events newest first', async () => {
+    expect((await read({ events: whole.events.toReversed() })).last.end?.failure?.node).toBe('buggy/bug');
+  });
+});
+
+it('inspects, reuses and exports through a codec', async () => {
+  const flip = async (payloads: Payload[]) =>
+    payloads.map((payload) => ({ ...payload, data: payload.data?.map((byte) => byte ^ 0x55) }));
+  const codec: PayloadCodec = { encode: flip, decode: flip };
+  const dataConverter = { payloadCodecs: [codec] };
+  const secret = await deploy(oldApp, randomUUID(), { dataConverter });
+  onTestFinished(() => secret.close());
+  const one = await new Case(() => secret).start('siblings');
+  await one.failAfterSibling();
+  const exported = await one.run.export();
+  expect(JSON.stringify(exported)).not.toContain('gate is down');
+  expect((await importRun(exported, 'It', dataConverter)).last.end?.failure?.message).toBe('gate is down');
+  await expect(importRun(exported, 'It')).rejects.toThrow(/cannot be decoded.*dataConverter/);
+  one.up('gate');
+  await one.run.resume();
+  await one.run.result();
+  expect(one.entries()).toEqual(['plan', 'pay', 'think', 'glance', 'done', 'after']);
+});

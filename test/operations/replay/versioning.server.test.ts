@@ -1,0 +1,37 @@
+import { randomUUID } from 'node:crypto';
+import { expect, it, onTestFinished } from 'vitest';
+import { checkOpenRuns } from '../../../src/operations/replay/open-runs.js';
+import { replayerFor } from '../../../src/operations/replay/replayer.js';
+import { Case, deploy, newApp, oldApp, until } from '../../support/cases.js';
+
+it('keeps a pinned run on its version through a rename, and the gate lets it be', async () => {
+  const [taskQueue, deploymentName] = [randomUUID(), randomUUID()];
+  async function release(folder: string, buildId: string) {
+    const app = await deploy(folder, taskQueue, {
+      workerDeploymentOptions: {
+        useWorkerVersioning: true,
+        version: { deploymentName, buildId },
+        defaultVersioningBehavior: 'PINNED',
+      },
+    });
+    onTestFinished(() => app.close());
+    const { workflowService } = app.client.client;
+    // The server learns of a version from its worker's first poll.
+    await until(() =>
+      workflowService
+        .setWorkerDeploymentCurrentVersion({ namespace: 'default', deploymentName, buildId })
+        .catch(() => false),
+    );
+    return app;
+  }
+  const app = await release(oldApp, 'one');
+  const one = await new Case(() => app).start('renamed');
+  const request = await one.request();
+  await release(newApp, 'two');
+  expect(await checkOpenRuns(app.client.client, taskQueue, await replayerFor(newApp))).toMatchObject({
+    pinned: [one.id],
+    broken: [],
+  });
+  await one.run.answer(request, 'yes');
+  expect(await one.run.result()).toBe(one.ledger);
+});

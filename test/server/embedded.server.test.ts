@@ -1,0 +1,79 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test, vi } from 'vitest';
+import { contactHolder, tryLock } from '../../src/server/holder-lock.js';
+import { tempFolder } from '../support/folders.js';
+import { polder, startPolder } from '../support/cli.js';
+import { appFolder, gateIn, processesOf } from '../cli/fixture.js';
+
+test('two commands share one server, which outlasts the first and goes with Ctrl-C of the last', async () => {
+  const dir = appFolder();
+  const gates = ['a', 'b'].map((name) => gateIn(dir, name));
+  const [first, second] = gates.map(({ input }, index) =>
+    startPolder([
+      'run',
+      'waits',
+      input,
+      '--id',
+      `run-${index}`,
+      '--task-queue',
+      `queue-${index}`,
+      '--json',
+      '--app',
+      dir,
+    ]),
+  );
+  const endedEarly = Promise.race([first.ended, second.ended]);
+  const bothReached = vi.waitUntil(() => gates.every((gate) => gate.reached()), { timeout: 60_000, interval: 100 });
+  expect(await Promise.race([bothReached, endedEarly])).toBe(true);
+  expect(processesOf(dir).filter((line) => line.includes('start-dev') && !line.includes('/bin/sh'))).toHaveLength(1);
+
+  gates[0].open();
+  expect(await first.ended).toMatchObject({
+    code: 0,
+    stdout: '{"id":"run-0","status":"completed","output":"through"}\n',
+    stderr: expect.stringContaining('noise from a tool'),
+  });
+
+  second.child.kill('SIGINT');
+  expect(await second.ended).toMatchObject({ code: 130, stdout: '', stderr: expect.stringContaining('stays open') });
+  expect(processesOf(dir).filter((line) => !line.includes('/bin/sh'))).toEqual([]);
+  expect(readFileSync(join(dir, '.polder/.gitignore'), 'utf8')).toBe('*\n');
+});
+
+test('a detached run is kept through SIGKILL of the command and of the keeper', async () => {
+  const dir = appFolder();
+  const gate = gateIn(dir);
+  const detach = ['run', 'waits', gate.input, '--detach', '--id', 'kept', '--app', dir];
+  expect(await polder(detach)).toMatchObject({ code: 0, stdout: 'kept\n' });
+
+  const worker = startPolder(['worker', '--app', dir]);
+  await expect.poll(gate.reached).toBe(true);
+  worker.child.kill('SIGKILL');
+  await expect.poll(() => processesOf(dir)).toEqual([]);
+
+  const bereft = startPolder(['worker', '--app', dir]);
+  await expect.poll(bereft.stderr).toContain('Worker ready');
+  process.kill(parseInt(processesOf(dir).find((line) => line.includes('keeper.js'))!), 'SIGKILL');
+  expect(await bereft.ended).toMatchObject({ code: 1, stderr: expect.stringContaining('ServerUnavailable') });
+  await expect.poll(() => processesOf(dir)).toEqual([]);
+
+  expect(await polder(detach)).toMatchObject({ code: 1, stderr: expect.stringMatching(/^RunOpen/) });
+});
+
+test('one of many takes a lock, and a record whose port another process has is stale', async () => {
+  const dir = tempFolder();
+  const lock = join(dir, 'lock');
+  const unlocks = await Promise.all([1, 2, 3, 4].map(() => tryLock(lock, (socket) => socket.end())));
+  expect(unlocks.filter(Boolean)).toHaveLength(1);
+  const holder = (await contactHolder(lock))!;
+
+  const stale = join(dir, 'stale');
+  mkdirSync(stale);
+  writeFileSync(join(stale, `${process.pid}-${holder.remotePort}-before-a-reboot`), '');
+  holder.destroy();
+  expect(await contactHolder(stale)).toBeUndefined();
+  unlocks.push(await tryLock(stale, () => undefined));
+  expect(unlocks.at(-1)).toBeDefined();
+  for (const unlock of unlocks) unlock?.();
+});
