@@ -1,13 +1,13 @@
 import { fileURLToPath } from 'node:url';
-import { defineConfig } from 'vitest/config';
+import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
 
 const src = fileURLToPath(new URL('src', import.meta.url));
+const dist = fileURLToPath(new URL('dist', import.meta.url));
 const SERVER_TESTS = 'test/**/*.server.test.ts';
 const SLOW_TESTS = 'test/**/*.slow.test.ts';
-// Vitest runs a project's global setup only if one of its files is selected.
-const globalSetup = 'test/support/global-setup.ts';
 
-export default defineConfig({
+const unit: TestProjectInlineConfiguration = {
+  extends: true,
   resolve: {
     alias: [
       { find: /^polder$/, replacement: `${src}/index.ts` },
@@ -15,15 +15,46 @@ export default defineConfig({
     ],
   },
   test: {
+    name: 'unit',
+    include: ['test/**/*.test.ts'],
+    exclude: [SERVER_TESTS, SLOW_TESTS],
+    // Loading src/ anew for each file would take as long as the tests do.
+    isolate: false,
+    unstubEnvs: true,
+  },
+};
+
+/**
+ * These tests import the build, also where they name a file of src/. Their workers and the commands that they
+ * start then run the same code, and share each app's bundle, which takes seconds to make.
+ */
+function onServer(name: string, files: string): TestProjectInlineConfiguration {
+  return {
+    extends: true,
+    resolve: {
+      alias: [
+        { find: /^polder$/, replacement: `${dist}/index.js` },
+        { find: /^polder\/(.+)$/, replacement: `${dist}/$1.js` },
+        { find: /^(?:\.\.\/)+src\//, replacement: `${dist}/` },
+      ],
+    },
+    test: {
+      name,
+      include: [files],
+      // Vitest runs these only if one of the project's files is selected.
+      globalSetup: ['test/support/build.ts', 'test/support/suite-server.ts'],
+      server: { deps: { external: [dist] } },
+    },
+  };
+}
+
+export default defineConfig({
+  test: {
     setupFiles: 'test/support/setup.ts',
     maxWorkers: 2,
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 60_000, interval: 100 } },
-    projects: [
-      { extends: true, test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: [SERVER_TESTS, SLOW_TESTS] } },
-      { extends: true, test: { name: 'server', include: [SERVER_TESTS], globalSetup } },
-      { extends: true, test: { name: 'slow', include: [SLOW_TESTS], globalSetup } },
-    ],
+    projects: [unit, onServer('server', SERVER_TESTS), onServer('slow', SLOW_TESTS)],
   },
 });

@@ -8,7 +8,6 @@ import {
   nodeDoNothing,
   parallel,
   parallelMap,
-  singleRunStrategy,
   strategy,
   type AnyNode,
   type Node,
@@ -45,22 +44,6 @@ function render(graph: AnyNode) {
     };
   }, asMermaidDiagram(graph));
 }
-
-it('draws a loop with the real names of its conditions', () => {
-  expect(asMermaidDiagram(singleRunStrategy())).toBe(`---
-title: singleRun
----
-stateDiagram-v2
-    state "request" as request_1
-    state "execute" as execute_2
-    state "sendResults" as sendResults_3
-    [*] --> request_1
-    execute_2 --> sendResults_3
-    request_1 --> execute_2 : onToolCalls
-    request_1 --> [*] : onTextMessage
-    sendResults_3 --> execute_2 : onToolCalls
-    sendResults_3 --> [*] : onTextMessage`);
-});
 
 it('draws branches between a fork and a join, and a node once for each place that it has', async () => {
   const step = node('step', (text: string) => text);

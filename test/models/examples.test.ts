@@ -3,13 +3,15 @@ import { join } from 'node:path';
 import type { Agent } from 'polder';
 import { runInMemory } from 'polder/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { createGateway } from '../../src/models/create-gateway.js';
 import { askDemo } from '../../src/models/demo.js';
 import type { ModelGateway } from '../../src/models/gateway.js';
 import { loadConfig } from '../../src/app/load-config.js';
 import type { PolderConfig } from '../../src/config.js';
 import type { AssistantMessage } from '../../src/prompt/messages.js';
 import { projectRoot } from '../support/folders.js';
-import { DIALECTS, provider } from './support.js';
+import { startStandIn } from '../support/stand-in.js';
+import { DIALECTS } from './support.js';
 
 const examples = readdirSync(join(projectRoot, 'examples')).filter((name) =>
   existsSync(join(projectRoot, 'examples', name, 'sample.json')),
@@ -25,13 +27,18 @@ describe.each(examples)('the example %s', (name) => {
     config = await loadConfig(dir);
   });
 
-  it.each(DIALECTS)('runs on %s with no request refused', async (model) => {
+  // Some examples' tools take their time.
+  it.concurrent.for(DIALECTS)('runs on %s with no request refused', async (model, { onTestFinished }) => {
     // The stand-in says what the example's demo would, and finds it by a ticket in the request.
     const canned: AssistantMessage[] = [];
-    const { gateway, requests } = await provider(({ body }) => {
-      const { text, toolCalls } = canned[body.ticket]!;
-      return { text, toolCalls: [...toolCalls], reasoning: 'I think.' };
+    const { env, requests, close } = await startStandIn({
+      reply({ body }) {
+        const { text, toolCalls } = canned[body.ticket]!;
+        return { text, toolCalls: [...toolCalls], reasoning: 'I think.' };
+      },
     });
+    onTestFinished(close);
+    const gateway = createGateway({}, env);
     const overridden: ModelGateway = {
       async complete(request, attempt) {
         const ticket = canned.push(await askDemo(config.demo, request, { ...attempt, onDelta: () => undefined })) - 1;

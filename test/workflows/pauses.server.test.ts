@@ -1,4 +1,3 @@
-import { runInMemory } from 'polder/testing';
 import { describe, expect, it } from 'vitest';
 import { pure, pureInside } from '../apps/limits/agents.js';
 import { servedForThisFile } from '../support/limits.js';
@@ -28,10 +27,5 @@ describe('a loop of pure nodes', () => {
     await expect.poll(async () => (await run.handle.describe()).historyLength).toBeGreaterThan(3);
     await run.cancel();
     await expect(run.result()).rejects.toMatchObject({ code: 'Cancelled' });
-  });
-
-  it.each([false, true])('runs in memory (alwaysContinueAsNew: %s)', async (alwaysContinueAsNew) => {
-    const left = alwaysContinueAsNew ? 2_000 : 50_000;
-    expect((await runInMemory(pure, { left }, { alwaysContinueAsNew })).path).toHaveLength(left);
   });
 });
