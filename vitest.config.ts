@@ -43,7 +43,8 @@ function onServer(name: string, files: string): TestProjectInlineConfiguration {
       include: [files],
       // Vitest runs these only if one of the project's files is selected.
       globalSetup: ['test/support/build.ts', 'test/support/suite-server.ts'],
-      server: { deps: { external: [dist] } },
+      // Node loads the build itself, which is faster than through Vite.
+      server: { deps: { external: [/\/dist\/.*\.js$/] } },
     },
   };
 }

@@ -1,9 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-// From the built package, so that these replays and the fresh processes share each bundle.
-import { importRun } from '../../dist/record/history-file.js';
-import { replayRun } from '../../dist/operations/replay/replay.js';
-import { replayerFor } from '../../dist/operations/replay/replayer.js';
+import { importRun } from '../../src/record/history-file.js';
+import { replayRun } from '../../src/operations/replay/replay.js';
+import { replayerFor } from '../../src/operations/replay/replayer.js';
 import '../support/apps.js';
 import { polder } from '../support/cli.js';
 import { appOf } from './recorded.js';
