@@ -1,8 +1,8 @@
 // Bundling takes seconds, and most commands bundle code that has not changed since the last.
-import { randomUUID } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync, type Stats } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, type Stats } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { hashJson } from '../core/hash.js';
+import { replaceFile } from '../host/files.js';
 import { cacheFolder } from '../host/own-files.js';
 
 const KEPT_BUNDLES = 40;
@@ -62,10 +62,8 @@ export class BundleCache {
     const entry: Entry = { inputs: found.map(([path, stats]) => [path, stampOf(stats)]), code };
     try {
       const { file } = this;
-      const draft = `${file}.${randomUUID()}`;
       mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-      writeFileSync(draft, JSON.stringify(entry));
-      renameSync(draft, file);
+      replaceFile(file, JSON.stringify(entry));
       prune(dirname(file));
     } catch {
       return;

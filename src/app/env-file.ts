@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { AgentError, messageOf } from '../core/failure.js';
-import { encodingOf } from '../host/text-encoding.js';
+import { decodeText } from '../host/files.js';
 import dotenv from 'dotenv';
 
 /** What each file has put into the environment, which a later reading of it may change. */
@@ -12,8 +12,7 @@ function readEnvFile(file: string): Record<string, string> {
   try {
     const found = statSync(file, { throwIfNoEntry: false });
     if (!found || found.isDirectory()) return {};
-    const bytes = readFileSync(file);
-    return dotenv.parse(new TextDecoder(encodingOf(bytes)).decode(bytes));
+    return dotenv.parse(decodeText(readFileSync(file)));
   } catch (error) {
     throw new AgentError('InvalidConfig', `${file} cannot be read: ${messageOf(error)}. Check its permissions.`);
   }

@@ -1,7 +1,7 @@
 import { Runtime, type ReplayWorkerOptions, type WorkerOptions } from '@temporalio/worker';
 import { createActivities } from '../activities/activities.js';
 import type { ToolDependencies } from '../core/tool.js';
-import { defaultTaskQueue } from '../host/connect.js';
+import { chooseTaskQueue } from '../host/connect.js';
 import { connectionsOf } from '../mcp/mcp-server.js';
 import { createGateway } from '../models/create-gateway.js';
 import type { ModelGateway } from '../models/gateway.js';
@@ -75,7 +75,7 @@ export async function workerOptionsFor(
     () => (ownDependencies as Partial<AsyncDisposable> | undefined)?.[Symbol.asyncDispose]?.(),
   ];
   return combined(options, {
-    taskQueue: options.taskQueue ?? defaultTaskQueue(),
+    taskQueue: chooseTaskQueue(given.taskQueue, config.worker?.taskQueue),
     activities,
     plugins: [cleanUpPlugin(cleanUps, logger)],
     ...(telemetry && { sinks: telemetry.sinks, interceptors: { activity: [telemetry.interceptor] } }),

@@ -1,7 +1,5 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { PolderConfig } from '../config.js';
-import { defaultTaskQueue } from '../host/connect.js';
 import type { ServerOptions } from '../server/embedded-server.js';
 import { findTemporal } from '../server/find-temporal.js';
 import { leaseServer, type ServerLease } from '../server/lease.js';
@@ -9,10 +7,6 @@ import type { CommonOptions } from './command.js';
 import { UsageError } from './exit.js';
 import { interruptSignal, unlessInterrupted } from './interrupt.js';
 import { printNote } from './output.js';
-
-export function taskQueueOf(options: CommonOptions, config: PolderConfig): string {
-  return options.taskQueue ?? (process.env.POLDER_TASK_QUEUE || config.worker?.taskQueue) ?? defaultTaskQueue();
-}
 
 /** The embedded server of the app's folder. Ctrl-C ends an installation, and lets a start finish. */
 export async function leaseEmbedded(

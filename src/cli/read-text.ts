@@ -3,12 +3,12 @@ import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { buffer } from 'node:stream/consumers';
 import { messageOf } from '../core/failure.js';
-import { encodingOf } from '../host/text-encoding.js';
+import { decodeText } from '../host/files.js';
 import { UsageError } from './exit.js';
 
 function decode(bytes: Uint8Array, source: string): string {
   try {
-    const text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
+    const text = decodeText(bytes, { fatal: true });
     if (!text.includes('\0')) return text;
   } catch {
     // Refused below, with binary data.

@@ -1,8 +1,8 @@
 import { loadConfig } from '../app/load-config.js';
 import { AgentClient } from '../client/agent-client.js';
-import { connectClient, serverTarget } from '../host/connect.js';
+import { chooseTaskQueue, connectClient, serverTarget } from '../host/connect.js';
 import { joinServer, type ServerLease } from '../server/lease.js';
-import { leaseEmbedded, serverLoss, taskQueueOf } from './choose-server.js';
+import { leaseEmbedded, serverLoss } from './choose-server.js';
 import { commandLine } from './command-line.js';
 import type { CommonOptions } from './command.js';
 import { unlessInterrupted } from './interrupt.js';
@@ -16,7 +16,7 @@ export async function runSession<T>(
   use: (session: Session) => Promise<T>,
 ): Promise<T> {
   const config = needs.app?.config ?? (await loadConfig(options.app));
-  const taskQueue = taskQueueOf(options, config);
+  const taskQueue = chooseTaskQueue(options.taskQueue, config.worker?.taskQueue);
   const configured = serverTarget();
   const workers = new SessionWorkers(options, needs);
   const cutShort = new AbortController();

@@ -11,7 +11,7 @@ import { UPDATE } from '../format/names.js';
 import type { InboxMessage, MessageReceipt } from '../format/people.js';
 import type { StartOptions } from '../format/workflow.js';
 import type { Agent } from '../graph/agent-definition.js';
-import { connectClient, defaultTaskQueue, serverTarget } from '../host/connect.js';
+import { chooseTaskQueue, connectClient, serverTarget } from '../host/connect.js';
 import type { ModelId } from '../prompt/messages.js';
 import { GRPC, grpcStatus } from '../record/histories.js';
 import { listRuns, type ListOptions, type RunSummary } from '../record/list-runs.js';
@@ -79,7 +79,7 @@ export class AgentClient {
 
   constructor(options: AgentClientOptions & { client: Client }) {
     this.client = options.client;
-    this.taskQueue = options.taskQueue ?? defaultTaskQueue();
+    this.taskQueue = chooseTaskQueue(options.taskQueue);
     this.workerTimeoutMs = toMilliseconds(options.workerTimeout ?? DEFAULT_WORKER_TIMEOUT_MS, 'workerTimeout');
   }
 

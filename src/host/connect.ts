@@ -38,8 +38,9 @@ export function serverTarget(address?: string): ServerTarget {
   }
 }
 
-export function defaultTaskQueue(): string {
-  return process.env.POLDER_TASK_QUEUE || DEFAULT_TASK_QUEUE;
+/** The one rule for commands, workers and clients. With two, `polder run` would start runs that no worker polls for. */
+export function chooseTaskQueue(given: string | undefined, fromConfig?: string): string {
+  return given ?? (process.env.POLDER_TASK_QUEUE || fromConfig) ?? DEFAULT_TASK_QUEUE;
 }
 
 export function serverUnavailable({ connectionOptions }: ServerTarget, cause: unknown): AgentError {

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Tool } from '@modelcontextprotocol/client';
 import { AgentError } from '../core/failure.js';
-import { replaceFile } from '../host/replace-file.js';
+import { decodeText, replaceFile } from '../host/files.js';
 import { closeClient, openClient, reasonOf } from './open-client.js';
 import { withoutSecrets, type McpServerSettings } from './settings.js';
 import { exportName, planTools, recipeIn, toolFileSource, type Recipe } from './tool-file.js';
@@ -47,7 +47,7 @@ export async function generateToolFile(options: {
   const file = join(dir, `${options.name}.tools.ts`);
   // A new .ts file would hide a .js file of the same name.
   const found = [file, file.replace(/ts$/, 'js')].find((path) => existsSync(path));
-  const before = found === file && statSync(file).isFile() ? readFileSync(file, 'utf8') : undefined;
+  const before = found === file && statSync(file).isFile() ? decodeText(readFileSync(file)) : undefined;
   const earlier = recipeIn(before ?? '');
   if (found && !earlier) {
     throw new AgentError(
@@ -58,7 +58,7 @@ export async function generateToolFile(options: {
   const recipe = options.recipe(earlier);
   const tools = planTools(recipe, await listTools(recipe.server, dir));
   const source = toolFileSource(recipe, tools);
-  const changed = source !== before?.replace(/^\ufeff/, '').replaceAll('\r\n', '\n');
+  const changed = source !== before?.replaceAll('\r\n', '\n');
   if (changed && !options.check) replaceFile(file, source);
   return {
     file,

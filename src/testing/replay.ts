@@ -1,15 +1,16 @@
 import { readFile } from 'node:fs/promises';
 import { AgentError, messageOf } from '../core/failure.js';
+import { decodeText } from '../host/files.js';
 import { replayRun } from '../operations/replay/replay.js';
 import { replayerFor } from '../operations/replay/replayer.js';
 import type { ReplayReport } from '../operations/replay/report.js';
 import { importRun, parseHistoryText } from '../record/history-file.js';
 
 async function readHistory(file: string | URL): Promise<unknown> {
-  const text = await readFile(file, 'utf8').catch((error: unknown) => {
+  const bytes = await readFile(file).catch((error: unknown) => {
     throw new AgentError('InvalidHistory', `The history cannot be read: ${messageOf(error)}. Check the path.`);
   });
-  return parseHistoryText(text, `The file "${String(file)}"`);
+  return parseHistoryText(decodeText(bytes), `The file "${String(file)}"`);
 }
 
 /**

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { formatBytes } from '../../core/text.js';
-import { replaceFile } from '../../host/replace-file.js';
+import { replaceFile } from '../../host/files.js';
 import { defineCommand, notEmpty, type CommonOptions } from '../command.js';
 import { UsageError } from '../exit.js';
 import { printJson, printResult } from '../output.js';

@@ -5,12 +5,12 @@ import { printJson, printNote } from '../output.js';
 
 async function serve(options: CommonOptions & { bundle?: string }): Promise<void> {
   const { loadApp } = await import('../../app/load-app.js');
-  const { serverTarget } = await import('../../host/connect.js');
-  const { leaseEmbedded, serverLoss, taskQueueOf } = await import('../choose-server.js');
+  const { chooseTaskQueue, serverTarget } = await import('../../host/connect.js');
+  const { leaseEmbedded, serverLoss } = await import('../choose-server.js');
   const { prepareWorker, startWorker } = await import('../command-worker.js');
   const app = await loadApp(options.app);
   const configured = serverTarget();
-  const taskQueue = taskQueueOf(options, app.config);
+  const taskQueue = chooseTaskQueue(options.taskQueue, app.config.worker?.taskQueue);
   const prepared = await prepareWorker(app, taskQueue, 'WARN', options.bundle);
   const lease = configured.configured ? undefined : await leaseEmbedded(options);
   try {

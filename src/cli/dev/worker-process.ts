@@ -1,7 +1,6 @@
 // The worker of `polder dev`. A process of its own, so that a reload leaves no old module, pool or timer.
 import { loadApp } from '../../app/load-app.js';
-import { serverTarget } from '../../host/connect.js';
-import { taskQueueOf } from '../choose-server.js';
+import { chooseTaskQueue, serverTarget } from '../../host/connect.js';
 import { prepareWorker, startWorker, type CommandWorker } from '../command-worker.js';
 import { failureFrom } from '../exit.js';
 import { reserveStdout } from '../output.js';
@@ -24,7 +23,7 @@ process.on('message', () => {
 
 try {
   const app = await loadApp(options.app);
-  const taskQueue = taskQueueOf(options, app.config);
+  const taskQueue = chooseTaskQueue(options.taskQueue, app.config.worker?.taskQueue);
   worker = await startWorker(await prepareWorker(app, taskQueue, 'WARN'), serverTarget(address));
   await tell({ ready: { taskQueue, agents: [...app.agents.keys()] } });
   await worker.running;

@@ -1,6 +1,5 @@
-// The providers' SDKs, loaded at first use. They get every setting from here, so that they read none from process.env.
+// The providers' SDKs, loaded at first use. They get every setting from here, so that none comes from process.env.
 import type Anthropic from '@anthropic-ai/sdk';
-import type { ClientOptions } from '@anthropic-ai/sdk';
 import { LONGEST_TIMER_MS } from '../../core/duration.js';
 import type { Endpoint } from '../adapter.js';
 import type OpenAI from 'openai';
@@ -29,34 +28,38 @@ function perEndpoint<T>(create: (endpoint: Endpoint) => Promise<T>): (endpoint: 
   };
 }
 
+/**
+ * Each SDK adds the `Name: value` lines of a variable to all that it sends, so the token of a company's OpenAI proxy
+ * would also go to DeepSeek. No option turns that off, but `defaultHeaders` wins over the variable, name by name.
+ */
+function headerNamesIn(variable: string): string[] {
+  const lines = (process.env[variable] ?? '').split('\n').filter((line) => line.includes(':'));
+  return lines.map((line) => line.slice(0, line.indexOf(':')).trim());
+}
+
 export const openAiClient: (endpoint: Endpoint) => Promise<OpenAI> = perEndpoint(async (endpoint) => {
   const sdk = await import('openai');
   class Client extends sdk.OpenAI {
-    constructor() {
-      const unset = { adminAPIKey: null, organization: null, project: null, webhookSecret: null };
-      super({ ...commonOptions(endpoint), ...unset, baseURL: endpoint.baseUrl });
-      // In place of those from OPENAI_CUSTOM_HEADERS.
-      this._options.defaultHeaders = endpoint.headers;
-    }
-
     /** The SDK keeps only a body's `error` field, which Gemini's and vLLM's bodies lack. */
     protected override makeStatusError(status: number, body: object, text: string | undefined, headers: Headers) {
       return new sdk.APIError(status, body, text, headers);
     }
   }
-  return new Client();
+  const options = commonOptions(endpoint);
+  const unset = { adminAPIKey: null, organization: null, project: null, webhookSecret: null };
+  // Null also removes the SDK's own header of that name, so the key is given again.
+  const removed = Object.fromEntries(headerNamesIn('OPENAI_CUSTOM_HEADERS').map((name) => [name.toLowerCase(), null]));
+  const defaultHeaders = { ...removed, authorization: `Bearer ${options.apiKey}`, ...endpoint.headers };
+  return new Client({ ...options, ...unset, defaultHeaders, baseURL: endpoint.baseUrl });
 });
 
 export const anthropicClient: (endpoint: Endpoint) => Promise<Anthropic> = perEndpoint(async (endpoint) => {
   const sdk = await import('@anthropic-ai/sdk');
-  class Client extends sdk.Anthropic {
-    constructor() {
-      const unset = { webhookKey: null, streamIdleTimeout: null, openTelemetry: false } as const;
-      // The SDK adds the version itself.
-      super({ ...commonOptions(endpoint), ...unset, baseURL: endpoint.baseUrl.replace(/\/v1$/, '') });
-      // In place of those from ANTHROPIC_CUSTOM_HEADERS. This SDK's types hide the field.
-      (this as unknown as { _options: ClientOptions })._options.defaultHeaders = endpoint.headers;
-    }
-  }
-  return new Client();
+  const unset = { webhookKey: null, streamIdleTimeout: null, openTelemetry: false } as const;
+  // Undefined leaves the SDK's own header of that name, such as `anthropic-version`, as it is.
+  const ignored = Object.fromEntries(headerNamesIn('ANTHROPIC_CUSTOM_HEADERS').map((name) => [name, undefined]));
+  const defaultHeaders = { ...ignored, ...endpoint.headers };
+  // The SDK adds the version itself.
+  const baseURL = endpoint.baseUrl.replace(/\/v1$/, '');
+  return new sdk.Anthropic({ ...commonOptions(endpoint), ...unset, defaultHeaders, baseURL });
 });
