@@ -1,11 +1,10 @@
 // Worker side: serves an app's agents and tools.
 import type { Worker, WorkerPlugin } from '@temporalio/worker';
-import { refuseInvalidApp } from './app/check-app.js';
 import { bundleApp } from './app/bundle.js';
+import { refuseInvalidApp } from './app/check-app.js';
 import { loadApp } from './app/load-app.js';
-import { connectedWorker } from './app/start-worker.js';
 import { bundleOptionsOf } from './app/worker-bundle.js';
-import { replayOptionsFor, workerOptionsFor } from './app/worker-options.js';
+import { connectedWorker, replayOptionsFor, workerOptionsFor } from './app/worker-options.js';
 import { workerSettings, type AppSettings, type AppWorkerOptions } from './app/worker-settings.js';
 
 export type { AppSettings, AppWorkerOptions };

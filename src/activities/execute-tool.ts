@@ -1,4 +1,5 @@
 // One execution of a tool: validation, timeout and errors. It knows nothing of Temporal.
+import { untilAborted } from '../core/awaitable.js';
 import { formatDuration, LONGEST_TIMER_MS } from '../core/duration.js';
 import { AgentError, failed, messageOf, type Result } from '../core/failure.js';
 import { jsonBytes, type Json } from '../core/json.js';
@@ -45,22 +46,6 @@ export async function needsApproval(tool: RunnableTool, args: Json): Promise<Res
     return { ok: true, value: typeof rule === 'function' ? (await rule(parsed.value)) !== false : rule };
   } catch (error) {
     return failed('ToolFailed', `"${tool.name}" was not run, because its needsApproval threw: ${messageOf(error)}`);
-  }
-}
-
-/** Settles with the tool, or after the abort if the tool does not heed it. */
-async function untilAborted(running: Promise<unknown>, signal: AbortSignal, graceMs: number): Promise<unknown> {
-  let timer: NodeJS.Timeout | undefined;
-  let giveUp = (): void => undefined;
-  const abandoned = new Promise<never>((_resolve, reject) => {
-    giveUp = () => (timer = setTimeout(() => reject(signal.reason as Error), graceMs));
-  });
-  signal.addEventListener('abort', giveUp);
-  try {
-    return await Promise.race([running, abandoned]);
-  } finally {
-    signal.removeEventListener('abort', giveUp);
-    clearTimeout(timer);
   }
 }
 

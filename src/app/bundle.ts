@@ -26,7 +26,8 @@ const ENTRY = ownModule('workflows/bundle-entry');
 
 function entrySource(app: App, options: AppBundleOptions): string {
   const load = (file: string): string => `require(${JSON.stringify(file)})`;
-  const host = options.workflowsPath ? load(options.workflowsPath) : options.shared ? '{}' : 'undefined';
+  const noWorkflows = options.shared ? '{}' : 'undefined';
+  const host = options.workflowsPath ? load(options.workflowsPath) : noWorkflows;
   const manifest = JSON.stringify(manifestOf(app, options));
   return `module.exports = ${load(ownModule('workflows/exported-workflows'))}.exportedWorkflows(${manifest}, () => ${load(app.agentsFile)}, ${host});`;
 }
@@ -101,7 +102,7 @@ export async function bundleApp(app: App, options: AppBundleOptions = {}): Promi
     for (const path of [...compilation.fileDependencies, ...compilation.missingDependencies]) inputs.add(path);
   });
   const { webpackConfigHook = (config) => config } = options;
-  const outcome = await bundleQuietly({
+  const built = await bundleQuietly({
     logger: new DefaultLogger('ERROR', () => undefined),
     ...options,
     workflowsPath: ENTRY,
@@ -111,9 +112,9 @@ export async function bundleApp(app: App, options: AppBundleOptions = {}): Promi
   }).catch((error: unknown) => ({ error }));
   const found = problems.list();
   if (found.length > 0) throw new AgentError('InvalidApp', found.join('\n'));
-  if ('error' in outcome)
-    throw new AgentError('InvalidApp', `The workflow code could not be bundled: ${messageOf(outcome.error)}`);
-  tryBundle(outcome.code, app.dir);
-  cache?.write(outcome.code, [...inputs]);
-  return { code: outcome.code };
+  if ('error' in built)
+    throw new AgentError('InvalidApp', `The workflow code could not be bundled: ${messageOf(built.error)}`);
+  tryBundle(built.code, app.dir);
+  cache?.write(built.code, [...inputs]);
+  return { code: built.code };
 }

@@ -1,11 +1,11 @@
 // Everything that can be known to be wrong before a run.
+import { authorFrame } from '../core/stack.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import { checkDataFlow } from '../graph/data-flow/check.js';
 import type { GraphNode } from '../graph/node.js';
 import { isTool, type AnyTool } from '../graph/tool.js';
 import { refuseProblems, structuralProblems, type GraphProblem } from '../graph/validate.js';
 import { everyNode } from '../graph/walk.js';
-import { authorFrame } from '../interpreter/blame.js';
 import type { App } from './load-app.js';
 
 export interface AppReport {

@@ -1,13 +1,13 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { relative } from 'node:path';
+import { relative, resolve } from 'node:path';
 import type { RunnableTool } from '../activities/execute-tool.js';
 import type { PolderConfig } from '../config.js';
 import { AgentError } from '../core/failure.js';
+import { authorFrame } from '../core/stack.js';
 import { agentDefinition, isAgent, unknownAgent, type AgentDefinition } from '../graph/agent-definition.js';
-import { authorFrame } from '../interpreter/blame.js';
-import { findAppFiles, isNamedForTools, type AppFiles } from './app-files.js';
-import { createImporter, type ModuleExports } from './import-modules.js';
-import { loadConfig } from './load-config.js';
+import { findAppFiles, findModule, isNamedForTools, type AppFiles } from './app-files.js';
+import { loadEnvFile } from './env-file.js';
+import { createImporter, type Importer, type ModuleExports } from './import-modules.js';
 import { toolsIn } from './tool-exports.js';
 
 /** An app as Node sees it, with its tools' code. */
@@ -69,4 +69,14 @@ export function agentNamed(app: App, name: string): AgentDefinition {
   const found = app.agents.get(name);
   if (!found) throw unknownAgent(name, [...app.agents.keys()]);
   return found;
+}
+
+/** The folder's polder.config.ts. It needs no app beside it. */
+export async function loadConfig(dir: string, importer?: Importer): Promise<PolderConfig> {
+  loadEnvFile(dir);
+  const file = findModule(resolve(dir), 'polder.config');
+  if (!file) return {};
+  const { default: config } = await (importer ?? (await createImporter(resolve(dir))))(file);
+  if (typeof config === 'object' && config !== null) return config;
+  throw new AgentError('InvalidConfig', `${file} has no configuration. Write: export default defineConfig({ … }).`);
 }

@@ -1,8 +1,9 @@
 // Loads a bundle as a run would, before any run depends on it.
 import { SourceMap, type SourceMapPayload } from 'node:module';
-import { relative } from 'node:path';
+import { relative, sep } from 'node:path';
 import { injectGlobals } from '@temporalio/worker/lib/workflow/vm-shared';
 import { AgentError, messageOf } from '../core/failure.js';
+import { isAuthorsFile } from '../core/stack.js';
 import { BUNDLE_REPORT, type BundleManifest, type BundleReport } from '../format/bundle.js';
 import { packageRoot } from '../host/own-files.js';
 import vm from 'node:vm';
@@ -45,8 +46,7 @@ function placeOf(thrown: unknown, code: string, dir: string): string | undefined
     const entry = sources.findEntry(Number(line) - 1, Number(column) - 1);
     if (!('originalSource' in entry)) continue;
     const file = entry.originalSource;
-    const isOwn = /^(src|dist)[/\\]/.test(relative(packageRoot, file));
-    if (!isOwn && !/node_modules|^webpack/.test(file)) return `${relative(dir, file)}:${entry.originalLine + 1}`;
+    if (isAuthorsFile(file, packageRoot + sep)) return `${relative(dir, file)}:${entry.originalLine + 1}`;
   }
   return undefined;
 }

@@ -1,13 +1,21 @@
-import { Runtime, type ReplayWorkerOptions, type WorkerOptions } from '@temporalio/worker';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Logger } from '@temporalio/common';
+import {
+  NativeConnection,
+  Runtime,
+  Worker,
+  type ReplayWorkerOptions,
+  type WorkerOptions,
+  type WorkerPlugin,
+} from '@temporalio/worker';
 import { createActivities } from '../activities/activities.js';
 import type { ToolDependencies } from '../core/tool.js';
-import { chooseTaskQueue } from '../host/connect.js';
+import { chooseTaskQueue, serverTarget, serverUnavailable, type ServerTarget } from '../host/connect.js';
 import { connectionsOf } from '../mcp/mcp-server.js';
 import { createGateway } from '../models/create-gateway.js';
 import type { ModelGateway } from '../models/gateway.js';
 import type { Telemetry } from '../telemetry/telemetry.js';
 import { refuseInvalidApp } from './check-app.js';
-import { cleanUpPlugin } from './clean-up.js';
 import type { App } from './load-app.js';
 import { workerBundle } from './worker-bundle.js';
 import {
@@ -92,4 +100,49 @@ export async function replayOptionsFor(
   const { workflowBundle, dataConverter, interceptors, sinks, plugins } = await bundled(app, settings, shared);
   const { workflowsPath, bundlerOptions, dependencies, telemetry, hooks, ...options } = given;
   return { ...options, workflowBundle, dataConverter, interceptors, sinks, plugins };
+}
+
+/** A worker on the given connection, or else on one of its own, which it closes when it has run. */
+export async function connectedWorker(options: WorkerOptions, target?: ServerTarget): Promise<Worker> {
+  if (options.connection) return Worker.create(options);
+  const server = target ?? serverTarget();
+  const connection = await NativeConnection.connect(server.connectionOptions).catch((error: unknown) => {
+    throw serverUnavailable(server, error);
+  });
+  try {
+    const runWorker = (worker: Worker, next: (worker: Worker) => Promise<void>): Promise<void> =>
+      next(worker).finally(() => connection.close());
+    const plugins = [...(options.plugins ?? []), { name: 'polder.connection', runWorker }];
+    return await Worker.create({ ...options, namespace: options.namespace ?? server.namespace, connection, plugins });
+  } catch (error) {
+    await connection.close();
+    throw error;
+  }
+}
+
+/** An exporter or a hook that never answers must not hold up a deploy. */
+const PATIENCE_MS = 10_000;
+
+/** Runs the jobs once the worker has stopped. Their errors are logged. */
+function cleanUpPlugin(jobs: readonly (() => unknown)[], logger: Logger): WorkerPlugin {
+  async function attempt(job: () => unknown): Promise<void> {
+    try {
+      await job();
+    } catch (error) {
+      logger.warn('Cleaning up after the worker failed.', { error });
+    }
+  }
+
+  return {
+    name: 'polder.cleanUp',
+    async runWorker(worker, next) {
+      try {
+        await next(worker);
+      } finally {
+        const done = new AbortController();
+        await Promise.race([Promise.all(jobs.map(attempt)), delay(PATIENCE_MS, undefined, { signal: done.signal })]);
+        done.abort();
+      }
+    },
+  };
 }

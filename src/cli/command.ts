@@ -1,5 +1,6 @@
-import { Command, InvalidArgumentError, Option, type OutputConfiguration } from 'commander';
-import { terminalLine } from './terminal-text.js';
+// What all commands have in common: their options, and how a user types one.
+import { resolve } from 'node:path';
+import { shellWord } from './terminal/output.js';
 
 /** What every command's action gets among its options. */
 export interface CommonOptions {
@@ -8,33 +9,23 @@ export interface CommonOptions {
   json: boolean;
 }
 
-/** Parses the value of an option that an unset shell variable could leave empty. */
-export function notEmpty(value: string): string {
-  if (value.trim() === '') throw new InvalidArgumentError('It must not be empty.');
-  return value;
+/** The one that started this command, if any did. */
+export function packageManager(): string | undefined {
+  return process.env.npm_config_user_agent?.split('/')[0];
 }
 
-export function oneLineErrors(command: string): OutputConfiguration {
-  return { outputError: (text, write) => write(`${terminalLine(text)} (see "${command} --help")\n`) };
+/** Whoever came through a package manager has no `polder` on PATH. */
+function launcher(): string {
+  const manager = packageManager();
+  if (manager === undefined) return 'polder';
+  return manager === 'npm' ? 'npx polder' : `${manager} exec polder`;
 }
 
-/**
- * A command with the common options. `polder --help` loads every command's file, so a file imports
- * Temporal, and whatever leads to it, inside its action.
- */
-export function defineCommand(name: string, description: string): Command {
-  return new Command(name)
-    .description(description)
-    .exitOverride()
-    .configureOutput(oneLineErrors(`polder ${name}`))
-    .optionsGroup('Common options:')
-    .option('--app <dir>', "the app's folder", notEmpty, '.')
-    .option('--task-queue <name>', 'the task queue (default: POLDER_TASK_QUEUE, or "polder")', notEmpty)
-    .option('--json', 'print the result as JSON', false)
-    .optionsGroup('Options:');
-}
-
-export function runIdOption(): Option {
-  const description = 'one Temporal run of this id, such as one that a resume left behind';
-  return new Option('--run-id <id>', description).argParser(notEmpty);
+/** A command as the user must type it to reach this app and task queue. */
+export function commandLine({ app, taskQueue }: Omit<CommonOptions, 'json'>, ...words: string[]): string {
+  const where = [
+    ...(resolve(app) === process.cwd() ? [] : ['--app', app]),
+    ...(taskQueue ? ['--task-queue', taskQueue] : []),
+  ];
+  return [launcher(), ...[...words, ...where].map(shellWord)].join(' ');
 }

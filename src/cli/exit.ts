@@ -1,7 +1,10 @@
-// How a command ends. An action throws, or sets `process.exitCode`.
+// How a command ends. An action throws, or sets `process.exitCode`, or is interrupted.
+import { once } from 'node:events';
 import { constants } from 'node:os';
+import { setTimeout as delay } from 'node:timers/promises';
+import { untilAborted } from '../core/awaitable.js';
 import { AgentError, describeFailure, failureOf, messageOf, type Failure } from '../core/failure.js';
-import { printJson, printNote } from './output.js';
+import { printJson, printNote } from './terminal/output.js';
 
 export const EXIT = { ok: 0, failed: 1, usage: 2 } as const;
 
@@ -51,4 +54,43 @@ export function reportError(error: unknown, { json, id }: { json: boolean; id?: 
   if (process.env.POLDER_DEBUG) console.error(error);
   if (json) printJson({ id, status: 'failed', error: failure });
   process.exitCode = failure.code === 'InvalidUsage' || failure.code === 'UnknownAgent' ? EXIT.usage : EXIT.failed;
+}
+
+/** How long calls in flight get after Ctrl-C, except under `polder worker`. */
+export const INTERRUPT_GRACE_MS = 3000;
+
+let controller: AbortController | undefined;
+
+/** Aborts at the first Ctrl-C, SIGTERM or hang-up, which no longer ends the process. A later one does. */
+export function interruptSignal(): AbortSignal {
+  if (controller) return controller.signal;
+  controller = new AbortController();
+  let firstAt = 0;
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(signal, () => {
+      const reason = new Interrupted(signal);
+      firstAt ||= Date.now();
+      // Under `npm start` one Ctrl-C arrives twice: from the terminal, and from npm.
+      if (Date.now() - firstAt > 500) process.exit(reason.exitCode);
+      controller?.abort(reason);
+    });
+  }
+  return controller.signal;
+}
+
+/** Resolves at the first interruption. */
+export async function interruption(): Promise<void> {
+  const signal = interruptSignal();
+  if (!signal.aborted) await once(signal, 'abort');
+}
+
+/** The work's result, unless an interruption comes first, which is thrown. */
+export function unlessInterrupted<T>(work: Promise<T>): Promise<T> {
+  return untilAborted(work, interruptSignal());
+}
+
+/** Resolves when someone who pressed Ctrl-C has waited long enough. */
+export async function shortlyAfterInterruption(): Promise<void> {
+  await interruption();
+  await delay(INTERRUPT_GRACE_MS);
 }

@@ -1,10 +1,10 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { ownManifest } from '../host/own-files.js';
-import { oneLineErrors, type CommonOptions } from './command.js';
-import { commands } from './commands/index.js';
+import type { CommonOptions } from './command.js';
+import { commands, oneLineErrors } from './commands/index.js';
 import { EXIT, reportError } from './exit.js';
-import { flushOutput, reserveStdout } from './output.js';
+import { flushOutput, reserveStdout } from './terminal/output.js';
 
 const { version, description } = ownManifest();
 

@@ -32,3 +32,21 @@ export function settle<T, R>(
   }
   return isPending(value) ? Promise.resolve(value).then(finish, onError) : finish(value);
 }
+
+/** Ends with the signal, even if the work does not heed it. With `graceMs` the work has that long to settle first. */
+export function untilAborted<T>(work: Promise<T>, signal: AbortSignal, graceMs?: number): Promise<T> {
+  return new Promise((resolve, reject) => {
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const giveUp = (): void => reject(signal.reason as Error);
+    const onAbort = (): void => {
+      if (graceMs === undefined) giveUp();
+      else timer = setTimeout(giveUp, graceMs);
+    };
+    signal.addEventListener('abort', onAbort);
+    if (signal.aborted) onAbort();
+    void work.then(resolve, reject).finally(() => {
+      signal.removeEventListener('abort', onAbort);
+      clearTimeout(timer);
+    });
+  });
+}

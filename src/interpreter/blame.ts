@@ -1,22 +1,5 @@
 import { AgentError, messageOf } from '../core/failure.js';
-
-const FRAME = /^\s+at (?:.*? \()?(?:file:\/\/)?(.+?):(\d+):\d+\)?$/;
-
-function framesOf(stack: unknown): { file: string; line: string }[] {
-  return (typeof stack === 'string' ? stack.split('\n') : []).flatMap((text) => {
-    const [, file, line] = FRAME.exec(text) ?? [];
-    return file && line ? [{ file, line }] : [];
-  });
-}
-
-/** The innermost `file:line` of a stack that is neither Polder's nor a dependency's. */
-export function authorFrame(stack: unknown): string | undefined {
-  const ownRoot = /^(.*[/\\])(?:src|dist)[/\\]interpreter[/\\]/.exec(framesOf(new Error().stack)[0]?.file ?? '')?.[1];
-  const isOwn = (file: string): boolean =>
-    ['src', 'dist'].some((folder) => ownRoot && file.startsWith(ownRoot + folder));
-  const frame = framesOf(stack).find(({ file }) => !/node_modules|^node:|workflow-bundle/.test(file) && !isOwn(file));
-  return frame && `${frame.file}:${frame.line}`;
-}
+import { authorFrame } from '../core/stack.js';
 
 /** Whatever a node threw, as an error with a code and the innermost node's path. */
 export function blame(thrown: unknown, node?: string): AgentError {

@@ -13,7 +13,8 @@ const RETRY_DELAYS_MS = [0, 500, 2_000];
 /** The tool's own timeout aborts the signal. */
 const NO_TIMEOUT_MS = LONGEST_TIMER_MS;
 
-interface Session {
+/** One opening of the connection, with the number of calls that are using it. */
+interface Link {
   readonly client: Promise<Client>;
   readonly opening: AbortController;
   calls: number;
@@ -28,7 +29,7 @@ export interface McpCall {
 export class McpConnection {
   /** Takes what the server's process writes to stderr. */
   log: ((text: string) => void) | undefined;
-  private current: Session | undefined;
+  private current: Link | undefined;
 
   constructor(
     readonly server: McpServerSettings,
@@ -39,10 +40,11 @@ export class McpConnection {
     const { fateOf, reasonOf } = await sdk();
     const params = { name: tool.name, arguments: args, _meta: { 'polder/idempotencyKey': idempotencyKey } };
     for (let retries = 0; ; retries++) {
-      const session = (this.current ??= this.open());
-      session.calls++;
+      this.current ??= this.open();
+      const link = this.current;
+      link.calls++;
       try {
-        const client = await session.client;
+        const client = await link.client;
         signal.throwIfAborted();
         return await client.callTool(params, { signal, timeout: NO_TIMEOUT_MS, toolDefinition: tool });
       } catch (error) {
@@ -50,7 +52,7 @@ export class McpConnection {
         const unopened = error instanceof AgentError;
         if (unopened && error.code === 'InvalidConfig') throw error;
         const fate = unopened ? 'unsent' : fateOf(error);
-        if (fate !== 'refused') this.retire(session);
+        if (fate !== 'refused') this.retire(link);
         const what = `the MCP server "${this.server.name}"`;
         const reason = reasonOf(error, this.server);
         if (fate === 'lost' && effect === 'once')
@@ -58,7 +60,8 @@ export class McpConnection {
         if (fate === 'refused' || retries === RETRY_DELAYS_MS.length)
           throw unopened ? error : new AgentError('ToolFailed', `The call to ${what} failed: ${reason}`);
       } finally {
-        if (--session.calls === 0 && session !== this.current) void this.end(session);
+        link.calls--;
+        if (link.calls === 0 && link !== this.current) void this.end(link);
       }
       await delay(RETRY_DELAYS_MS[retries], undefined, { signal });
     }
@@ -66,26 +69,28 @@ export class McpConnection {
 
   /** A later call connects again. */
   async close(): Promise<void> {
-    const session = this.current;
+    const link = this.current;
     this.current = undefined;
-    if (session) await this.end(session);
+    if (link) await this.end(link);
   }
 
-  private open(): Session {
+  private open(): Link {
     const opening = new AbortController();
     const place = { cwd: this.cwd, log: (text: string) => this.log?.(text), signal: opening.signal };
-    const session = { client: sdk().then(({ openClient }) => openClient(this.server, place)), opening, calls: 0 };
-    const retire = (): void => this.retire(session);
-    session.client.then((client) => (client.onclose = retire), retire);
-    return session;
+    const link = { client: sdk().then(({ openClient }) => openClient(this.server, place)), opening, calls: 0 };
+    const retire = (): void => this.retire(link);
+    link.client.then((client) => {
+      client.onclose = retire;
+    }, retire);
+    return link;
   }
 
   /** Its other calls may still get their results, so the last of them ends it. */
-  private retire(session: Session): void {
-    if (this.current === session) this.current = undefined;
+  private retire(link: Link): void {
+    if (this.current === link) this.current = undefined;
   }
 
-  private async end({ client, opening }: Session): Promise<void> {
+  private async end({ client, opening }: Link): Promise<void> {
     opening.abort();
     await client.then((await sdk()).closeClient, () => undefined);
   }

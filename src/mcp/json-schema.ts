@@ -20,7 +20,8 @@ export function schemaFrom<T>(schema: JsonSchema): Schema<T, T> {
   let compiled: Promise<Check> | undefined;
   const { $schema: _dialect, ...shown } = schema;
   return customSchema<T>(shown, async (value) => {
-    const { valid, errorMessage = '' } = (await (compiled ??= compile(schema)))(value);
+    compiled ??= compile(schema);
+    const { valid, errorMessage = '' } = (await compiled)(value);
     return valid ? { value: value as T } : { issues: [{ message: errorMessage }] };
   }) as Schema<T, T>;
 }

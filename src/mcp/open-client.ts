@@ -1,4 +1,4 @@
-// One session with a server, on the official SDK.
+// One client of a server, on the official SDK.
 import {
   Client,
   isJSONRPCRequest,

@@ -35,7 +35,8 @@ class TypeWriter {
   typeOf(schema: unknown): string {
     if (schema === false) return 'never';
     if (!isRecord(schema) || this.enclosing.has(schema)) return 'unknown';
-    if (++this.written > MAX_SCHEMAS || this.enclosing.size > MAX_DEPTH) return 'unknown';
+    this.written++;
+    if (this.written > MAX_SCHEMAS || this.enclosing.size > MAX_DEPTH) return 'unknown';
     this.enclosing.add(schema);
     const each = (schemas: unknown): string[] | undefined => listOf(schemas)?.map((one) => this.typeOf(one));
     const type = intersection([
@@ -58,7 +59,8 @@ class TypeWriter {
   private ownType(schema: SchemaObject): string {
     const constants = 'const' in schema ? [schema.const] : listOf(schema.enum);
     if (constants) return union(constants.map(constantType));
-    const implied = schema.properties ? 'object' : schema.items ? 'array' : undefined;
+    const impliedByItems = schema.items ? 'array' : undefined;
+    const implied = schema.properties ? 'object' : impliedByItems;
     return union((listOf(schema.type) ?? [schema.type ?? implied]).map((name) => this.namedType(name, schema)));
   }
 

@@ -8,8 +8,7 @@ import { checkModelsConfig } from './check-config.js';
 import { askDemo } from './demo.js';
 import { DEMO_PREFIX, findEndpoint, providerEntry, splitModelId } from './find-provider.js';
 import { ModelError, type ModelAttempt, type ModelGateway } from './gateway.js';
-import type { ModelsConfig } from './models-config.js';
-import { withCost } from './prices.js';
+import { withCost, type ModelsConfig } from './models-config.js';
 import { Provider } from './provider.js';
 
 /** A refusal or a filter is an answer, which the graph routes. Asking another model would go around it. */
@@ -49,12 +48,12 @@ class Gateway implements ModelGateway {
     for (const model of models) {
       if (failures.length > 0) attempt.onDelta({ type: 'restart' });
       const known = models.length > 1 && attempt.attempt > 1 ? this.hopeless.get(keyOf(model)) : undefined;
-      const outcome = known ?? (await this.ask({ ...request, model }, attempt));
-      if (!(outcome instanceof ModelError)) return outcome;
-      failures.push(outcome);
-      if (!FALLS_BACK.includes(outcome.code)) break;
-      if (models.length > 1 && outcome.retryable) this.hopeless.delete(keyOf(model));
-      else if (models.length > 1) this.hopeless.set(keyOf(model), outcome);
+      const reply = known ?? (await this.ask({ ...request, model }, attempt));
+      if (!(reply instanceof ModelError)) return reply;
+      failures.push(reply);
+      if (!FALLS_BACK.includes(reply.code)) break;
+      if (models.length > 1 && reply.retryable) this.hopeless.delete(keyOf(model));
+      else if (models.length > 1) this.hopeless.set(keyOf(model), reply);
     }
     throw combined(failures, failures.at(-1) as ModelError, attempt);
   }

@@ -6,10 +6,10 @@ import type { AssistantMessage, ToolCall } from '../prompt/messages.js';
 import { parseJsonReply } from '../prompt/structured.js';
 import type { AdapterReply } from './adapter.js';
 import { tagState } from './prepare-messages.js';
-import type { PreparedRequest } from './prepare-request.js';
+import type { PreparedModelRequest } from './prepare-model-request.js';
 import type { WireSchema } from './wire-schema.js';
 
-function finishCalls({ toolCalls = [], truncated }: AdapterReply, { toolSchemas }: PreparedRequest): ToolCall[] {
+function finishCalls({ toolCalls = [], truncated }: AdapterReply, { toolSchemas }: PreparedModelRequest): ToolCall[] {
   const usedIds = new Set<string>();
   return toolCalls.map(({ id: given, name, arguments: written }, at) => {
     const id = given?.trim() && !usedIds.has(given) ? given : `call_${randomBytes(12).toString('hex')}`;
@@ -32,7 +32,7 @@ function restoreText(text: string, schema: WireSchema): string {
   return whole && isDeepStrictEqual(restored, whole.value) ? text : JSON.stringify(restored);
 }
 
-export function finishReply(reply: AdapterReply, prepared: PreparedRequest): AssistantMessage {
+export function finishReply(reply: AdapterReply, prepared: PreparedModelRequest): AssistantMessage {
   const { text, reasoning, usage, truncated, state } = reply;
   const { origin, replySchema } = prepared;
   const toolCalls = finishCalls(reply, prepared);

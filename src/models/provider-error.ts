@@ -61,6 +61,11 @@ function isWorthRetrying({ status, headers }: Answer, kinds: string, wait: numbe
   return status >= 500 || [408, 409, 429].includes(status) || (status === 402 && wait !== undefined);
 }
 
+function codeFor(description: string): ErrorCode {
+  if (TOO_LONG.test(description)) return 'ContextLengthExceeded';
+  return FILTERED.test(description) ? 'ContentFiltered' : 'ModelFailed';
+}
+
 function remedy(code: ErrorCode, status: number | undefined): string {
   if (code === 'ContextLengthExceeded') return ' Compress the history, or use a model with a larger context.';
   if (status === 401) return " Check the provider's key.";
@@ -82,12 +87,7 @@ export function providerError(body: unknown, answer: Answer): ProviderError {
   const stated = [error.status_code, error.code].map(Number).find((number) => number >= 400 && number < 600);
   const status = answer.status ?? stated;
 
-  const described = status === 429 ? '' : `${kinds} ${message}`;
-  const code = TOO_LONG.test(described)
-    ? 'ContextLengthExceeded'
-    : FILTERED.test(described)
-      ? 'ContentFiltered'
-      : 'ModelFailed';
+  const code = status === 429 ? 'ModelFailed' : codeFor(`${kinds} ${message}`);
   const wait = retryAfterMs(answer.headers, error.details);
   const [requestId] = texts(requestIdOf(answer.headers), outer.request_id, outer.id);
   const facts = texts(

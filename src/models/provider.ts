@@ -1,5 +1,6 @@
 // One provider as a worker uses it: within its concurrency, its idle timeout and its dialect.
 import pLimit, { type LimitFunction } from 'p-limit';
+import { untilAborted } from '../core/awaitable.js';
 import { formatDuration, LONGEST_TIMER_MS, toMilliseconds } from '../core/duration.js';
 import { AgentError, messageOf } from '../core/failure.js';
 import { hashJson } from '../core/hash.js';
@@ -16,7 +17,7 @@ import { dialectOf } from './find-provider.js';
 import { finishReply } from './finish-reply.js';
 import { ModelError, type ModelAttempt } from './gateway.js';
 import { concessionFor } from './lesser-dialect.js';
-import { prepareRequest } from './prepare-request.js';
+import { prepareModelRequest } from './prepare-model-request.js';
 import type { ProviderEntry } from './provider-table.js';
 
 const ADAPTERS = { chat: chatAdapter, responses: responsesAdapter, messages: messagesAdapter };
@@ -25,16 +26,6 @@ const DEFAULT_ATTEMPTS = 5;
 const MAX_ERROR_CHARACTERS = 4000;
 /** Anything shorter is a dummy, and hiding it would garble the message. */
 const SHORTEST_SECRET = 6;
-
-/** Ends with the signal, even if the work does not. */
-function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason as Error);
-    signal.addEventListener('abort', abort, { once: true });
-    if (signal.aborted) abort();
-    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
-}
 
 export class Provider {
   readonly maxAttempts: number;
@@ -89,7 +80,7 @@ export class Provider {
       return this.watched(dialect, attempt, (context) => moderate(asked, name, context));
     // Each concession takes away what it depends on, so the loop ends.
     for (;;) {
-      const prepared = prepareRequest(asked, name, dialect, { model: asked.model, endpoint: this.endpointTag });
+      const prepared = prepareModelRequest(asked, name, dialect, { model: asked.model, endpoint: this.endpointTag });
       try {
         const reply = await this.watched(dialect, attempt, (context) =>
           this.adapter.complete(prepared.request, context),

@@ -43,7 +43,8 @@ function alternatives(given: SchemaNode, root: SchemaNode, depth = 0): SchemaNod
 
 /** Looks at the type and at constants only, which is what tells the options of a union apart. */
 function admits(given: SchemaNode, value: unknown, root: SchemaNode): boolean {
-  const type = value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
+  const kind = Array.isArray(value) ? 'array' : typeof value;
+  const type = value === null ? 'null' : kind;
   return alternatives(given, root).some((node) => {
     const types = typesOf(node).map((name) => (name === 'integer' ? 'number' : name));
     const allowed: unknown[] | undefined = node.const === undefined ? node.enum : [node.const];

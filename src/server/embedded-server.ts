@@ -64,7 +64,9 @@ async function launch(program: string, port: number, options: ServerOptions): Pr
   });
   // It prints its address once it serves.
   const serving = new Promise<undefined>((resolve) => {
-    child.stdout.on('data', (text: string) => text.includes(`:${port}`) && resolve(undefined));
+    child.stdout.on('data', (text: string) => {
+      if (text.includes(`:${port}`)) resolve(undefined);
+    });
   });
   const killAfter = (ms: number): NodeJS.Timeout => setTimeout(() => child.kill('SIGKILL'), ms);
   const startTimer = killAfter(START_TIMEOUT_MS);
@@ -107,17 +109,17 @@ export async function startEmbeddedServer(options: ServerOptions = {}): Promise<
   const program = options.program ?? (await findTemporal((note) => console.error(note)));
   for (let attempt = 1; ; attempt++) {
     const markStarted = options.dbFile ? guardFirstStart(options.dbFile) : undefined;
-    const outcome = await launch(program, options.port || (await freePort()), options);
-    if (typeof outcome !== 'string') {
+    const launched = await launch(program, options.port || (await freePort()), options);
+    if (typeof launched !== 'string') {
       markStarted?.();
-      return outcome;
+      return launched;
     }
     // The server picks several ports, and another process may take one first.
-    if (attempt < START_ATTEMPTS && /already in use|port/i.test(outcome)) continue;
+    if (attempt < START_ATTEMPTS && /already in use|port/i.test(launched)) continue;
     const remedy =
-      options.dbFile && /sql|database|schema/i.test(outcome)
+      options.dbFile && /sql|database|schema/i.test(launched)
         ? `If its data is damaged, move ${dirname(options.dbFile)} away.`
         : `Check that ${program} is a current Temporal CLI.`;
-    throw new AgentError('ServerUnavailable', `The embedded Temporal server did not start: ${outcome}. ${remedy}`);
+    throw new AgentError('ServerUnavailable', `The embedded Temporal server did not start: ${launched}. ${remedy}`);
   }
 }

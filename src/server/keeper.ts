@@ -38,7 +38,8 @@ function fail(error: unknown): void {
 }
 
 async function serve(): Promise<void> {
-  server = await (starting = startEmbeddedServer(options));
+  starting = startEmbeddedServer(options);
+  server = await starting;
   announce();
   const reason = await server.ended;
   throw new Error(`The embedded Temporal server stopped (${reason}). Open runs are kept: run the command again.`);
@@ -66,6 +67,8 @@ function admit(socket: Socket): void {
 const unlock = await tryLock(lock, admit);
 if (!unlock || !process.connected) await stop();
 // The command that started the keeper stays attached until it has its own lease.
-process.on('disconnect', () => leases.size === 0 && void stop());
+process.on('disconnect', () => {
+  if (leases.size === 0) void stop();
+});
 process.on('SIGTERM', () => void stop());
 process.send?.('locked', () => undefined);

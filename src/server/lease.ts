@@ -48,7 +48,9 @@ function leaseOver(socket: Socket): Promise<ServerLease | undefined> {
       return state;
     },
     lost: new Promise((lose) => {
-      void closed.then(() => released || lose(failure ?? new AgentError('ServerUnavailable', gone)));
+      void closed.then(() => {
+        if (!released) lose(failure ?? new AgentError('ServerUnavailable', gone));
+      });
     }),
     onChange: (listener) => void listeners.push(listener),
     serve: (taskQueue) => send(socket, { serves: taskQueue }),
@@ -61,7 +63,10 @@ function leaseOver(socket: Socket): Promise<ServerLease | undefined> {
   return new Promise((grant, refuse) => {
     void closed.then(() => (failure ? refuse(failure) : grant(undefined)));
     receive<FromKeeper>(socket, (message) => {
-      if ('failure' in message) return void (failure = errorOf(message.failure));
+      if ('failure' in message) {
+        failure = errorOf(message.failure);
+        return;
+      }
       state = message.state;
       grant(lease);
       for (const listener of listeners) listener();

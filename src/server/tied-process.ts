@@ -19,7 +19,9 @@ export function spawnTied(
 export function lastWords(child: ChildProcessWithoutNullStreams): () => string {
   const tails = [child.stderr, child.stdout].map((stream) => {
     let tail = '';
-    stream.setEncoding('utf8').on('data', (text: string) => (tail = (tail + text).slice(-4000)));
+    stream.setEncoding('utf8').on('data', (text: string) => {
+      tail = (tail + text).slice(-4000);
+    });
     return () => tail.trim().split('\n');
   });
   return () => {

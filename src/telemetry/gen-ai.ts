@@ -111,7 +111,8 @@ export function modelSpan(event: ModelHookEvent): SpanDescription {
 }
 
 export function replyFacts(reply: AssistantMessage): SpanFacts {
-  const finish = reply.truncated ? 'length' : reply.toolCalls.length > 0 ? 'tool_call' : 'stop';
+  const finishIfWhole = reply.toolCalls.length > 0 ? 'tool_call' : 'stop';
+  const finish = reply.truncated ? 'length' : finishIfWhole;
   return {
     attributes: {
       'gen_ai.response.model': reply.model && splitModel(reply.model).model,

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { loadApp, type App } from '../app/load-app.js';
-import { connectedWorker } from '../app/start-worker.js';
-import { workerOptionsFor, type AppWorkerOptions } from '../app/worker-options.js';
+import { connectedWorker, workerOptionsFor, type AppWorkerOptions } from '../app/worker-options.js';
 import { AgentClient } from '../client/agent-client.js';
 import { AgentError } from '../core/failure.js';
 import { suggestion } from '../core/text.js';

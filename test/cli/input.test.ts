@@ -2,8 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { readInput } from '../../src/cli/read-input.js';
-import { shellWord, terminalLine, terminalText } from '../../src/cli/terminal-text.js';
+import { readInput } from '../../src/cli/files.js';
+import { shellWord, terminalLine, terminalText } from '../../src/cli/terminal/output.js';
 import { tempFolder } from '../support/folders.js';
 
 const Trip = z.object({ city: z.string() });

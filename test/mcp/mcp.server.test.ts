@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { executeTool, type RunnableTool } from '../../src/activities/execute-tool.js';
 import { createImporter } from '../../src/app/import-modules.js';
-import { recipeFrom, type RecipeOptions } from '../../src/cli/mcp-recipe.js';
+import { recipeFrom, type RecipeOptions } from '../../src/cli/commands/mcp.js';
 import { generateToolFile } from '../../src/mcp/generate.js';
 import { connectionsOf } from '../../src/mcp/mcp-server.js';
 import { serve } from '../support/apps.js';

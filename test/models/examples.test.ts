@@ -6,7 +6,7 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { createGateway } from '../../src/models/create-gateway.js';
 import { askDemo } from '../../src/models/demo.js';
 import type { ModelGateway } from '../../src/models/gateway.js';
-import { loadConfig } from '../../src/app/load-config.js';
+import { loadConfig } from '../../src/app/load-app.js';
 import type { PolderConfig } from '../../src/config.js';
 import type { AssistantMessage } from '../../src/prompt/messages.js';
 import { projectRoot } from '../support/folders.js';

@@ -1,16 +1,24 @@
-import type { Command } from 'commander';
 import type { Run } from '../../client/run.js';
 import { AgentError } from '../../core/failure.js';
 import { preview } from '../../core/text.js';
 import type { HumanRequest } from '../../format/people.js';
-import { defineCommand, notEmpty, type CommonOptions } from '../command.js';
+import type { CommonOptions } from '../command.js';
 import { UsageError } from '../exit.js';
-import { printJson, printNote, printResult } from '../output.js';
-import { answerWithText, askAtTerminal, currentUser, parseArguments } from '../people/answering.js';
-import { describeEnding, describeRequest, howToAnswer, shortId } from '../people/request-text.js';
-import { isInteractive, Screen } from '../people/screen.js';
-import { inputText } from '../read-input.js';
-import { withSession, type Session } from '../session.js';
+import { inputText } from '../files.js';
+import { withConnection, type Connection } from '../session/connection.js';
+import { findRun } from '../session/find-run.js';
+import { printJson, printNote, printResult } from '../terminal/output.js';
+import {
+  answerWithText,
+  askAtTerminal,
+  currentUser,
+  describeEnding,
+  describeRequest,
+  howToAnswer,
+  parseArguments,
+  shortId,
+} from '../terminal/requests.js';
+import { isInteractive, Screen } from '../terminal/screen.js';
 
 interface Options extends CommonOptions {
   approve?: boolean;
@@ -21,18 +29,21 @@ interface Options extends CommonOptions {
   by?: string;
 }
 
-async function review(run: Run<unknown>, session: Session, { json, by }: Options): Promise<void> {
+async function review(run: Run<unknown>, connection: Connection, { json, by }: Options): Promise<void> {
   const requests = await run.pending();
   if (json) return printJson(requests);
   if (requests.length === 0) return printNote(`Run ${run.id} waits for no answer.`);
   if (!isInteractive()) {
     for (const request of requests)
-      printResult(`${describeRequest(request)}\n${howToAnswer(session, run.id, request)}`);
+      printResult(`${describeRequest(request)}\n${howToAnswer(connection, run.id, request)}`);
     return;
   }
   const screen = new Screen();
   try {
-    for (const request of requests) if (!(await askAtTerminal(screen, run, request, { by }))) return;
+    for (const request of requests) {
+      const answered = await askAtTerminal(screen, run, request, { by });
+      if (!answered) return;
+    }
   } finally {
     screen.close();
   }
@@ -74,42 +85,29 @@ async function send(
 function checkUsage(id: string, given: string | undefined, text: string | undefined, options: Options): void {
   const decisions = [text !== undefined, options.approve, options.deny, options.abort].filter(Boolean).length;
   if (options.args !== undefined && !options.approve) throw new UsageError('--args goes with --approve.');
-  // "The open one" may be another by the time that the command runs.
+  // A person reads one request, a colleague answers it, and a bare --approve would let the next call run unseen.
   if (given === undefined && decisions > 0) throw new UsageError(`Name the request. "polder answer ${id}" lists them.`);
   if (given !== undefined && decisions !== 1)
     throw new UsageError('After the request, give exactly one of: an answer, --approve, --deny, --abort.');
 }
 
-async function answer(
+export async function action(
   id: string,
   given: string | undefined,
   text: string | undefined,
   options: Options,
 ): Promise<void> {
   checkUsage(id, given, text, options);
-  const { findRun } = await import('../people/find-run.js');
-  await withSession(options, {}, async (session) => {
-    const { run, serve } = await findRun(session, id);
+  await withConnection(options, {}, async (connection) => {
+    const { run, serve } = await findRun(connection, id);
     if (given !== undefined || (isInteractive() && !options.json)) await serve();
-    if (given === undefined) return review(run, session, options);
+    if (given === undefined) return review(run, connection, options);
     const request = await findRequest(run, given);
-    const outcome = await send(run, request, text, options);
-    if (options.json) printJson({ id, requestId: request.id, status: outcome });
+    const status = await send(run, request, text, options);
+    if (options.json) printJson({ id, requestId: request.id, status });
     else
       printNote(
-        `Request ${shortId(request.id)} is ${outcome}. Follow the run with "${session.commandLine('watch', id)}".`,
+        `Request ${shortId(request.id)} is ${status}. Follow the run with "${connection.commandLine('watch', id)}".`,
       );
   });
 }
-
-export const answerCommand: Command = defineCommand('answer', 'List what a run waits for, or answer it')
-  .argument('<id>', "the run's id", notEmpty)
-  .argument('[request]', "a request's id, short or whole. Without it they are listed, and in a terminal asked")
-  .argument('[answer]', 'to a question: JSON, plain text, @file, or - for stdin')
-  .option('--approve', 'let the call run')
-  .option('--args <json>', 'with --approve: run it with these arguments (JSON, @file or -)')
-  .option('--deny', 'refuse, and let the run go on')
-  .option('--abort', 'refuse, and fail the run')
-  .option('--reason <text>', 'why; after --deny the model is told')
-  .option('--by <name>', 'who answers (default: your user name)', notEmpty)
-  .action(answer);

@@ -1,9 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Command } from 'commander';
 import { AgentError } from '../../core/failure.js';
-import { defineCommand, notEmpty, type CommonOptions } from '../command.js';
-import { printJson, printNote } from '../output.js';
-import { withSession } from '../session.js';
+import type { CommonOptions } from '../command.js';
+import { withConnection } from '../session/connection.js';
+import { findRun, noteIfNoWorker } from '../session/find-run.js';
+import { printJson, printNote } from '../terminal/output.js';
 
 /** A `once` tool that ignores its signal holds the run until it returns. */
 const PATIENCE_MS = 20_000;
@@ -26,10 +26,9 @@ function statusAfter(result: Promise<unknown>): Promise<keyof typeof NOTES> {
   return Promise.race([ended, delay(PATIENCE_MS, 'cancelling' as const, { ref: false })]);
 }
 
-async function cancel(id: string, options: CommonOptions): Promise<void> {
-  const { findRun, noteIfNoWorker } = await import('../people/find-run.js');
-  await withSession(options, {}, async (session) => {
-    const { run, open, serve } = await findRun(session, id);
+export async function action(id: string, options: CommonOptions): Promise<void> {
+  await withConnection(options, {}, async (connection) => {
+    const { run, open, serve } = await findRun(connection, id);
     if (!open) throw new AgentError('RunClosed', `Run ${id} is already closed, so there is nothing to cancel.`);
     // Before a worker starts, or it would carry the run on first.
     await run.cancel();
@@ -38,7 +37,3 @@ async function cancel(id: string, options: CommonOptions): Promise<void> {
     else printNote(`Run ${id} ${NOTES[status]}.`);
   });
 }
-
-export const cancelCommand: Command = defineCommand('cancel', 'Stop a run, its calls and its sub-agents')
-  .argument('<id>', "the run's id", notEmpty)
-  .action(cancel);

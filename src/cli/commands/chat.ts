@@ -1,10 +1,12 @@
-import type { Command } from 'commander';
+import { agentNamed, loadApp } from '../../app/load-app.js';
+import { newRunId } from '../../client/agent-client.js';
 import { validate, type Schema } from '../../core/schema.js';
 import type { ModelId } from '../../prompt/messages.js';
-import { defineCommand, notEmpty, type CommonOptions } from '../command.js';
+import type { CommonOptions } from '../command.js';
 import { UsageError } from '../exit.js';
-import { readInput } from '../read-input.js';
-import { withSession } from '../session.js';
+import { readInput } from '../files.js';
+import { withConnection } from '../session/connection.js';
+import { Chat } from '../terminal/chat.js';
 
 interface Options extends CommonOptions {
   id?: string;
@@ -18,21 +20,11 @@ async function startingInput(argument: string | undefined, schema: Schema): Prom
   return (await readInput(argument, schema, "The agent's --input")) ?? null;
 }
 
-async function chat(name: string, options: Options): Promise<void> {
-  const { agentNamed, loadApp } = await import('../../app/load-app.js');
-  const { newRunId } = await import('../../client/agent-client.js');
-  const { Chat } = await import('../people/chat.js');
+export async function action(name: string, options: Options): Promise<void> {
   const app = await loadApp(options.app);
   const input = await startingInput(options.input, agentNamed(app, name).input);
   const start = { id: options.id ?? newRunId(name), input, model: options.model };
-  await withSession(options, { app, worker: true }, (session) =>
-    new Chat(session, name, start, options.json).converse(),
+  await withConnection(options, { app, worker: true }, (connection) =>
+    new Chat(connection, name, start, options.json).converse(),
   );
 }
-
-export const chatCommand: Command = defineCommand('chat', 'Talk to an agent, one line a message')
-  .argument('<agent>', 'an agent that takes messages')
-  .option('--id <id>', 'the conversation to go on with, or to start', notEmpty)
-  .option('--input <input>', "the agent's input if a run starts: JSON, plain text or @file (default: empty)")
-  .option('--model <model>', 'use this provider/model for every call, if a run starts', notEmpty)
-  .action(chat);

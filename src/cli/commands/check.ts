@@ -1,13 +1,21 @@
-import type { Command } from 'commander';
+import { bundleApp } from '../../app/bundle.js';
+import { checkApp } from '../../app/check-app.js';
+import { loadApp } from '../../app/load-app.js';
+import { bundleOptionsOf } from '../../app/worker-bundle.js';
+import { workerSettings } from '../../app/worker-settings.js';
 import { AgentError } from '../../core/failure.js';
 import { counted } from '../../core/text.js';
-import type { ContractRow } from '../../graph/data-flow/contract-table.js';
-import type { OpenRunsReport } from '../../operations/replay/open-runs.js';
-import { defineCommand, type CommonOptions } from '../command.js';
-import { contractTables } from '../contract-table.js';
+import { contractRows, type ContractRow } from '../../graph/data-flow/contract-table.js';
+import { checkModelsConfig } from '../../models/check-config.js';
+import { checkOpenRuns, type OpenRunsReport } from '../../operations/replay/open-runs.js';
+import { createReplayer } from '../../operations/replay/replayer.js';
+import type { CommonOptions } from '../command.js';
 import { EXIT } from '../exit.js';
-import { printJson, printNote, printResult } from '../output.js';
+import { contractTables } from '../reports/contract-table.js';
 import { openRunsText } from '../reports/replay-text.js';
+import { withConnection } from '../session/connection.js';
+import { installRuntime } from '../session/worker.js';
+import { printJson, printNote, printResult } from '../terminal/output.js';
 
 interface CheckOptions extends CommonOptions {
   contracts?: boolean;
@@ -31,12 +39,6 @@ interface Report {
 }
 
 async function examine(options: CheckOptions, report: Report): Promise<void> {
-  const { loadApp } = await import('../../app/load-app.js');
-  const { checkApp } = await import('../../app/check-app.js');
-  const { bundleApp } = await import('../../app/bundle.js');
-  const { bundleOptionsOf } = await import('../../app/worker-bundle.js');
-  const { workerSettings } = await import('../../app/worker-settings.js');
-  const { checkModelsConfig } = await import('../../models/check-config.js');
   const app = await loadApp(options.app);
   const { errors, warnings } = checkApp(app);
   report.agents.push(...app.agents.keys());
@@ -44,14 +46,15 @@ async function examine(options: CheckOptions, report: Report): Promise<void> {
   report.errors.push(...errors.map((error) => ({ code: 'InvalidGraph', ...error })));
   report.warnings.push(...warnings);
   if (options.contracts) {
-    const { contractRows } = await import('../../graph/data-flow/contract-table.js');
     report.contracts = Object.fromEntries([...app.agents].map(([name, agent]) => [name, contractRows(agent)]));
   }
   checkModelsConfig(app.config);
   await bundleApp(app, bundleOptionsOf(workerSettings(app.config, {})));
   if (!options.openRuns || errors.length > 0) return;
-  const { examineOpenRuns } = await import('../open-runs.js');
-  report.openRuns = await examineOpenRuns(options, app);
+  installRuntime();
+  report.openRuns = await withConnection(options, { app }, async ({ client }) =>
+    checkOpenRuns(client.client, client.taskQueue, await createReplayer(app)),
+  );
 }
 
 function printReport({ agents, tools, errors, warnings, contracts, openRuns }: Report): void {
@@ -69,7 +72,7 @@ function printReport({ agents, tools, errors, warnings, contracts, openRuns }: R
   );
 }
 
-async function check(options: CheckOptions): Promise<void> {
+export async function action(options: CheckOptions): Promise<void> {
   const report: Report = { agents: [], tools: [], errors: [], warnings: [] };
   try {
     await examine(options, report);
@@ -82,8 +85,3 @@ async function check(options: CheckOptions): Promise<void> {
   else printReport(report);
   if (!passed) process.exitCode = EXIT.failed;
 }
-
-export const checkCommand: Command = defineCommand('check', 'Load, check and bundle the app')
-  .option('--contracts', "print each node's prompt source, reads, output key and failure key")
-  .option('--open-runs', 'also replay the open runs against this code, and name those that would break')
-  .action(check);

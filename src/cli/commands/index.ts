@@ -1,40 +1,177 @@
-import type { Command } from 'commander';
-import { answerCommand } from './answer.js';
-import { bundleCommand } from './bundle.js';
-import { cancelCommand } from './cancel.js';
-import { chatCommand } from './chat.js';
-import { checkCommand } from './check.js';
-import { devCommand } from './dev.js';
-import { exportCommand } from './export.js';
-import { graphCommand } from './graph.js';
-import { initCommand } from './init.js';
-import { inspectCommand } from './inspect.js';
-import { listCommand } from './list.js';
-import { mcpCommand } from './mcp.js';
-import { replayCommand } from './replay.js';
-import { resumeCommand } from './resume.js';
-import { runCommand } from './run.js';
-import { watchCommand } from './watch.js';
-import { workerCommand } from './worker.js';
+// Every command's arguments and options. What a command does is the `action` of its own file, which is imported
+// only when it runs: with a static import here, `polder --help` would wait for Temporal to load.
+import type { Duration } from '@temporalio/common';
+import { Command, InvalidArgumentError, Option, type OutputConfiguration } from 'commander';
+import { toMilliseconds } from '../../core/duration.js';
+import { DEFAULT_PORT, UI_PORT_OFFSET } from '../../server/ports.js';
+import { terminalLine } from '../terminal/output.js';
+
+const RUN_STATUSES = ['running', 'completed', 'failed', 'cancelled', 'terminated', 'timedOut'];
+
+/** Parses the value of an option that an unset shell variable could leave empty. */
+function notEmpty(value: string): string {
+  if (value.trim() === '') throw new InvalidArgumentError('It must not be empty.');
+  return value;
+}
+
+function positiveNumber(value: string): number {
+  if (Number.isFinite(Number(value)) && Number(value) > 0) return Number(value);
+  throw new InvalidArgumentError('It must be a number above 0.');
+}
+
+function positiveInteger(value: string): number {
+  if (Number.isInteger(Number(value)) && Number(value) > 0) return Number(value);
+  throw new InvalidArgumentError('It must be a whole number above 0.');
+}
+
+function commaList(value: string, earlier: string[] = []): string[] {
+  return [...earlier, ...value.split(',').map((item) => notEmpty(item).trim())];
+}
+
+function port(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= 65535) return Number(text);
+  throw new InvalidArgumentError('A port is a number from 1 to 65535.');
+}
+
+function duration(value: string): number {
+  try {
+    if (/[a-z]/i.test(value)) return toMilliseconds(value as Duration, 'It');
+  } catch {
+    // Refused below, like a number without a unit.
+  }
+  throw new InvalidArgumentError('It must be a duration, such as 30s or "3 days".');
+}
+
+function runIdOption(): Option {
+  const description = 'one Temporal run of this id, such as one that a resume left behind';
+  return new Option('--run-id <id>', description).argParser(notEmpty);
+}
+
+export function oneLineErrors(command: string): OutputConfiguration {
+  return { outputError: (text, write) => write(`${terminalLine(text)} (see "${command} --help")\n`) };
+}
+
+type LoadAction = () => Promise<{ action: (...parsed: never[]) => Promise<void> }>;
+
+function command(name: string, description: string, load: LoadAction): Command {
+  return new Command(name)
+    .description(description)
+    .exitOverride()
+    .configureOutput(oneLineErrors(`polder ${name}`))
+    .optionsGroup('Common options:')
+    .option('--app <dir>', "the app's folder", notEmpty, '.')
+    .option('--task-queue <name>', 'the task queue (default: POLDER_TASK_QUEUE, or "polder")', notEmpty)
+    .option('--json', 'print the result as JSON', false)
+    .optionsGroup('Options:')
+    .action(async (...parsed: unknown[]) => {
+      const { action } = await load();
+      await action(...(parsed as never[]));
+    });
+}
 
 /** In the order of `polder --help`. */
-// prettier-ignore
 export const commands: readonly Command[] = [
-  initCommand,
-  devCommand,
-  workerCommand,
-  runCommand,
-  chatCommand,
-  watchCommand,
-  answerCommand,
-  cancelCommand,
-  listCommand,
-  inspectCommand,
-  exportCommand,
-  replayCommand,
-  resumeCommand,
-  checkCommand,
-  graphCommand,
-  bundleCommand,
-  mcpCommand,
+  command('init', 'Make a small app: an agent, a tool, a test and a config', () => import('./init.js')).argument(
+    '[dir]',
+    'its folder, in which no file is overwritten (default: here)',
+  ),
+  command('dev', 'Run a server, Temporal UI and a worker that reloads on save', () => import('./dev.js'))
+    .option('--port <port>', `the server's port (default: ${DEFAULT_PORT})`, port)
+    .option('--ui-port <port>', `the port of Temporal UI (default: the server's plus ${UI_PORT_OFFSET})`, port),
+  command('worker', "Serve the app's agents and tools until stopped", () => import('./worker.js')).option(
+    '--bundle <file>',
+    'a workflow bundle that "polder bundle" has built',
+    notEmpty,
+  ),
+  command('run', 'Run an agent, and print its output', () => import('./run.js'))
+    .argument('<agent>', 'an agent that agents.ts exports')
+    .argument('[input]', 'JSON, plain text, @file, or - for stdin')
+    .option('--id <id>', "the run's id (default: the agent's name and a random suffix)", notEmpty)
+    .option('--model <model>', 'use this provider/model for every call of the run', notEmpty)
+    .option('--detach', "print the run's id, and do not wait"),
+  command('chat', 'Talk to an agent, one line a message', () => import('./chat.js'))
+    .argument('<agent>', 'an agent that takes messages')
+    .option('--id <id>', 'the conversation to go on with, or to start', notEmpty)
+    .option('--input <input>', "the agent's input if a run starts: JSON, plain text or @file (default: empty)")
+    .option('--model <model>', 'use this provider/model for every call, if a run starts', notEmpty),
+  command('watch', 'Follow a run from its start, and print its output', () => import('./watch.js'))
+    .argument('<id>', "the run's id", notEmpty)
+    .option('--after <cursor>', 'with --json, which prints one event a line: go on after this event', notEmpty),
+  command('answer', 'List what a run waits for, or answer it', () => import('./answer.js'))
+    .argument('<id>', "the run's id", notEmpty)
+    .argument('[request]', "a request's id, short or whole. Without it they are listed, and in a terminal asked")
+    .argument('[answer]', 'to a question: JSON, plain text, @file, or - for stdin')
+    .option('--approve', 'let the call run')
+    .option('--args <json>', 'with --approve: run it with these arguments (JSON, @file or -)')
+    .option('--deny', 'refuse, and let the run go on')
+    .option('--abort', 'refuse, and fail the run')
+    .option('--reason <text>', 'why; after --deny the model is told')
+    .option('--by <name>', 'who answers (default: your user name)', notEmpty),
+  command('cancel', 'Stop a run, its calls and its sub-agents', () => import('./cancel.js')).argument(
+    '<id>',
+    "the run's id",
+    notEmpty,
+  ),
+  command('list', 'List runs: the open ones, and then the latest to end', () => import('./list.js'))
+    .option('--waiting', 'only runs that wait for an answer, an approval or a message')
+    .addOption(new Option('--status <status>', 'only runs that stand so').choices(RUN_STATUSES))
+    .option('--agent <name>', 'only runs of this agent', notEmpty)
+    .option('--limit <count>', 'the most to list', positiveInteger, 50),
+  command('inspect', 'Show the nodes and calls of a run, from its history', () => import('./inspect.js'))
+    .argument('<id|file>', "the run's id, or a history file")
+    .option('--prompt <call>', "show one call in full: by its number, its id or its node's name", notEmpty)
+    .option('--html <file>', 'write a page with the graph, a timeline and every transcript', notEmpty)
+    .addOption(runIdOption()),
+  command('export', "Print a run's histories, for replay and inspect", () => import('./export.js'))
+    .argument('<id>', "the run's id")
+    .option('--out <file>', 'write them to this file', notEmpty)
+    .addOption(runIdOption()),
+  command('replay', 'Run a recorded history against the code, with no model or tool', () => import('./replay.js'))
+    .argument('<id|file>', `the run's id, or a file from "polder export", Temporal's CLI or Temporal UI`)
+    .option('--steps', "show each node's input, output and storage")
+    .addOption(runIdOption()),
+  command(
+    'resume',
+    'Continue a failed, timed-out or cancelled run on the code as it is now',
+    () => import('./resume.js'),
+  )
+    .argument('<id>', "the run's id")
+    .option('--from <node>', 'go back to the latest visit to this node, or with NODE#2 to its second', notEmpty)
+    .option('--dry-run', 'say what would be reused and what would run again, and change nothing')
+    .option('--timeout <duration>', "add to the agent's timeout", duration)
+    .option('--iterations <count>', "add to the agent's maxIterations", positiveInteger)
+    .option('--model-calls <count>', 'add to budget.modelCalls', positiveInteger)
+    .option('--tokens <count>', 'add to budget.tokens', positiveInteger)
+    .option('--cost <amount>', 'add to budget.cost', positiveNumber)
+    .option(
+      '--repeat <tool|call>',
+      "let a once tool's failed calls run again, or one call by its id; may be given several times",
+      (name, names: string[] = []) => [...names, notEmpty(name)],
+    )
+    .option('--no-replay', 'do not check first that the code still fits the run')
+    .option('--detach', "print the run's id, and do not wait"),
+  command('check', 'Load, check and bundle the app', () => import('./check.js'))
+    .option('--contracts', "print each node's prompt source, reads, output key and failure key")
+    .option('--open-runs', 'also replay the open runs against this code, and name those that would break'),
+  command('graph', "Print an agent's graph as a Mermaid diagram", () => import('./graph.js')).argument(
+    '<agent>',
+    'an agent that agents.ts exports',
+  ),
+  command('bundle', "Build the app's workflow bundle ahead of time", () => import('./bundle.js'))
+    .option('--out <file>', "where to write it (default: dist/workflow-bundle.js in the app's folder)", notEmpty)
+    .option('--workflows <file>', 'workflows of your own, to put beside the agents', notEmpty),
+  command('mcp', "Write an MCP server's tools into a typed tool file", () => import('./mcp.js'))
+    .argument('<name>', 'your name for the server: the file is <name>.tools.ts')
+    .argument('[command...]', 'after --, the command that starts a stdio server')
+    .option('--env <variables>', 'variables that the command gets', commaList)
+    .option('--url <url>', 'a streamable HTTP server', notEmpty)
+    .option('--url-env <variable>', 'the variable that holds its URL', notEmpty)
+    .option('--bearer-env <variable>', 'the variable that holds its bearer token', notEmpty)
+    .option('--header-env <header=variable>', 'a header, and the variable that holds its value', commaList)
+    .option('--only <tools>', 'take only these tools', commaList)
+    .option('--approve <tools>', 'tools whose calls a person must approve', commaList)
+    .option('--effect <tool=effect>', "read, idempotent or once, whatever the server's annotations say", commaList)
+    .option('--prefix <text>', "put this before each tool's name")
+    .option('--timeout <duration>', 'for one call (default: 10 minutes)', notEmpty)
+    .option('--check', 'write nothing, and fail if the file is not up to date', false),
 ];

@@ -1,13 +1,10 @@
 import { resolve } from 'node:path';
-import type { Command } from 'commander';
-import { commandLine, packageManager } from '../command-line.js';
-import { defineCommand, type CommonOptions } from '../command.js';
+import { commandLine, packageManager, type CommonOptions } from '../command.js';
 import { TEST_SCRIPT } from '../init/manifest.js';
 import { scaffold } from '../init/scaffold.js';
-import { printJson, printNote, printResult } from '../output.js';
-import { shellWord } from '../terminal-text.js';
+import { printJson, printNote, printResult, shellWord } from '../terminal/output.js';
 
-async function init(folder: string | undefined, options: CommonOptions): Promise<void> {
+export async function action(folder: string | undefined, options: CommonOptions): Promise<void> {
   const given = folder ?? options.app;
   const dir = resolve(given);
   const { created, kept, added, keptTestScript } = await scaffold(dir);
@@ -26,7 +23,3 @@ async function init(folder: string | undefined, options: CommonOptions): Promise
   ];
   printNote(['\nNext:', ...steps.filter(Boolean)].join('\n  '));
 }
-
-export const initCommand: Command = defineCommand('init', 'Make a small app: an agent, a tool, a test and a config')
-  .argument('[dir]', 'its folder, in which no file is overwritten (default: here)')
-  .action(init);

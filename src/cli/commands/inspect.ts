@@ -1,12 +1,15 @@
-import type { Command } from 'commander';
+import { loadApp } from '../../app/load-app.js';
 import { AgentError } from '../../core/failure.js';
 import { counted, preview } from '../../core/text.js';
 import type { GraphNode } from '../../graph/node.js';
+import { inspectRun } from '../../operations/inspect/inspect.js';
+import { runPage } from '../../operations/inspect/page/run-page.js';
 import { callsIn, type CallReport, type RunReport } from '../../operations/inspect/report.js';
-import { defineCommand, notEmpty, runIdOption, type CommonOptions } from '../command.js';
-import { printJson, printNote, printResult } from '../output.js';
+import type { CommonOptions } from '../command.js';
+import { writeOutputFile } from '../files.js';
 import { callText, runTree } from '../reports/run-tree.js';
-import { writeOutputFile } from '../write-file.js';
+import { namedRun } from '../session/find-run.js';
+import { printJson, printNote, printResult } from '../terminal/output.js';
 
 interface Options extends CommonOptions {
   prompt?: string;
@@ -30,17 +33,13 @@ function callNamed(report: RunReport, wanted: string): CallReport {
 
 /** The page is drawn from the history alone if the app is not at hand. */
 async function strategyOf(agent: string, folder: string): Promise<GraphNode | undefined> {
-  const { loadApp } = await import('../../app/load-app.js');
   return (await loadApp(folder).catch(() => undefined))?.agents.get(agent)?.strategy;
 }
 
-async function inspect(target: string, options: Options): Promise<void> {
-  const { namedRun } = await import('../named-run.js');
-  const { inspectRun } = await import('../../operations/inspect/inspect.js');
+export async function action(target: string, options: Options): Promise<void> {
   const report = inspectRun(await namedRun(target, options));
   const call = options.prompt === undefined ? undefined : callNamed(report, options.prompt);
   if (options.html !== undefined) {
-    const { runPage } = await import('../../operations/inspect/page/run-page.js');
     await writeOutputFile(options.html, runPage(report, await strategyOf(report.agent, options.app)));
     printNote(`Wrote ${options.html}.`);
   }
@@ -48,10 +47,3 @@ async function inspect(target: string, options: Options): Promise<void> {
   else if (call) printResult(callText(call));
   else if (options.html === undefined) printResult(runTree(report));
 }
-
-export const inspectCommand: Command = defineCommand('inspect', 'Show the nodes and calls of a run, from its history')
-  .argument('<id|file>', "the run's id, or a history file")
-  .option('--prompt <call>', "show one call in full: by its number, its id or its node's name", notEmpty)
-  .option('--html <file>', 'write a page with the graph, a timeline and every transcript', notEmpty)
-  .addOption(runIdOption())
-  .action(inspect);

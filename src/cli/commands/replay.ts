@@ -1,15 +1,17 @@
-import type { Command } from 'commander';
-import { defineCommand, runIdOption, type CommonOptions } from '../command.js';
+import { loadApp } from '../../app/load-app.js';
+import { replayRun } from '../../operations/replay/replay.js';
+import { createReplayer } from '../../operations/replay/replayer.js';
+import type { CommonOptions } from '../command.js';
 import { EXIT } from '../exit.js';
-import { printJson, printResult } from '../output.js';
 import { replayText } from '../reports/replay-text.js';
+import { namedRun } from '../session/find-run.js';
+import { installRuntime } from '../session/worker.js';
+import { printJson, printResult } from '../terminal/output.js';
 
-async function replay(target: string, options: CommonOptions & { steps?: boolean; runId?: string }): Promise<void> {
-  const { loadApp } = await import('../../app/load-app.js');
-  const { namedRun } = await import('../named-run.js');
-  const { installRuntime } = await import('../worker-logs.js');
-  const { createReplayer } = await import('../../operations/replay/replayer.js');
-  const { replayRun } = await import('../../operations/replay/replay.js');
+export async function action(
+  target: string,
+  options: CommonOptions & { steps?: boolean; runId?: string },
+): Promise<void> {
   const app = await loadApp(options.app);
   const run = await namedRun(target, options, app);
   installRuntime();
@@ -18,12 +20,3 @@ async function replay(target: string, options: CommonOptions & { steps?: boolean
   else printResult(replayText(report, options.steps ?? false));
   if (report.verdict === 'diverged' || report.verdict === 'changed') process.exitCode = EXIT.failed;
 }
-
-export const replayCommand: Command = defineCommand(
-  'replay',
-  'Run a recorded history against the code, with no model or tool',
-)
-  .argument('<id|file>', `the run's id, or a file from "polder export", Temporal's CLI or Temporal UI`)
-  .option('--steps', "show each node's input, output and storage")
-  .addOption(runIdOption())
-  .action(replay);

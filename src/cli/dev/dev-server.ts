@@ -4,11 +4,10 @@ import { AgentError } from '../../core/failure.js';
 import { serverTarget } from '../../host/connect.js';
 import type { ServerLease } from '../../server/lease.js';
 import { DEFAULT_PORT, freePort, isPortFree, LOOPBACK, UI_PORT_OFFSET } from '../../server/ports.js';
-import { leaseEmbedded } from '../choose-server.js';
 import type { CommonOptions } from '../command.js';
-import { UsageError } from '../exit.js';
-import { unlessInterrupted } from '../interrupt.js';
-import { printNote } from '../output.js';
+import { unlessInterrupted, UsageError } from '../exit.js';
+import { leaseEmbedded } from '../session/server.js';
+import { printNote } from '../terminal/output.js';
 
 export interface DevOptions extends CommonOptions {
   port?: number;

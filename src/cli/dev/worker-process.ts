@@ -1,10 +1,10 @@
 // The worker of `polder dev`. A process of its own, so that a reload leaves no old module, pool or timer.
 import { loadApp } from '../../app/load-app.js';
 import { chooseTaskQueue, serverTarget } from '../../host/connect.js';
-import { prepareWorker, startWorker, type CommandWorker } from '../command-worker.js';
 import { failureFrom } from '../exit.js';
-import { reserveStdout } from '../output.js';
-import type { FromWorker, WorkerSettings } from './spawn-worker.js';
+import { prepareWorker, type CommandWorker } from '../session/worker.js';
+import { reserveStdout } from '../terminal/output.js';
+import type { FromWorker, WorkerSettings } from './reloading-worker.js';
 
 const { options, address } = JSON.parse(process.argv[2] ?? '') as WorkerSettings;
 const tell = (message: FromWorker): Promise<unknown> => new Promise((told) => process.send?.(message, told));
@@ -24,7 +24,8 @@ process.on('message', () => {
 try {
   const app = await loadApp(options.app);
   const taskQueue = chooseTaskQueue(options.taskQueue, app.config.worker?.taskQueue);
-  worker = await startWorker(await prepareWorker(app, taskQueue, 'WARN'), serverTarget(address));
+  const startWorker = await prepareWorker(app, taskQueue, 'WARN');
+  worker = await startWorker(serverTarget(address));
   await tell({ ready: { taskQueue, agents: [...app.agents.keys()] } });
   await worker.running;
 } catch (error) {

@@ -5,7 +5,7 @@ import { join, relative, sep } from 'node:path';
 import { AgentError, messageOf } from '../../core/failure.js';
 import { isRecord } from '../../core/json.js';
 import { packageRoot } from '../../host/own-files.js';
-import { readText } from '../read-text.js';
+import { readText } from '../files.js';
 
 type Table = Record<string, string | undefined>;
 const DEPENDENCY_KINDS = ['dependencies', 'devDependencies', 'peerDependencies', 'optionalDependencies'] as const;

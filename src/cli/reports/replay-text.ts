@@ -5,7 +5,7 @@ import { elapsed } from '../../operations/inspect/wording.js';
 import type { OpenRunsReport } from '../../operations/replay/open-runs.js';
 import type { Divergence, ReplayChange, ReplayReport, ReplayStep } from '../../operations/replay/report.js';
 import type { PlannedCall, ResumePlan } from '../../operations/resume/plan.js';
-import { terminalLine } from '../terminal-text.js';
+import { terminalLine } from '../terminal/output.js';
 import { stackLines } from './run-tree.js';
 
 const MAX_LISTED_CALLS = 20;

@@ -1,5 +1,6 @@
 // `polder inspect` as text.
 import { describeFailure } from '../../core/failure.js';
+import { authorLines } from '../../core/stack.js';
 import { counted, shorten, toJsonText, toText } from '../../core/text.js';
 import { requestText, section } from '../../operations/inspect/prompt-text.js';
 import type { CallReport, RunReport, VisitReport } from '../../operations/inspect/report.js';
@@ -14,7 +15,7 @@ import {
   visitLabel,
   waitText,
 } from '../../operations/inspect/wording.js';
-import { terminalLine } from '../terminal-text.js';
+import { terminalLine } from '../terminal/output.js';
 
 const BRIEF_CHARACTERS = 70;
 const FIELD_CHARACTERS = 400;
@@ -71,14 +72,8 @@ function treeLines({ line, below = [] }: Branch, lead = '', indent = ''): string
   ];
 }
 
-/** The frames of a stack that are the author's. */
 export function stackLines(stack = ''): string[] {
-  const frames = stack.split('\n').filter((line) => /^\s+at /.test(line));
-  const own = frames.filter(
-    (line) =>
-      !/node_modules|node:|[/\\](src|dist)[/\\](interpreter|workflows|core|format|graph|library|teams)[/\\]/.test(line),
-  );
-  return own.map((line) => `    ${terminalLine(line)}`);
+  return authorLines(stack).map((line) => `    ${terminalLine(line)}`);
 }
 
 export function runTree(report: RunReport): string {
@@ -114,10 +109,11 @@ export function runTree(report: RunReport): string {
 export function callText(call: CallReport): string {
   const { number, node, name, input, error } = call;
   const outcome = outcomeText(call, 2);
+  const heading = call.request ? 'reply' : 'result';
   return [
     terminalLine([`[${number}] ${callLabel(call)} at ${node}`, ...callFacts(call)].join(' · ')),
     '',
     call.request ? requestText(name, call.request()) : section('input', toText(input, 2)),
-    ...(outcome === undefined ? [] : [section(error ? 'error' : call.request ? 'reply' : 'result', outcome)]),
+    ...(outcome === undefined ? [] : [section(error ? 'error' : heading, outcome)]),
   ].join('\n');
 }

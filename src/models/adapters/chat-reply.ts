@@ -3,8 +3,7 @@ import type { Json, JsonObject } from '../../core/json.js';
 import type { Usage } from '../../core/usage.js';
 import type { AdapterContext, AdapterReply } from '../adapter.js';
 import { addCallDelta, chatCall, type CallDelta, type ChatCall } from './chat-calls.js';
-import type { Failures, ReplyReader } from './exchange.js';
-import { usageOf } from './token-counts.js';
+import { usageOf, type Failures, type ReplyReader } from './exchange.js';
 
 /** One of OpenRouter's `reasoning_details`. */
 type Detail = JsonObject & { type?: string; index?: number; text?: string; summary?: string };
@@ -62,7 +61,7 @@ function chatUsage(usage: ChatUsage, countsThinkingApart = false): Usage {
 /** A streamed detail comes in pieces, and is valid only when they are joined. */
 function addDetail(details: Detail[], piece: Detail): void {
   const last = details.at(-1);
-  const field = piece.type === 'reasoning.text' ? 'text' : piece.type === 'reasoning.summary' ? 'summary' : undefined;
+  const field = (['text', 'summary'] as const).find((name) => piece.type === `reasoning.${name}`);
   if (!field || !last || last.type !== piece.type || last.index !== piece.index || last.signature) {
     details.push(piece);
     return;

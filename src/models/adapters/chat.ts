@@ -1,11 +1,10 @@
 // Chat Completions: the request.
 import type OpenAI from 'openai';
 import { toJsonText } from '../../core/text.js';
-import type { AssistantMessage, UserMessage } from '../../prompt/messages.js';
+import type { AssistantMessage, Attachment, UserMessage } from '../../prompt/messages.js';
 import { resultText } from '../../prompt/pair-calls.js';
 import type { AdapterMessage, AdapterRequest, ModelAdapter } from '../adapter.js';
 import type { Dialect } from '../dialect.js';
-import { attachmentUrl, fileName } from './attachments.js';
 import { ChatReader, type ChatState } from './chat-reply.js';
 import { exchange, withProviderOptions } from './exchange.js';
 import { openAiClient } from './sdk-clients.js';
@@ -91,3 +90,13 @@ export const chatAdapter: ModelAdapter = {
     return exchange(sent, (failures) => new ChatReader(failures, context), context);
   },
 };
+
+/** Where an attachment is, as a data URL if it is given whole. */
+export function attachmentUrl(attachment: Attachment): string {
+  return 'url' in attachment ? attachment.url : `data:${attachment.mediaType};base64,${attachment.data}`;
+}
+
+/** OpenAI wants a name for each file, and reads its type from the extension. */
+export function fileName({ name, mediaType = 'application/pdf' }: Attachment): string {
+  return name ?? `file.${mediaType.split('/').at(-1)}`;
+}

@@ -57,7 +57,7 @@ function rootCause(error: unknown): string {
   return deeper ? rootCause(deeper) : messageOf(error);
 }
 
-function requestFailure(error: unknown, { endpoint }: AdapterContext): ModelError {
+function httpFailure(error: unknown, { endpoint }: AdapterContext): ModelError {
   const { status, headers, error: body } = error as { status?: number; headers?: Headers; error?: unknown };
   if (status !== undefined) return providerError(body ?? messageOf(error).replace(/^\d+ /, ''), { status, headers });
   const problem = `${new URL(endpoint.baseUrl).host} cannot be reached: ${rootCause(error)}. Check the base URL and the network.`;
@@ -119,7 +119,7 @@ export async function exchange<Reply>(
   context: AdapterContext,
 ): Promise<Reply> {
   const response = await sent.asResponse().catch((error: unknown) => {
-    throw requestFailure(error, context);
+    throw httpFailure(error, context);
   });
   context.onProgress();
   const failures = new Failures(response.headers);
@@ -153,4 +153,10 @@ export function withProviderOptions<Body extends object>(
     return [name, isRecord(own) && isRecord(value) ? { ...own, ...value } : value] as const;
   });
   return { ...body, ...Object.fromEntries(options) };
+}
+
+/** A usage from counts that a provider may have left out. Details that are zero are not stored. */
+export function usageOf(counts: { [Field in keyof Usage]?: number | null }): Usage {
+  const known = Object.entries(counts).filter(([, count]) => typeof count === 'number' && count > 0);
+  return { inputTokens: 0, outputTokens: 0, ...Object.fromEntries(known) };
 }

@@ -2,8 +2,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { Usage } from '../../core/usage.js';
 import type { AdapterContext, AdapterReply, AdapterToolCall } from '../adapter.js';
-import type { Failures, ReplyReader } from './exchange.js';
-import { usageOf } from './token-counts.js';
+import { usageOf, type Failures, type ReplyReader } from './exchange.js';
 
 /** A signed block, and its place among the turn's text and calls. */
 export type KeptThinking = {

@@ -2,8 +2,7 @@
 import type { Responses } from 'openai/resources/responses/responses';
 import type { Usage } from '../../core/usage.js';
 import type { AdapterContext, AdapterReply } from '../adapter.js';
-import type { Failures, ReplyReader } from './exchange.js';
-import { usageOf } from './token-counts.js';
+import { usageOf, type Failures, type ReplyReader } from './exchange.js';
 
 type Output = Responses.ResponseOutputItem;
 

@@ -5,7 +5,7 @@ import type { AssistantMessage, ToolCall, UserMessage } from '../../prompt/messa
 import { resultText } from '../../prompt/pair-calls.js';
 import type { AdapterMessage, AdapterRequest, ModelAdapter } from '../adapter.js';
 import type { Dialect } from '../dialect.js';
-import { attachmentUrl, fileName } from './attachments.js';
+import { attachmentUrl, fileName } from './chat.js';
 import { exchange, withProviderOptions } from './exchange.js';
 import { ResponsesReader, type KeptItem } from './responses-reply.js';
 import { openAiClient } from './sdk-clients.js';
@@ -39,7 +39,8 @@ function originalItems({ text, toolCalls, providerState }: AssistantMessage): It
     if (item.type === 'reasoning') return item;
     if (item.type === 'function_call') return callItem(toolCalls[calls.indexOf(item)] as ToolCall, item.id);
     const { length, ...message } = item;
-    const part = text.slice(read, item === texts.at(-1) ? undefined : (read += length));
+    const part = text.slice(read, item === texts.at(-1) ? undefined : read + length);
+    read += length;
     const content = [{ type: 'output_text' as const, text: part, annotations: [] }];
     return { ...message, role: 'assistant', status: 'completed' as const, content };
   });

@@ -1,11 +1,35 @@
-// Whether anything serves a task queue on the user's own server.
+// The server that a command works with: the embedded one, or the user's own, where a worker may be missing.
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
-import type { Run } from '../client/run.js';
-import { AgentError } from '../core/failure.js';
-import { preview } from '../core/text.js';
-import type { Session } from './session.js';
-import { shellWord } from './terminal-text.js';
+import type { Run } from '../../client/run.js';
+import { AgentError } from '../../core/failure.js';
+import { preview } from '../../core/text.js';
+import type { ServerOptions } from '../../server/embedded-server.js';
+import { findTemporal } from '../../server/find-temporal.js';
+import { leaseServer, type ServerLease } from '../../server/lease.js';
+import type { CommonOptions } from '../command.js';
+import { interruptSignal, unlessInterrupted, UsageError } from '../exit.js';
+import { printNote, shellWord } from '../terminal/output.js';
+
+/** The embedded server of the app's folder. Ctrl-C ends an installation, and lets a start finish. */
+export async function leaseEmbedded(
+  { app }: CommonOptions,
+  ports?: Pick<ServerOptions, 'port' | 'uiPort'>,
+): Promise<ServerLease> {
+  if (!statSync(app, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new UsageError(`There is no folder ${resolve(app)}. Check --app.`);
+  }
+  // From here on Ctrl-C does not end the process at once, which would leave a server half started.
+  interruptSignal();
+  return leaseServer(app, () => unlessInterrupted(findTemporal(printNote)), ports);
+}
+
+/** Rejects if the embedded server ends under the command. */
+export function serverLoss(lease: ServerLease | undefined): Promise<never> {
+  return new Promise((_resolve, reject) => void lease?.lost.then(reject));
+}
 
 const WORKFLOW_TASKS = 1;
 /** Time for a worker that was started a moment ago. */
@@ -47,18 +71,23 @@ export async function requirePoller(client: Client, taskQueue: string): Promise<
 }
 
 /** Rejects with `NoWorker` when a run's workers are gone, which the server goes on listing for minutes. */
-export async function stalled(run: Run<unknown>, session: Session, signal: AbortSignal): Promise<never> {
+export async function stalled(
+  run: Run<unknown>,
+  client: Client,
+  watchCommand: string,
+  signal: AbortSignal,
+): Promise<never> {
   let seen: number | undefined;
   let seenAt = Date.now();
   for (;;) {
     await delay(PATIENCE_MS, undefined, { signal });
     const described = await run.handle.describe().catch(() => undefined);
     if (!described) continue;
-    const poll = await latestPoll(session.client.client, described.taskQueue).catch(() => seen);
+    const poll = await latestPoll(client, described.taskQueue).catch(() => seen);
     if (poll !== seen && seen !== undefined) seenAt = Date.now();
     seen = poll;
     const patience = described.historyLength <= EVENTS_OF_AN_UNTAKEN_RUN ? FIRST_TASK_MS : SILENCE_MS;
     if (described.status.name !== 'RUNNING' || Date.now() - seenAt < patience) continue;
-    throw noWorker(described.taskQueue, ` The run stays open: "${session.commandLine('watch', run.id)}" follows it.`);
+    throw noWorker(described.taskQueue, ` The run stays open: "${watchCommand}" follows it.`);
   }
 }

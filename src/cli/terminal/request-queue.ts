@@ -2,9 +2,8 @@ import type { RunEvent } from '../../client/events/run-event.js';
 import type { Run } from '../../client/run.js';
 import { messageOf } from '../../core/failure.js';
 import type { HumanRequest } from '../../format/people.js';
-import type { Session } from '../session.js';
-import { askAtTerminal } from './answering.js';
-import { describeRequest, howToAnswer } from './request-text.js';
+import type { Connection } from '../session/connection.js';
+import { askAtTerminal, describeRequest, howToAnswer } from './requests.js';
 import type { Screen } from './screen.js';
 
 export interface Asking {
@@ -14,13 +13,13 @@ export interface Asking {
 }
 
 /** Puts a run's requests to the user one at a time, and drops a prompt when someone else answers. */
-export class QuestionQueue {
+export class RequestQueue {
   private readonly open = new Map<string, AbortController>();
   private asked: Promise<void> = Promise.resolve();
 
   constructor(
     private readonly screen: Screen,
-    private readonly session: Session,
+    private readonly connection: Connection,
     private readonly run: Run<unknown>,
     private readonly asking: Asking,
   ) {}
@@ -36,7 +35,7 @@ export class QuestionQueue {
     if (this.open.has(request.id)) return;
     const closing = new AbortController();
     this.open.set(request.id, closing);
-    const showCommand = (): void => this.screen.line(howToAnswer(this.session, this.run.id, request));
+    const showCommand = (): void => this.screen.line(howToAnswer(this.connection, this.run.id, request));
     if (!this.asking.asks(request)) {
       this.screen.line(describeRequest(request));
       return showCommand();
@@ -51,7 +50,9 @@ export class QuestionQueue {
   private async ask(request: HumanRequest, signal: AbortSignal, showCommand: () => void): Promise<void> {
     // A watcher that joins late passes requests that were answered long ago.
     if (signal.aborted || !(await this.run.pending()).some(({ id }) => id === request.id)) return;
-    if (signal.aborted || (await askAtTerminal(this.screen, this.run, request, { signal })) || signal.aborted) return;
+    if (signal.aborted) return;
+    const answered = await askAtTerminal(this.screen, this.run, request, { signal });
+    if (answered || signal.aborted) return;
     showCommand();
     this.asking.onInputEnd?.();
   }

@@ -1,6 +1,6 @@
 // The terminal that progress, live text and questions share.
 import { createInterface, type Interface } from 'node:readline';
-import { terminalText } from '../terminal-text.js';
+import { terminalText } from './output.js';
 
 export function isInteractive(): boolean {
   return Boolean(process.stdin.isTTY && process.stderr.isTTY);
@@ -36,7 +36,9 @@ export class Screen {
   }
 
   endLine(): void {
-    this.whenFree(() => this.midLine && this.write('\n'));
+    this.whenFree(() => {
+      if (this.midLine) this.write('\n');
+    });
   }
 
   line(text: string, options?: { dim?: boolean }): void {
@@ -64,7 +66,9 @@ export class Screen {
     const wake = (): void => this.onInput?.();
     signal?.addEventListener('abort', wake);
     while (this.typed.length === 0 && !this.inputEnded && !signal?.aborted)
-      await new Promise<void>((resolve) => (this.onInput = resolve));
+      await new Promise<void>((resolve) => {
+        this.onInput = resolve;
+      });
     signal?.removeEventListener('abort', wake);
     const line = signal?.aborted ? undefined : this.typed.shift();
     reader.setPrompt('');
@@ -89,7 +93,7 @@ export class Screen {
 
   /** Starts to take in what is typed. */
   listen(): Interface {
-    return (this.reader ??= createInterface({
+    this.reader ??= createInterface({
       input: process.stdin,
       output: isInteractive() ? process.stderr : undefined,
       prompt: '',
@@ -102,6 +106,7 @@ export class Screen {
       .on('close', () => {
         this.inputEnded = true;
         this.onInput?.();
-      }));
+      });
+    return this.reader;
   }
 }

@@ -2,8 +2,8 @@
 import type { RunEvent } from '../../client/events/run-event.js';
 import { describeFailure } from '../../core/failure.js';
 import { preview } from '../../core/text.js';
-import { terminalLine } from '../terminal-text.js';
-import { describeEnding } from './request-text.js';
+import { terminalLine } from './output.js';
+import { describeEnding } from './requests.js';
 import type { Screen } from './screen.js';
 
 function detailOf(event: RunEvent): string | undefined {

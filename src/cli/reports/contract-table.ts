@@ -1,8 +1,7 @@
 // What `polder check --contracts` prints.
-import { shorten } from '../core/text.js';
-import type { ContractRow } from '../graph/data-flow/contract-table.js';
-import { table } from './table.js';
-import { terminalLine } from './terminal-text.js';
+import { shorten } from '../../core/text.js';
+import type { ContractRow } from '../../graph/data-flow/contract-table.js';
+import { table, terminalLine } from '../terminal/output.js';
 
 const HEADINGS = ['NODE', 'PROMPT SOURCE', 'READS', 'OUTPUT KEY', 'FAILURE KEY'];
 const MAX_PROMPT_WIDTH = 60;

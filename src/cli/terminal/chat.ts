@@ -7,10 +7,10 @@ import { speaksToUser } from '../../client/turn.js';
 import { AgentError, describeFailure, messageOf } from '../../core/failure.js';
 import { toText } from '../../core/text.js';
 import { EXIT } from '../exit.js';
-import { printJson, printResult } from '../output.js';
-import type { Session } from '../session.js';
+import type { Connection } from '../session/connection.js';
+import { printJson, printResult } from './output.js';
 import { LiveTextView, progressLine } from './progress.js';
-import { QuestionQueue } from './question-queue.js';
+import { RequestQueue } from './request-queue.js';
 import { isInteractive, Screen } from './screen.js';
 
 const NOTED: ReadonlySet<RunEvent['type']> = new Set(['tool', 'caught', 'answered', 'unread'] as const);
@@ -24,17 +24,17 @@ export class Chat {
   private ended = false;
 
   constructor(
-    private readonly session: Session,
+    private readonly connection: Connection,
     private readonly agent: string,
     private readonly start: SendOptions<unknown>,
     private readonly json: boolean,
   ) {
-    this.run = session.client.get(start.id);
+    this.run = connection.client.get(start.id);
     this.live = process.stdout.isTTY && process.stderr.isTTY && !json ? new LiveTextView(this.screen) : undefined;
   }
 
   async converse(): Promise<void> {
-    const { screen, session, start } = this;
+    const { screen, connection, start } = this;
     if (isInteractive()) screen.line(`Run ${start.id}. Ctrl-C stops a turn, and Ctrl-D leaves.`, { dim: true });
     let started = false;
     try {
@@ -50,13 +50,13 @@ export class Chat {
     } finally {
       screen.close();
     }
-    const again = session.commandLine('chat', this.agent, '--id', start.id);
+    const again = connection.commandLine('chat', this.agent, '--id', start.id);
     if (started && !this.ended) screen.line(`The conversation stays open. Go on with "${again}".`);
   }
 
   private async send(text: string): Promise<SentMessage | undefined> {
     try {
-      return await this.session.client.send(this.agent, text, this.start);
+      return await this.connection.client.send(this.agent, text, this.start);
     } catch (error) {
       const mayRetype = error instanceof AgentError && ['PayloadTooLarge', 'InboxFull'].includes(error.code);
       if (!mayRetype || !isInteractive()) throw error;
@@ -69,13 +69,15 @@ export class Chat {
     // A second Ctrl-C leaves, whatever became of the first.
     this.screen.onInterrupt = () => this.leaving.abort();
     this.run.interrupt().then(
-      (stopped) => stopped || this.screen.line('This turn cannot be stopped. Ctrl-C again leaves.'),
+      (stopped) => {
+        if (!stopped) this.screen.line('This turn cannot be stopped. Ctrl-C again leaves.');
+      },
       (error: unknown) => this.screen.line(messageOf(error)),
     );
   }
 
   private async showTurn({ cursor, messageId }: SentMessage): Promise<void> {
-    const questions = new QuestionQueue(this.screen, this.session, this.run, {
+    const requests = new RequestQueue(this.screen, this.connection, this.run, {
       // A pipe's next line may answer a question, but it has not seen a call, and approves none.
       asks: ({ kind }) => isInteractive() || kind === 'question',
       onInputEnd: () => this.leaving.abort(),
@@ -84,15 +86,15 @@ export class Chat {
     let taken = false;
     try {
       // The message may be queued behind a turn that waits for this very user.
-      for (const request of await this.run.pending()) questions.offer(request);
+      for (const request of await this.run.pending()) requests.offer(request);
       for await (const event of this.run.events({ after: cursor, signal: this.leaving.signal })) {
         taken ||= event.type === 'message' && event.messageId === messageId;
         if (taken && event.type === 'listening') return;
-        questions.take(event);
+        requests.take(event);
         this.show(event);
       }
     } finally {
-      await questions.close();
+      await requests.close();
     }
   }
 

@@ -7,7 +7,7 @@ import type { Dialect } from './dialect.js';
 import { prepareMessages, type Origin } from './prepare-messages.js';
 import { wireSchema, type WireSchema } from './wire-schema.js';
 
-export interface PreparedRequest {
+export interface PreparedModelRequest {
   readonly request: AdapterRequest;
   readonly origin: Origin;
   /** By the tool's name. */
@@ -55,7 +55,12 @@ function fitFormat(
   return { format: formats[support], instruction: lines.join('\n'), replySchema: wire };
 }
 
-export function prepareRequest(asked: ModelRequest, name: string, dialect: Dialect, origin: Origin): PreparedRequest {
+export function prepareModelRequest(
+  asked: ModelRequest,
+  name: string,
+  dialect: Dialect,
+  origin: Origin,
+): PreparedModelRequest {
   const { responseFormat, toolChoice = 'auto', ...params } = asked.params;
   const honoured = honouredChoices(dialect, params.reasoning);
   const offered = toolChoice === 'none' && honoured === 'auto' ? [] : asked.tools;

@@ -1,0 +1,38 @@
+// Which part of a stack is the app's author's, and not Polder's or a dependency's.
+
+const FRAME = /^\s+at (?:.*? \()?(?:file:\/\/)?(.+?):(\d+):\d+\)?$/;
+
+function framesOf(stack: unknown): { file: string; line: string }[] {
+  return (typeof stack === 'string' ? stack.split('\n') : []).flatMap((text) => {
+    const [, file, line] = FRAME.exec(text) ?? [];
+    return file && line ? [{ file, line }] : [];
+  });
+}
+
+/** Polder's folder, with its last slash, as the first frame of the stack that is in `src/<folder>` spells it. */
+function polderRootIn(stack: unknown, folder: string): string | undefined {
+  const pattern = new RegExp(String.raw`^(.*[/\\])(?:src|dist)[/\\]${folder}[/\\]`);
+  return framesOf(stack).flatMap(({ file }) => pattern.exec(file)?.[1] ?? [])[0];
+}
+
+/** Workflow code has no other way to learn where Polder is. */
+const ownRoot = (): string | undefined => polderRootIn(new Error().stack, 'core');
+
+export function isAuthorsFile(file: string, polderRoot: string | undefined = ownRoot()): boolean {
+  const isPolders = ['src', 'dist'].some((folder) => polderRoot && file.startsWith(polderRoot + folder));
+  return !isPolders && !/node_modules|^node:|^webpack|workflow-bundle/.test(file);
+}
+
+/** The innermost `file:line` of a stack that is the author's. */
+export function authorFrame(stack: unknown): string | undefined {
+  const polderRoot = ownRoot();
+  const frame = framesOf(stack).find(({ file }) => isAuthorsFile(file, polderRoot));
+  return frame && `${frame.file}:${frame.line}`;
+}
+
+/** The author's lines of a recorded stack. A worker in a container may have had Polder in another folder than here. */
+export function authorLines(stack: string): string[] {
+  const polderRoot = polderRootIn(stack, 'interpreter') ?? ownRoot();
+  const lines = stack.split('\n').filter((line) => /^\s+at /.test(line));
+  return lines.filter((line) => isAuthorsFile(framesOf(line)[0]?.file ?? line, polderRoot));
+}
