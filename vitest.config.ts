@@ -52,7 +52,8 @@ function onServer(name: string, files: string): TestProjectInlineConfiguration {
 export default defineConfig({
   test: {
     setupFiles: 'test/support/setup.ts',
-    maxWorkers: 2,
+    // One more than CI's cores, since a test on a server often waits.
+    maxWorkers: 3,
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 60_000, interval: 100 } },

@@ -5,6 +5,7 @@ import { AgentClient } from 'polder/client';
 import { afterAll, beforeAll, describe, expect, inject, it, vi } from 'vitest';
 import { connectClient, serverTarget } from '../../src/host/connect.js';
 import { serve } from '../support/apps.js';
+import { shareBundles } from '../support/folders.js';
 import { startStandIn, type StandIn, type StandInAnswer, type StandInRequest } from '../support/stand-in.js';
 import { spawnWorker } from '../support/worker-process.js';
 import { CHAT, CLAUDE, DEEPSEEK, GEMINI, RESPONSES } from '../models/support.js';
@@ -181,6 +182,7 @@ function inspectBytes(value: unknown): string {
 
 it('best joke asks three providers in one run', async () => {
   for (const [name, value] of Object.entries(standIn.env)) vi.stubEnv(name, value);
+  shareBundles('examples');
   const app = await serve('examples/best-joke');
   try {
     const before = standIn.requests.length;

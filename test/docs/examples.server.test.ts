@@ -1,10 +1,12 @@
 import { readFileSync } from 'node:fs';
 import type { ModelId } from 'polder';
-import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
-import { serve } from '../support/apps.js';
-import { projectRoot } from '../support/folders.js';
+import { afterAll, beforeAll, expect, it, vi } from 'vitest';
+import { serveForTest } from '../support/apps.js';
+import { projectRoot, shareBundles } from '../support/folders.js';
 import { onSuiteServer, polder } from '../support/cli.js';
 import { startStandIn, type StandIn, type StandInRequest } from '../support/stand-in.js';
+
+shareBundles('examples');
 
 const MODELS: ModelId[] = ['openai/gpt-5', 'anthropic/claude-sonnet-4-5', 'deepseek/deepseek-flash'];
 
@@ -24,8 +26,7 @@ beforeAll(async () => {
 afterAll(() => providers.close());
 
 async function open(example: string) {
-  const app = await serve(`examples/${example}`);
-  onTestFinished(() => app.close());
+  const app = await serveForTest(`examples/${example}`);
   providers.requests.length = 0;
   const samples: { agent: string; input: unknown }[] = JSON.parse(
     readFileSync(`${projectRoot}examples/${example}/sample.json`, 'utf8'),

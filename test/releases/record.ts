@@ -1,5 +1,5 @@
-// Writes test/histories: `npm run histories`, or with the names of some folders. Record again only for a new or
-// edited example. A history that stops replaying because Polder changed is a run that the release would break.
+// Records the histories that test/histories lacks: `npm run histories`, or with the names of some folders. None is ever
+// written over, since one that stops replaying because Polder changed is a run that the release would break.
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { hostname, tmpdir } from 'node:os';
@@ -88,27 +88,35 @@ function exampleRuns(name: string): Recordings {
   );
 }
 
-Runtime.install({ logger: new DefaultLogger('ERROR') });
-const named = process.argv.slice(2);
-const examples = readdirSync('examples').filter((name) => existsSync(join(appOf(name), 'agents.ts')));
-const server = await startEmbeddedServer();
-try {
-  for (const name of named.length > 0 ? named : [OWN_RUNS, ...examples]) {
-    const folder = join('test/histories', name);
-    const app = await startTestApp({ app: appOf(name), address: server.address });
+async function record(name: string, address: string) {
+  const folder = join('test/histories', name);
+  const fileOf = (run: string) => join(folder, `${run}.json`);
+  const runs = Object.entries(name === OWN_RUNS ? ownRuns : exampleRuns(name));
+  const missing = runs.filter(([run]) => !existsSync(fileOf(run)));
+  if (missing.length > 0) {
+    const app = await startTestApp({ app: appOf(name), address });
     try {
-      const runs = Object.entries(name === OWN_RUNS ? ownRuns : exampleRuns(name));
-      const exported = await Promise.all(
-        runs.map(async ([file, run]) => [file, await (await run(app)).export()] as const),
-      );
-      rmSync(folder, { recursive: true, force: true });
       mkdirSync(folder, { recursive: true });
-      for (const [file, json] of exported)
-        writeFileSync(join(folder, `${file}.json`), `${JSON.stringify(json, anonymous)}\n`);
-      console.log(`${folder}: ${runs.length}`);
+      for (const [run, play] of missing) {
+        const history = await (await play(app)).export();
+        writeFileSync(fileOf(run), `${JSON.stringify(history, anonymous)}\n`, { flag: 'wx' });
+      }
     } finally {
       await app.close();
     }
+  }
+  console.log(`${folder}: ${missing.length} recorded, ${runs.length - missing.length} kept`);
+}
+
+Runtime.install({ logger: new DefaultLogger('ERROR') });
+const named = process.argv.slice(2);
+const examples = readdirSync('examples').filter((name) => existsSync(join(appOf(name), 'agents.ts')));
+const known = [OWN_RUNS, ...examples];
+const server = await startEmbeddedServer();
+try {
+  for (const name of named.length > 0 ? named : known) {
+    if (!known.includes(name)) throw new Error(`"${name}" is none of ${known.join(', ')}.`);
+    await record(name, server.address);
   }
 } finally {
   await server.stop();

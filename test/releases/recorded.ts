@@ -1,3 +1,5 @@
+import { readdirSync } from 'node:fs';
+
 /** The folder of test/histories that holds runs of the tests' own app. */
 export const OWN_RUNS = 'runs';
 
@@ -5,3 +7,8 @@ const TEST_APPS: Record<string, string> = { [OWN_RUNS]: 'test/apps/history', 're
 
 /** Each other folder is an example's. */
 export const appOf = (folder: string) => TEST_APPS[folder] ?? `examples/${folder}`;
+
+export const folders = readdirSync('test/histories');
+
+export const historiesIn = (folder: string) =>
+  readdirSync(`test/histories/${folder}`).map((name) => `test/histories/${folder}/${name}`);

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { DefaultLogger, Runtime } from '@temporalio/worker';
 import { startTestApp, type TestAppOptions } from 'polder/testing';
-import { inject } from 'vitest';
+import { inject, onTestFinished } from 'vitest';
 import { projectRoot } from './folders.js';
 
 export { projectRoot, tempFolder } from './folders.js';
@@ -18,4 +18,11 @@ export function serve(app: string, options: Omit<TestAppOptions, 'app'> = {}) {
     address: inject('temporalAddress'),
     ...options,
   });
+}
+
+/** Serves an app until the test ends. */
+export async function serveForTest(...options: Parameters<typeof serve>) {
+  const app = await serve(...options);
+  onTestFinished(() => app.close());
+  return app;
 }

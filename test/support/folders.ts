@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 
 export const projectRoot = fileURLToPath(new URL('../..', import.meta.url));
 
@@ -15,4 +15,12 @@ export function tempFolder(files: Record<string, string> = {}) {
     writeFileSync(join(dir, name), text);
   }
   return dir;
+}
+
+/**
+ * Gives this file's bundles a cache of their own, which the files that use the same name share. The user's cache
+ * keeps forty bundles and the suite makes more, so one that a later file needs would be gone by then.
+ */
+export function shareBundles(name: string) {
+  vi.stubEnv('XDG_CACHE_HOME', join(projectRoot, 'node_modules/.cache', `polder-${name}`));
 }

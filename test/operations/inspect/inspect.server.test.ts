@@ -1,14 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
-import { Client, Connection } from '@temporalio/client';
 import type { Payload, PayloadCodec } from '@temporalio/common';
 import { chromium } from 'playwright-core';
-import { AgentClient } from 'polder/client';
 import type { TestApp } from 'polder/testing';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { importRun, parseHistoryText } from '../../../src/record/history-file.js';
+import { importRun } from '../../../src/record/history-file.js';
 import { onSuiteServer, polder } from '../../support/cli.js';
 import { Case, deploy, model, oldApp, scratch } from '../../support/cases.js';
 
@@ -37,15 +35,6 @@ describe('inspect', () => {
     );
     expect(report).toMatchObject({ status: 'completed', input: HOSTILE, output: 'Read.', usage: { modelCalls: 3 } });
     expect(report.runIds.length).toBeGreaterThan(3);
-  });
-
-  it('reads a history over 4 MB through a connection with the default limit', async () => {
-    const one = await fresh().start('hoarder');
-    await one.run.result();
-    const connection = await Connection.connect({ address: app.address });
-    const report = await new AgentClient({ client: new Client({ connection }) }).get(one.id).inspect();
-    await connection.close();
-    expect((await one.calls(report)).map(({ output }) => (output as string).length)).toEqual(Array(5).fill(1_000_000));
   });
 
   it('lists each run once, and those that wait', async () => {
@@ -122,32 +111,6 @@ describe('the commands', () => {
     await page.locator('#graph [data-node=request]').click();
     expect(await page.locator('#transcript .part b').allTextContents()).toEqual(['system', 'user', 'reply']);
     expect([await page.locator('img').count(), noticed]).toEqual([0, [pathToFileURL(file).href]]);
-  });
-});
-
-describe('a history file', () => {
-  const text = readFileSync('test/histories/runs/failed.json', 'utf8');
-  const whole = JSON.parse(text);
-  const read = async (json: unknown) => importRun(typeof json === 'string' ? parseHistoryText(json, 'It') : json, 'It');
-  const foreign = whole.events.map((event: Record<string, object>) => {
-    const { activityTaskScheduledEventAttributes: scheduled, workflowPropertiesModifiedEventAttributes: memo } = event;
-    if (scheduled) return { ...event, activityTaskScheduledEventAttributes: { ...scheduled, input: undefined } };
-    return memo ? { ...event, workflowPropertiesModifiedEventAttributes: {} } : event;
-  });
-
-  it.each([
-    ['cut in its text', text.slice(0, 5000), 'InvalidHistory', /cut short/],
-    ['cut in its events', { ...whole, events: whole.events.slice(0, 9) }, 'InvalidHistory', /9 of \d+ events/],
-    ['with a gap', { events: whole.events.toSpliced(4, 1) }, 'InvalidHistory', /event 5 is missing/],
-    ['of other JSON', { name: 'package' }, 'InvalidHistory', /not a Temporal history/],
-    ['of another workflow', JSON.stringify({ events: foreign }), 'InvalidHistory', /not a Polder agent/],
-    ['from a newer Polder', { ...whole, polder: { ...whole.polder, format: 99 } }, 'UnsupportedFormat', /format 99/],
-  ])('%s is refused', async (_, json, code, message) => {
-    await expect(read(json)).rejects.toMatchObject({ code, message: expect.stringMatching(message) });
-  });
-
-  it('may list its events newest first', async () => {
-    expect((await read({ events: whole.events.toReversed() })).last.end?.failure?.node).toBe('buggy/bug');
   });
 });
 

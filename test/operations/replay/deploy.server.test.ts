@@ -49,7 +49,7 @@ describe('replay', () => {
     const calls = model.requests.length;
     const report = await replayed(before, runs.buggy);
     expect(report).toMatchObject({ verdict: 'same', error: { code: 'NodeFailed', node: 'buggy/bug' } });
-    expect(report.error?.stack).toMatch(/TypeError: the node broke\n.*history\/app\/agents\.ts:\d+/);
+    expect(report.error?.stack).toMatch(/TypeError: the node broke\n.*apps\/history\/agents\.ts:\d+/);
     expect(report.steps.at(-1)).toMatchObject({
       node: 'buggy/bug',
       input: runs.buggy.ledger,

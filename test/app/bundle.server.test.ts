@@ -2,21 +2,10 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { bundleApp } from '../../src/app/bundle.js';
-import { refuseInvalidApp } from '../../src/app/check-app.js';
-import { loadApp } from '../../src/app/load-app.js';
-import { tempFolder } from '../support/folders.js';
-
-const HEAD = `import { agent, node, subAgent, tool } from 'polder';\nimport { z } from 'zod';\n`;
-const declare = (name: string) =>
-  `tool({ name: '${name}', description: '', input: z.object({}), effect: 'read', execute: () => 'WORKER ONLY' })`;
-const echo = (rest = '', body = 'text') =>
-  `agent({ name: 'echo', input: z.string(), strategy: node('echo', (text) => ${body}), ${rest} })`;
+import { declare, echo, HEAD, load } from './sources.js';
 
 async function build(files: Record<string, string>) {
-  const app = await loadApp(
-    tempFolder(Object.fromEntries(Object.entries(files).map(([name, text]) => [name, HEAD + text]))),
-  );
-  refuseInvalidApp(app);
+  const app = await load(files);
   return { app, ...(await bundleApp(app)) };
 }
 
@@ -59,33 +48,6 @@ it('bundles anew when a file changes, or one appears that takes the place of ano
 
 describe('a mistake in an app gets a short message with the file and the remedy', () => {
   it.each<[string, Record<string, string>, RegExp]>([
-    ['no agents.ts', {}, /^There is no agents\.ts in .*--app/],
-    ['no agent', { 'agents.ts': '' }, /exports no agent/],
-    ['a syntax error', { 'agents.ts': 'export const = 1;' }, /^agents\.ts failed to load: .*Unexpected token/],
-    [
-      'an export under another name',
-      { 'agents.ts': `export const other = ${echo()};` },
-      /echo: It is exported as "other"/,
-    ],
-    [
-      'a sub-agent that is not exported',
-      { 'agents.ts': `export const top = agent({ name: 'top', input: z.string(), strategy: subAgent(${echo()}) });` },
-      /sub-agent "echo" is not exported/,
-    ],
-    [
-      'a tool outside a tool file',
-      { 'agents.ts': `export const echo = ${echo(`tools: [${declare('stray')}]`)};` },
-      /Tool "stray", declared in .*agents\.ts:3, is not an export of a tool file/,
-    ],
-    [
-      'two tools with one name',
-      {
-        'tools.ts': `export const a = ${declare('same')};`,
-        'b.tools.ts': `export const b = ${declare('same')};`,
-        'agents.ts': `export const echo = ${echo()};`,
-      },
-      /^Two tools are called "same", in b\.tools\.ts and in tools\.ts/,
-    ],
     [
       'a Node module in workflow code',
       {
