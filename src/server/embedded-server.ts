@@ -107,6 +107,7 @@ export async function startEmbeddedServer(options: ServerOptions = {}): Promise<
   await requireFree(options.port, '--port');
   await requireFree(options.uiPort, '--ui-port');
   const program = options.program ?? (await findTemporal((note) => console.error(note)));
+  const deadline = Date.now() + START_TIMEOUT_MS;
   for (let attempt = 1; ; attempt++) {
     const markStarted = options.dbFile ? guardFirstStart(options.dbFile) : undefined;
     const launched = await launch(program, options.port || (await freePort()), options);
@@ -114,8 +115,9 @@ export async function startEmbeddedServer(options: ServerOptions = {}): Promise<
       markStarted?.();
       return launched;
     }
-    // The server picks several ports, and another process may take one first.
-    if (attempt < START_ATTEMPTS && /already in use|port/i.test(launched)) continue;
+    // Another process may take a port between its choice and the server's listening. The server may then crash
+    // on a nil pointer, with no word of a port, so every failure but a timeout gets another attempt.
+    if (attempt < START_ATTEMPTS && Date.now() < deadline) continue;
     const remedy =
       options.dbFile && /sql|database|schema/i.test(launched)
         ? `If its data is damaged, move ${dirname(options.dbFile)} away.`

@@ -3,6 +3,9 @@ import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 /** The shell becomes the program. Its helper waits for the end of stdin, which comes when the parent is gone. */
 const TIE = 'exec 3<&0; (read -r _ <&3; kill -9 $$) >/dev/null 2>&1 & exec "$@" </dev/null 3<&-';
 
+/** Go prints the reason for a panic first, and then 8 KB of stack. */
+const TAIL_LENGTH = 32_000;
+
 /** Starts a program that cannot outlive this process, even one that is killed outright. */
 export function spawnTied(
   file: string,
@@ -20,7 +23,7 @@ export function lastWords(child: ChildProcessWithoutNullStreams): () => string {
   const tails = [child.stderr, child.stdout].map((stream) => {
     let tail = '';
     stream.setEncoding('utf8').on('data', (text: string) => {
-      tail = (tail + text).slice(-4000);
+      tail = (tail + text).slice(-TAIL_LENGTH);
     });
     return () => tail.trim().split('\n');
   });

@@ -1,15 +1,27 @@
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { freePort } from '../../src/server/ports.js';
+import { isPortFree } from '../../src/server/ports.js';
 import { polder, startPolder } from '../support/cli.js';
 import { agentsSource, appFolder, gateIn, processesOf } from './fixture.js';
 
+/**
+ * A free port below those that the system hands out. One of those could go to another test's server in the seconds
+ * before the command listens on it.
+ */
+async function quietPort() {
+  for (;;) {
+    const port = randomInt(20_000, 30_000);
+    if (await isPortFree(port)) return port;
+  }
+}
+
 test('dev serves its UI and other commands, reloads on save, survives a broken edit, and leaves nothing', async () => {
   const dir = appFolder();
-  const [port, uiPort] = [await freePort(), await freePort()];
+  const [port, uiPort] = [await quietPort(), await quietPort()];
   const dev = startPolder(['dev', '--app', dir, '--port', `${port}`, '--ui-port', `${uiPort}`, '--json']);
   await expect.poll(dev.stderr).toContain('Worker ready');
   const uiUrl = `http://127.0.0.1:${uiPort}`;
@@ -43,7 +55,7 @@ test('a port in use is one line with the remedy', async () => {
   onTestFinished(() => void taken.close());
   await once(taken, 'listening');
   const { port } = taken.address() as AddressInfo;
-  const args = ['dev', '--app', appFolder(), '--port', `${await freePort()}`, '--ui-port', `${port}`];
+  const args = ['dev', '--app', appFolder(), '--port', `${await quietPort()}`, '--ui-port', `${port}`];
   expect(await polder(args)).toEqual({
     code: 1,
     stdout: '',

@@ -1,6 +1,10 @@
-import { readFileSync } from 'node:fs';
+import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { connectClient, serverTarget } from '../../src/host/connect.js';
+import { startEmbeddedServer } from '../../src/server/embedded-server.js';
+import { findTemporal } from '../../src/server/find-temporal.js';
+import { tempFolder } from '../support/folders.js';
 import { polder, startPolder } from '../support/cli.js';
 import { appFolder, gateIn, processesOf } from '../cli/fixture.js';
 
@@ -57,4 +61,20 @@ test('a detached run is kept through SIGKILL of the command and of the keeper', 
   await expect.poll(() => processesOf(dir)).toEqual([]);
 
   expect(await polder(detach)).toMatchObject({ code: 1, stderr: expect.stringMatching(/^RunOpen/) });
+});
+
+test('a server whose port is taken while it starts gets another', async () => {
+  // The first time, the server's own metrics take its port, which is the sixth argument.
+  const script = `#!/bin/sh
+    [ -e "$0.calls" ] || set -- "$@" --metrics-port "$6"
+    echo called >> "$0.calls"
+    exec "${await findTemporal(() => undefined)}" "$@"`;
+  const program = join(tempFolder({ temporal: script }), 'temporal');
+  chmodSync(program, 0o755);
+
+  const server = await startEmbeddedServer({ program });
+  onTestFinished(() => server.stop());
+  const { connection } = await connectClient(serverTarget(server.address));
+  await connection.close();
+  expect(readFileSync(`${program}.calls`, 'utf8')).toMatch(/^called\ncalled\n/);
 });

@@ -62,3 +62,8 @@ test('a server that does not start says why', async () => {
   machineWith({ temporal: 'echo "Error: unknown flag" >&2; exit 1' });
   await expect(startEmbeddedServer()).rejects.toThrow(/did not start: Error: unknown flag\. Check that/);
 });
+
+test('a server that panics says why, though a long stack follows', async () => {
+  machineWith({ temporal: '(echo "panic: nil pointer"; yes "main.go:18" | head -n 1000) >&2; exit 2' });
+  await expect(startEmbeddedServer()).rejects.toThrow(/did not start: panic: nil pointer\. Check that/);
+});
