@@ -1,9 +1,8 @@
 // Worker side: serves an app's agents and tools.
 import type { Worker, WorkerPlugin } from '@temporalio/worker';
-import { bundleApp } from './app/bundle.js';
+import { bundleApp, bundleOptionsOf } from './app/bundle.js';
 import { refuseInvalidApp } from './app/check-app.js';
 import { loadApp } from './app/load-app.js';
-import { bundleOptionsOf } from './app/worker-bundle.js';
 import { connectedWorker, replayOptionsFor, workerOptionsFor } from './app/worker-options.js';
 import { workerSettings, type AppSettings, type AppWorkerOptions } from './app/worker-settings.js';
 

@@ -1,15 +1,17 @@
 // The workflow bundle: the app's workflow code, with each tool file replaced by its declarations.
+import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
-import { bundleWorkflowCode, DefaultLogger, type BundleOptions } from '@temporalio/worker';
+import { dirname, join, resolve } from 'node:path';
+import { bundleWorkflowCode, DefaultLogger, type BundleOptions, type WorkflowBundleOption } from '@temporalio/worker';
 import { AgentError, messageOf } from '../core/failure.js';
 import { ownModule, packageRoot } from '../host/own-files.js';
 import { BundleCache } from './bundle-cache.js';
-import { manifestOf } from './bundle-manifest.js';
+import { manifestOf, refuseStaleBundle, TRACE_MODULE } from './bundle-manifest.js';
 import { BundleProblems } from './bundle-problems.js';
 import type { App } from './load-app.js';
 import { stubSource } from './tool-exports.js';
 import { tryBundle } from './try-bundle.js';
+import { isTraced, type AppWorkerOptions } from './worker-settings.js';
 
 type WebpackConfiguration = Parameters<NonNullable<BundleOptions['webpackConfigHook']>>[0];
 type Plugin = Extract<NonNullable<WebpackConfiguration['plugins']>[number], { apply: unknown }>;
@@ -117,4 +119,45 @@ export async function bundleApp(app: App, options: AppBundleOptions = {}): Promi
   tryBundle(built.code, app.dir);
   cache?.write(built.code, [...inputs]);
   return { code: built.code };
+}
+
+export function bundleOptionsOf(settings: AppWorkerOptions): AppBundleOptions {
+  const { bundlerOptions, workflowsPath, interceptors, dataConverter, plugins } = settings;
+  return {
+    ...bundlerOptions,
+    workflowsPath: workflowsPath && resolve(workflowsPath),
+    workflowInterceptorModules: [
+      ...(interceptors?.workflowModules ?? []),
+      ...(isTraced(settings) ? [TRACE_MODULE] : []),
+    ],
+    payloadConverterPath: dataConverter?.payloadConverterPath,
+    failureConverterPath: dataConverter?.failureConverterPath,
+    plugins,
+  };
+}
+
+async function codeOf(bundle: WorkflowBundleOption): Promise<string> {
+  if ('code' in bundle) return bundle.code;
+  return readFile(bundle.codePath, 'utf8').catch((error: unknown) => {
+    throw new AgentError(
+      'InvalidApp',
+      `The workflow bundle cannot be read: ${messageOf(error)}. Build it with "polder bundle".`,
+    );
+  });
+}
+
+/**
+ * The bundle for a worker's settings: built now, or built earlier and checked.
+ * `shared`: the task queue serves other workflows too.
+ */
+export async function workerBundle(
+  app: App,
+  settings: AppWorkerOptions,
+  shared = false,
+): Promise<WorkflowBundleOption> {
+  const options = bundleOptionsOf(settings);
+  const { workflowBundle } = settings;
+  if (!workflowBundle) return bundleApp(app, { ...options, shared });
+  refuseStaleBundle(tryBundle(await codeOf(workflowBundle), app.dir), manifestOf(app, options));
+  return workflowBundle;
 }

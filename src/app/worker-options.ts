@@ -15,9 +15,9 @@ import { connectionsOf } from '../mcp/mcp-server.js';
 import { createGateway } from '../models/create-gateway.js';
 import type { ModelGateway } from '../models/gateway.js';
 import type { Telemetry } from '../telemetry/telemetry.js';
+import { workerBundle } from './bundle.js';
 import { refuseInvalidApp } from './check-app.js';
 import type { App } from './load-app.js';
-import { workerBundle } from './worker-bundle.js';
 import {
   combined,
   isTraced,
@@ -25,8 +25,6 @@ import {
   workerSettings,
   type AppWorkerOptions,
 } from './worker-settings.js';
-
-export type { AppWorkerOptions };
 
 /** How a worker differs from the one that serves the app as it is, alone. */
 export interface StandIns {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { loadApp, type App } from '../app/load-app.js';
-import { connectedWorker, workerOptionsFor, type AppWorkerOptions } from '../app/worker-options.js';
+import { connectedWorker, workerOptionsFor } from '../app/worker-options.js';
+import type { AppWorkerOptions } from '../app/worker-settings.js';
 import { AgentClient } from '../client/agent-client.js';
 import { AgentError } from '../core/failure.js';
 import { suggestion } from '../core/text.js';

@@ -5,8 +5,8 @@ import type { HumanRequest } from '../../format/people.js';
 import type { CommonOptions } from '../command.js';
 import { UsageError } from '../exit.js';
 import { inputText } from '../files.js';
-import { withConnection, type Connection } from '../session/connection.js';
-import { findRun } from '../session/find-run.js';
+import type { Connection } from '../session/connection.js';
+import { withRun } from '../session/find-run.js';
 import { printJson, printNote, printResult } from '../terminal/output.js';
 import {
   answerWithText,
@@ -98,8 +98,7 @@ export async function action(
   options: Options,
 ): Promise<void> {
   checkUsage(id, given, text, options);
-  await withConnection(options, {}, async (connection) => {
-    const { run, serve } = await findRun(connection, id);
+  await withRun(id, options, async ({ connection, run, serve }) => {
     if (given !== undefined || (isInteractive() && !options.json)) await serve();
     if (given === undefined) return review(run, connection, options);
     const request = await findRequest(run, given);

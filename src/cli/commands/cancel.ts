@@ -1,8 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { AgentError } from '../../core/failure.js';
 import type { CommonOptions } from '../command.js';
-import { withConnection } from '../session/connection.js';
-import { findRun, noteIfNoWorker } from '../session/find-run.js';
+import { noteIfNoWorker, withRun } from '../session/find-run.js';
 import { printJson, printNote } from '../terminal/output.js';
 
 /** A `once` tool that ignores its signal holds the run until it returns. */
@@ -27,8 +26,7 @@ function statusAfter(result: Promise<unknown>): Promise<keyof typeof NOTES> {
 }
 
 export async function action(id: string, options: CommonOptions): Promise<void> {
-  await withConnection(options, {}, async (connection) => {
-    const { run, open, serve } = await findRun(connection, id);
+  await withRun(id, options, async ({ run, open, serve }) => {
     if (!open) throw new AgentError('RunClosed', `Run ${id} is already closed, so there is nothing to cancel.`);
     // Before a worker starts, or it would carry the run on first.
     await run.cancel();

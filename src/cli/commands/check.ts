@@ -1,9 +1,8 @@
-import { bundleApp } from '../../app/bundle.js';
+import { bundleApp, bundleOptionsOf } from '../../app/bundle.js';
 import { checkApp } from '../../app/check-app.js';
 import { loadApp } from '../../app/load-app.js';
-import { bundleOptionsOf } from '../../app/worker-bundle.js';
 import { workerSettings } from '../../app/worker-settings.js';
-import { AgentError } from '../../core/failure.js';
+import { AgentError, type Failure } from '../../core/failure.js';
 import { counted } from '../../core/text.js';
 import { contractRows, type ContractRow } from '../../graph/data-flow/contract-table.js';
 import { checkModelsConfig } from '../../models/check-config.js';
@@ -22,11 +21,7 @@ interface CheckOptions extends CommonOptions {
   openRuns?: boolean;
 }
 
-interface Problem {
-  code?: string;
-  node?: string;
-  message: string;
-}
+type Problem = Partial<Failure> & { message: string };
 
 interface Report {
   agents: string[];
@@ -43,7 +38,7 @@ async function examine(options: CheckOptions, report: Report): Promise<void> {
   const { errors, warnings } = checkApp(app);
   report.agents.push(...app.agents.keys());
   report.tools.push(...app.tools.keys());
-  report.errors.push(...errors.map((error) => ({ code: 'InvalidGraph', ...error })));
+  report.errors.push(...errors.map((error) => ({ code: 'InvalidGraph' as const, ...error })));
   report.warnings.push(...warnings);
   if (options.contracts) {
     report.contracts = Object.fromEntries([...app.agents].map(([name, agent]) => [name, contractRows(agent)]));

@@ -1,7 +1,6 @@
 import type { CommonOptions } from '../command.js';
 import { EXIT, UsageError } from '../exit.js';
-import { withConnection } from '../session/connection.js';
-import { findRun, noteIfNoWorker } from '../session/find-run.js';
+import { noteIfNoWorker, withRun } from '../session/find-run.js';
 import { reportEnding } from '../terminal/follow-run.js';
 import { printJson } from '../terminal/output.js';
 
@@ -11,8 +10,7 @@ interface Options extends CommonOptions {
 
 export async function action(id: string, options: Options): Promise<void> {
   if (options.after !== undefined && !options.json) throw new UsageError('--after goes with --json.');
-  await withConnection(options, {}, async (connection) => {
-    const { run, serve } = await findRun(connection, id);
+  await withRun(id, options, async ({ connection, run, serve }) => {
     await noteIfNoWorker(serve());
     if (!options.json) return reportEnding(run, connection, options);
     for await (const event of run.events({ after: options.after, signal: connection.signal })) {

@@ -1,6 +1,5 @@
 import { loadApp, loadConfig, type App } from '../../app/load-app.js';
 import { AgentClient } from '../../client/agent-client.js';
-import type { PolderConfig } from '../../config.js';
 import { untilAborted } from '../../core/awaitable.js';
 import { chooseTaskQueue, connectClient, serverTarget } from '../../host/connect.js';
 import { joinServer, type ServerLease } from '../../server/lease.js';
@@ -13,7 +12,6 @@ import { leaseEmbedded, requirePoller, serverLoss } from './server.js';
 export interface Connection {
   /** `client.client` is Temporal's own, with the configuration's data converter. */
   readonly client: AgentClient;
-  readonly config: PolderConfig;
   /** `configured` is the user's own server, `dev` has the worker of `polder dev` or `polder worker`, and `embedded` ends with the command. */
   readonly server: 'configured' | 'dev' | 'embedded';
   readonly uiUrl?: string;
@@ -64,7 +62,6 @@ export async function withConnection<T>(
     const embeddedKind = lease?.state.taskQueues.includes(taskQueue) ? 'dev' : 'embedded';
     return use({
       client: new AgentClient({ client, taskQueue }),
-      config,
       server: lease ? embeddedKind : 'configured',
       uiUrl: lease?.state.uiUrl,
       signal,

@@ -11,18 +11,22 @@ import { readText } from '../files.js';
 import { printNote } from '../terminal/output.js';
 import { withConnection, type Connection } from './connection.js';
 
-/** A run that exists. `serve` sees to a worker on its own task queue, if it is open. */
-export async function findRun(
-  connection: Connection,
-  id: string,
-): Promise<{ run: Run<unknown>; open: boolean; serve: () => Promise<void> }> {
-  const found = await new RunLink(connection.client.client, id).describe();
-  const open = isOpen(found);
-  return {
-    run: connection.client.get(id),
-    open,
-    serve: () => (open ? connection.needWorker(found.taskQueue) : Promise.resolve()),
-  };
+interface FoundRun {
+  connection: Connection;
+  run: Run<unknown>;
+  open: boolean;
+  /** Sees to a worker on the run's own task queue, if the run is open. */
+  serve: () => Promise<void>;
+}
+
+/** Gives a command a run that exists. */
+export function withRun(id: string, options: CommonOptions, use: (found: FoundRun) => Promise<void>): Promise<void> {
+  return withConnection(options, {}, async (connection) => {
+    const described = await new RunLink(connection.client.client, id).describe();
+    const open = isOpen(described);
+    const serve = (): Promise<void> => (open ? connection.needWorker(described.taskQueue) : Promise.resolve());
+    await use({ connection, run: connection.client.get(id), open, serve });
+  });
 }
 
 /** For commands that go on without a worker. Tells whether there is one. */

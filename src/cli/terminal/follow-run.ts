@@ -11,13 +11,8 @@ import type { Connection } from '../session/connection.js';
 import { stalled } from '../session/server.js';
 import { printJson, printNote, printResult } from './output.js';
 import { LiveTextView, progressLine } from './progress.js';
-import { RequestQueue } from './request-queue.js';
+import { RequestQueue } from './requests.js';
 import { isInteractive, Screen } from './screen.js';
-
-interface Following {
-  /** Leaves out what the last resume kept, which would look as if it had run again. */
-  sinceResume?: boolean;
-}
 
 /** The cursor of the last resume, and the requests that were open there. */
 async function lastResume(run: Run<unknown>, signal: AbortSignal): Promise<{ after?: string; open: HumanRequest[] }> {
@@ -40,12 +35,13 @@ async function followRun(
   run: Run<unknown>,
   connection: Connection,
   signal: AbortSignal,
-  { sinceResume }: Following = {},
+  sinceResume: boolean,
 ): Promise<void> {
   const screen = new Screen();
   const live = process.stderr.isTTY ? new LiveTextView(screen, { dim: true }) : undefined;
   const requests = new RequestQueue(screen, connection, run, { asks: isInteractive });
   try {
+    // What the last resume kept is left out: it would look as if a payment had been made again.
     const start = sinceResume ? await lastResume(run, signal) : undefined;
     for (const request of start?.open ?? []) requests.offer(request);
     for await (const event of run.events({ signal, after: start?.after })) {
@@ -78,7 +74,7 @@ export async function reportEnding(
   run: Run<unknown>,
   connection: Connection,
   { json }: CommonOptions,
-  shown?: Following,
+  { sinceResume = false }: { sinceResume?: boolean } = {},
 ): Promise<void> {
   const { id } = run;
   const watch = connection.commandLine('watch', id);
@@ -90,7 +86,7 @@ export async function reportEnding(
     );
   };
   connection.signal.addEventListener('abort', onInterrupt);
-  const followed = followRun(run, connection, following.signal, shown).catch((error: unknown) => {
+  const followed = followRun(run, connection, following.signal, sinceResume).catch((error: unknown) => {
     if (!following.signal.aborted) printNote(`Progress cannot be shown: ${messageOf(error)}`);
   });
   try {

@@ -92,7 +92,7 @@ export class Screen {
   }
 
   /** Starts to take in what is typed. */
-  listen(): Interface {
+  private listen(): Interface {
     this.reader ??= createInterface({
       input: process.stdin,
       output: isInteractive() ? process.stderr : undefined,

@@ -19,15 +19,6 @@ const commonOptions = ({ apiKey = NO_KEY, query }: Endpoint) =>
     fetchOptions: { redirect: 'manual' },
   }) as const;
 
-function perEndpoint<T>(create: (endpoint: Endpoint) => Promise<T>): (endpoint: Endpoint) => Promise<T> {
-  const clients = new WeakMap<Endpoint, Promise<T>>();
-  return (endpoint) => {
-    const client = clients.get(endpoint) ?? create(endpoint);
-    clients.set(endpoint, client);
-    return client;
-  };
-}
-
 /**
  * Each SDK adds the `Name: value` lines of a variable to all that it sends, so the token of a company's OpenAI proxy
  * would also go to DeepSeek. No option turns that off, but `defaultHeaders` wins over the variable, name by name.
@@ -37,7 +28,7 @@ function headerNamesIn(variable: string): string[] {
   return lines.map((line) => line.slice(0, line.indexOf(':')).trim());
 }
 
-export const openAiClient: (endpoint: Endpoint) => Promise<OpenAI> = perEndpoint(async (endpoint) => {
+export async function openAiClient(endpoint: Endpoint): Promise<OpenAI> {
   const sdk = await import('openai');
   class Client extends sdk.OpenAI {
     /** The SDK keeps only a body's `error` field, which Gemini's and vLLM's bodies lack. */
@@ -51,9 +42,9 @@ export const openAiClient: (endpoint: Endpoint) => Promise<OpenAI> = perEndpoint
   const removed = Object.fromEntries(headerNamesIn('OPENAI_CUSTOM_HEADERS').map((name) => [name.toLowerCase(), null]));
   const defaultHeaders = { ...removed, authorization: `Bearer ${options.apiKey}`, ...endpoint.headers };
   return new Client({ ...options, ...unset, defaultHeaders, baseURL: endpoint.baseUrl });
-});
+}
 
-export const anthropicClient: (endpoint: Endpoint) => Promise<Anthropic> = perEndpoint(async (endpoint) => {
+export async function anthropicClient(endpoint: Endpoint): Promise<Anthropic> {
   const sdk = await import('@anthropic-ai/sdk');
   const unset = { webhookKey: null, streamIdleTimeout: null, openTelemetry: false } as const;
   // Undefined leaves the SDK's own header of that name, such as `anthropic-version`, as it is.
@@ -62,4 +53,4 @@ export const anthropicClient: (endpoint: Endpoint) => Promise<Anthropic> = perEn
   // The SDK adds the version itself.
   const baseURL = endpoint.baseUrl.replace(/\/v1$/, '');
   return new sdk.Anthropic({ ...commonOptions(endpoint), ...unset, defaultHeaders, baseURL });
-});
+}

@@ -2,9 +2,8 @@
 import type { LoadedDataConverter } from '@temporalio/common';
 import { loadDataConverter } from '@temporalio/common/internal/internal-non-workflow';
 import { Worker, type ReplayWorkerOptions } from '@temporalio/worker';
-import { bundleApp } from '../../app/bundle.js';
+import { bundleApp, bundleOptionsOf } from '../../app/bundle.js';
 import { loadApp, type App } from '../../app/load-app.js';
-import { bundleOptionsOf } from '../../app/worker-bundle.js';
 import { workerSettings } from '../../app/worker-settings.js';
 import { messageOf } from '../../core/failure.js';
 import { REPLAY_SINK, type Observation } from '../../format/replay-trace.js';
