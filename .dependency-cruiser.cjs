@@ -50,7 +50,7 @@ module.exports = {
     mayImport(
       'testing-stands-in',
       ['testing'],
-      [...below, 'models', 'activities', 'server', 'app', 'operations', 'client'],
+      [...below, 'workflows', 'models', 'activities', 'server', 'app', 'operations', 'client'],
     ),
     mayImport(
       'cli-comes-last',

@@ -11,14 +11,15 @@ export type { RunStatus, Wait } from './format/workflow.js';
 export type { UIContentOptions } from './client/web/ui-chunks.js';
 export { toUIMessageStreamResponse, type UIStreamOptions } from './client/web/ui-response.js';
 export type { ExportedRun } from './record/history-file.js';
-export type { ListOptions, RunSummary } from './record/list-runs.js';
+export type { ListOptions, RunStanding, RunSummary } from './record/list-runs.js';
 export type { Divergence, ReplayChange, ReplayReport, ReplayStep } from './operations/replay/report.js';
 export type {
   CallReport,
-  RecordedRequest,
+  
   ResumeReport,
   RunReport,
-  RunStanding,
+  
   VisitReport,
 } from './operations/inspect/report.js';
 export type { PlannedCall, ResumeOptions, ResumePlan } from './operations/resume/plan.js';
+export type { RecordedRequest } from './record/model-requests.js';

@@ -1,5 +1,5 @@
 // Workflow side: safe to import from agents.ts.
-export { deprecatePatch, log, patched } from '@temporalio/workflow';
+export { deprecatePatch, log, patched } from './workflows/sdk-functions.js';
 
 export type { Duration } from './core/duration.js';
 export { AgentError, unwrap, type ErrorCode, type Failure, type Result } from './core/failure.js';

@@ -16,4 +16,4 @@ export {
   type ScriptedRequest,
 } from './testing/scripted-model.js';
 export { startTestApp, type TestApp, type TestAppOptions } from './testing/test-app.js';
-export type { ToolOverrides } from './testing/tool-overrides.js';
+export type { ToolOverrides } from './testing/memory-effects.js';

@@ -37,7 +37,7 @@ export function createActivities({
     [ACTIVITY.checkEdit]: checkEditActivity(tools),
     [ACTIVITY.extension]: extensionActivity,
     [ACTIVITY.loadState]: loadStateActivity(),
-    // Its input is all that it is for.
+    // Scheduling it writes a chunk of state into the history, as its input, where `loadState` finds it.
     [ACTIVITY.saveState]: () => Promise.resolve(),
   };
 }

@@ -1,10 +1,12 @@
 import { Context } from '@temporalio/activity';
 import type { WorkflowHandle } from '@temporalio/client';
 import { AgentError } from '../core/failure.js';
-import type { RunRef } from '../format/calls.js';
+import type { SegmentRef } from '../format/calls.js';
+import type { SegmentLocator } from '../record/histories.js';
+import { readSegment, serverStore, type Segment } from '../record/segment.js';
 
 /** The run that scheduled the current activity. */
-export function currentRun(): RunRef {
+export function currentRun(): SegmentRef {
   const { workflowExecution, activityType } = Context.current().info;
   if (!workflowExecution)
     throw new AgentError('InvalidInput', `The activity ${activityType} runs only inside an agent.`);
@@ -14,6 +16,11 @@ export function currentRun(): RunRef {
 export function currentRunHandle(): WorkflowHandle {
   const { workflowId, runId } = currentRun();
   return Context.current().client.workflow.getHandle(workflowId, runId);
+}
+
+/** A segment from the server that the current activity came from. */
+export function readOwnSegment(locator: SegmentLocator): Promise<Segment | undefined> {
+  return readSegment(serverStore(Context.current().client), locator);
 }
 
 /** A cancel reaches an activity only in the answer to a heartbeat. */

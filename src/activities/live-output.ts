@@ -51,7 +51,9 @@ export class LiveOutput {
     const last = this.unsent.at(-1);
     if (last?.type === delta.type) last.text += delta.text;
     else this.unsent.push({ ...delta });
-    this.signalTimer ??= setTimeout(() => this.signal(), (this.signalInterval *= SIGNAL_BACKOFF));
+    if (this.signalTimer) return;
+    this.signalInterval *= SIGNAL_BACKOFF;
+    this.signalTimer = setTimeout(() => this.signal(), this.signalInterval);
   }
 
   private signal(): void {

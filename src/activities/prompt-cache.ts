@@ -2,14 +2,14 @@
 import { Context } from '@temporalio/activity';
 import { LRUCache } from 'lru-cache';
 import type { Json } from '../core/json.js';
-import type { ModelInput, PromptPage, PromptQuery, RequestRef } from '../format/calls.js';
+import type { ModelInput, ModelRequestRef, PromptPage, PromptQuery } from '../format/calls.js';
+import { ModelRequestReader, type Known } from '../format/model-request-reader.js';
+import { MIN_REFERENCE_BYTES } from '../format/model-request-writer.js';
 import { QUERY } from '../format/names.js';
-import { RequestReader, type Known } from '../format/request-reader.js';
-import { MIN_REFERENCE_BYTES } from '../format/request-writer.js';
 import type { ModelRequest } from '../prompt/request.js';
 import { currentRun, currentRunHandle } from './current-activity.js';
 
-type Request = Omit<ModelRequest, 'model'>;
+type Prompted = Omit<ModelRequest, 'model'>;
 
 const DEFAULT_PROMPT_CACHE_BYTES: number = 128 * 1024 * 1024;
 /** Two bytes a character, and the objects around them. */
@@ -20,13 +20,13 @@ const QUERY_TIMEOUT_MS = 30_000;
 const QUERY_RETRY_MS = 1_000;
 
 export class PromptCache {
-  private readonly reader: RequestReader;
+  private readonly reader: ModelRequestReader;
   /** The transcripts last seen of each workflow, so that a miss fetches only what follows one. */
   private readonly recent = new LRUCache<string, string[]>({ max: TRACKED_WORKFLOWS });
   private readonly queues = new Map<string, Promise<unknown>>();
 
   constructor(maxBytes: number = DEFAULT_PROMPT_CACHE_BYTES) {
-    this.reader = new RequestReader(new LRUCache<string, Known>({ maxSize: maxBytes, sizeCalculation: sizeOf }));
+    this.reader = new ModelRequestReader(new LRUCache<string, Known>({ maxSize: maxBytes, sizeCalculation: sizeOf }));
   }
 
   /** Keeps a reply or a result, which the next request will name by its hash. */
@@ -36,7 +36,7 @@ export class PromptCache {
   }
 
   /** Undefined if the workflow no longer has this call. */
-  async resolve(input: ModelInput): Promise<Request | undefined> {
+  async resolve(input: ModelInput): Promise<Prompted | undefined> {
     const { workflowId, runId } = currentRun();
     const request =
       this.reader.read(input) ??
@@ -57,7 +57,7 @@ export class PromptCache {
     }
   }
 
-  private async fetch(key: string, workflowId: string): Promise<Request | undefined> {
+  private async fetch(key: string, workflowId: string): Promise<Prompted | undefined> {
     const whole = new Map((this.recent.get(workflowId) ?? []).map((hash) => [hash, this.reader.messages(hash)]));
     const have = [...whole].filter(([, messages]) => !messages.includes(undefined)).map(([hash]) => hash);
     let text = '';
@@ -67,7 +67,7 @@ export class PromptCache {
       text += page.text;
       more = page.more;
     }
-    const reference = JSON.parse(text) as RequestRef;
+    const reference = JSON.parse(text) as ModelRequestRef;
     this.reader.absorb(reference);
     // Not read back from the cache, which may be smaller than the prompt.
     const { prompt, tools, params } = reference;
@@ -75,7 +75,7 @@ export class PromptCache {
       messages: [...(whole.get(prompt.after ?? '') ?? []), ...prompt.add.map((blob) => this.reader.value(blob))],
       tools: this.reader.value(tools),
       params: this.reader.value(params),
-    } as Request;
+    } as Prompted;
   }
 }
 

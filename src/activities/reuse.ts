@@ -15,11 +15,11 @@ import type {
   ToolInput,
   ToolOutput,
 } from '../format/calls.js';
+import { laneOf } from '../format/ids.js';
 import { HISTORIES_UNREADABLE } from '../format/names.js';
 import type { Decision } from '../format/people.js';
-import { readRun } from '../record/decode-run.js';
-import { laneOf, type EarlierCall, type EarlierCalls } from '../record/resets/earlier-calls.js';
-import { currentRun, heartbeating } from './current-activity.js';
+import type { EarlierCall, EarlierCalls } from '../record/resets/earlier-calls.js';
+import { currentRun, heartbeating, readOwnSegment } from './current-activity.js';
 import { ResetHistories, resetRuns } from './reset-histories.js';
 
 type Activity<Input, Output> = (input: Input) => Promise<Output>;
@@ -106,8 +106,9 @@ export class Reuse {
     const skipped = related.length === 0 ? [] : await this.histories.notReached(related);
     const moved = skipped.find((call) => isBeside(call) && isAlike(call));
     if (moved) return { ...(await this.resultOrUnknown(moved)), standsFor: moved.key };
-    // The other branch may yet come to its call, so this one neither takes that result nor stands for it.
-    // If the earlier runs know this call too, the two are not the same.
+    // Branch A paid 50 before the reset and has not come back to that call. Now branch B asks to pay 50. If A's
+    // call has moved to B, running it pays twice. If A is only slow, giving B its result loses a payment. So B
+    // is refused, unless it made this very call before the reset too, which shows that they are two.
     const twin = calls.has(input.key) ? undefined : skipped.find(isAlike);
     if (twin) return calledBefore(tool, `with the same arguments in another branch, at ${twin.node}`);
     const changed = skipped.find((call) => isBeside(call) && !call.replaced);
@@ -131,7 +132,7 @@ export class Reuse {
 export function extensionActivity(input: ExtensionInput): Promise<Extension> {
   return heartbeating(async () => {
     for (const ref of resetRuns(input).reverse()) {
-      const note = (await readRun(Context.current().client, ref))?.resets.findLast((reset) => reset.note)?.note;
+      const note = (await readOwnSegment(ref))?.resets.findLast((reset) => reset.note)?.note;
       if (!note) continue;
       const closedMs = ref.workflowId === currentRun().workflowId ? (note.closedMs ?? 0) : 0;
       return { ...note.extension, timeoutMs: (note.extension?.timeoutMs ?? 0) + closedMs };

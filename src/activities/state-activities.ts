@@ -1,23 +1,18 @@
-import { ApplicationFailure, Context } from '@temporalio/activity';
+import { ApplicationFailure } from '@temporalio/activity';
 import { LRUCache } from 'lru-cache';
-import type { LoadStateInput, RunRef, SaveStateInput } from '../format/calls.js';
+import type { LoadStateInput, SaveStateInput, SegmentRef } from '../format/calls.js';
 import { MAX_STATE_BYTES } from '../format/limits.js';
 import { ACTIVITY } from '../format/names.js';
-import { decodePayload, fetchEvents } from '../record/histories.js';
-import { currentRun, heartbeating } from './current-activity.js';
+import { currentRun, heartbeating, readOwnSegment } from './current-activity.js';
 
 const KEPT_FOR_MS = 30_000;
 
-async function savedChunks(run: RunRef): Promise<string[]> {
-  const { client } = Context.current();
+async function savedChunks(run: SegmentRef): Promise<string[]> {
   const chunks: string[] = [];
-  for (const { activityTaskScheduledEventAttributes: scheduled } of (await fetchEvents(client, run)) ?? []) {
-    if (scheduled?.activityType?.name !== ACTIVITY.saveState) continue;
-    const saved = await decodePayload<SaveStateInput>(
-      client.options.loadedDataConverter,
-      scheduled.input?.payloads?.[0],
-    );
-    if (saved) chunks[saved.index] = saved.text;
+  for (const { type, input } of (await readOwnSegment(run))?.calls ?? []) {
+    if (type !== ACTIVITY.saveState) continue;
+    const { index, text } = input as SaveStateInput;
+    chunks[index] = text;
   }
   return chunks;
 }
@@ -25,7 +20,7 @@ async function savedChunks(run: RunRef): Promise<string[]> {
 /** Reads state from the old run's history. A query would fail once that run's code had changed. */
 export function loadStateActivity(): (input: LoadStateInput) => Promise<string> {
   // One read of the history serves the activities of all its chunks.
-  const recent = new LRUCache<string, string[], RunRef>({
+  const recent = new LRUCache<string, string[], SegmentRef>({
     maxSize: 2 * MAX_STATE_BYTES,
     sizeCalculation: (chunks) => chunks.reduce((characters, text) => characters + text.length, 1),
     ttl: KEPT_FOR_MS,

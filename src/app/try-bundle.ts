@@ -1,11 +1,12 @@
 // Loads a bundle as a run would, before any run depends on it.
 import { SourceMap, type SourceMapPayload } from 'node:module';
 import { relative, sep } from 'node:path';
-import { injectGlobals } from '@temporalio/worker/lib/workflow/vm-shared';
 import { AgentError, messageOf } from '../core/failure.js';
 import { isAuthorsFile } from '../core/stack.js';
 import { BUNDLE_REPORT, type BundleManifest, type BundleReport } from '../format/bundle.js';
 import { packageRoot } from '../host/own-files.js';
+import { injectSandboxGlobals } from '../host/sdk-internals.js';
+
 import vm from 'node:vm';
 // Any list of the sandbox's globals but Temporal's own would refuse good apps, or pass bad ones.
 
@@ -53,7 +54,8 @@ function placeOf(thrown: unknown, code: string, dir: string): string | undefined
 
 function load(code: string): BundleReport | undefined {
   const context = vm.createContext({}, { microtaskMode: 'afterEvaluate' });
-  injectGlobals(context);
+  // Any list of the sandbox's globals but Temporal's own would refuse good apps, or pass bad ones.
+  injectSandboxGlobals(context);
   context.__webpack_module_cache__ = {};
   // Node would parse the map to format each stack.
   const mapAt = code.lastIndexOf(INLINE_MAP);

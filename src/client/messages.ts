@@ -1,10 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import type { Payload } from '@temporalio/common';
 import { unwrap } from '../core/failure.js';
-import { UPDATE } from '../format/names.js';
 import { checkMessage, type InboxMessage, type MessageReceipt } from '../format/people.js';
-import { memoOf, type StartOptions } from '../format/workflow.js';
-import { decodePayload, fetchEvents, payloadContext } from '../record/histories.js';
+import { memoOf } from '../format/workflow.js';
+import { readSegment, serverStore } from '../record/segment.js';
 import { encodeCursor } from './events/cursor.js';
 import { isOpen, type RunLink } from './run-link.js';
 
@@ -31,23 +29,5 @@ export async function receiptInClosedRun(link: RunLink, messageId: string): Prom
   const { journal = [] } = memoOf(run);
   if (journal.some((entry) => entry.type === 'unread' && entry.messageIds.includes(messageId))) return undefined;
 
-  const { loadedDataConverter, namespace } = link.client.options;
-  const decode = <T>(payload?: Payload): Promise<T | undefined> =>
-    decodePayload<T>(loadedDataConverter, payload, payloadContext({ namespace, workflowId: link.id }));
-  const events = (await fetchEvents(link.client, run)) ?? [];
-  const started = events[0]?.workflowExecutionStartedEventAttributes;
-  const options = await decode<StartOptions | null>(started?.input?.payloads?.[1]);
-  const carried = new Map(options?.continued?.inbox.receipts).get(messageId);
-  if (carried) return carried;
-  for (const event of events) {
-    const request = event.workflowExecutionUpdateAcceptedEventAttributes?.acceptedRequest;
-    if (request?.input?.name !== UPDATE.send) continue;
-    const message = await decode<InboxMessage>(request.input.args?.payloads?.[0]);
-    if (message?.id !== messageId) continue;
-    const completed = events
-      .map((later) => later.workflowExecutionUpdateCompletedEventAttributes)
-      .find((attributes) => attributes?.meta?.updateId === request.meta?.updateId);
-    return decode<MessageReceipt>(completed?.outcome?.success?.payloads?.[0]);
-  }
-  return undefined;
+  return (await readSegment(serverStore(link.client), run))?.receipts.get(messageId);
 }

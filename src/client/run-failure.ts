@@ -1,12 +1,11 @@
 import { CancelledFailure, TerminatedFailure, TimeoutFailure, WorkflowFailedError } from '@temporalio/client';
 import { agentErrorBrand, describeFailure, type ErrorCode, type Failure } from '../core/failure.js';
-import { failureIn, RUN_CANCELLED, RUN_TIMED_OUT } from '../record/run-failures.js';
+import { failureIn, RUN_CANCELLED, RUN_TIMED_OUT, runTerminated } from '../format/failures.js';
 
 /** Why a run ended, from the failure that Temporal recorded. */
-export function failureOfRun(cause: unknown): Failure {
+function failureOfRun(cause: unknown): Failure {
   if (cause instanceof CancelledFailure) return { ...RUN_CANCELLED };
-  if (cause instanceof TerminatedFailure)
-    return { code: 'Cancelled', message: `The run was terminated: ${cause.message}` };
+  if (cause instanceof TerminatedFailure) return runTerminated(cause.message);
   if (cause instanceof TimeoutFailure) return { ...RUN_TIMED_OUT };
   return failureIn(cause);
 }

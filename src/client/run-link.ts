@@ -12,21 +12,25 @@ import {
   type WorkflowHandle,
 } from '@temporalio/client';
 import { formatDuration } from '../core/duration.js';
-import { AgentError, messageOf, type Failure } from '../core/failure.js';
+import { AgentError, messageOf } from '../core/failure.js';
 import { preview } from '../core/text.js';
+import { ownDetails } from '../format/failures.js';
 import { QUERY } from '../format/names.js';
 import { BETWEEN_RUNS } from '../format/people.js';
 import type { RunStatus } from '../format/workflow.js';
-import { grpcStatus } from '../record/histories.js';
-import { unknownRun } from '../record/run-failures.js';
+import { GRPC, grpcStatus } from '../host/grpc.js';
+import { unknownRun } from '../record/histories.js';
 
 export const DEFAULT_WORKER_TIMEOUT_MS = 30_000;
 const RETRY_AFTER_MS = 50;
 const MAX_RETRY_AFTER_MS = 1_000;
-/** gRPC's CANCELLED, DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, ABORTED and UNAVAILABLE. */
-const PASSING_STATUSES: readonly number[] = [1, 4, 8, 10, 14];
-/** A run whose last workflow task failed takes no update or query until one succeeds. */
-const FAILED_PRECONDITION = 9;
+const PASSING_STATUSES: readonly unknown[] = [
+  GRPC.cancelled,
+  GRPC.deadlineExceeded,
+  GRPC.resourceExhausted,
+  GRPC.aborted,
+  GRPC.unavailable,
+];
 
 export function isOpen({ status }: WorkflowExecutionDescription): boolean {
   return status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW';
@@ -34,7 +38,7 @@ export function isOpen({ status }: WorkflowExecutionDescription): boolean {
 
 /** Whether the same call may succeed a moment later. */
 export function isPassing(error: unknown): boolean {
-  return PASSING_STATUSES.includes(grpcStatus(error) ?? 0);
+  return PASSING_STATUSES.includes(grpcStatus(error));
 }
 
 function refusalOf({ cause }: WorkflowUpdateFailedError): ApplicationFailure | undefined {
@@ -136,15 +140,16 @@ export class RunLink {
     if (error instanceof WorkflowUpdateFailedError) {
       const refusal = refusalOf(error);
       if (refusal?.type === BETWEEN_RUNS) return;
-      const failure = refusal?.details?.[0] as Partial<Failure> | undefined;
-      if (failure?.code) throw new AgentError(failure.code, messageOf(refusal), { cause: error });
+      const [failure] = ownDetails(refusal);
+      if (failure) throw new AgentError(failure.code, messageOf(refusal), { cause: error });
       await this.describeOpen();
       throw new AgentError('NodeFailed', `The run could not take this: ${messageOf(error.cause)}`, { cause: error });
     }
     // A run that has just continued as new is not found either.
     if (error instanceof WorkflowNotFoundError) await this.describeOpen();
     else if (error instanceof QueryNotRegisteredError) throw error;
-    else if (!isPassing(error) && grpcStatus(error) !== FAILED_PRECONDITION) throw error;
+    // A run whose last workflow task failed takes no update or query until one succeeds.
+    else if (!isPassing(error) && grpcStatus(error) !== GRPC.failedPrecondition) throw error;
   }
 
   private async noWorker(note: string, cause: unknown): Promise<AgentError> {

@@ -9,9 +9,10 @@ import type { RunReport } from '../operations/inspect/report.js';
 import type { ReplayReport } from '../operations/replay/report.js';
 import type { ResumeOptions, ResumePlan } from '../operations/resume/plan.js';
 import { resumeRun } from '../operations/resume/resume.js';
+import { unknownRun } from '../record/histories.js';
 import { exportRun, type ExportedRun } from '../record/history-file.js';
-import { unknownRun } from '../record/run-failures.js';
-import { loadRun, serverSource, type StoredRun } from '../record/stored-run.js';
+import { serverStore } from '../record/segment.js';
+import { loadRun, type StoredRun } from '../record/stored-run.js';
 import type { EventOptions, RunEvent } from './events/run-event.js';
 import { watch } from './events/watch.js';
 import { inboxMessage, receiptInClosedRun, sent, type SentMessage } from './messages.js';
@@ -109,7 +110,7 @@ export class Run<Out> {
   }
 
   private stored(runId?: string): Promise<StoredRun> {
-    return loadRun(serverSource(this.link.client), { workflowId: this.id, runId });
+    return loadRun(serverStore(this.link.client), { workflowId: this.id, runId });
   }
 
   /** The nodes visited and the calls made, from the history alone. `runId` picks one that a resume left behind. */

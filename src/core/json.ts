@@ -23,6 +23,16 @@ export function jsonBytes(value: unknown): number {
   return utf8(JSON.stringify(value ?? null)).length;
 }
 
+/** How many of the first items fit in `room` bytes. */
+export function countWithin<T>(items: readonly T[], room: number, bytesOf: (item: T) => number = jsonBytes): number {
+  let total = 0;
+  for (const [index, item] of items.entries()) {
+    total += bytesOf(item);
+    if (total > room) return index;
+  }
+  return items.length;
+}
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

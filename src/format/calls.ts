@@ -8,7 +8,7 @@ import type { Delta } from '../prompt/request.js';
 import type { JournalEntry } from './journal.js';
 import type { Decision, HumanRequest } from './people.js';
 
-export interface RunRef {
+export interface SegmentRef {
   workflowId: string;
   runId: string;
 }
@@ -18,7 +18,7 @@ export interface Lineage {
   /** The run's `originalExecutionRunId`. An activity that runs under another id is in a reset run. */
   original: string;
   /** Reset runs that this one continues, or whose sub-agent it is. */
-  resumed?: RunRef[];
+  resumed?: SegmentRef[];
 }
 
 export interface ActivityInput {
@@ -39,7 +39,7 @@ export interface CallInput extends ActivityInput {
 export type Blob = Json;
 
 /** A request, with whatever the history already holds named by its hash. */
-export interface RequestRef {
+export interface ModelRequestRef {
   prompt: {
     hash: string;
     /** The hash of a prefix that was sent before. */
@@ -51,7 +51,7 @@ export interface RequestRef {
   params: Blob;
 }
 
-export interface ModelInput extends CallInput, RequestRef {
+export interface ModelInput extends CallInput, ModelRequestRef {
   model: ModelId;
   /** A node reads the reply as it comes, so frames are signalled. */
   stream?: true;
@@ -66,6 +66,8 @@ export interface ModelFailure extends Failure {
 }
 
 export interface ToolInput extends CallInput {
+  /** The call's id, for a local activity, to which Temporal gives only a number. */
+  id?: string;
   args: Json;
   effect: ToolEffect;
   /** What let this gated call through was recorded for other arguments, which a deploy has changed since. */
@@ -118,7 +120,7 @@ export interface PromptQuery {
   offset: number;
 }
 
-/** A page of the JSON of a `RequestRef` that holds every value itself. */
+/** A page of the JSON of a `ModelRequestRef` that holds every value itself. */
 export type PromptPage = { text: string; more: boolean } | { stale: true };
 
 /** The argument of the `polder.frames` signal. */

@@ -38,6 +38,11 @@ export function visitOfCall(id: string): string {
   return id.split(':')[0] ?? id;
 }
 
+/** The branch of a `parallel` that an id lies in. Within one, nodes run one after another. */
+export function laneOf(id: string): string {
+  return /^.*\[\d+\]#\d+/s.exec(id)?.[0] ?? '';
+}
+
 /** Leaves room under the server's 1,000 bytes at any depth. */
 const MAX_PARENT_ID_CHARACTERS = 200;
 

@@ -21,10 +21,6 @@ export const ACTIVITY = {
 export const QUERY = { status: 'polder.status', prompt: 'polder.prompt' } as const;
 export const UPDATE = { answer: 'polder.answer', send: 'polder.send', interrupt: 'polder.interrupt' } as const;
 export const SIGNAL = { frames: 'polder.frames' } as const;
-/** Starts the id of the patch that records a pause before a visit. */
-export const PAUSE_PATCH = 'polder.pause ';
-/** Starts the id of the patch that names a node which sleeps or waits for a message. */
-export const WAIT_PATCH = 'polder.wait ';
 export const MEMO_KEY = 'polder';
 
 /** The failure of an activity that ran nothing, because it could not learn what had run before a reset. */

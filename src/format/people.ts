@@ -3,7 +3,7 @@ import { failed, type Result } from '../core/failure.js';
 import { jsonBytes, type Json, type JsonSchema } from '../core/json.js';
 import { formatBytes } from '../core/text.js';
 import type { ToolCall } from '../prompt/messages.js';
-import { MAX_MESSAGE_BYTES } from './limits.js';
+import { MAX_MESSAGE_BYTES, REMEMBERED_IDS } from './limits.js';
 
 const MAX_MESSAGE_ID_CHARACTERS = 200;
 
@@ -69,4 +69,13 @@ export function checkMessage(message: Partial<InboxMessage> | null | undefined):
   }
   if (jsonBytes(text) <= MAX_MESSAGE_BYTES) return { ok: true, value: { id, text } };
   return failed('PayloadTooLarge', `A message may be ${formatBytes(MAX_MESSAGE_BYTES)} at most. Send a shorter one.`);
+}
+
+/** Sets an entry, and forgets the oldest beyond the number that a run remembers. */
+export function remember<V>(recent: Map<string, V>, id: string, value: V): void {
+  recent.set(id, value);
+  for (const oldest of recent.keys()) {
+    if (recent.size <= REMEMBERED_IDS) return;
+    recent.delete(oldest);
+  }
 }

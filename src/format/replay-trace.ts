@@ -1,7 +1,7 @@
 // What the workflow sandbox hands out during a replay.
 import type { Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
-import type { RequestRef } from './calls.js';
+import type { ModelRequestRef } from './calls.js';
 
 export const REPLAY_SINK = 'polderReplay';
 
@@ -14,7 +14,7 @@ interface Site {
 export type Observation =
   | { type: 'nodeStarted'; visit: string; input: Json }
   | { type: 'nodeEnded'; visit: string; outcome: Result<Json>; storage?: Record<string, Json> }
-  | { type: 'model'; site: Site; model: string; request: RequestRef }
+  | { type: 'model'; site: Site; model: string; request: ModelRequestRef }
   | { type: 'tool'; site: Site; tool: string; args: Json }
   /** Those of the SDK's core. */
   | { type: 'commands'; commands: unknown[] };

@@ -2,7 +2,7 @@
 import type { Json } from '../core/json.js';
 import type { Budget, Extension, RunUsage } from '../core/usage.js';
 import type { ModelId } from '../prompt/messages.js';
-import type { RunRef } from './calls.js';
+import type { SegmentRef } from './calls.js';
 import type { JournalEntry, TraceRecord } from './journal.js';
 import { MEMO_KEY } from './names.js';
 import type { Answer, HumanRequest, InboxMessage, MessageReceipt } from './people.js';
@@ -40,7 +40,7 @@ export interface StartOptions {
   alwaysContinueAsNew?: boolean;
   /** Set for a sub-agent, whose result is then a `ChildOutput`. */
   parent?: { scope: string; budget: Budget };
-  resumed?: RunRef[];
+  resumed?: SegmentRef[];
   continued?: Continuation;
 }
 

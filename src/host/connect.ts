@@ -4,14 +4,13 @@ import type { DataConverter } from '@temporalio/common';
 import { loadClientConnectConfig } from '@temporalio/envconfig';
 import { AgentError, messageOf } from '../core/failure.js';
 import { DEFAULT_TASK_QUEUE } from '../format/names.js';
-import { grpcStatus } from '../record/histories.js';
 import { withEncodedFailures } from './data-converter.js';
+import { GRPC, grpcStatus } from './grpc.js';
 
 const DEFAULT_ADDRESS = '127.0.0.1:7233';
 /** A page of history can pass gRPC's default of 4 MB. */
 const MAX_RECEIVED_BYTES = 128 * 1024 * 1024;
-/** PERMISSION_DENIED and UNAUTHENTICATED. */
-const GRPC_REFUSED: readonly unknown[] = [7, 16];
+const GRPC_REFUSED: readonly unknown[] = [GRPC.permissionDenied, GRPC.unauthenticated];
 
 /** Where a server is, and how to sign in. */
 export interface ServerTarget {

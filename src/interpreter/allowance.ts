@@ -32,18 +32,21 @@ export class Allowance {
 
   async refresh(limit: keyof Extension, node: string): Promise<void> {
     // Branches that reach a limit together share one question. It is withdrawn if its branch is cancelled.
-    while (this.asking)
-      if (
-        await this.asking.then(
-          () => true,
-          () => false,
-        )
-      )
-        return;
+    while (this.asking) {
+      const answered = await this.asking.then(
+        () => true,
+        () => false,
+      );
+      if (answered) return;
+    }
     this.asking = this.effects
       .extension(limit, node)
-      .then((granted) => void (this.extension = { ...this.extension, ...granted }))
-      .finally(() => (this.asking = undefined));
+      .then((granted) => {
+        this.extension = { ...this.extension, ...granted };
+      })
+      .finally(() => {
+        this.asking = undefined;
+      });
     await this.asking;
   }
 

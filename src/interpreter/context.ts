@@ -1,3 +1,4 @@
+import { startable } from '../core/awaitable.js';
 import { optionalMilliseconds, toMilliseconds, type Duration } from '../core/duration.js';
 import { AgentError, type Result } from '../core/failure.js';
 import { jsonBytes } from '../core/json.js';
@@ -12,9 +13,8 @@ import type { LLMSession } from '../graph/llm-session.js';
 import { structureOf, type Node } from '../graph/node.js';
 import { toolDefinition, type Tool } from '../graph/tool.js';
 import type { ToolCall, ToolResult } from '../prompt/messages.js';
-import { startable } from './awaitable-later.js';
 import type { CallSite } from './effects.js';
-import { forkPlace, type Place } from './place.js';
+import { forkPlace, type Enter, type Place } from './place.js';
 import { Session } from './session.js';
 import { StorageView } from './storage.js';
 import { PRIVATE_PREFIX } from './store.js';
@@ -35,6 +35,7 @@ export class NodeContext implements Context {
   constructor(
     private readonly visit: Visit,
     private readonly place: Place,
+    private readonly enter: Enter,
   ) {}
 
   private site(input: unknown, id: string = this.visit.nextCallId()): CallSite {
@@ -47,11 +48,13 @@ export class NodeContext implements Context {
   }
 
   get storage(): Storage {
-    return (this.storageView ??= new StorageView(this.place));
+    this.storageView ??= new StorageView(this.place);
+    return this.storageView;
   }
 
   get llm(): LLMSession {
-    return (this.session ??= new Session(this.visit, this.place));
+    this.session ??= new Session(this.visit, this.place);
+    return this.session;
   }
 
   get path(): string {
@@ -76,20 +79,20 @@ export class NodeContext implements Context {
       // As in a branch, a graph counts on from here, and leaves the caller's count alone.
       const place = { ...this.place, iterations: { ...this.place.iterations }, portable: false };
       const copy = copyValue(input, `The input of "${inner.name}"`);
-      return (await place.run.engine.enter(inner, copy, this.visit.child(inner.name), place)) as Out;
+      return (await this.enter(inner, copy, this.visit.child(inner.name), place)) as Out;
     });
   }
 
   get callTool(): Context['callTool'] {
     return startable(
       async <Args, Out>(tool: Tool<Args, Out>, args: Args, options: ToolCallOptions = {}) =>
-        (await new ToolCaller(this.visit, this.place).call(toolDefinition(tool), args, options)) as Result<Out>,
+        (await new ToolCaller(this.visit, this.place, this).call(toolDefinition(tool), args, options)) as Result<Out>,
     );
   }
 
   get executeTools(): Context['executeTools'] {
     return startable((calls: readonly ToolCall[], options: ExecuteToolsOptions = {}): Promise<ToolResult[]> =>
-      new ToolCaller(this.visit, this.place).executeAll(calls, options),
+      new ToolCaller(this.visit, this.place, this).executeAll(calls, options),
     );
   }
 
@@ -182,6 +185,6 @@ export class NodeContext implements Context {
   }
 
   get fork(): Context['fork'] {
-    return () => new NodeContext(this.visit, forkPlace(this.place));
+    return () => new NodeContext(this.visit, forkPlace(this.place), this.enter);
   }
 }

@@ -45,6 +45,8 @@ export interface Question {
 export interface ChildCall {
   readonly agent: AgentDefinition;
   readonly input: Json;
+  /** Keeps the keys of its calls apart from those of every other run. */
+  readonly scope: string;
   readonly budget: Budget;
 }
 
@@ -70,6 +72,8 @@ export interface Effects {
   readonly observers: readonly RunObserver[];
   now(): number;
   sleep(site: CallSite, milliseconds: number): Promise<void>;
+  /** The timer of the agent's timeout. */
+  awaitDeadline(milliseconds: number): Promise<void>;
   journal(event: JournalEvent): void;
 
   callModel(

@@ -1,18 +1,19 @@
 // Runs one node of any kind.
 import { andThen, settle } from '../core/awaitable.js';
 import { AgentError, errorOf, failureOf, isRecoverable, unwrap, type Result } from '../core/failure.js';
+import { hashJson } from '../core/hash.js';
 import type { Budget } from '../core/usage.js';
 import { copyValue, encodePayload } from '../core/values.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import type { GraphNode, NodeDefinition } from '../graph/node.js';
 import { tighterBudget } from './allowance.js';
 import { blame } from './blame.js';
-import { unwrittenKey } from './contract-guard.js';
+import { NodeContext } from './context.js';
 import { runFork } from './fork.js';
-import { runGraph } from './graph-run.js';
+import { GraphRun } from './graph-run.js';
 import type { Place } from './place.js';
 import { codeChanged, Suspension, type StateReader } from './saved-state.js';
-import { storeName } from './storage.js';
+import { storeName, unwrittenKey } from './storage.js';
 import type { Visit } from './visit.js';
 
 /**
@@ -22,8 +23,8 @@ import type { Visit } from './visit.js';
 export function enter(node: GraphNode, input: unknown, visit: Visit, place: Place, saved?: StateReader): unknown {
   const { run } = place;
   const { observers } = run.effects;
-  const ended = (outcome: Result<unknown>): void => {
-    for (const observer of observers) observer.nodeEnded?.(visit.id, outcome, () => place.store.shared());
+  const ended = (result: Result<unknown>): void => {
+    for (const observer of observers) observer.nodeEnded?.(visit.id, result, () => place.store.shared());
   };
   run.throwIfCancelled();
   run.active.add(visit);
@@ -64,20 +65,20 @@ function evaluate(node: GraphNode, input: unknown, visit: Visit, place: Place, s
     case 'function':
       return definition.contract
         ? runUnderContract(definition, input, visit, place)
-        : definition.run(input, place.run.engine.context(visit, place));
+        : definition.run(input, new NodeContext(visit, place, enter));
     case 'transform':
       return andThen(evaluate(definition.inner, input, visit, place, saved), (output) =>
-        definition.map(output, place.run.engine.context(visit, place)),
+        definition.map(output, new NodeContext(visit, place, enter)),
       );
     case 'attempt':
       return runAttempt(definition.inner, input, visit, place, saved);
     case 'subAgent':
       return runSubAgent(definition.agent, input, visit, place);
     case 'graph':
-      return runGraph(name, definition, input, visit, place, saved);
+      return new GraphRun(name, definition, visit, place, enter).run(input, saved);
     case 'parallel':
     case 'map':
-      return runFork(name, definition, input, visit, place, saved);
+      return runFork(name, definition, input, visit, place, enter, saved);
   }
 }
 
@@ -88,7 +89,7 @@ function runUnderContract(
   place: Place,
 ): unknown {
   const guarded = { ...place, guards: [...place.guards, { contract, path: visit.path }] };
-  return andThen(run(input, place.run.engine.context(visit, guarded)), (output) => {
+  return andThen(run(input, new NodeContext(visit, guarded, enter)), (output) => {
     const unwritten = contract.writes?.find((key) => place.store.get(storeName(place, key)) === undefined);
     if (unwritten) throw unwrittenKey(unwritten.name);
     return output;
@@ -131,14 +132,16 @@ async function runSubAgent(
   while (allowance.isHeldUp(run.usage.total, share())) await allowance.nextRelease();
   run.throwIfCancelled();
   const release = allowance.hold(share());
-  let outcome;
+  let answer;
   try {
-    outcome = await run.effects.callAgent(site, { agent, input, budget: allowance.remaining(run.usage.total) });
-    if (outcome.usage) run.absorb(meter, visit.path, outcome.usage);
+    // Not from the input: a replay compares the sub-agent's id, and an edited prompt must not break it.
+    const scope = hashJson([run.settings.scope, site.id]);
+    answer = await run.effects.callAgent(site, { agent, input, scope, budget: allowance.remaining(run.usage.total) });
+    if (answer.usage) run.absorb(meter, visit.path, answer.usage);
   } finally {
     release();
   }
-  const { result } = outcome;
+  const { result } = answer;
   if (result.ok || result.error.node === undefined) return unwrap(result);
   throw errorOf({ ...result.error, node: `${visit.path}/${result.error.node}` });
 }

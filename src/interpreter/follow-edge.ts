@@ -3,12 +3,12 @@ import { AgentError } from '../core/failure.js';
 import type { Awaitable } from '../core/json.js';
 import { preview } from '../core/text.js';
 import { copyValue } from '../core/values.js';
+import type { Context } from '../graph/context.js';
 import { describeEdge, NO_MATCH } from '../graph/edge.js';
 import type { GraphNode } from '../graph/node.js';
 import type { WiredEdge } from '../graph/wiring.js';
 import { blame } from './blame.js';
 import type { Place } from './place.js';
-import type { Visit } from './visit.js';
 
 interface Arrival {
   node: GraphNode;
@@ -27,10 +27,9 @@ function stuck(edges: readonly WiredEdge[], output: unknown): AgentError {
 export function followEdge(
   edges: readonly WiredEdge[],
   output: unknown,
-  visit: Visit,
   place: Place,
+  ctx: Context,
 ): Awaitable<Arrival> {
-  const ctx = place.run.engine.context(visit, place);
   function along(edgeIndex: number, stepIndex: number, value: unknown): Awaitable<Arrival> {
     const edge = edges[edgeIndex];
     if (!edge) throw stuck(edges, output);
@@ -48,7 +47,7 @@ export function followEdge(
     }),
     (thrown) => {
       place.run.throwIfCancelled();
-      throw blame(thrown, visit.path);
+      throw blame(thrown, ctx.path);
     },
   );
 }

@@ -6,8 +6,9 @@ import { MAX_STARTS_AT_ONCE } from '../format/limits.js';
 import type { SavedBranch } from '../format/state.js';
 import type { GraphNode } from '../graph/node.js';
 import type { ForkDefinition } from '../graph/parallel.js';
+import { NodeContext } from './context.js';
 import { adoptBranch, merge, noSuccess, type BranchEnd } from './merge.js';
-import { forkPlace, type Place } from './place.js';
+import { forkPlace, type Enter, type Place } from './place.js';
 import { Suspension, type StateReader } from './saved-state.js';
 import { storeName } from './storage.js';
 import { runTogether } from './together.js';
@@ -49,15 +50,11 @@ async function runBranch(
   item: unknown,
   visit: Visit,
   base: Place,
+  enter: Enter,
 ): Promise<BranchEnd> {
   const branch = (fork.kind === 'map' ? fork.branches[0] : fork.branches[index]) as GraphNode;
   const place = forkPlace(base);
-  const output = await base.run.engine.enter(
-    branch,
-    copyValue(item, 'The input'),
-    visit.branch(branch.name, index),
-    place,
-  );
+  const output = await enter(branch, copyValue(item, 'The input'), visit.branch(branch.name, index), place);
   const end = { output, writes: place.store.writes(), iterations: place.iterations.count };
   if (!('keep' in fork.merge)) return { ...end, session: place.session.mark() };
   const kept = fork.merge.keep.map((key) => storeName(base, key));
@@ -70,6 +67,7 @@ export async function runFork(
   input: unknown,
   visit: Visit,
   place: Place,
+  enter: Enter,
   saved?: StateReader,
 ): Promise<unknown> {
   const { run } = place;
@@ -88,7 +86,8 @@ export async function runFork(
     while (next < items.length && !(mayStop && run.shouldSuspend(place))) {
       const index = next++;
       try {
-        const end = (ended[index] = await runBranch(fork, index, items[index], visit, place));
+        const end = await runBranch(fork, index, items[index], visit, place, enter);
+        ended[index] = end;
         if (!racing) continue;
         winner ??= end;
         return stop();
@@ -123,5 +122,5 @@ export async function runFork(
   }
   if (fork.merge.kind === 'firstSuccess')
     throw noSuccess(ended.flatMap((branch) => ('error' in branch ? [branch.error] : [])));
-  return merge(fork.merge, ended as BranchEnd[], visit, place);
+  return merge(fork.merge, ended as BranchEnd[], place, (at) => new NodeContext(visit, at, enter));
 }

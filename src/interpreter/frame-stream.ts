@@ -7,11 +7,11 @@ export class FrameStream {
   private frames: StreamFrame[] = [];
   private text = '';
   private reasoned = false;
-  private outcome: { error: unknown } | 'ended' | undefined;
+  private ending: { error: unknown } | 'ended' | undefined;
   private wake = (): void => undefined;
 
   push(frame: LiveFrame): void {
-    if (this.outcome) return;
+    if (this.ending) return;
     if (frame.type === 'restart') {
       if (this.text === '' && !this.reasoned) return;
       this.text = '';
@@ -30,12 +30,12 @@ export class FrameStream {
       this.push({ type: 'textDelta', text: message.text.slice(this.text.length) });
     for (const call of message.toolCalls) this.frames.push({ type: 'toolCall', call });
     this.frames.push({ type: 'end', message });
-    this.outcome = 'ended';
+    this.ending = 'ended';
     this.wake();
   }
 
   fail(error: unknown): void {
-    this.outcome = { error };
+    this.ending = { error };
     this.wake();
   }
 
@@ -44,12 +44,12 @@ export class FrameStream {
     try {
       for (;;) {
         if (this.frames.length > 0) yield* this.frames.splice(0);
-        else if (this.outcome === 'ended') return;
-        else if (this.outcome) throw this.outcome.error;
+        else if (this.ending === 'ended') return;
+        else if (this.ending) throw this.ending.error;
         else await new Promise<void>((resolve) => (this.wake = resolve));
       }
     } finally {
-      if (!this.outcome) await onLeave();
+      if (!this.ending) await onLeave();
     }
   }
 }

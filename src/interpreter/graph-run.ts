@@ -4,13 +4,15 @@ import { failureOf, isRecoverable } from '../core/failure.js';
 import { NO_USAGE } from '../core/usage.js';
 import { decodeValue, encodeValue } from '../core/values.js';
 import type { GraphFrame, SavedWrites } from '../format/state.js';
+import type { Context } from '../graph/context.js';
 import type { GraphDefinition, SubgraphOptions } from '../graph/graph.js';
 import type { GraphNode } from '../graph/node.js';
 import type { Wiring } from '../graph/wiring.js';
 import { Transcript } from '../prompt/transcript.js';
 import { blame } from './blame.js';
+import { NodeContext } from './context.js';
 import { followEdge } from './follow-edge.js';
-import type { Place } from './place.js';
+import type { Enter, Place } from './place.js';
 import { codeChanged, Suspension, type StateReader } from './saved-state.js';
 import { MessageLog, toolDefinitions, type SessionMark } from './session-state.js';
 import { PRIVATE_PREFIX } from './store.js';
@@ -39,7 +41,7 @@ function scopedPlace(options: SubgraphOptions<unknown>, visit: Visit, outer: Pla
   return { ...outer, session, locals, meter: { total: NO_USAGE, outer: outer.meter } };
 }
 
-class GraphRun {
+export class GraphRun {
   private readonly options: SubgraphOptions<unknown>;
   private readonly wiring: Wiring;
   private readonly place: Place;
@@ -50,10 +52,15 @@ class GraphRun {
     definition: GraphDefinition,
     private readonly visit: Visit,
     private readonly outer: Place,
+    private readonly enter: Enter,
   ) {
     this.options = definition.options;
     this.wiring = definition.wiring();
     this.place = scopedPlace(this.options, visit, outer);
+  }
+
+  private context(visit = this.visit, place = this.place): Context {
+    return new NodeContext(visit, place, this.enter);
   }
 
   /** The loop. `resumed` is the visit of a node that was suspended inside. */
@@ -69,21 +76,26 @@ class GraphRun {
       if (!resumed) {
         if (!isEnd && run.canSuspend(this.place))
           throw this.saved(new Suspension(), node, { input: encodeValue(value, 'The value') });
-        if (!this.options.selfBounded && ++iterations.count > run.allowance.maxIterations) {
-          await run.allowance.extendIterations(iterations.count, `${this.visit.path}/${node.name}`);
+        if (!this.options.selfBounded) {
+          iterations.count++;
+          if (iterations.count > run.allowance.maxIterations)
+            await run.allowance.extendIterations(iterations.count, `${this.visit.path}/${node.name}`);
         }
       }
       if (node === finish) return value;
       const visit = resumed?.visit ?? this.visit.child(node.name);
       const place = this.options.selfBounded ? { ...this.place, iterations: { count: 0 } } : this.place;
       try {
-        if (!isEnd) value = run.engine.enter(node, value, visit, place, resumed?.saved);
+        if (!isEnd) value = this.enter(node, value, visit, place, resumed?.saved);
         if (isPending(value)) value = await value;
       } catch (thrown) {
         throw thrown instanceof Suspension ? this.saved(thrown, node, { visit: visit.save() }) : thrown;
       }
       const edges = edgesFrom.get(node) ?? [];
-      const next = edges[0]?.steps.length === 0 ? { node: edges[0].to, value } : followEdge(edges, value, visit, place);
+      const next =
+        edges[0]?.steps.length === 0
+          ? { node: edges[0].to, value }
+          : followEdge(edges, value, place, this.context(visit, place));
       ({ node, value } = isPending(next) ? await next : next);
     }
   }
@@ -119,13 +131,11 @@ class GraphRun {
   }
 
   private async begin(input: unknown): Promise<unknown> {
-    const { run, session, store, iterations } = this.place;
+    const { session, store, iterations } = this.place;
     const { selectTools, extraTools, rewindWhen } = this.options;
     if (rewindWhen)
       this.entry = { session: this.outer.session.mark(), storage: store.save(), iterations: iterations.count };
-    const selected = selectTools
-      ? toolDefinitions(await selectTools(run.engine.context(this.visit, this.place)))
-      : session.settings.tools;
+    const selected = selectTools ? toolDefinitions(await selectTools(this.context())) : session.settings.tools;
     const extra = toolDefinitions(extraTools);
     const tools = [...selected.filter(({ name }) => !extra.some((added) => added.name === name)), ...extra];
     session.settings = { ...session.settings, tools };
@@ -147,7 +157,7 @@ class GraphRun {
     } catch (thrown) {
       run.throwIfCancelled();
       if (run.interrupts.has(interrupt)) throw thrown;
-      return await onInterrupt(run.engine.context(this.visit, this.place));
+      return await onInterrupt(this.context());
     } finally {
       run.interrupts.delete(interrupt);
     }
@@ -163,8 +173,7 @@ class GraphRun {
       try {
         run.throwIfCancelled();
         const error: unknown = blame(thrown, this.visit.path);
-        if (isRecoverable(error))
-          this.options.onFailure?.(failureOf(error), run.engine.context(this.visit, this.place));
+        if (isRecoverable(error)) this.options.onFailure?.(failureOf(error), this.context());
         throw error;
       } finally {
         this.dropLocals();
@@ -182,15 +191,4 @@ class GraphRun {
   private dropLocals(): void {
     for (const { name } of this.options.locals ?? []) this.place.store.forget(this.place.locals.get(name) ?? name);
   }
-}
-
-export function runGraph(
-  name: string,
-  graph: GraphDefinition,
-  input: unknown,
-  visit: Visit,
-  place: Place,
-  saved?: StateReader,
-): Promise<unknown> {
-  return new GraphRun(name, graph, visit, place).run(input, saved);
 }

@@ -9,7 +9,6 @@ import { keyDefinition, type AnyKey, type StorageKey } from '../graph/storage-ke
 import { forkPlace, type Place } from './place.js';
 import type { SessionMark } from './session-state.js';
 import { StorageView, storeName } from './storage.js';
-import type { Visit } from './visit.js';
 
 export interface BranchEnd {
   output: unknown;
@@ -66,19 +65,19 @@ function keepWrites(key: AnyKey, branches: readonly BranchEnd[], base: Place): v
 export async function merge(
   how: Exclude<Merge, { kind: 'firstSuccess' }>,
   branches: readonly BranchEnd[],
-  visit: Visit,
   base: Place,
+  contextAt: (place: Place) => Context,
 ): Promise<unknown> {
   const outputs = branches.map((branch) => branch.output);
   if ('keep' in how) {
     for (const key of how.keep) keepWrites(key, branches, base);
     if (how.kind === 'collect') return outputs;
-    const ctx = base.run.engine.context(visit, base);
+    const ctx = contextAt(base);
     let result = copyValue(how.initial, "The fold's initial value");
     for (const output of outputs) result = await how.step(result, output, ctx);
     return result;
   }
-  const index = await select(how, outputs, base.run.engine.context(visit, forkPlace(base)));
+  const index = await select(how, outputs, contextAt(forkPlace(base)));
   const winner = typeof index === 'number' ? branches[index] : undefined;
   if (winner) return adoptBranch(winner, base);
   throw new AgentError(

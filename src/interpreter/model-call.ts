@@ -6,14 +6,14 @@ import type { Place } from './place.js';
 import type { SessionSettings } from './session-state.js';
 import type { Visit } from './visit.js';
 
-export interface Request {
+export interface ModelTurn {
   readonly id: string;
   readonly transcript: Transcript;
   readonly settings: SessionSettings;
   readonly onFrame?: (frame: LiveFrame) => void;
 }
 
-function toModelCall({ transcript, settings }: Request, place: Place): ModelCall {
+function toModelCall({ transcript, settings }: ModelTurn, place: Place): ModelCall {
   const model = place.run.settings.model ?? settings.model;
   if (!model) {
     throw new AgentError(
@@ -27,9 +27,9 @@ function toModelCall({ transcript, settings }: Request, place: Place): ModelCall
 }
 
 /** One model call, within the budget and counted in the usage. */
-export async function callModel(request: Request, visit: Visit, place: Place): Promise<AssistantMessage> {
+export async function callModel(asked: ModelTurn, visit: Visit, place: Place): Promise<AssistantMessage> {
   const { run, meter } = place;
-  const call = toModelCall(request, place);
+  const call = toModelCall(asked, place);
   const turn = run.effects.beforeCall();
   if (turn) await turn;
   while (run.allowance.isHeldUp(run.usage.total)) await run.allowance.nextRelease();
@@ -43,22 +43,22 @@ export async function callModel(request: Request, visit: Visit, place: Place): P
   // Counted before it is made, so that branches cannot pass the limit together.
   run.spend(meter, visit.path, call.model, { modelCalls: 1 });
 
-  const site = run.site(visit, request.id, [call.model, call.transcript.hash, call.tools, call.params]);
+  const site = run.site(visit, asked.id, [call.model, call.transcript.hash, call.tools, call.params]);
   for (const observer of run.effects.observers) observer.modelCalled?.(site, call);
-  const outcome = await run.effects.callModel(site, call, request.onFrame);
+  const result = await run.effects.callModel(site, call, asked.onFrame);
 
-  const answeredBy = (outcome.ok && outcome.value.model) || call.model;
-  const usage = outcome.ok ? outcome.value.usage : outcome.usage;
+  const answeredBy = (result.ok && result.value.model) || call.model;
+  const usage = result.ok ? result.value.usage : result.usage;
   if (answeredBy !== call.model) {
     run.spend(meter, visit.path, call.model, { modelCalls: -1 });
     run.spend(meter, visit.path, answeredBy, { modelCalls: 1 });
   }
   if (usage) run.spend(meter, visit.path, answeredBy, usage);
-  if (outcome.ok && run.allowance.limitsCost && usage?.cost === undefined) {
+  if (result.ok && run.allowance.limitsCost && usage?.cost === undefined) {
     throw new AgentError(
       'BudgetExceeded',
       `budget.cost cannot be kept, because the cost of a call to ${answeredBy} is unknown. Give the model's prices in polder.config.ts.`,
     );
   }
-  return unwrap(outcome);
+  return unwrap(result);
 }

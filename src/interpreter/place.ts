@@ -1,7 +1,10 @@
 import type { UsageTotal } from '../core/usage.js';
+import type { GraphNode } from '../graph/node.js';
 import type { Run } from './run.js';
+import type { StateReader } from './saved-state.js';
 import type { SessionState } from './session-state.js';
 import type { StorageAccess } from './storage.js';
+import type { Visit } from './visit.js';
 
 /** The usage of one graph's visit, inside that of the graph around it. */
 export interface Meter {
@@ -18,6 +21,9 @@ export interface Place extends StorageAccess {
   /** No function body and no pending branch lies between here and the root. */
   readonly portable: boolean;
 }
+
+/** Runs a node, and gives its output or a promise of it. Whatever runs nodes inside a node is handed this. */
+export type Enter = (node: GraphNode, input: unknown, visit: Visit, place: Place, saved?: StateReader) => unknown;
 
 /** A place for a branch: it starts with the same values, and shares no change. */
 export function forkPlace(place: Place): Place {

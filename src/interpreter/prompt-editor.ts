@@ -25,7 +25,7 @@ export class PromptEditor {
   }
 
   get model(): ModelId {
-    const model = this.state.settings.model ?? this.place.run.settings.model;
+    const model = this.place.run.settings.model ?? this.state.settings.model;
     if (!model) throw new AgentError('InvalidGraph', 'No model is set. Give the agent or the subgraph a model.');
     return model;
   }
@@ -67,12 +67,16 @@ export class PromptEditor {
     const { log } = this.state;
     const copies = messages.map((message) => adoptMessage(message, this.now()));
     log.queued.push(...copies);
-    log.edit(() => (log.transcript = log.transcript.append(log.queued.splice(0, copies.length), this.now())));
+    log.edit(() => {
+      log.transcript = log.transcript.append(log.queued.splice(0, copies.length), this.now());
+    });
   }
 
   rewritePrompt(rewrite: (prompt: readonly Message[]) => readonly Message[]): void {
     const { log } = this.state;
-    log.edit(() => (log.transcript = log.transcript.replace(rewrite(log.transcript.messages), this.now())));
+    log.edit(() => {
+      log.transcript = log.transcript.replace(rewrite(log.transcript.messages), this.now());
+    });
   }
 
   clearHistory(): void {

@@ -4,15 +4,12 @@ import { validate } from '../core/schema.js';
 import { NO_USAGE } from '../core/usage.js';
 import { encodeValue } from '../core/values.js';
 import type { RunState } from '../format/state.js';
-import type { AgentDefinition } from '../graph/agent-definition.js';
 import { refuseProblems, structuralProblems } from '../graph/validate.js';
 import { system } from '../prompt/messages.js';
 import { Transcript } from '../prompt/transcript.js';
-import { NodeContext } from './context.js';
-import type { Effects } from './effects.js';
 import { enter } from './enter.js';
 import type { Place } from './place.js';
-import { Run, type Engine, type RunSettings } from './run.js';
+import type { Run } from './run.js';
 import { StateReader, Suspension } from './saved-state.js';
 import { MessageLog, SessionState, toolDefinitions } from './session-state.js';
 import { Store } from './store.js';
@@ -20,16 +17,10 @@ import { Visit } from './visit.js';
 
 export type RunStart = { input: unknown } | { state: RunState; transcripts: readonly Transcript[] };
 /** `store` is for tests to look at. */
-export type RunEnd = { output: unknown; store: Store } | { state: RunState };
-
-const engine: Engine = { enter, context: (visit, place) => new NodeContext(visit, place) };
-
-export function createRun(agent: AgentDefinition, effects: Effects, settings: RunSettings): Run {
-  return new Run(agent, effects, settings, engine);
-}
+export type RunProgress = { output: unknown; store: Store } | { state: RunState };
 
 function rootPlace(run: Run): Place {
-  const { model, params = {}, systemPrompt } = run.agent;
+  const { model = run.settings.defaultModel, params = {}, systemPrompt } = run.agent;
   const tools = toolDefinitions(run.agent.tools);
   const transcript = Transcript.empty.append(systemPrompt ? [system(systemPrompt)] : [], run.effects.now());
   return {
@@ -76,7 +67,7 @@ function restoreState(
 }
 
 /** Runs until the agent ends, or until Effects asks it to suspend. */
-export async function runAgent(run: Run, start: RunStart): Promise<RunEnd> {
+export async function runAgent(run: Run, start: RunStart): Promise<RunProgress> {
   const { name, strategy, input: inputSchema, output: outputSchema } = run.agent;
   refuseProblems(`Agent "${name}"`, structuralProblems(run.agent));
   const place = rootPlace(run);

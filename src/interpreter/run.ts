@@ -4,13 +4,10 @@ import { addUsage, NO_USAGE, type Budget, type Extension, type RunUsage, type Us
 import type { TraceRecord } from '../format/journal.js';
 import { MAX_TRACE_RECORDS } from '../format/limits.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
-import type { Context } from '../graph/context.js';
-import type { GraphNode } from '../graph/node.js';
 import type { ModelId } from '../prompt/messages.js';
 import { Allowance, tighterBudget } from './allowance.js';
 import type { CallSite, Effects } from './effects.js';
 import type { Meter, Place } from './place.js';
-import type { StateReader } from './saved-state.js';
 import type { Visit } from './visit.js';
 
 export interface RunSettings {
@@ -18,16 +15,11 @@ export interface RunSettings {
   readonly scope: string;
   /** Overrides every model. */
   readonly model?: ModelId;
+  /** For an agent that names none. */
+  readonly defaultModel?: ModelId;
   /** What the parent has left. */
   readonly budget?: Budget;
   readonly extension?: Extension;
-}
-
-/** The two entries to the interpreter that its parts call back. */
-export interface Engine {
-  /** Gives the output, or a promise of it. */
-  enter(node: GraphNode, input: unknown, visit: Visit, place: Place, saved?: StateReader): unknown;
-  context(visit: Visit, place: Place): Context;
 }
 
 function addTo(totals: Record<string, UsageTotal>, name: string, more: Partial<UsageTotal>): void {
@@ -51,7 +43,6 @@ export class Run {
     readonly agent: AgentDefinition,
     readonly effects: Effects,
     readonly settings: RunSettings,
-    readonly engine: Engine,
   ) {
     const budget = tighterBudget(agent.budget, settings.budget);
     this.allowance = new Allowance(effects, { maxIterations: agent.maxIterations, budget }, settings.extension ?? {});
@@ -116,6 +107,7 @@ export class Run {
   }
 
   record(record: TraceRecord): void {
-    if (this.trace.push(record) > MAX_TRACE_RECORDS) this.trace.shift();
+    this.trace.push(record);
+    if (this.trace.length > MAX_TRACE_RECORDS) this.trace.shift();
   }
 }

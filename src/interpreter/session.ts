@@ -1,3 +1,4 @@
+import { awaitableLater } from '../core/awaitable.js';
 import { AgentError, type Result } from '../core/failure.js';
 import type { Schema } from '../core/schema.js';
 import type { LLMSession, RequestOptions, StructuredOptions } from '../graph/llm-session.js';
@@ -7,9 +8,8 @@ import { pairCalls } from '../prompt/pair-calls.js';
 import type { StreamFrame, ToolChoice } from '../prompt/request.js';
 import { responseFormat } from '../prompt/structured.js';
 import { adoptMessage, type Transcript } from '../prompt/transcript.js';
-import { awaitableLater } from './awaitable-later.js';
 import { FrameStream } from './frame-stream.js';
-import { callModel, type Request } from './model-call.js';
+import { callModel, type ModelTurn } from './model-call.js';
 import type { Place } from './place.js';
 import { PromptEditor } from './prompt-editor.js';
 import { toolDefinitions, type SessionSettings } from './session-state.js';
@@ -22,7 +22,7 @@ const TOOL_CHOICE_REMINDERS = 2;
 /** One request's turn at the log. It may take several model calls, whose ids share its ordinal. */
 interface Exchange {
   readonly transcript: Transcript;
-  send: (overrides?: Partial<Omit<Request, 'id'>>) => Promise<AssistantMessage>;
+  send: (overrides?: Partial<Omit<ModelTurn, 'id'>>) => Promise<AssistantMessage>;
   /** Asks again with a reply and a complaint about it, which the log never sees. */
   complain: (reply: AssistantMessage, complaint: string, settings?: SessionSettings) => Promise<AssistantMessage>;
   append: (reply: AssistantMessage) => AssistantMessage;
@@ -55,14 +55,14 @@ export class Session extends PromptEditor implements LLMSession {
     const id = this.visit.nextCallId();
     let sent = 0;
     const turn = log.turn(() => {
-      const transcript = (log.transcript = this.paired(log.transcript));
+      const transcript = this.paired(log.transcript);
+      log.transcript = transcript;
       log.pendingResults = [];
-      const send: Exchange['send'] = (overrides) =>
-        callModel(
-          { id: sent++ === 0 ? id : `${id}.${sent}`, transcript, settings, ...overrides },
-          this.visit,
-          this.place,
-        );
+      const send: Exchange['send'] = (overrides) => {
+        sent++;
+        const callId = sent === 1 ? id : `${id}.${sent}`;
+        return callModel({ id: callId, transcript, settings, ...overrides }, this.visit, this.place);
+      };
       return converse({
         transcript,
         send,

@@ -14,7 +14,9 @@ export async function runTogether<T>(run: Run, start: (stop: () => void) => Prom
     const tasks = start(() => end('stopped'));
     return Promise.all(tasks.map((task) => task.catch((error: unknown) => end({ error }))));
   });
-  const results = await scope.result.catch((error: unknown) => void (ending ??= { error }));
+  const results = await scope.result.catch((error: unknown) => {
+    ending ??= { error };
+  });
   run.throwIfCancelled();
   if (typeof ending === 'object') throw ending.error;
   return ending ? [] : (results as T[]);

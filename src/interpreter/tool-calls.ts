@@ -5,7 +5,7 @@ import type { Json } from '../core/json.js';
 import { validate } from '../core/schema.js';
 import { shorten, suggestion } from '../core/text.js';
 import { copyValue, decodeValue, encodePayload } from '../core/values.js';
-import type { ExecuteToolsOptions, ToolCallOptions } from '../graph/context.js';
+import type { Context, ExecuteToolsOptions, ToolCallOptions } from '../graph/context.js';
 import type { ToolDefinition, WorkflowTool } from '../graph/tool.js';
 import type { ToolCall, ToolResult } from '../prompt/messages.js';
 import type { Approval } from './effects.js';
@@ -39,6 +39,7 @@ export class ToolCaller {
   constructor(
     private readonly visit: Visit,
     private readonly place: Place,
+    private readonly ctx: Context,
   ) {}
 
   async call(tool: ToolDefinition, args: unknown, options: ToolCallOptions): Promise<Result<unknown>> {
@@ -54,8 +55,11 @@ export class ToolCaller {
     const { run, session } = this.place;
     const { log } = session;
     let queue: Promise<Result<unknown>> = Promise.resolve({ ok: true, value: undefined });
-    const inTurn = (job: () => Promise<Result<unknown>>): Promise<Result<unknown>> =>
-      options.parallel ? job() : (queue = queue.then(job));
+    const inTurn = (job: () => Promise<Result<unknown>>): Promise<Result<unknown>> => {
+      if (options.parallel) return job();
+      queue = queue.then(job);
+      return queue;
+    };
 
     const answerEach = (): Promise<ToolResult>[] => {
       const prepared = calls.map((call) => this.prepareModelCall(call, options));
@@ -95,7 +99,7 @@ export class ToolCaller {
   /** The model must not go on to tell of the arguments that it asked for, when others ran. */
   private showEdit(callId: string, args: Json): void {
     const isCall = ({ id }: ToolCall): boolean => id === callId;
-    this.place.run.engine.context(this.visit, this.place).llm.rewritePrompt((prompt) => {
+    this.ctx.llm.rewritePrompt((prompt) => {
       const reply = prompt.findLast((message) => message.role === 'assistant');
       if (!reply?.toolCalls.some(isCall)) return prompt;
       const toolCalls = reply.toolCalls.map((call) => (isCall(call) ? { ...call, args: decodeValue(args) } : call));
@@ -158,7 +162,7 @@ export class ToolCaller {
     try {
       const parsed = await validate(tool.input, args, 'InvalidToolCall', `Invalid arguments for "${tool.name}"`);
       if (!parsed.ok) return parsed;
-      const value = await tool.execute(parsed.value as never, run.engine.context(this.visit, this.place));
+      const value = await tool.execute(parsed.value as never, this.ctx);
       return { ok: true, value: copyValue(value, `The result of "${tool.name}"`) };
     } catch (error) {
       run.throwIfCancelled();

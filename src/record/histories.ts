@@ -1,19 +1,15 @@
-// Histories as the server stores them, and their payloads as values.
-import { isGrpcServiceError, type Client } from '@temporalio/client';
-import type { LoadedDataConverter, Payload, SerializationContext } from '@temporalio/common';
-import {
-  decodeOptionalSinglePayload,
-  externalStorageRetrieveVisitOptions,
-  newDriverOperationLimit,
-  visit,
-  walkGetWorkflowExecutionHistoryResponse,
-} from '@temporalio/common/internal/internal-non-workflow';
+// Fetches histories as the server stores them.
+import type { Client } from '@temporalio/client';
 import type { temporal } from '@temporalio/proto';
+import { AgentError } from '../core/failure.js';
+import { preview } from '../core/text.js';
+import { GRPC, grpcStatus } from '../host/grpc.js';
+import { retrieveExternalPayloads } from '../host/sdk-internals.js';
 
 export type HistoryEvent = temporal.api.history.v1.IHistoryEvent;
 
-/** Without a run id, the workflow's latest run. */
-export interface RunLocator {
+/** Without a run id, the workflow's latest segment. */
+export interface SegmentLocator {
   workflowId: string;
   runId?: string;
 }
@@ -25,22 +21,12 @@ interface Page {
   nextPageToken?: Uint8Array;
 }
 
-/** A call of an activity, as far as a codec is told of it. */
-export interface CallName {
-  id: string;
-  local: boolean;
-}
-
-const LOCAL_ACTIVITY_MARKER = 'core_local_activity';
-export const GRPC = { notFound: 5, resourceExhausted: 8, unavailable: 14 } as const;
-
-export function grpcStatus(error: unknown): number | undefined {
-  if (isGrpcServiceError(error)) return error.code;
-  return error instanceof Error ? grpcStatus(error.cause) : undefined;
-}
-
 export function isNotFound(error: unknown): boolean {
   return grpcStatus(error) === GRPC.notFound;
+}
+
+export function unknownRun(id: string): AgentError {
+  return new AgentError('UnknownRun', `The server has no run ${preview(id)}. "polder list" shows those that it has.`);
 }
 
 /** A connection that Polder did not make takes 4 MB at a time, which one batch of events stays under. */
@@ -53,24 +39,18 @@ export async function fetchPage(client: Client, request: PageRequest): Promise<P
   const { namespace, loadedDataConverter } = client.options;
   const { externalStorage } = loadedDataConverter;
   const page = await client.workflowService.getWorkflowExecutionHistory({ namespace, ...request });
-  if (externalStorage) {
-    await visit(
-      page,
-      walkGetWorkflowExecutionHistoryResponse,
-      externalStorageRetrieveVisitOptions({
-        externalStorage,
-        payloadCache: false,
-        driverOperationLimit: newDriverOperationLimit(externalStorage),
-      }),
-    );
-  }
+  if (externalStorage) await retrieveExternalPayloads(page, externalStorage);
   return {
     events: page.history?.events ?? [],
     nextPageToken: page.nextPageToken?.length ? page.nextPageToken : undefined,
   };
 }
 
-async function fetchPages(client: Client, execution: RunLocator, maximumPageSize?: number): Promise<HistoryEvent[]> {
+async function fetchPages(
+  client: Client,
+  execution: SegmentLocator,
+  maximumPageSize?: number,
+): Promise<HistoryEvent[]> {
   const events: HistoryEvent[] = [];
   let nextPageToken: Uint8Array | undefined;
   do {
@@ -81,10 +61,10 @@ async function fetchPages(client: Client, execution: RunLocator, maximumPageSize
   return events;
 }
 
-/** A run's events, or undefined if the server no longer has it. */
+/** A segment's events, or undefined if the server no longer has it. */
 export async function fetchEvents(
   client: Client,
-  { workflowId, runId }: RunLocator,
+  { workflowId, runId }: SegmentLocator,
 ): Promise<HistoryEvent[] | undefined> {
   try {
     return await fetchPages(client, { workflowId, runId });
@@ -93,49 +73,4 @@ export async function fetchEvents(
     if (needsSmallPages(error)) return fetchPages(client, { workflowId, runId }, 1);
     throw error;
   }
-}
-
-/** The value of a payload, through the codecs. */
-export async function decodePayload<T>(
-  converter: LoadedDataConverter,
-  payload: Payload | null | undefined,
-  context?: SerializationContext,
-): Promise<T | undefined> {
-  return payload ? ((await decodeOptionalSinglePayload<T>(converter, payload, context)) as T) : undefined;
-}
-
-/** What a payload belongs to, for codecs that depend on it. */
-export function payloadContext(
-  where: { namespace: string; workflowId: string },
-  call?: CallName,
-): SerializationContext {
-  return call
-    ? { type: 'activity', ...where, activityId: call.id, isLocal: call.local }
-    : { type: 'workflow', ...where };
-}
-
-/** The attempt of a local activity that a marker records, if it records one. `retried` if another follows. */
-export function localActivityOf(
-  marker: HistoryEvent['markerRecordedEventAttributes'],
-): (CallName & { type: string; attempt: number; retried: boolean }) | undefined {
-  const data = marker?.markerName === LOCAL_ACTIVITY_MARKER && marker.details?.data?.payloads?.[0]?.data;
-  if (!data) return undefined;
-  // The SDK's core writes this one itself, past any converter.
-  const facts = JSON.parse(Buffer.from(data).toString()) as {
-    activity_id: string;
-    activity_type: string;
-    attempt: number;
-    backoff?: unknown;
-  };
-  const { activity_id: id, activity_type: type, attempt, backoff } = facts;
-  return { id, type, local: true, attempt, retried: Boolean(backoff) };
-}
-
-export function eventId(id: HistoryEvent['eventId']): number {
-  return Number(id ?? 0);
-}
-
-/** Milliseconds of a protobuf timestamp or duration. */
-export function milliseconds(time: HistoryEvent['eventTime']): number {
-  return Number(time?.seconds ?? 0) * 1000 + Math.floor((time?.nanos ?? 0) / 1e6);
 }

@@ -1,13 +1,13 @@
 // History files: Temporal's own JSON, to which `export` adds the run's other histories under `polder`.
 import type { DataConverter } from '@temporalio/common';
-import { loadDataConverter } from '@temporalio/common/internal/internal-non-workflow';
-import { historyFromJSON, historyToJSON } from '@temporalio/common/proto-utils';
 import { AgentError, messageOf } from '../core/failure.js';
 import { FORMAT } from '../format/names.js';
 import { withEncodedFailures } from '../host/data-converter.js';
-import { runIdOf } from './decode-run.js';
-import { eventId, type HistoryEvent } from './histories.js';
-import { checkFormat, everySegment, loadRun, type Segment, type StoredRun } from './stored-run.js';
+import { historyFromJSON, historyToJSON, loadDataConverter } from '../host/sdk-internals.js';
+import { checkFormat, startIn } from './decoder.js';
+import type { HistoryEvent } from './histories.js';
+import { runIdOf, type Segment } from './segment.js';
+import { everySegment, loadRun, type StoredRun } from './stored-run.js';
 
 /** What `export` gives. `events` is the latest Temporal run, so Temporal's own tools read it too. Stored format. */
 export interface ExportedRun {
@@ -46,15 +46,6 @@ function invalid(name: string, problem: string): AgentError {
   );
 }
 
-/** The server writes these in one batch with what follows them. */
-function endsInsideBatch(events: readonly HistoryEvent[]): boolean {
-  const last = events.at(-1);
-  return Boolean(
-    last?.workflowExecutionStartedEventAttributes &&
-    !last.workflowExecutionStartedEventAttributes.firstWorkflowTaskBackoff?.seconds,
-  );
-}
-
 function parseEvents(json: unknown, name: string): HistoryEvent[] {
   if (!Array.isArray(json) || json.length === 0) throw invalid(name, 'is not a Temporal history: it has no events');
   let events: HistoryEvent[];
@@ -64,12 +55,13 @@ function parseEvents(json: unknown, name: string): HistoryEvent[] {
     throw invalid(name, `is not a Temporal history: ${messageOf(error).slice(0, 200)}`);
   }
   // Temporal UI saves them in the order in which it shows them.
-  events.sort((one, other) => eventId(one.eventId) - eventId(other.eventId));
-  const gap = events.findIndex((event, index) => eventId(event.eventId) !== index + 1);
+  events.sort((one, other) => Number(one.eventId) - Number(other.eventId));
+  const gap = events.findIndex((event, index) => Number(event.eventId) !== index + 1);
   if (gap >= 0) throw invalid(name, `is incomplete: event ${gap + 1} is missing`);
-  if (!events[0]?.workflowExecutionStartedEventAttributes)
-    throw invalid(name, 'does not begin with the start of a run');
-  if (endsInsideBatch(events)) throw invalid(name, 'is cut short');
+  const start = startIn(events[0]);
+  if (!start) throw invalid(name, 'does not begin with the start of a run');
+  // The server writes a start in one batch with the first workflow task.
+  if (events.length === 1 && !start.delayed) throw invalid(name, 'is cut short');
   return events;
 }
 
@@ -92,8 +84,7 @@ export async function importRun(json: unknown, name: string, dataConverter?: Dat
   const histories = new Map(
     [events, ...others.map((other) => parseEvents(other.events, name))].map((one) => [runIdOf(one), one]),
   );
-  const workflowId =
-    file.polder?.workflowId ?? (events[0]?.workflowExecutionStartedEventAttributes?.workflowId || 'unknown');
+  const workflowId = file.polder?.workflowId ?? (startIn(events[0])?.workflowId || 'unknown');
   return loadRun(
     {
       namespace,

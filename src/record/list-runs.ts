@@ -1,9 +1,13 @@
 import type { Client, WorkflowExecutionInfo } from '@temporalio/client';
 import type { UsageTotal } from '../core/usage.js';
 import { memoOf, type Wait } from '../format/workflow.js';
-import type { RunStanding } from '../operations/inspect/report.js';
+import type { Ending } from './facts.js';
+import { addFact, emptySegment, type Segment } from './segment.js';
 
 const DEFAULT_LIMIT = 50;
+
+/** How a run stands. `timedOut` is Temporal's workflow timeout: an agent's own `timeout` fails the run. */
+export type RunStanding = 'running' | 'completed' | 'failed' | 'cancelled' | 'terminated' | 'timedOut';
 
 /** A run as a listing shows it. Times are in milliseconds since 1970. */
 export interface RunSummary {
@@ -28,7 +32,14 @@ export interface ListOptions {
   limit?: number;
 }
 
-const STANDINGS: Partial<Record<WorkflowExecutionInfo['status']['name'], RunStanding>> = {
+/** How a run stands by its latest segment. `inspect` says the same of the whole history. */
+export function summaryOf({ workflowId: id, agent, startedAt, memos, end }: Segment): RunSummary {
+  const { waiting = [], usage } = memos.at(-1)?.memo ?? {};
+  if (!end || end.status === 'continued') return { id, agent, status: 'running', startedAt, waiting };
+  return { id, agent, status: end.status, startedAt, waiting: [], endedAt: end.at, usage: usage?.total };
+}
+
+const ENDINGS: Partial<Record<WorkflowExecutionInfo['status']['name'], Ending['status']>> = {
   COMPLETED: 'completed',
   FAILED: 'failed',
   CANCELLED: 'cancelled',
@@ -36,10 +47,16 @@ const STANDINGS: Partial<Record<WorkflowExecutionInfo['status']['name'], RunStan
   TIMED_OUT: 'timedOut',
 };
 
-function summaryOf(info: WorkflowExecutionInfo, waiting: Wait[]): RunSummary {
-  const { workflowId: id, type: agent, startTime, closeTime, status } = info;
-  const summary = { id, agent, status: STANDINGS[status.name] ?? 'running', startedAt: startTime.getTime(), waiting };
-  return closeTime ? { ...summary, endedAt: closeTime.getTime(), usage: memoOf(info).usage?.total } : summary;
+/** A row of a listing holds a segment's start, its latest memo and its end, so no history need be read. */
+function listedSegment(info: WorkflowExecutionInfo): Segment {
+  const { workflowId, runId, taskQueue, type: agent, startTime, closeTime } = info;
+  const ids = { workflowId, runId, originalRunId: runId, firstRunId: info.raw.firstRunId ?? runId };
+  const segment = emptySegment({ ...ids, agent, taskQueue, startedAt: startTime.getTime(), delayed: false });
+  const here = { eventId: info.historyLength, task: 0, at: (closeTime ?? startTime).getTime() };
+  addFact(segment, { ...here, type: 'memo', memo: memoOf(info) });
+  const status = ENDINGS[info.status.name];
+  if (status) addFact(segment, { ...here, type: 'ended', ending: { status } });
+  return segment;
 }
 
 /** By the search attributes that every server has. */
@@ -62,7 +79,7 @@ async function openRuns(client: Client, taskQueue: string): Promise<RunSummary[]
     const root = info.rootExecution?.workflowId || info.workflowId;
     waits.set(root, [...(waits.get(root) ?? []), ...(memoOf(info).waiting ?? [])]);
   }
-  return roots.map((info) => summaryOf(info, waits.get(info.workflowId) ?? []));
+  return roots.map((info) => ({ ...summaryOf(listedSegment(info)), waiting: waits.get(info.workflowId) ?? [] }));
 }
 
 async function* latestRuns(client: Client, taskQueue: string, openOnly: boolean): AsyncGenerator<RunSummary> {
@@ -71,7 +88,9 @@ async function* latestRuns(client: Client, taskQueue: string, openOnly: boolean)
   if (openOnly) return;
   const seen = new Set(open.map(({ id }) => id));
   for await (const info of onTaskQueue(client, taskQueue, HAS_ENDED)) {
-    if (!info.parentExecution && !seen.has(info.workflowId) && seen.add(info.workflowId)) yield summaryOf(info, []);
+    if (info.parentExecution || seen.has(info.workflowId)) continue;
+    seen.add(info.workflowId);
+    yield summaryOf(listedSegment(info));
   }
 }
 

@@ -3,7 +3,7 @@ import { executeTool, needsApproval, parseArguments, type RunnableTool } from '.
 import { modelFailureOf } from '../activities/model-activity.js';
 import { AgentError, failed, failureOf, unwrap } from '../core/failure.js';
 import type { Awaitable } from '../core/json.js';
-import { outcomeUnknown, type ToolDependencies } from '../core/tool.js';
+import { outcomeUnknown, type ToolContext, type ToolDependencies } from '../core/tool.js';
 import { decodeValue } from '../core/values.js';
 import type { JournalEvent } from '../format/journal.js';
 import type { Decision, HumanRequest } from '../format/people.js';
@@ -11,12 +11,25 @@ import { answeredValue, approvedArguments, checkDecision, questionRequest } from
 import type { Effects } from '../interpreter/effects.js';
 import type { ModelGateway } from '../models/gateway.js';
 import type { MemoryScheduler } from './memory-scheduler.js';
-import { overridden, type ToolOverrides } from './tool-overrides.js';
+
+/** Functions that run in place of tools' `execute`, by tool name. Validation and approval stay. */
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- each function has its own tool's arguments
+export type ToolOverrides = Readonly<Record<string, (args: any, ctx: ToolContext) => unknown>>;
+
+export function overridden(tool: RunnableTool, overrides: ToolOverrides = {}): RunnableTool {
+  const execute = Object.hasOwn(overrides, tool.name) ? overrides[tool.name] : undefined;
+  return execute ? { ...tool, implementation: { ...tool.implementation, execute } } : tool;
+}
 
 /** What stands in for the world in a run without a server. */
 export interface InMemoryOptions {
   /** Answers for every model. */
   model?: ModelGateway;
+  /**
+   * The folder whose polder.config.ts has the models' prices. Without it, a run that has a `cost` budget looks
+   * in the current folder.
+   */
+  app?: string;
   tools?: ToolOverrides;
   dependencies?: ToolDependencies;
   /** Plays the people who are asked. Returning nothing lets the request's deadline pass. */
@@ -57,6 +70,7 @@ export function memoryEffects(
     callAgent,
     now: () => scheduler.now(),
     sleep: (_site, milliseconds) => scheduler.sleep(milliseconds),
+    awaitDeadline: (milliseconds) => scheduler.sleep(milliseconds),
     cancellable: (work) => scheduler.cancellable(work),
     cancellation: () => scheduler.cancellation(),
     extension: () => Promise.resolve({}),

@@ -1,8 +1,10 @@
 // Cancellation and time for runs in memory. Time passes only when nothing else can happen.
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { DefaultLogger } from '@temporalio/worker';
 import { AgentError } from '../core/failure.js';
 import type { Cancellable } from '../interpreter/effects.js';
+import { announceMemoryRuns } from '../workflows/sdk-functions.js';
 
 interface Scope {
   readonly signal: AbortSignal;
@@ -20,6 +22,9 @@ function rejectOnAbort(signal: AbortSignal): Promise<never> {
 
 // One for all runs: every instance that has ever been used slows every promise of the process.
 const current = new AsyncLocalStorage<{ owner: MemoryScheduler; scope: Scope }>();
+
+const logger = new DefaultLogger('INFO');
+announceMemoryRuns(() => (current.getStore() ? logger : undefined));
 
 export class MemoryScheduler {
   private readonly root: Scope = { signal: new AbortController().signal, calls: new Set() };

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { formatDuration, optionalMilliseconds } from '../core/duration.js';
-import { AgentError, failureOf } from '../core/failure.js';
+import { loadConfig } from '../app/load-app.js';
+import { failureOf } from '../core/failure.js';
 import type { RunUsage } from '../core/usage.js';
 import { decodeValue, encodePayload } from '../core/values.js';
 import { pathOfVisit } from '../format/ids.js';
@@ -8,13 +8,17 @@ import type { JournalEvent, TraceRecord } from '../format/journal.js';
 import type { RunState } from '../format/state.js';
 import { agentDefinition, type Agent, type AgentDefinition } from '../graph/agent-definition.js';
 import { blame } from '../interpreter/blame.js';
-import type { Effects } from '../interpreter/effects.js';
-import { createRun, runAgent, type RunStart } from '../interpreter/run-agent.js';
-import type { Run, RunSettings } from '../interpreter/run.js';
+import type { ChildCall, Effects } from '../interpreter/effects.js';
+import { firstDeadline, oversizedInput, storedOutput, withinLimits } from '../interpreter/lifecycle.js';
+import { runAgent, type RunStart } from '../interpreter/run-agent.js';
+import { Run, type RunSettings } from '../interpreter/run.js';
 import { restoreTranscripts } from '../interpreter/saved-state.js';
 import type { Store } from '../interpreter/store.js';
+import type { ModelGateway } from '../models/gateway.js';
+import type { ModelsConfig } from '../models/models-config.js';
 import { memoryEffects, type InMemoryOptions } from './memory-effects.js';
 import { MemoryScheduler } from './memory-scheduler.js';
+import { withPrices } from './scripted-model.js';
 
 /** What a run in memory did. */
 export interface InMemoryRun<Out> {
@@ -32,8 +36,9 @@ export interface InMemoryRun<Out> {
 }
 
 /** One agent's run, through any number of suspensions. */
-class Execution {
+class MemoryRun {
   readonly journal: JournalEvent[] = [];
+  /** Each suspension makes a new one, as continue-as-new does. */
   run: Run;
 
   constructor(
@@ -42,24 +47,22 @@ class Execution {
     private readonly options: InMemoryOptions,
     private readonly scheduler: MemoryScheduler,
   ) {
+    const model = pricedWhenNeeded(options, () => this.run.allowance.limitsCost);
     const effects = memoryEffects(
-      options,
+      { ...options, model },
       scheduler,
       (event) => this.journal.push(event),
-      (...call) => this.callAgent(...call),
+      (_site, call) => this.callAgent(call),
     );
-    this.run = createRun(agent, effects, settings);
+    this.run = new Run(agent, effects, settings);
   }
 
-  private async callAgent(
-    ...[{ key }, { agent, input, budget }]: Parameters<Effects['callAgent']>
-  ): ReturnType<Effects['callAgent']> {
-    const child = new Execution(
-      agent,
-      { ...this.settings, scope: key, budget },
-      { ...this.options, messages: [] },
-      this.scheduler,
-    );
+  private async callAgent(call: ChildCall): ReturnType<Effects['callAgent']> {
+    const { agent, input, scope, budget } = call;
+    const refusal = oversizedInput(call);
+    if (refusal) return { result: refusal };
+    const settings = { ...this.settings, scope, budget };
+    const child = new MemoryRun(agent, settings, { ...this.options, messages: [] }, this.scheduler);
     try {
       return { result: { ok: true, value: (await child.complete(input)).output }, usage: child.run.usage };
     } catch (error) {
@@ -68,37 +71,33 @@ class Execution {
     }
   }
 
-  private async work(input: unknown): Promise<{ output: unknown; store: Store }> {
-    for (let start: RunStart = { input: decodeValue(input) }; ;) {
-      const end = await runAgent(this.run, start);
-      if ('output' in end) return { ...end, output: decodeValue(encodePayload(end.output, "The agent's output")) };
-      const state = JSON.parse(JSON.stringify(end.state)) as RunState;
-      start = { state, transcripts: restoreTranscripts(state.links) };
-      this.run = createRun(this.agent, this.run.effects, this.settings);
-    }
-  }
-
   async complete(input: unknown): Promise<{ output: unknown; store: Store }> {
-    const timeoutMs = optionalMilliseconds(this.agent.timeout, "The agent's timeout");
-    const working = this.scheduler.cancellable(() => this.work(input));
-    let timedOut: AgentError | undefined;
-    const timer = this.scheduler.cancellable(async () => {
-      if (timeoutMs === undefined) return;
-      await this.scheduler.sleep(timeoutMs);
-      timedOut = new AgentError('TimedOut', `The run did not end within ${formatDuration(timeoutMs)}.`, {
-        node: this.run.position()[0],
-      });
-      working.cancel();
-    });
-    timer.result.catch(() => undefined);
-    try {
-      return await working.result;
-    } catch (error) {
-      throw timedOut ?? error;
-    } finally {
-      timer.cancel();
+    const deadline = firstDeadline(this.run);
+    let start: RunStart = { input: decodeValue(input) };
+    for (;;) {
+      const { run } = this;
+      const segment = this.scheduler.cancellable(() => withinLimits(run, deadline, () => runAgent(run, start)));
+      // As on Temporal, the end of a segment ends its timers.
+      const reached = await segment.result.finally(() => segment.cancel());
+      if ('output' in reached) return { ...reached, output: decodeValue(storedOutput(reached.output)) };
+      const state = JSON.parse(JSON.stringify(reached.state)) as RunState;
+      start = { state, transcripts: restoreTranscripts(state.links) };
+      this.run = new Run(this.agent, run.effects, this.settings);
     }
   }
+}
+
+/** The configuration is an app's own code, and may need secrets. So it is not run for a test that has no use for it. */
+function pricedWhenNeeded({ model, app }: InMemoryOptions, limitsCost: () => boolean): ModelGateway | undefined {
+  if (!model) return undefined;
+  let config: Promise<ModelsConfig> | undefined;
+  return {
+    async complete(request, attempt) {
+      if (app === undefined && !limitsCost()) return model.complete(request, attempt);
+      config ??= loadConfig(app ?? '.');
+      return withPrices(model, (await config).prices).complete(request, attempt);
+    },
+  };
 }
 
 /** The same interpreter, with no server: for unit tests only. Sleeps take no time. It rejects with an `AgentError`. */
@@ -108,14 +107,10 @@ export async function runInMemory<In, Out>(
   options: InMemoryOptions = {},
 ): Promise<InMemoryRun<Out>> {
   const definition = agentDefinition(agent);
-  const execution = new Execution(
-    { model: 'scripted/model', ...definition },
-    { scope: randomUUID() },
-    options,
-    new MemoryScheduler(),
-  );
-  const { output, store } = await execution.complete(encodePayload(input, "The agent's input"));
-  const { journal, run } = execution;
+  const settings: RunSettings = { scope: randomUUID(), defaultModel: 'scripted/model' };
+  const root = new MemoryRun(definition, settings, options, new MemoryScheduler());
+  const { output, store } = await root.complete(encodePayload(input, "The agent's input"));
+  const { journal, run } = root;
   const visited = journal.flatMap((event) => (event.type === 'node' ? [pathOfVisit(event.visit)] : []));
   return {
     output: output as Out,

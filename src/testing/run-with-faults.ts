@@ -68,7 +68,7 @@ async function playPeople(
 }
 
 /** Undefined if the run did not end in time. */
-async function outcomeOf<Out>(
+async function resultOf<Out>(
   run: Run<Out>,
   options: FaultOptions,
   timeoutMs: number,
@@ -84,7 +84,8 @@ async function outcomeOf<Out>(
   const people = playPeople(run, options, over.signal).then(() => undefined);
   let outcome: Result<Out> | undefined;
   try {
-    return (outcome = await Promise.race([ended, people, delay(timeoutMs, undefined, { signal: over.signal })]));
+    outcome = await Promise.race([ended, people, delay(timeoutMs, undefined, { signal: over.signal })]);
+    return outcome;
   } finally {
     over.abort();
     if (!outcome) await run.handle.terminate('runWithFaults gave up on it').catch(() => undefined);
@@ -139,7 +140,7 @@ export async function runWithFaults<In, Out>(
     await options.beforeEach?.();
     recording = new Recording(fault.kind === 'crash' ? fault : undefined);
     if (options.model) model = options.model();
-    const outcome = await outcomeOf(await start<Out>(app, agent.name, input, fault), options, timeoutMs);
+    const outcome = await resultOf(await start<Out>(app, agent.name, input, fault), options, timeoutMs);
     if (!outcome && !baseline) {
       throw new AgentError(
         'TimedOut',

@@ -1,5 +1,6 @@
 import type { Awaitable } from '../core/json.js';
 import { ModelError, type ModelAttempt, type ModelGateway } from '../models/gateway.js';
+import { withCost, type ModelsConfig } from '../models/models-config.js';
 import { playReply, scriptedRequest, type ScriptedReply, type ScriptedRequest } from '../models/scripted-reply.js';
 import type { AssistantMessage } from '../prompt/messages.js';
 import type { ModelRequest } from '../prompt/request.js';
@@ -27,4 +28,15 @@ export function scriptedModel(script: Script): ScriptedModel {
     return playReply(scripted, request, attempt.onDelta);
   }
   return { requests, complete };
+}
+
+/** A stand-in's replies cost what the configuration says of the model that was asked, unless they state a cost. */
+export function withPrices(standIn: ModelGateway, prices: ModelsConfig['prices']): ModelGateway {
+  return {
+    async complete(request, attempt) {
+      const reply = await standIn.complete(request, attempt);
+      if (!reply.usage || reply.usage.cost !== undefined) return reply;
+      return { ...reply, usage: withCost(reply.usage, prices?.[request.model]) };
+    },
+  };
 }

@@ -8,7 +8,8 @@ import { suggestion } from '../core/text.js';
 import { connectClient, serverTarget } from '../host/connect.js';
 import type { ModelGateway } from '../models/gateway.js';
 import { startEmbeddedServer } from '../server/embedded-server.js';
-import { overridden, type ToolOverrides } from './tool-overrides.js';
+import { overridden, type ToolOverrides } from './memory-effects.js';
+import { withPrices } from './scripted-model.js';
 
 /** What a test's server and worker are made of. */
 export interface TestAppOptions {
@@ -45,7 +46,7 @@ export async function startTestApp(options: TestAppOptions): Promise<TestApp> {
   const app = await loadApp(options.app);
   const given = { taskQueue: `test-${randomUUID()}`, shutdownGraceTime: 0, ...options.worker };
   const workerOptions = await workerOptionsFor(app, given, {
-    gateway: options.model,
+    gateway: options.model && withPrices(options.model, app.config.prices),
     tools: toolsWith(app, options.tools),
   });
   const { taskQueue, dataConverter } = workerOptions;

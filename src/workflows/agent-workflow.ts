@@ -1,33 +1,45 @@
-// One Temporal run of an agent, from its arguments to its result, failure or continuation.
+// One segment of a run on Temporal, from its arguments to its result, failure or continuation.
 import {
   allHandlersFinished,
+  ApplicationFailure,
   CancellationScope,
   condition,
   continueAsNew,
-  sleep,
+  defineUpdate,
+  setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import { formatDuration, optionalMilliseconds } from '../core/duration.js';
 import { AgentError } from '../core/failure.js';
-import { jsonBytes, type Json } from '../core/json.js';
-import { overLimit } from '../core/text.js';
-import { decodeValue, encodePayload } from '../core/values.js';
-import { MAX_PAYLOAD_BYTES } from '../format/limits.js';
-import { FORMAT } from '../format/names.js';
+import type { Json } from '../core/json.js';
+import { decodeValue } from '../core/values.js';
+import { FORMAT, UPDATE } from '../format/names.js';
+import { BETWEEN_RUNS } from '../format/people.js';
 import type { Continuation, StartOptions } from '../format/workflow.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import { blame } from '../interpreter/blame.js';
-import { createRun, runAgent, type RunStart } from '../interpreter/run-agent.js';
-import type { Run } from '../interpreter/run.js';
+import { firstDeadline, storedOutput, withinLimits } from '../interpreter/lifecycle.js';
+import { runAgent, type RunStart } from '../interpreter/run-agent.js';
+import { Run } from '../interpreter/run.js';
 import { restoreTranscripts } from '../interpreter/saved-state.js';
 import { withinPayloadLimit } from './carry-over.js';
 import { createWorld, type TemporalWorld } from './effects.js';
 import { currentCancellation, runFailure } from './failures.js';
-import { historyIsFull, historyTooLarge } from './history-room.js';
-import { acceptInterrupts } from './interrupts.js';
+import { historyIsFull, historyTooLarge, refuseIdleUpdate } from './history-room.js';
 import { publishStatus } from './status.js';
 
-type Ending = { output: Json } | { state: Continuation['state'] };
+type SegmentResult = { output: Json } | { state: Continuation['state'] };
+
+function acceptInterrupts(run: Run): void {
+  setHandler(defineUpdate<boolean>(UPDATE.interrupt), () => run.interrupt(), {
+    // While its state is saved or loaded a turn is under way, though no node is running.
+    validator() {
+      if (run.active.size === 0)
+        throw ApplicationFailure.nonRetryable('The run is between two nodes. Send this again.', BETWEEN_RUNS);
+      if (run.interrupts.size === 0) refuseIdleUpdate('No turn is running.');
+    },
+    description: 'Interrupts the turn that is running, and tells whether there was one.',
+  });
+}
 
 async function restore({ state: saved }: Continuation, { carryOver, writer }: TemporalWorld): Promise<RunStart> {
   const state = await carryOver.load(saved);
@@ -36,53 +48,10 @@ async function restore({ state: saved }: Continuation, { carryOver, writer }: Te
   return { state, transcripts };
 }
 
-async function work(run: Run, world: TemporalWorld, input: unknown, continued?: Continuation): Promise<Ending> {
-  const end = await runAgent(run, continued ? await restore(continued, world) : { input: decodeValue(input) });
-  if ('state' in end) return { state: await world.carryOver.save(end.state) };
-  const output = encodePayload(end.output, "The agent's output");
-  const bytes = jsonBytes(output);
-  if (bytes <= MAX_PAYLOAD_BYTES) return { output };
-  throw new AgentError(
-    'PayloadTooLarge',
-    `${overLimit("The agent's output", bytes, MAX_PAYLOAD_BYTES)} Store it with a tool, and return a reference.`,
-  );
-}
-
-/** Resolves with the failure once the deadline has passed and `resume` has granted no more. */
-async function expiry(run: Run, deadline: number, timeoutMs: number): Promise<AgentError> {
-  const extra = (): number => run.allowance.extension.timeoutMs ?? 0;
-  const position = (): string => run.position()[0] ?? run.agent.strategy.name;
-  do {
-    await sleep(Math.max(1, deadline + extra() - Date.now()), { summary: "the agent's timeout" });
-    await run.allowance.refresh('timeoutMs', position());
-  } while (deadline + extra() > Date.now());
-  const message = `The run did not end within ${formatDuration(timeoutMs + extra())}. Raise the agent's timeout, or resume the run with more time.`;
-  return new AgentError('TimedOut', message, { node: position() });
-}
-
-async function withinLimits(
-  run: Run,
-  deadline: number | undefined,
-  timeoutMs: number,
-  body: () => Promise<Ending>,
-): Promise<Ending> {
-  const working = run.effects.cancellable(body);
-  let stopped: AgentError | undefined;
-  const stopWith = (failure: Promise<AgentError>): void =>
-    void failure.then(
-      (error) => {
-        stopped ??= error;
-        working.cancel();
-      },
-      () => undefined,
-    );
-  if (deadline !== undefined) stopWith(expiry(run, deadline, timeoutMs));
-  stopWith(condition(historyIsFull).then(() => historyTooLarge(run.position()[0])));
-  try {
-    return await working.result;
-  } catch (thrown) {
-    throw currentCancellation() ?? runFailure(stopped ?? blame(thrown), run.usage);
-  }
+async function work(run: Run, world: TemporalWorld, input: unknown, continued?: Continuation): Promise<SegmentResult> {
+  const reached = await runAgent(run, continued ? await restore(continued, world) : { input: decodeValue(input) });
+  if ('state' in reached) return { state: await world.carryOver.save(reached.state) };
+  return { output: storedOutput(reached.output) };
 }
 
 export async function agentWorkflow(agent: AgentDefinition, input: unknown, options: StartOptions): Promise<unknown> {
@@ -92,8 +61,8 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
     throw runFailure(new AgentError('UnsupportedFormat', message));
   }
   const scope = parent?.scope ?? workflowInfo().firstExecutionRunId;
-  const world = createWorld(scope, options);
-  const run = createRun(agent, world.effects, {
+  const world = createWorld(options);
+  const run = new Run(agent, world.effects, {
     scope,
     model,
     budget: parent?.budget,
@@ -103,11 +72,14 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
   for (const observer of world.effects.observers) observer.runStarted?.(() => run.usage);
   acceptInterrupts(run);
 
-  const timeoutMs = optionalMilliseconds(agent.timeout, "The agent's timeout");
-  const deadline = continued ? continued.deadline : timeoutMs === undefined ? undefined : Date.now() + timeoutMs;
-  let ending: Ending | undefined;
+  const deadline = continued ? continued.deadline : firstDeadline(run);
+
+  let ending: SegmentResult | undefined;
   try {
-    ending = await withinLimits(run, deadline, timeoutMs ?? 0, () => work(run, world, input, continued));
+    const whenFull = (): Promise<AgentError> => condition(historyIsFull).then(() => historyTooLarge(run.position()[0]));
+    ending = await withinLimits(run, deadline, () => work(run, world, input, continued), whenFull);
+  } catch (thrown) {
+    throw currentCancellation() ?? runFailure(blame(thrown), run.usage);
   } finally {
     await world.dispatcher.prepareToEnd();
     await CancellationScope.nonCancellable(() => condition(allHandlersFinished));

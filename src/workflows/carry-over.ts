@@ -1,7 +1,7 @@
 // When a run continues as new, and how its state gets there.
 import { scheduleActivity, workflowInfo } from '@temporalio/workflow';
 import { AgentError } from '../core/failure.js';
-import { jsonBytes } from '../core/json.js';
+import { countWithin, jsonBytes } from '../core/json.js';
 import { formatBytes } from '../core/text.js';
 import type { LoadStateInput, SaveStateInput } from '../format/calls.js';
 import {
@@ -17,7 +17,7 @@ import { ACTIVITY, FORMAT } from '../format/names.js';
 import type { RunState } from '../format/state.js';
 import type { Continuation } from '../format/workflow.js';
 import { BOOKKEEPING, type Dispatcher } from './dispatcher.js';
-import { reportOf } from './failures.js';
+import { explainOrRethrow } from './failures.js';
 import { historyTooLarge, updatesAreScarce } from './history-room.js';
 
 /** Where a server with the default settings begins to suggest continue-as-new. */
@@ -25,11 +25,17 @@ const USUAL_SUGGESTION = { events: 4_096, bytes: 4 * 1024 * 1024 };
 /** On a server with lower limits, its suggestion counts from this share of the growth. */
 const SUGGESTED_SHARE = 0.05;
 
-/** Only answers that a reset re-applied have no bound of their own, and the old history still has those. */
+/**
+ * A reset re-applies hundreds of large answers, and the run continues as new before it reaches their requests.
+ * They would not fit one payload, so the last are dropped: a worker finds them again in the old history.
+ */
 export function withinPayloadLimit(continuation: Continuation): Continuation {
   const { requests } = continuation;
-  let room = MAX_PAYLOAD_BYTES - jsonBytes({ ...continuation, requests: { ...requests, early: [] } });
-  const early = requests.early.filter((answer) => (room -= jsonBytes(answer) + 1) >= 0);
+  const room = MAX_PAYLOAD_BYTES - jsonBytes({ ...continuation, requests: { ...requests, early: [] } });
+  const early = requests.early.slice(
+    0,
+    countWithin(requests.early, room, (answer) => jsonBytes(answer) + 1),
+  );
   return { ...continuation, requests: { ...requests, early } };
 }
 
@@ -102,7 +108,7 @@ export class CarryOver {
     try {
       return await Promise.all(chunks);
     } catch (error) {
-      const { reason } = reportOf(error);
+      const { reason } = explainOrRethrow(error);
       throw new AgentError(
         'InvalidHistory',
         `The run's state could not be carried over: ${reason} Check the workers' logs, and resume the run.`,

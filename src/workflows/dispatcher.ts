@@ -11,7 +11,7 @@ import {
 import { hashText } from '../core/hash.js';
 import { jsonBytes } from '../core/json.js';
 import { asUiText } from '../core/text.js';
-import type { ActivityInput, Lineage, RunRef } from '../format/calls.js';
+import type { ActivityInput, Lineage, SegmentRef } from '../format/calls.js';
 import {
   FULL_HISTORY_BYTES,
   HEARTBEAT_TIMEOUT_MS,
@@ -22,7 +22,7 @@ import {
 } from '../format/limits.js';
 import { FORMAT } from '../format/names.js';
 import type { Cancellable } from '../interpreter/effects.js';
-import { currentCancellation } from './failures.js';
+import { throwIfCancelled } from './failures.js';
 import { checkHistorySize } from './history-room.js';
 import type { Journal } from './journal.js';
 import type { TaskBudget } from './task-budget.js';
@@ -66,7 +66,7 @@ export class Dispatcher {
   constructor(
     readonly journal: Journal,
     readonly budget: TaskBudget,
-    private readonly resumedBefore: readonly RunRef[],
+    private readonly resumedBefore: readonly SegmentRef[],
   ) {}
 
   get idle(): boolean {
@@ -77,7 +77,7 @@ export class Dispatcher {
    * `runId` changes with a reset even in code that is replayed, so this may go into inputs, which a
    * replay does not compare, and must never decide a command.
    */
-  get resumed(): RunRef[] | undefined {
+  get resumed(): SegmentRef[] | undefined {
     const { workflowId, runId, originalExecutionRunId } = workflowInfo();
     const resumed = [...this.resumedBefore, ...(runId === originalExecutionRunId ? [] : [{ workflowId, runId }])];
     return resumed.length > 0 ? resumed : undefined;
@@ -127,8 +127,7 @@ export class Dispatcher {
           this.queue.push({ call, admit });
           this.admitQueued();
         });
-        const cancellation = currentCancellation();
-        if (cancellation) throw cancellation;
+        throwIfCancelled();
       }
       return await command();
     } finally {
@@ -163,7 +162,7 @@ export class Dispatcher {
 
   localActivity<Input extends ActivityInput, Output>(
     type: string,
-    node: string,
+    { id, node }: { id: string; node: string },
     fields: Fields<Input>,
     options: LocalActivityOptions & { summary: string },
   ): Promise<Output> {
@@ -171,11 +170,12 @@ export class Dispatcher {
     const command = async (): Promise<Output> => {
       let output: Output | undefined;
       try {
-        return (output = await scheduleLocalActivity<Output>(type, [this.input(node, fields, bytes)], {
+        output = await scheduleLocalActivity<Output>(type, [this.input(node, { id, ...fields }, bytes)], {
           ...options,
           summary: summaryAt(node, options.summary),
           includeArgumentsInMarker: true,
-        }));
+        });
+        return output;
       } finally {
         this.budget.spend(bytes + jsonBytes(output) + COMMAND_OVERHEAD_BYTES);
       }
@@ -193,7 +193,11 @@ export class Dispatcher {
     const scope = new CancellationScope();
     const cancel = (): void => scope.cancel();
     let ended = false;
-    const working = scope.run(() => work(cancel)).finally(() => (ended = true));
+    const working = scope
+      .run(() => work(cancel))
+      .finally(() => {
+        ended = true;
+      });
     // Work that waits on a promise of its own never sees the cancel, and must not hold the run.
     const abandoned = scope.cancelRequested.catch(async (cancellation: unknown) => {
       if (!ended) await CancellationScope.nonCancellable(() => condition(() => ended || !this.isBusy(scope)));

@@ -2,14 +2,15 @@ import { patched, sleep } from '@temporalio/workflow';
 import { asUiText } from '../core/text.js';
 import type { Extension } from '../core/usage.js';
 import type { ExtensionInput } from '../format/calls.js';
+import { FLAG } from '../format/flags.js';
 import { CONTINUE_AFTER_PAUSES } from '../format/limits.js';
-import { ACTIVITY, WAIT_PATCH } from '../format/names.js';
-import { RequestWriter } from '../format/request-writer.js';
+import { ModelRequestWriter } from '../format/model-request-writer.js';
+import { ACTIVITY } from '../format/names.js';
 import type { StartOptions } from '../format/workflow.js';
 import type { Effects } from '../interpreter/effects.js';
 import { CarryOver } from './carry-over.js';
 import { BOOKKEEPING, Dispatcher } from './dispatcher.js';
-import { currentCancellation, reportOf } from './failures.js';
+import { currentCancellation, explainOrRethrow } from './failures.js';
 import { checkHistorySize, checkRoomForUpdates } from './history-room.js';
 import { Inbox } from './inbox.js';
 import { Journal } from './journal.js';
@@ -26,29 +27,24 @@ export interface TemporalWorld {
   readonly effects: Effects;
   readonly journal: Journal;
   readonly dispatcher: Dispatcher;
-  readonly writer: RequestWriter;
+  readonly writer: ModelRequestWriter;
   readonly requests: Requests;
   readonly inbox: Inbox;
   readonly subAgents: SubAgents;
   readonly carryOver: CarryOver;
 }
 
-/** A replay compares no name of a timer or a wait. A patch has one, so a run is not carried on in a renamed node. */
-function markWait(node: string): void {
-  patched(WAIT_PATCH + node);
-}
-
 /** Registers the handlers, so call it before the workflow first awaits. */
-export function createWorld(scope: string, options: StartOptions): TemporalWorld {
+export function createWorld(options: StartOptions): TemporalWorld {
   const budget = new TaskBudget();
   const pacer = new Pacer(budget);
   const journal = new Journal(options.continued?.seq ?? 0, budget);
   const dispatcher = new Dispatcher(journal, budget, options.resumed ?? []);
-  const writer = new RequestWriter();
+  const writer = new ModelRequestWriter();
   const models = new ModelCalls(dispatcher, writer);
   const requests = new Requests(dispatcher, options.continued?.requests);
   const inbox = new Inbox(journal, options.continued?.inbox);
-  const subAgents = new SubAgents(dispatcher, scope, options);
+  const subAgents = new SubAgents(dispatcher, options);
   const carryOver = new CarryOver(dispatcher);
   let extensions = 0;
 
@@ -58,10 +54,11 @@ export function createWorld(scope: string, options: StartOptions): TemporalWorld
     journal: (event) => journal.add(event),
     sleep(site, milliseconds) {
       checkHistorySize();
-      markWait(site.node);
+      patched(FLAG.waitsAt(site.node));
       journal.writeMemo();
       return sleep(Math.max(1, milliseconds), { summary: asUiText(site.node) });
     },
+    awaitDeadline: (milliseconds) => sleep(milliseconds, { summary: "the agent's timeout" }),
     callModel: (site, call, onFrame) => models.call(site, call, onFrame),
     callTool: (site, tool, args) => callTool(dispatcher, writer, site, tool, args, requests.takeUnchecked(site.id)),
     callAgent: (site, call) => subAgents.call(site, call),
@@ -75,7 +72,7 @@ export function createWorld(scope: string, options: StartOptions): TemporalWorld
     },
     nextMessage(site, timeoutMs) {
       checkRoomForUpdates();
-      markWait(site.node);
+      patched(FLAG.waitsAt(site.node));
       return inbox.next(site.node, timeoutMs);
     },
     cancellable: (work) => dispatcher.cancellable(work),
@@ -89,7 +86,10 @@ export function createWorld(scope: string, options: StartOptions): TemporalWorld
           { ...BOOKKEEPING, summary: `limit reached: ${limit}` },
         )
         // If nobody can say that there is more, the limit holds.
-        .catch((error: unknown) => (reportOf(error), {})),
+        .catch((error: unknown) => {
+          explainOrRethrow(error);
+          return {};
+        }),
     beforeNode: (visit) => journal.draining ?? pacer.before(visit),
     beforeCall: () => pacer.turn(dispatcher.ended),
     wantsToSuspend: () =>

@@ -8,12 +8,13 @@ import {
 import { describeFailure, failureOf, messageOf, type AgentError, type Failure } from '../core/failure.js';
 import { shorten } from '../core/text.js';
 import type { RunUsage } from '../core/usage.js';
+import { ownDetails, RUN_CANCELLED } from '../format/failures.js';
 
 /** The server cuts a larger failure short, and its details with it. */
 const MAX_MESSAGE_CHARACTERS = 20_000;
 
 export function currentCancellation(): Error | undefined {
-  return CancellationScope.current().consideredCancelled ? new CancelledFailure('The run was cancelled.') : undefined;
+  return CancellationScope.current().consideredCancelled ? new CancelledFailure(RUN_CANCELLED.message) : undefined;
 }
 
 /** The failure with which a run ends. Its details are the `Failure` and the run's usage. */
@@ -34,16 +35,18 @@ export function refusal({ code, message }: Failure): ApplicationFailure {
   return ApplicationFailure.nonRetryable(message, code, { code, message });
 }
 
-/**
- * What a failed activity or child workflow reported, or else why Temporal ended it. Throws if the
- * caller was cancelled.
- */
-export function reportOf(error: unknown): { details: unknown[]; reason: string } {
+export function throwIfCancelled(): void {
   const cancellation = currentCancellation();
   if (cancellation) throw cancellation;
+}
+
+/**
+ * For the `catch` around an activity or a child workflow: what it reported, and why Temporal says it ended.
+ * The caller's own cancellation, and any error that is not Temporal's, are thrown again.
+ */
+export function explainOrRethrow(error: unknown): { failure?: Failure; usage?: RunUsage; reason: string } {
+  throwIfCancelled();
   if (!(error instanceof TemporalFailure)) throw error;
-  const { cause } = error;
-  const details = cause instanceof ApplicationFailure ? (cause.details ?? []) : [];
-  const isOurs = typeof (details[0] as Partial<Failure> | undefined)?.code === 'string';
-  return { details: isOurs ? details : [], reason: rootCause(error) ?? messageOf(error) };
+  const [failure, usage] = ownDetails(error.cause);
+  return { failure, usage, reason: rootCause(error) ?? messageOf(error) };
 }

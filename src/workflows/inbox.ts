@@ -5,12 +5,11 @@ import { jsonBytes } from '../core/json.js';
 import { formatBytes } from '../core/text.js';
 import { MAX_INBOX_BYTES, MAX_INBOX_MESSAGES } from '../format/limits.js';
 import { UPDATE } from '../format/names.js';
-import { checkMessage, type InboxMessage, type MessageReceipt } from '../format/people.js';
+import { checkMessage, remember, type InboxMessage, type MessageReceipt } from '../format/people.js';
 import type { SavedInbox } from '../format/workflow.js';
 import { refusal } from './failures.js';
 import { refuseIdleUpdate } from './history-room.js';
 import type { Journal } from './journal.js';
-import { remember } from './recent.js';
 
 /** Messages from clients, in order of arrival. One that is sent again is not queued again. */
 export class Inbox {

@@ -1,5 +1,5 @@
 import { upsertMemo } from '@temporalio/workflow';
-import { jsonBytes } from '../core/json.js';
+import { countWithin, jsonBytes } from '../core/json.js';
 import type { RunUsage } from '../core/usage.js';
 import type { JournalEntry, JournalEvent } from '../format/journal.js';
 import { MAX_JOURNAL_BATCH_BYTES, MAX_JOURNAL_BYTES, MAX_JOURNAL_NODES } from '../format/limits.js';
@@ -33,9 +33,13 @@ export class Journal {
   }
 
   add(event: JournalEvent): void {
-    if (event.type === 'node' && ++this.nodes > MAX_JOURNAL_NODES) return;
-    const bytes = this.hold(event);
-    if (event.type !== 'node' && (this.eventBytes += bytes) > MAX_JOURNAL_BYTES && !this.draining) this.writeMemo();
+    if (event.type === 'node') {
+      this.nodes++;
+      if (this.nodes <= MAX_JOURNAL_NODES) this.hold(event);
+      return;
+    }
+    this.eventBytes += this.hold(event);
+    if (this.eventBytes > MAX_JOURNAL_BYTES && !this.draining) this.writeMemo();
   }
 
   private hold(event: JournalEvent): number {
@@ -46,15 +50,14 @@ export class Journal {
 
   /** An entry that is larger than a batch is a batch of its own. */
   private countWithin(room: number): number {
-    let total = 0;
-    const over = this.held.findIndex(({ bytes }) => (total += Math.min(bytes, MAX_JOURNAL_BATCH_BYTES)) > room);
-    return over < 0 ? this.held.length : over;
+    return countWithin(this.held, room, ({ bytes }) => Math.min(bytes, MAX_JOURNAL_BATCH_BYTES));
   }
 
   /** The oldest entries that fit `room` and the task. The rest follow on memos. */
   take(room: number = MAX_JOURNAL_BATCH_BYTES): JournalEntry[] | undefined {
     if (this.nodes > MAX_JOURNAL_NODES) this.hold({ type: 'skipped', nodes: this.nodes - MAX_JOURNAL_NODES });
-    this.nodes = this.eventBytes = 0;
+    this.nodes = 0;
+    this.eventBytes = 0;
     this.onRecord();
     const taken = this.held.splice(0, this.countWithin(Math.min(room, MAX_JOURNAL_BATCH_BYTES, this.budget.room)));
     for (const { bytes } of taken) this.budget.spend(bytes);
@@ -82,7 +85,10 @@ export class Journal {
 
   private listedWaits(): Wait[] {
     const listed: Wait[] = [];
-    for (const wait of this.waits) if (listed.push(wait) === MAX_LISTED_WAITS) break;
+    for (const wait of this.waits) {
+      if (listed.length === MAX_LISTED_WAITS) break;
+      listed.push(wait);
+    }
     return listed;
   }
 

@@ -2,13 +2,14 @@ import { defineQuery, defineSignal, setHandler, type ActivityOptions } from '@te
 import { failed, failureOf } from '../core/failure.js';
 import { decodeValue } from '../core/values.js';
 import type { FrameBatch, ModelFailure, ModelInput, ModelOutput, PromptPage, PromptQuery } from '../format/calls.js';
+import { unfinishedModelCall } from '../format/failures.js';
 import { HEARTBEAT_TIMEOUT_MS, PAGE_CHARACTERS } from '../format/limits.js';
+import { completeRequest, type ModelRequestWriter } from '../format/model-request-writer.js';
 import { ACTIVITY, QUERY, SIGNAL } from '../format/names.js';
-import { completeRequest, type RequestWriter } from '../format/request-writer.js';
 import type { CallSite, Effects, LiveFrame, ModelCall } from '../interpreter/effects.js';
 import type { AssistantMessage } from '../prompt/messages.js';
 import { activityId, type Dispatcher } from './dispatcher.js';
-import { reportOf } from './failures.js';
+import { explainOrRethrow } from './failures.js';
 
 /** The worker ends retries sooner, by its configuration. This bounds those after lost workers. */
 const MODEL_ACTIVITY: ActivityOptions = {
@@ -30,7 +31,7 @@ export class ModelCalls {
 
   constructor(
     private readonly dispatcher: Dispatcher,
-    private readonly writer: RequestWriter,
+    private readonly writer: ModelRequestWriter,
   ) {
     setHandler(defineQuery<PromptPage, [PromptQuery]>(QUERY.prompt), (query) => this.page(query), {
       description: "For workers: the parts of a pending model call's prompt that their cache lacks.",
@@ -60,13 +61,9 @@ export class ModelCalls {
         'The prompt changed under every attempt to send it. Run one version of the app on the task queue.',
       );
     } catch (error) {
-      const { details, reason } = reportOf(error);
-      const failure = details[0] as ModelFailure | undefined;
-      if (failure) return { ok: false, error: failureOf(failure), usage: failure.usage };
-      return failed(
-        'ModelFailed',
-        `The call to ${call.model} did not finish: ${reason}. Check the workers' logs, and resume the run.`,
-      );
+      const { failure, reason } = explainOrRethrow(error);
+      if (failure) return { ok: false, error: failureOf(failure), usage: (failure as ModelFailure).usage };
+      return unfinishedModelCall(call.model, reason);
     } finally {
       this.pending.delete(site.key);
     }

@@ -1,6 +1,6 @@
 import { patched, workflowInfo } from '@temporalio/workflow';
+import { FLAG } from '../format/flags.js';
 import { MAX_STARTS_AT_ONCE, PAUSE_AFTER_MS } from '../format/limits.js';
-import { PAUSE_PATCH } from '../format/names.js';
 import { checkHistorySize } from './history-room.js';
 import type { TaskBudget } from './task-budget.js';
 
@@ -21,8 +21,11 @@ export class Pacer {
   /** Lets a wide fan-out start in portions. Starts are one burst for as long as no call ends. */
   turn(callsEnded: number): Promise<void> | undefined {
     if (this.burst.callsEnded !== callsEnded) this.burst = { callsEnded, starts: 0 };
-    if (this.idle && ++this.burst.starts <= MAX_STARTS_AT_ONCE) return undefined;
-    if (this.idle) this.releaseLater();
+    if (this.idle) {
+      this.burst.starts++;
+      if (this.burst.starts <= MAX_STARTS_AT_ONCE) return undefined;
+      this.releaseLater();
+    }
     return new Promise((release) => this.waiting.push(release));
   }
 
@@ -34,15 +37,16 @@ export class Pacer {
     });
   }
 
-  /**
-   * Only the real clock knows what the author's nodes cost. So the decision to pause is recorded as
-   * a patch of that visit, and a replay pauses where it finds one.
-   */
+  /** Only the real clock knows what the author's nodes cost, so the decision to pause is recorded. */
   before(visit: string): Promise<void> | undefined {
-    if (this.pausing || !this.mayBeDue() || !patched(PAUSE_PATCH + visit)) return this.pausing;
+    if (this.pausing || !this.mayBeDue() || !patched(FLAG.pausesBefore(visit))) return this.pausing;
     checkHistorySize();
     this.pauses++;
-    return (this.pausing = this.budget.next().then(() => (this.pausing = this.stretch = undefined)));
+    this.pausing = this.budget.next().then(() => {
+      this.pausing = undefined;
+      this.stretch = undefined;
+    });
+    return this.pausing;
   }
 
   private mayBeDue(): boolean {

@@ -8,7 +8,14 @@ import { preview, shorten } from '../core/text.js';
 import type { CheckEditInput, RequestInput, RequestOutput } from '../format/calls.js';
 import { REMEMBERED_IDS } from '../format/limits.js';
 import { ACTIVITY, UPDATE } from '../format/names.js';
-import type { Answer, AnswerReceipt, Decision, HumanRequest, RequestEnding } from '../format/people.js';
+import {
+  remember,
+  type Answer,
+  type AnswerReceipt,
+  type Decision,
+  type HumanRequest,
+  type RequestEnding,
+} from '../format/people.js';
 import type { SavedRequests } from '../format/workflow.js';
 import type { ActivityTool } from '../graph/tool.js';
 import {
@@ -23,8 +30,7 @@ import {
 import type { Approval, CallSite, Question } from '../interpreter/effects.js';
 import type { ToolCall } from '../prompt/messages.js';
 import { BOOKKEEPING, type Dispatcher } from './dispatcher.js';
-import { refusal, reportOf } from './failures.js';
-import { remember } from './recent.js';
+import { explainOrRethrow, refusal } from './failures.js';
 import { unsendable } from './tool-calls.js';
 
 interface OpenRequest {
@@ -67,7 +73,11 @@ export class Requests {
     return { closed: [...this.closed], early: this.early };
   }
 
-  /** A replay must issue the call that it recorded, so it is the worker that holds back such a call. */
+  /**
+   * The rule let a refund of 50 through, and then a deploy makes the node ask for 500. A replay gets the recorded
+   * "no approval needed", and must go on to issue the call. So the call is marked, and the worker asks the rule
+   * again before it runs the tool. If the rule objects, the worker answers `unapproved`, and the run fails.
+   */
   takeUnchecked(callId: string): boolean {
     return this.unchecked.delete(callId);
   }
@@ -131,7 +141,7 @@ export class Requests {
       entry.listed = true;
       return { ok: true, value: entry };
     } catch (error) {
-      return failed('ToolFailed', `The ${summary} could not be opened: ${reportOf(error).reason}`);
+      return failed('ToolFailed', `The ${summary} could not be opened: ${explainOrRethrow(error).reason}`);
     } finally {
       this.takeEarly(request.id);
       if (!entry.listed) this.open.delete(request.id);

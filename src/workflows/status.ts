@@ -1,6 +1,6 @@
 // What a run shows of itself while it is open.
 import { defineQuery, setCurrentDetails, setHandler } from '@temporalio/workflow';
-import { jsonBytes } from '../core/json.js';
+import { countWithin } from '../core/json.js';
 import { asUiText } from '../core/text.js';
 import { MAX_LISTED_REQUEST_BYTES } from '../format/limits.js';
 import { FORMAT, QUERY } from '../format/names.js';
@@ -18,8 +18,7 @@ function listed(items: readonly string[]): string {
 
 /** A query's answer is one payload. The requests that are left out appear as these are answered. */
 function oldestThatFit(requests: readonly HumanRequest[]): HumanRequest[] {
-  let room = MAX_LISTED_REQUEST_BYTES;
-  return requests.filter((request, index) => (room -= jsonBytes(request)) >= 0 || index === 0);
+  return requests.slice(0, Math.max(1, countWithin(requests, MAX_LISTED_REQUEST_BYTES)));
 }
 
 function details(run: Run, { journal }: TemporalWorld): string {

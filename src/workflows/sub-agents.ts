@@ -1,17 +1,15 @@
 import { ChildWorkflowCancellationType, executeChild, ParentClosePolicy, workflowInfo } from '@temporalio/workflow';
-import { failed, type Failure } from '../core/failure.js';
-import { hashJson } from '../core/hash.js';
+import { failed } from '../core/failure.js';
 import { jsonBytes } from '../core/json.js';
-import { asUiText, overLimit } from '../core/text.js';
-import type { RunUsage } from '../core/usage.js';
+import { asUiText } from '../core/text.js';
 import { decodeValue } from '../core/values.js';
 import { childIdPrefix, childName } from '../format/ids.js';
-import { MAX_PAYLOAD_BYTES } from '../format/limits.js';
 import { FORMAT } from '../format/names.js';
 import type { ChildOutput, RunStatus, StartOptions } from '../format/workflow.js';
 import type { CallSite, ChildCall, Effects } from '../interpreter/effects.js';
+import { oversizedInput } from '../interpreter/lifecycle.js';
 import type { Dispatcher } from './dispatcher.js';
-import { reportOf } from './failures.js';
+import { explainOrRethrow } from './failures.js';
 import { checkHistorySize } from './history-room.js';
 import { runObservers } from './observers.js';
 
@@ -20,18 +18,14 @@ export class SubAgents {
 
   constructor(
     private readonly dispatcher: Dispatcher,
-    private readonly scope: string,
+
     private readonly options: StartOptions,
   ) {}
 
-  async call(site: CallSite, { agent, input, budget }: ChildCall): ReturnType<Effects['callAgent']> {
-    const bytes = jsonBytes(input);
-    if (bytes > MAX_PAYLOAD_BYTES) {
-      const problem = overLimit(`The input of agent "${agent.name}"`, bytes, MAX_PAYLOAD_BYTES);
-      return { result: failed('PayloadTooLarge', `${problem} Pass a reference to the data.`) };
-    }
-    // Not from the input: a replay compares the child's id, and an edited prompt must not break it.
-    const scope = hashJson([this.scope, site.id]);
+  async call(site: CallSite, call: ChildCall): ReturnType<Effects['callAgent']> {
+    const { agent, input, scope, budget } = call;
+    const refusal = oversizedInput(call);
+    if (refusal) return { result: refusal };
     const workflowId = childIdPrefix(workflowInfo().workflowId) + childName(agent.name, scope);
     for (const observer of runObservers) observer.agentCalled?.(site, workflowId);
     const child = { workflowId, node: site.node };
@@ -44,7 +38,7 @@ export class SubAgents {
       resumed: this.dispatcher.resumed,
     };
     try {
-      const { output, usage } = await this.dispatcher.start(bytes, () => {
+      const { output, usage } = await this.dispatcher.start(jsonBytes(input), () => {
         checkHistorySize();
         this.running.add(child);
         this.dispatcher.journal.add({ type: 'child', visit: site.id, workflowId: child.workflowId });
@@ -59,8 +53,7 @@ export class SubAgents {
       });
       return { result: { ok: true, value: decodeValue(output) }, usage };
     } catch (error) {
-      const { details, reason } = reportOf(error);
-      const [failure, usage] = details as [Failure?, RunUsage?];
+      const { failure, usage, reason } = explainOrRethrow(error);
       if (failure) return { result: { ok: false, error: failure }, usage };
       return { result: failed('NodeFailed', `The sub-agent ${child.workflowId} ended without a result: ${reason}`) };
     } finally {

@@ -29,6 +29,9 @@ export class TaskBudget {
 
   /** Resolves in a later task. One timer serves all who wait. */
   next(): Promise<void> {
-    return (this.waking ??= CancellationScope.nonCancellable(() => sleep(1)).finally(() => (this.waking = undefined)));
+    this.waking ??= CancellationScope.nonCancellable(() => sleep(1)).finally(() => {
+      this.waking = undefined;
+    });
+    return this.waking;
   }
 }

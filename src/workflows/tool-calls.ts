@@ -5,12 +5,13 @@ import { formatBytes } from '../core/text.js';
 import { outcomeUnknown } from '../core/tool.js';
 import { decodeValue } from '../core/values.js';
 import type { ToolInput, ToolOutput } from '../format/calls.js';
+import { unfinishedToolCall } from '../format/failures.js';
 import { HEARTBEAT_TIMEOUT_MS, MAX_PAYLOAD_BYTES } from '../format/limits.js';
-import type { RequestWriter } from '../format/request-writer.js';
+import type { ModelRequestWriter } from '../format/model-request-writer.js';
 import type { ActivityTool } from '../graph/tool.js';
 import type { CallSite } from '../interpreter/effects.js';
 import type { Dispatcher } from './dispatcher.js';
-import { currentCancellation, reportOf } from './failures.js';
+import { currentCancellation, explainOrRethrow } from './failures.js';
 
 /** Attempts that lost workers may use up, beside those that a tool asks for. */
 const ATTEMPTS_AFTER_CRASHES = 10;
@@ -58,17 +59,17 @@ function schedule(
   args: Json,
   unchecked: boolean,
 ): Promise<ToolOutput> {
-  const { key, node } = site;
+  const { key } = site;
   const fields = { args, effect: tool.effect, key, ...(unchecked && { unchecked }) };
   const options = { ...activityOptions(tool), summary: tool.name };
-  if (tool.local) return dispatcher.localActivity<ToolInput, ToolOutput>(tool.name, node, fields, options);
+  if (tool.local) return dispatcher.localActivity<ToolInput, ToolOutput>(tool.name, site, fields, options);
   const heartbeating = { ...options, heartbeatTimeout: HEARTBEAT_TIMEOUT_MS };
   return dispatcher.activity<ToolInput, ToolOutput>(tool.name, site, fields, heartbeating);
 }
 
 export async function callTool(
   dispatcher: Dispatcher,
-  writer: RequestWriter,
+  writer: ModelRequestWriter,
   site: CallSite,
   tool: ActivityTool,
   args: Json,
@@ -87,8 +88,6 @@ export async function callTool(
     if (error instanceof AgentError) throw error;
     // A conversation goes on after an interrupt, and its model must not take the call as never made.
     if (tool.effect === 'once' && currentCancellation()) return outcomeUnknown(tool.name, 'it was cancelled');
-    const { reason } = reportOf(error);
-    if (tool.effect === 'once') return outcomeUnknown(tool.name, `its worker did not report back (${reason})`);
-    return failed('ToolFailed', `"${tool.name}" did not finish: ${reason}. Check the workers' logs.`);
+    return unfinishedToolCall(tool.name, tool.effect, explainOrRethrow(error).reason);
   }
 }

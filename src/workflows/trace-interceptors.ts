@@ -1,7 +1,6 @@
 // An interceptor module, which is in the bundle only when the app has telemetry or hooks. It adds no
 // command, so it can be switched on and off under open runs.
 import {
-  ApplicationFailure,
   ContinueAsNew,
   defaultPayloadConverter,
   isCancellation,
@@ -10,11 +9,12 @@ import {
   type Headers,
   type WorkflowInterceptors,
 } from '@temporalio/workflow';
-import { messageOf, type Failure } from '../core/failure.js';
+import type { Failure } from '../core/failure.js';
 import { hashText } from '../core/hash.js';
 import type { Json } from '../core/json.js';
 import type { RunUsage } from '../core/usage.js';
 import type { CallInput } from '../format/calls.js';
+import { failureIn, RUN_CANCELLED } from '../format/failures.js';
 import { visitOfCall } from '../format/ids.js';
 import { TRACE_HEADER, type CarriedTrace, type Milestone, type SpanRef, type TraceSinks } from '../format/tracing.js';
 import type { ChildOutput, StartOptions } from '../format/workflow.js';
@@ -57,12 +57,6 @@ function traceOf(headers: Headers): CarriedTrace {
   const parent = given ?? callerSpan(headers);
   const traceId = parent?.traceId ?? hashText(firstExecutionRunId);
   return { traceId, parent, execution: runId, startedAt: Date.now(), open: [] };
-}
-
-function failureFrom(thrown: unknown): Failure {
-  if (isCancellation(thrown)) return { code: 'Cancelled', message: 'The run was cancelled.' };
-  const recorded = thrown instanceof ApplicationFailure ? (thrown.details?.[0] as Failure | undefined) : undefined;
-  return recorded ?? { code: 'NodeFailed', message: messageOf(thrown) };
 }
 
 class RunTrace implements RunObserver {
@@ -162,7 +156,8 @@ export function interceptors(): WorkflowInterceptors {
             run.runEnded({ output: (options?.parent ? (result as ChildOutput | undefined)?.output : result) as Json });
             return result;
           } catch (thrown) {
-            if (!(thrown instanceof ContinueAsNew)) run.runEnded({ error: failureFrom(thrown) });
+            if (!(thrown instanceof ContinueAsNew))
+              run.runEnded({ error: isCancellation(thrown) ? RUN_CANCELLED : failureIn(thrown) });
             throw thrown;
           }
         },

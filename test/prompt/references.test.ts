@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { assistant, system, toolResults, user, type Message } from 'polder';
 import { expect, it } from 'vitest';
 import { pairCalls } from '../../src/prompt/pair-calls.js';
-import { RequestReader } from '../../src/format/request-reader.js';
-import { RequestWriter } from '../../src/format/request-writer.js';
+import { ModelRequestReader } from '../../src/format/model-request-reader.js';
+import { ModelRequestWriter } from '../../src/format/model-request-writer.js';
 import { Transcript } from '../../src/prompt/transcript.js';
 
 const settings = { seed: 21, numRuns: 200 };
@@ -38,7 +38,7 @@ it('pairs every call with one result, and then changes nothing more', () => {
 it('rebuilds every request of a run from the references alone, whatever the edits between them', () => {
   fc.assert(
     fc.property(fc.array(fc.record({ drop: fc.nat(2), add: fc.array(message, { maxLength: 3 }) })), (steps) => {
-      const [writer, reader] = [new RequestWriter(), new RequestReader(new Map())];
+      const [writer, reader] = [new ModelRequestWriter(), new ModelRequestReader(new Map())];
       writer.noteValue('长'.repeat(200));
       reader.learn('长'.repeat(200));
       let transcript = Transcript.empty;

@@ -5,7 +5,8 @@ import { isOpen, RunLink } from '../../client/run-link.js';
 import type { Run } from '../../client/run.js';
 import { AgentError } from '../../core/failure.js';
 import { importRun, parseHistoryText } from '../../record/history-file.js';
-import { loadRun, serverSource, type StoredRun } from '../../record/stored-run.js';
+import { serverStore } from '../../record/segment.js';
+import { loadRun, type StoredRun } from '../../record/stored-run.js';
 import type { CommonOptions } from '../command.js';
 import { readText } from '../files.js';
 import { printNote } from '../terminal/output.js';
@@ -53,7 +54,7 @@ export async function namedRun(
 ): Promise<StoredRun> {
   if (!isFile(target)) {
     const run = { workflowId: target, runId: options.runId };
-    return withConnection(options, { app }, ({ client }) => loadRun(serverSource(client.client), run));
+    return withConnection(options, { app }, ({ client }) => loadRun(serverStore(client.client), run));
   }
   const name = target === '-' ? 'Standard input' : `The file "${target}"`;
   const json = parseHistoryText(await readText(target), name);

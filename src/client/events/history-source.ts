@@ -1,37 +1,18 @@
 // What a watcher asks of the server. None of it needs a worker, or adds to a history.
 import { setTimeout as delay } from 'node:timers/promises';
-import { WorkflowFailedError } from '@temporalio/client';
-import type { Payload, ProtoFailure, SerializationContext } from '@temporalio/common';
-import { decodeOptionalFailureToOptionalError } from '@temporalio/common/internal/internal-non-workflow';
-import { AgentError, messageOf, type Failure } from '../../core/failure.js';
-import { preview } from '../../core/text.js';
-import { decodeValue } from '../../core/values.js';
+import { AgentError } from '../../core/failure.js';
 import type { LiveText } from '../../format/calls.js';
-import {
-  decodePayload,
-  fetchPage,
-  isNotFound,
-  needsSmallPages,
-  payloadContext,
-  type CallName,
-  type HistoryEvent,
-} from '../../record/histories.js';
-import { failureIn } from '../../record/run-failures.js';
-import { failureOfRun } from '../run-failure.js';
+import { startIn, type Decoder } from '../../record/decoder.js';
+import type { SegmentStart } from '../../record/facts.js';
+import { fetchPage, isNotFound, needsSmallPages, type HistoryEvent } from '../../record/histories.js';
 import { isPassing, type RunLink } from '../run-link.js';
-import type { Happening } from './run-event.js';
 
 /** How long a watcher waits for a server that has gone away. */
 const OUTAGE_MS = 60_000;
 const RETRY_AFTER_MS = 500;
 
-/** What the first event says of a Temporal run. A reset run has the `original` of its base. */
-export interface RunStart {
-  runId: string;
-  original: string;
-  first: string;
-  previous?: string;
-}
+/** What the first event says of a segment, and its own id. */
+export type KnownSegment = SegmentStart & { runId: string };
 
 export class HistorySource {
   constructor(
@@ -39,37 +20,18 @@ export class HistorySource {
     readonly signal: AbortSignal,
   ) {}
 
-  private context(call?: CallName): SerializationContext {
-    return payloadContext({ namespace: this.link.client.options.namespace, workflowId: this.link.id }, call);
-  }
-
-  async decode<T>(payload: Payload | null | undefined, call?: CallName): Promise<T | undefined> {
-    try {
-      return await decodePayload<T>(this.link.client.options.loadedDataConverter, payload, this.context(call));
-    } catch (cause) {
-      throw new AgentError(
-        'InvalidHistory',
-        `The run ${preview(this.link.id)} cannot be decoded: ${messageOf(cause)}. Give the client the dataConverter that wrote it.`,
-        { cause },
-      );
-    }
-  }
-
-  async decodeFailure(failure: ProtoFailure | null | undefined, call: CallName): Promise<Failure> {
-    const converter = this.link.client.options.loadedDataConverter;
-    return failureIn(await decodeOptionalFailureToOptionalError(converter, failure, this.context(call)));
-  }
-
   private async call<T>(request: () => Promise<T>): Promise<T> {
-    for (let giveUpAt: number | undefined; ; await delay(RETRY_AFTER_MS, undefined, { signal: this.signal })) {
+    let giveUpAt: number | undefined;
+    for (;;) {
       try {
         return await this.link.abortable(this.signal, request);
       } catch (error) {
         if (!isPassing(error)) throw error;
-        if (Date.now() < (giveUpAt ??= Date.now() + OUTAGE_MS)) continue;
+        giveUpAt ??= Date.now() + OUTAGE_MS;
         const message = 'The Temporal server stopped answering. When it is back, watch again from the last cursor.';
-        throw new AgentError('ServerUnavailable', message, { cause: error });
+        if (Date.now() >= giveUpAt) throw new AgentError('ServerUnavailable', message, { cause: error });
       }
+      await delay(RETRY_AFTER_MS, undefined, { signal: this.signal });
     }
   }
 
@@ -97,17 +59,11 @@ export class HistorySource {
   }
 
   /** Undefined if the server no longer has the run. */
-  async start(runId: string): Promise<RunStart | undefined> {
+  async start(runId: string): Promise<KnownSegment | undefined> {
     try {
       for await (const [event] of this.pages(runId, { maximumPageSize: 1 })) {
-        const started = event?.workflowExecutionStartedEventAttributes;
-        if (!started) continue;
-        return {
-          runId,
-          original: started.originalExecutionRunId || runId,
-          first: started.firstExecutionRunId || runId,
-          previous: started.continuedExecutionRunId || undefined,
-        };
+        const start = startIn(event);
+        if (start) return { ...start, runId };
       }
     } catch (error) {
       if (!isNotFound(error)) throw error;
@@ -116,7 +72,7 @@ export class HistorySource {
   }
 
   /** The last heartbeat of each pending call that has one, by activity id. */
-  async heartbeats(runId: string, wanted: ReadonlySet<string>): Promise<Map<string, LiveText>> {
+  async heartbeats(runId: string, decoder: Decoder, wanted: ReadonlySet<string>): Promise<Map<string, LiveText>> {
     const { workflowService, options } = this.link.client;
     const request = { namespace: options.namespace, execution: { workflowId: this.link.id, runId } };
     const { pendingActivities } = await this.call(() => workflowService.describeWorkflowExecution(request));
@@ -124,24 +80,11 @@ export class HistorySource {
     for (const { activityId, heartbeatDetails } of pendingActivities) {
       if (!activityId || !wanted.has(activityId)) continue;
       // One that is in external storage cannot be read here, and its text comes with the reply.
-      const live = await this.decode<LiveText | null>(heartbeatDetails?.payloads?.[0], {
-        id: activityId,
-        local: false,
-      }).catch(() => undefined);
+      const live = await decoder
+        .value<LiveText>(heartbeatDetails, { activityId, isLocal: false })
+        .catch(() => undefined);
       if (typeof live?.text === 'string') found.set(activityId, live);
     }
     return found;
-  }
-
-  /** How a closed run ended. */
-  async ending(runId: string): Promise<Happening> {
-    const handle = this.link.client.workflow.getHandle(this.link.id, runId, { followRuns: false });
-    try {
-      return { type: 'end', status: 'completed', output: decodeValue(await this.call(() => handle.result())) };
-    } catch (thrown) {
-      if (!(thrown instanceof WorkflowFailedError)) throw thrown;
-      const error = failureOfRun(thrown.cause);
-      return { type: 'end', status: 'failed', error, node: error.node };
-    }
   }
 }

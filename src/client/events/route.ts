@@ -1,10 +1,10 @@
 // Which Temporal runs a watcher has yet to read. A reset leaves runs behind that no longer count.
 import { AgentError } from '../../core/failure.js';
 import { preview } from '../../core/text.js';
-import type { HistoryEvent } from '../../record/histories.js';
-import { unknownRun } from '../../record/run-failures.js';
+import { resetIn } from '../../record/decoder.js';
+import { unknownRun } from '../../record/histories.js';
 import type { Position } from './cursor.js';
-import type { HistorySource, RunStart } from './history-source.js';
+import type { HistorySource, KnownSegment } from './history-source.js';
 
 export interface Route {
   /** Oldest first. */
@@ -13,26 +13,21 @@ export interface Route {
   fork?: { event: number; sharesStart: boolean };
 }
 
-export function resetOf(event: HistoryEvent): { base: string } | undefined {
-  const failed = event.workflowTaskFailedEventAttributes;
-  return failed?.newRunId ? { base: failed.baseRunId ?? '' } : undefined;
-}
-
 /** From the latest run back to the first that `isWanted`, or as far as the server has them. Oldest first. */
 async function lineage(
   source: HistorySource,
-  latest: RunStart,
-  isWanted: (run: RunStart) => boolean = () => false,
-): Promise<RunStart[]> {
-  const runs: RunStart[] = [];
-  for (let run: RunStart | undefined = latest; run;) {
-    runs.push(run);
-    run = isWanted(run) || !run.previous ? undefined : await source.start(run.previous);
+  latest: KnownSegment,
+  isWanted: (segment: KnownSegment) => boolean = () => false,
+): Promise<KnownSegment[]> {
+  const runs: KnownSegment[] = [];
+  for (let segment: KnownSegment | undefined = latest; segment;) {
+    runs.push(segment);
+    segment = isWanted(segment) || !segment.previousRunId ? undefined : await source.start(segment.previousRunId);
   }
   return runs.reverse();
 }
 
-async function latestRun(source: HistorySource): Promise<RunStart> {
+async function latestRun(source: HistorySource): Promise<KnownSegment> {
   const latest = await source.start(await source.latestRunId());
   if (!latest) throw unknownRun(source.link.id);
   return latest;
@@ -42,9 +37,9 @@ async function forkEvent(source: HistorySource, runId: string, leftRunId: string
   let last = 1;
   for await (const events of source.pages(runId, {})) {
     for (const event of events) {
-      const reset = resetOf(event);
+      const reset = resetIn(event);
       if (reset) last = Number(event.eventId);
-      if (reset?.base === leftRunId) return last;
+      if (reset?.baseRunId === leftRunId) return last;
     }
   }
   return last;
@@ -54,9 +49,9 @@ export async function routeFromStart(source: HistorySource): Promise<Route> {
   return { runIds: (await lineage(source, await latestRun(source))).map(({ runId }) => runId) };
 }
 
-export async function routeFrom(source: HistorySource, { run }: Position): Promise<Route> {
+export async function routeFrom(source: HistorySource, { run: segment }: Position): Promise<Route> {
   const latest = await latestRun(source);
-  const here = latest.runId === run ? latest : await source.start(run);
+  const here = latest.runId === segment ? latest : await source.start(segment);
   if (!here) {
     throw new AgentError(
       'InvalidInput',
@@ -64,14 +59,14 @@ export async function routeFrom(source: HistorySource, { run }: Position): Promi
     );
   }
   // The workflow id has been used again since.
-  if (here.first !== latest.first) return { runIds: [run] };
+  if (here.firstRunId !== latest.firstRunId) return { runIds: [segment] };
 
-  const runs = await lineage(source, latest, ({ original }) => original === here.original);
+  const runs = await lineage(source, latest, ({ originalRunId }) => originalRunId === here.originalRunId);
   const runIds = runs.map(({ runId }) => runId);
-  if (runIds[0] === run) return { runIds };
-  const sharesStart = runs[0]?.original === here.original;
-  const resetAt = sharesStart ? 0 : runs.findLastIndex(({ runId, original }) => runId !== original);
+  if (runIds[0] === segment) return { runIds };
+  const sharesStart = runs[0]?.originalRunId === here.originalRunId;
+  const resetAt = sharesStart ? 0 : runs.findLastIndex(({ runId, originalRunId }) => runId !== originalRunId);
   const replacement = runIds[resetAt];
-  if (replacement === undefined) return { runIds: [run] };
-  return { runIds: runIds.slice(resetAt), fork: { event: await forkEvent(source, replacement, run), sharesStart } };
+  if (replacement === undefined) return { runIds: [segment] };
+  return { runIds: runIds.slice(resetAt), fork: { event: await forkEvent(source, replacement, segment), sharesStart } };
 }

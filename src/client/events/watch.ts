@@ -3,10 +3,11 @@ import { idPrefixOfChild } from '../../format/ids.js';
 import type { RunLink } from '../run-link.js';
 import { decodeCursor, encodeCursor, type Position } from './cursor.js';
 import { EventQueue } from './event-queue.js';
+import { endHappening } from './happenings.js';
 import { HistorySource } from './history-source.js';
 import { routeFrom, routeFromStart, type Route } from './route.js';
 import type { EventOptions, Happening, RunEvent } from './run-event.js';
-import { RunFollower, type Closing, type Outlet } from './run-follower.js';
+import { SegmentFollower, type Closing, type Outlet } from './segment-follower.js';
 
 type Sink = Omit<Outlet, 'followChild'>;
 
@@ -69,13 +70,14 @@ async function followWorkflow(
     for (const [index, run] of route.runIds.entries()) {
       if (index === 0 && route.fork) takeFork(position, run, route.fork);
       else if (run !== position.run) moveTo(position, run, 1);
-      closing = await new RunFollower(source, position, outlet).read();
+      closing = await new SegmentFollower(source, position, outlet).read();
       if (!closing) return undefined;
-      if (closing.next) position.text = undefined;
+      if (closing.ending.nextRunId) position.text = undefined;
     }
-    if (closing?.next) moveTo(position, closing.next, 1);
+    const next = closing?.ending.nextRunId;
+    if (next) moveTo(position, next, 1);
     route = await routeFrom(source, position);
-    if (!closing?.next && !route.fork) return closing;
+    if (!next && !route.fork) return closing;
   }
 }
 
@@ -95,10 +97,10 @@ async function produce(
     fail: (error) => queue.end({ error }),
   };
   const closing = await followWorkflow(source, position, route, sink);
-  if (!closing || position.event > closing.event) return;
-  const ending = await source.ending(position.run);
-  moveTo(position, position.run, closing.event + 1);
-  sink.deliver(ending);
+  if (!closing || position.event > closing.eventId) return;
+
+  moveTo(position, position.run, closing.eventId + 1);
+  sink.deliver(endHappening(closing.ending));
 }
 
 /** Nothing is fetched until a loop begins, and each loop is a watcher of its own. */

@@ -1,4 +1,4 @@
-import type { Failure } from '../../core/failure.js';
+import type { Failure, Result } from '../../core/failure.js';
 import type { Json } from '../../core/json.js';
 import { decodeValue } from '../../core/values.js';
 import type {
@@ -9,12 +9,14 @@ import type {
   ToolInput,
   ToolOutput,
 } from '../../format/calls.js';
+import { failureIn } from '../../format/failures.js';
+import type { ModelRequestReader } from '../../format/model-request-reader.js';
 import type { RequestEnding } from '../../format/people.js';
-import type { RequestReader } from '../../format/request-reader.js';
 import type { AssistantMessage } from '../../prompt/messages.js';
-import { readerOf, requestFrom } from '../../record/recorded-requests.js';
-import { decisionOf, kindOf } from '../../record/resets/earlier-calls.js';
-import type { CallRecord, RunRecord } from '../../record/run-record.js';
+import { decisionOf, isToolCall, kindOf, modelResult, toolResult } from '../../record/calls.js';
+import type { CallRecord } from '../../record/facts.js';
+import { readerOf, requestFrom } from '../../record/model-requests.js';
+import type { Segment } from '../../record/segment.js';
 import type { CallReport } from './report.js';
 
 type Particulars = Pick<CallReport, 'kind' | 'name'> & Partial<CallReport>;
@@ -23,33 +25,44 @@ function refused(error: Failure): Pick<CallReport, 'status' | 'error'> {
   return { status: 'failed', error };
 }
 
-function modelCall({ input, end }: CallRecord, reader: () => RequestReader): Particulars | undefined {
-  const asked = input as ModelInput;
-  const output = end?.output as ModelOutput | undefined;
-  if (output && 'stale' in output) return undefined;
-  const reply = output && (decodeValue(output.reply) as AssistantMessage);
+function standing(result: Result<unknown> | undefined): Partial<CallReport> {
+  if (!result) return {};
+  return result.ok ? { status: 'ok', output: result.value } : refused(result.error);
+}
+
+function modelCall(call: CallRecord, reader: () => ModelRequestReader): Particulars {
+  const asked = call.input as ModelInput;
+  const output = call.end?.output as ModelOutput | undefined;
+  // A reply that came after a cancel reached no node, and was paid for all the same.
+  const answered = output && 'reply' in output ? output : undefined;
+  const reply = decodeValue(answered?.reply) as AssistantMessage | undefined;
+  const isCancelled = call.cancelled !== undefined || call.end?.how === 'cancelled';
   return {
     kind: 'model',
     name: reply?.model ?? asked.model,
     output: reply,
     usage: reply?.usage,
-    reused: output?.reused,
+    reused: answered?.reused,
     request: () => requestFrom(reader(), asked),
+    ...(isCancelled ? { status: 'cancelled' } : standing(modelResult(call))),
   };
 }
 
-function toolCall({ type, input, end }: CallRecord): Particulars {
-  const output = end?.output as ToolOutput | undefined;
+function toolCall(call: CallRecord): Particulars {
+  const result = toolResult(call);
+  const isCancelled = call.end?.how === 'cancelled';
+  const isInDoubt = result?.ok === false && result.error.code === 'OutcomeUnknown';
   return {
     kind: 'tool',
-    name: type,
-    input: decodeValue((input as ToolInput).args),
-    reused: output?.reused,
-    ...(output && (output.ok ? { output: decodeValue(output.value) } : refused(output.error))),
+    name: call.type,
+    input: decodeValue((call.input as ToolInput).args),
+    reused: (call.end?.output as ToolOutput | undefined)?.reused,
+    ...(isCancelled && !isInDoubt ? {} : standing(result)),
+    ...(isCancelled && { status: 'cancelled' }),
   };
 }
 
-function requestCall(run: RunRecord, call: CallRecord): Particulars | undefined {
+function requestCall(segment: Segment, call: CallRecord): Particulars | undefined {
   const { request } = call.input as RequestInput;
   const output = call.end?.output as RequestOutput | undefined;
   if (output?.ok && !output.value.needed) return undefined;
@@ -57,14 +70,15 @@ function requestCall(run: RunRecord, call: CallRecord): Particulars | undefined 
     request.kind === 'question'
       ? { kind: 'question', name: 'question', input: request.question }
       : { kind: 'approval', name: request.call.name, input: decodeValue(request.call.args) };
-  if (!output?.ok) return { ...asked, ...(output && refused(output.error)) };
-  const ending = run.journal.find(({ entry }) => entry.type === 'answered' && entry.requestId === request.id);
+  if (call.end?.error) return { ...asked, ...refused(failureIn(call.end.error)) };
+  if (!output?.ok) return { ...asked, ...standing(output) };
+  const ending = segment.journal.find(({ entry }) => entry.type === 'answered' && entry.requestId === request.id);
   const { outcome, by, reason } = (ending?.entry ?? {}) as Partial<RequestEnding>;
-  const { value, args } = (decisionOf(run, call) ?? {}) as { value?: Json; args?: Json };
+  const { value, args } = (decisionOf(segment, call) ?? {}) as { value?: Json; args?: Json };
   return {
     ...asked,
-    status: outcome === 'withdrawn' || (!ending && run.end) ? 'cancelled' : ending ? 'ok' : 'pending',
-    endedAt: (ending ?? run.end)?.at,
+    ...(ending && { status: outcome === 'withdrawn' ? 'cancelled' : 'ok' }),
+    endedAt: (ending ?? segment.end)?.at,
     reused: output.value.earlier && true,
     output: ending && { outcome, by, reason, value: decodeValue(value), args: decodeValue(args) },
     ...(outcome === 'timedOut' && refused({ code: 'TimedOut', message: 'Nobody answered before the deadline.' })),
@@ -72,31 +86,32 @@ function requestCall(run: RunRecord, call: CallRecord): Particulars | undefined 
 }
 
 /** The run's calls to models, tools and people. Polder's own bookkeeping is left out. */
-export function callReports(run: RunRecord): Map<CallRecord, CallReport> {
-  let reader: RequestReader | undefined;
+export function callReports(segment: Segment): Map<CallRecord, CallReport> {
+  let reader: ModelRequestReader | undefined;
+  function sharedReader(): ModelRequestReader {
+    reader ??= readerOf(segment);
+    return reader;
+  }
+  function particularsOf(call: CallRecord): Particulars | undefined {
+    if (isToolCall(call)) return toolCall(call);
+    if (kindOf(call) === 'model') return modelCall(call, sharedReader);
+    return kindOf(call) === 'request' ? requestCall(segment, call) : undefined;
+  }
+
   const reports = new Map<CallRecord, CallReport>();
-  for (const call of run.calls) {
-    const kind = kindOf(call);
-    const particulars =
-      kind === 'model'
-        ? modelCall(call, () => (reader ??= readerOf(run)))
-        : kind === 'request'
-          ? requestCall(run, call)
-          : kind && toolCall(call);
+  for (const call of segment.calls) {
+    const particulars = particularsOf(call);
     if (!particulars) continue;
     const { id, input, at, end, attempts, retriedAfter } = call;
-    const stopped = end ? end.how === 'cancelled' : run.end !== undefined;
-    const failure = stopped ? undefined : end?.failure;
     reports.set(call, {
       number: 0,
       id,
       node: input.node ?? '',
-      status: stopped ? 'cancelled' : !end ? 'pending' : failure ? 'failed' : 'ok',
+      status: segment.end || end?.how === 'cancelled' ? 'cancelled' : 'pending',
       startedAt: at,
-      endedAt: (end ?? run.end)?.at,
+      endedAt: (end ?? segment.end)?.at,
       attempts,
       retriedAfter,
-      error: failure,
       ...particulars,
     });
   }

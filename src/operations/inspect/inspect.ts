@@ -4,9 +4,10 @@ import { addUsage, NO_USAGE, type UsageTotal } from '../../core/usage.js';
 import { decodeValue } from '../../core/values.js';
 import { parseVisitId, pathOfVisit, visitOfCall } from '../../format/ids.js';
 import type { JournalEntry } from '../../format/journal.js';
-import type { ChildOutput } from '../../format/workflow.js';
-import { restoredState } from '../../record/recorded-requests.js';
-import type { CallRecord, RunRecord } from '../../record/run-record.js';
+import type { CallRecord } from '../../record/facts.js';
+import { summaryOf } from '../../record/list-runs.js';
+import { restoredState } from '../../record/model-requests.js';
+import { continuedFrom, type Segment } from '../../record/segment.js';
 import type { StoredRun } from '../../record/stored-run.js';
 import { callReports } from './call-reports.js';
 import { callsIn, visitsIn, type ResumeReport, type RunReport, type VisitReport } from './report.js';
@@ -40,7 +41,8 @@ class VisitTree {
     else this.root ??= made;
     this.byId.set(id, made);
     this.latestByPath.set(made.path, made);
-    return (this.latest = made);
+    this.latest = made;
+    return made;
   }
 
   private addEntry(entry: JournalEntry, at: number): void {
@@ -49,20 +51,23 @@ class VisitTree {
     const visit = this.visit(visitOfCall(entry.visit), at);
     visit.endedAt = Math.max(visit.endedAt, at);
     if (entry.type === 'caught') Object.assign(visit, { error: entry.error, caught: true });
-    if (entry.type === 'reply') (visit.emitted ??= []).push({ name: 'reply', data: entry.text });
-    if (entry.type === 'custom') (visit.emitted ??= []).push({ name: entry.name, data: decodeValue(entry.data) });
+    if (entry.type === 'reply' || entry.type === 'custom') {
+      visit.emitted ??= [];
+      if (entry.type === 'reply') visit.emitted.push({ name: 'reply', data: entry.text });
+      else visit.emitted.push({ name: entry.name, data: decodeValue(entry.data) });
+    }
     const child = entry.type === 'child' && this.run.subAgents.get(entry.workflowId);
     if (child) visit.subAgent = reportOf(child);
   }
 
-  /** A local activity has no id of Polder's, and a very long id is shortened. */
-  private visitOf({ id, at, local, input: { node = '', journal } }: CallRecord): VisitReport | undefined {
-    if (!local && pathOfVisit(id) === node) return this.visit(visitOfCall(id), at);
+  /** A local call of release 1 has no id of this form, and a very long id is shortened. */
+  private visitOf({ id, at, input: { node = '', journal } }: CallRecord): VisitReport | undefined {
+    if (pathOfVisit(id) === node) return this.visit(visitOfCall(id), at);
     const entered = journal?.findLast((entry) => entry.type === 'node' && pathOfVisit(entry.visit) === node);
     return entered?.type === 'node' ? this.visit(entered.visit, at) : (this.latestByPath.get(node) ?? this.root);
   }
 
-  add(segment: RunRecord): void {
+  add(segment: Segment): void {
     const steps = [
       ...segment.journal.map(({ eventId, at, entry }) => ({ eventId, add: () => this.addEntry(entry, at) })),
       ...[...callReports(segment)].map(([call, report]) => ({
@@ -95,7 +100,7 @@ export function failedVisit(root: VisitReport | undefined, { node = '' }: Failur
     .at(-1);
 }
 
-function resumesOf({ resets }: RunRecord): ResumeReport[] {
+function resumesOf({ resets }: Segment): ResumeReport[] {
   return resets.map(({ at, baseRunId, note }) => ({
     at,
     abandoned: note?.abandoned ?? [baseRunId],
@@ -104,17 +109,16 @@ function resumesOf({ resets }: RunRecord): ResumeReport[] {
   }));
 }
 
-/** A run that ends records its usage. For any other it is added up. */
-function usageOf({ segments, last }: StoredRun, report: RunReport): UsageTotal {
-  const recorded = last.memos.at(-1)?.memo.usage?.total;
+/** For a run that has not recorded its usage, which it does when it ends. */
+function addedUpUsage({ segments }: StoredRun, report: RunReport): UsageTotal {
   const before = (segments[0] && restoredState(segments[0])?.usage.total) ?? NO_USAGE;
-  const calls = callsIn(report).filter(({ kind }) => kind === 'model');
-  return recorded ?? calls.reduce((total, { usage }) => addUsage(total, { modelCalls: 1, ...usage }), before);
+  const calls = callsIn(report).filter(({ kind, error }) => kind === 'model' && error?.code !== 'CodeChanged');
+  return calls.reduce((total, { usage }) => addUsage(total, { modelCalls: 1, ...usage }), before);
 }
 
 function reportOf(run: StoredRun): RunReport {
   const { segments, last } = run;
-  const { workflowId, agent, blocked, options } = last;
+  const { usage, ...summary } = summaryOf(last);
   const [first = last] = segments;
   const end = last.end?.status === 'continued' ? undefined : last.end;
   const tree = new VisitTree(run);
@@ -124,28 +128,26 @@ function reportOf(run: StoredRun): RunReport {
   const failed = end?.failure && failedVisit(tree.root, end.failure);
   if (failed) failed.error = end.failure;
   const report: RunReport = {
-    id: workflowId,
-    agent,
-    status: end && end.status !== 'continued' ? end.status : 'running',
+    ...summary,
     runIds: segments.map(({ runId }) => runId),
-    partial: first.previousRunId ? true : undefined,
+    partial: continuedFrom(first) ? true : undefined,
     startedAt: first.startedAt,
-    endedAt: end?.at,
+
     input: decodeValue(first.options.continued ? restoredState(first)?.agentInput : first.input),
-    output: decodeValue(options.parent ? (end?.output as ChildOutput | undefined)?.output : end?.output),
+    output: decodeValue(end?.output),
     error: end?.failure,
     stack: end?.stack || undefined,
-    blocked: end ? undefined : blocked,
-    waiting: (!end && last.memos.at(-1)?.memo.waiting) || [],
+    blocked: end ? undefined : last.blocked,
+
     usage: NO_USAGE,
     resumes: segments.flatMap(resumesOf),
     root: tree.root,
   };
-  return { ...report, usage: usageOf(run, report) };
+  return { ...report, usage: usage ?? addedUpUsage(run, report) };
 }
 
 export function inspectRun(run: StoredRun): RunReport {
   const report = reportOf(run);
-  callsIn(report).forEach((call, index) => (call.number = index + 1));
+  for (const [index, call] of callsIn(report).entries()) call.number = index + 1;
   return report;
 }

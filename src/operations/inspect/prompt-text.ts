@@ -1,7 +1,7 @@
 // Prompts as lines of text, to read and to compare.
 import { toJsonText, toText } from '../../core/text.js';
 import type { Message } from '../../prompt/messages.js';
-import type { RecordedRequest } from './report.js';
+import type { RecordedRequest } from '../../record/model-requests.js';
 
 export const NOT_RECORDED = '(too large to be written into the history)';
 

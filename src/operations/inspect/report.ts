@@ -2,18 +2,8 @@
 import type { Failure } from '../../core/failure.js';
 import type { Usage, UsageTotal } from '../../core/usage.js';
 import type { Wait } from '../../format/workflow.js';
-import type { Message } from '../../prompt/messages.js';
-import type { ModelParams, ToolSpec } from '../../prompt/request.js';
-
-/** How a run stands. `timedOut` is Temporal's workflow timeout: an agent's own `timeout` fails the run. */
-export type RunStanding = 'running' | 'completed' | 'failed' | 'cancelled' | 'terminated' | 'timedOut';
-
-/** What a model was sent. A part that was too large to be written into the history is undefined. */
-export interface RecordedRequest {
-  messages: (Message | undefined)[];
-  tools: ToolSpec[] | undefined;
-  params: ModelParams | undefined;
-}
+import type { RunStanding } from '../../record/list-runs.js';
+import type { RecordedRequest } from '../../record/model-requests.js';
 
 /** One call to a model, a tool or a person. */
 export interface CallReport {

@@ -3,11 +3,12 @@ import { structuredPatch } from 'diff';
 import { shorten, toJsonText } from '../../core/text.js';
 import type { ModelInput, ToolInput } from '../../format/calls.js';
 import { pathOfVisit } from '../../format/ids.js';
+import { ModelRequestReader } from '../../format/model-request-reader.js';
 import { ACTIVITY } from '../../format/names.js';
-import { RequestReader } from '../../format/request-reader.js';
-import { readerOf, requestFrom } from '../../record/recorded-requests.js';
-import { kindOf } from '../../record/resets/earlier-calls.js';
-import type { CallRecord, RunRecord } from '../../record/run-record.js';
+import { kindOf } from '../../record/calls.js';
+import type { CallRecord } from '../../record/facts.js';
+import { readerOf, requestFrom } from '../../record/model-requests.js';
+import type { Segment } from '../../record/segment.js';
 import { requestText } from '../inspect/prompt-text.js';
 import type { Seen } from './replayer.js';
 import type { ReplayChange } from './report.js';
@@ -38,15 +39,15 @@ export function merged(changes: readonly ReplayChange[]): ReplayChange[] {
   return [...byEdit.values()];
 }
 
-export function changedCalls(run: RunRecord, seen: readonly Seen[]): ReplayChange[] {
+export function changedCalls(segment: Segment, seen: readonly Seen[]): ReplayChange[] {
   const made = seen.filter((one) => one.type === 'model' || one.type === 'tool');
   const [recordedKeys, madeKeys] = [
-    new Set(run.calls.map(({ input }) => input.key)),
+    new Set(segment.calls.map(({ input }) => input.key)),
     new Set(made.map(({ site }) => site.key)),
   ];
-  const unmatched = run.calls.filter((call) => kindOf(call) && !madeKeys.has(call.input.key ?? ''));
+  const unmatched = segment.calls.filter((call) => kindOf(call) && !madeKeys.has(call.input.key ?? ''));
   if (unmatched.length === 0) return [];
-  const [before, now] = [readerOf(run), new RequestReader(new Map())];
+  const [before, now] = [readerOf(segment), new ModelRequestReader(new Map())];
   for (const one of made) if (one.type === 'model') now.absorb(one.request);
 
   return made.flatMap((one) => {
@@ -69,9 +70,11 @@ export function changedCalls(run: RunRecord, seen: readonly Seen[]): ReplayChang
 }
 
 /** Nodes that make no call can be added, removed and renamed without Temporal noticing. */
-export function changedPath(run: RunRecord, seen: readonly Seen[], before: number): ReplayChange[] {
-  if (run.journal.some(({ entry }) => entry.type === 'skipped')) return [];
-  const journal = run.journal.filter(({ task }) => task < before).sort((one, other) => one.entry.seq - other.entry.seq);
+export function changedPath(segment: Segment, seen: readonly Seen[], before: number): ReplayChange[] {
+  if (segment.journal.some(({ entry }) => entry.type === 'skipped')) return [];
+  const journal = segment.journal
+    .filter(({ task }) => task < before)
+    .sort((one, other) => one.entry.seq - other.entry.seq);
   const was = journal.flatMap(({ entry }) => (entry.type === 'node' ? [entry.visit] : []));
   const is = seen.flatMap((one) => (one.type === 'nodeStarted' && one.task < before ? [one.visit] : []));
   const [wasSet, isSet] = [new Set(was), new Set(is)];

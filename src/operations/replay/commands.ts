@@ -3,16 +3,16 @@ import type { LoadedDataConverter } from '@temporalio/common';
 import type { coresdk } from '@temporalio/proto';
 import type { Json } from '../../core/json.js';
 import type { ActivityInput } from '../../format/calls.js';
+import { failureIn } from '../../format/failures.js';
 import { pathOfVisit } from '../../format/ids.js';
 import { ACTIVITY, MEMO_KEY } from '../../format/names.js';
 import type { RunMemo } from '../../format/workflow.js';
-import { failureIn } from '../../record/run-failures.js';
-import type { RunEnd, RunRecord } from '../../record/run-record.js';
+import type { Ending } from '../../record/facts.js';
+import type { Segment } from '../../record/segment.js';
 import type { Trace } from './replayer.js';
 import type { Divergence } from './report.js';
 
 type CoreCommand = coresdk.workflow_commands.IWorkflowCommand;
-export type Ending = Pick<RunEnd, 'status' | 'output' | 'failure' | 'stack'>;
 
 export interface Command {
   readonly task: number;
@@ -68,15 +68,15 @@ function end(ending: Ending): Described {
   return { identity: status, text, node: failure?.node, ending };
 }
 
-export function recordedCommands(run: RunRecord): Command[] {
-  const ownEnd = run.end && !['terminated', 'timedOut'].includes(run.end.status) ? [run.end] : [];
+export function recordedCommands(segment: Segment): Command[] {
+  const ownEnd = segment.end && !['terminated', 'timedOut'].includes(segment.end.status) ? [segment.end] : [];
   return [
-    ...run.calls
+    ...segment.calls
       .filter(({ local }) => !local)
       .map((call) => ({ ...call, ...activity(call.type, call.id, call.input) })),
-    ...run.children.map((issued) => ({ ...issued, ...child(issued.agent, issued.workflowId) })),
-    ...run.timers.map((issued) => ({ ...issued, ...timer })),
-    ...run.memos.map((issued) => ({ ...issued, ...memo(issued.memo) })),
+    ...segment.children.map((issued) => ({ ...issued, ...child(issued.agent, issued.workflowId) })),
+    ...segment.timers.map((issued) => ({ ...issued, ...timer })),
+    ...segment.memos.map((issued) => ({ ...issued, ...memo(issued.memo) })),
     ...ownEnd.map((issued) => ({ ...issued, ...end(issued) })),
   ].sort((one, other) => one.eventId - other.eventId);
 }

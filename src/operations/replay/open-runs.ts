@@ -2,7 +2,7 @@
 import type { Client } from '@temporalio/client';
 import { AgentError, describeFailure } from '../../core/failure.js';
 import { IS_OPEN, onTaskQueue } from '../../record/list-runs.js';
-import { readSegment, serverSource, type Segment } from '../../record/stored-run.js';
+import { readSegment, serverStore, type Segment } from '../../record/segment.js';
 import { replaySegment } from './replay.js';
 import type { Replayer } from './replayer.js';
 import type { Divergence } from './report.js';
@@ -25,7 +25,7 @@ async function isPinned(client: Client, { workflowId, runId }: Segment): Promise
 }
 
 export async function checkOpenRuns(client: Client, taskQueue: string, replayer: Replayer): Promise<OpenRunsReport> {
-  const source = serverSource(client);
+  const source = serverStore(client);
   const report: OpenRunsReport = { checked: 0, pinned: [], changed: [], broken: [] };
 
   async function check(id: string, agent: string): Promise<void> {

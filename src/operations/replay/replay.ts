@@ -2,21 +2,15 @@
 import { describeFailure, type ErrorCode, type Failure } from '../../core/failure.js';
 import { toJsonText } from '../../core/text.js';
 import { decodeValue } from '../../core/values.js';
-import { pathOfVisit, visitOfCall } from '../../format/ids.js';
+import { laneOf, pathOfVisit, visitOfCall } from '../../format/ids.js';
 import { ACTIVITY } from '../../format/names.js';
 import type { ChildOutput } from '../../format/workflow.js';
-import { laneOf } from '../../record/resets/earlier-calls.js';
-import type { Segment, StoredRun } from '../../record/stored-run.js';
-import { lastTaskOfWork, limitReached } from '../resume/reset-point.js';
+import type { Ending } from '../../record/facts.js';
+import { lastTaskOfWork, limitReached } from '../../record/last-work.js';
+import type { Segment } from '../../record/segment.js';
+import type { StoredRun } from '../../record/stored-run.js';
 import { change, changedCalls, changedPath, merged } from './changes.js';
-import {
-  firstDifference,
-  firstInWords,
-  issuedCommands,
-  recordedCommands,
-  type Command,
-  type Ending,
-} from './commands.js';
+import { firstDifference, firstInWords, issuedCommands, recordedCommands, type Command } from './commands.js';
 import type { Replayer, Seen, Trace } from './replayer.js';
 import type { Divergence, ReplayChange, ReplayReport, ReplayStep } from './report.js';
 
@@ -117,10 +111,10 @@ function gist(failure: Failure): string {
   return describeFailure({ ...failure, message: failure.message.replace(/ \([^\n]*:\d+\)$/, '') });
 }
 
-function changedEnding({ end, options }: Segment, ending: Ending | undefined): ReplayChange[] {
-  if (!end || !ending) return [];
-  const text = ({ output, failure }: Ending): string =>
-    failure ? gist(failure) : toJsonText(options.parent ? (output as ChildOutput | undefined)?.output : output, 2);
+function changedEnding({ end, options }: Segment, issued: Ending | undefined): ReplayChange[] {
+  if (!end || !issued) return [];
+  const text = ({ output, failure }: Ending): string => (failure ? gist(failure) : toJsonText(output, 2));
+  const ending = options.parent ? { ...issued, output: (issued.output as ChildOutput | undefined)?.output } : issued;
   if (end.status !== ending.status || end.status === 'cancelled' || text(end) === text(ending)) return [];
   return [change(end.failure ? 'failure' : 'output', ending.failure?.node, text(end), text(ending))];
 }

@@ -1,6 +1,5 @@
 // Runs one history through an app's code, with no server, model or tool.
 import type { LoadedDataConverter } from '@temporalio/common';
-import { loadDataConverter } from '@temporalio/common/internal/internal-non-workflow';
 import { Worker, type ReplayWorkerOptions } from '@temporalio/worker';
 import { bundleApp, bundleOptionsOf } from '../../app/bundle.js';
 import { loadApp, type App } from '../../app/load-app.js';
@@ -8,8 +7,9 @@ import { workerSettings } from '../../app/worker-settings.js';
 import { messageOf } from '../../core/failure.js';
 import { REPLAY_SINK, type Observation } from '../../format/replay-trace.js';
 import { ownModule } from '../../host/own-files.js';
-import { eventId, type HistoryEvent } from '../../record/histories.js';
-import type { Segment } from '../../record/stored-run.js';
+import { loadDataConverter } from '../../host/sdk-internals.js';
+import type { HistoryEvent } from '../../record/histories.js';
+import type { Segment } from '../../record/segment.js';
 
 /** `task` is the event that completes the workflow task in which it was seen. */
 export type Seen = Observation & { task: number };
@@ -47,7 +47,7 @@ function withFirstTask(events: readonly HistoryEvent[]): HistoryEvent[] {
 
 function eventsToReplay({ events, tasks, end }: Segment, before: number): HistoryEvent[] {
   if (tasks.length === 0) return withFirstTask(events);
-  if (before < Infinity) return events.filter((event) => eventId(event.eventId) < before);
+  if (before < Infinity) return events.filter((event) => Number(event.eventId) < before);
   if (end && end.status !== 'terminated' && end.status !== 'timedOut') return [...events];
   // What came after the last completed task has not been seen by any code, unless a worker is failing on it.
   const lastTask = tasks.at(-1)?.eventId ?? 0;

@@ -6,14 +6,15 @@ import { preview } from '../../core/text.js';
 import type { Budget, Extension } from '../../core/usage.js';
 import type { ExtensionInput, ResumeNote, ToolOutput } from '../../format/calls.js';
 import { FORMAT } from '../../format/names.js';
+import { kindOf, outcomeOf } from '../../record/calls.js';
+import { limitReached } from '../../record/last-work.js';
 import { abandonedRuns } from '../../record/resets/abandoned-runs.js';
-import { EarlierCalls, kindOf, outcomeOf, type EarlierCall } from '../../record/resets/earlier-calls.js';
+import { EarlierCalls, type EarlierCall } from '../../record/resets/earlier-calls.js';
 import type { StoredRun } from '../../record/stored-run.js';
 import {
   callsOf,
   culpritsOf,
   earliestPoint,
-  limitReached,
   pointBefore,
   pointOfNode,
   pointsOfFailure,
@@ -186,7 +187,7 @@ export async function prepareResume(client: Client, run: StoredRun, options: Res
     ),
     abandoned: abandoned.slice(0, MAX_NOTED_IDS),
   };
-  earlier.addResets([{ eventId: 0, at: Number.MAX_SAFE_INTEGER, baseRunId: last.runId, note }]);
+  earlier.addResets([{ at: Number.MAX_SAFE_INTEGER, baseRunId: last.runId, note }]);
 
   const kept = keptKeys(run, point);
   const ahead = earlier.all().filter(({ key }) => !kept.has(key));

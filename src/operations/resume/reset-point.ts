@@ -2,11 +2,13 @@
 import { AgentError, type ErrorCode } from '../../core/failure.js';
 import { preview, suggestion } from '../../core/text.js';
 import type { ToolOutput } from '../../format/calls.js';
-import { parseVisitId, pathOfVisit, visitOfCall } from '../../format/ids.js';
+import { laneOf, parseVisitId, pathOfVisit, visitOfCall } from '../../format/ids.js';
 import { ACTIVITY } from '../../format/names.js';
-import { kindOf, laneOf, outcomeOf } from '../../record/resets/earlier-calls.js';
-import type { CallRecord, RunRecord } from '../../record/run-record.js';
-import type { Segment, StoredRun } from '../../record/stored-run.js';
+import { kindOf, outcomeOf } from '../../record/calls.js';
+import type { CallRecord } from '../../record/facts.js';
+import { lastTaskOfWork, limitReached } from '../../record/last-work.js';
+import type { Segment } from '../../record/segment.js';
+import type { StoredRun } from '../../record/stored-run.js';
 
 export interface ResetPoint {
   readonly segment: Segment;
@@ -14,22 +16,9 @@ export interface ResetPoint {
   readonly task: number;
 }
 
-/** Where a run that no worker has touched is reset: just after its first task was scheduled. */
-const BEFORE_ANY_TASK = 3;
 const MAX_LISTED_NODES = 60;
 
-const LIMIT_CODES: readonly ErrorCode[] = ['TimedOut', 'BudgetExceeded', 'MaxIterationsReached'];
 const REFUSAL_CODES: readonly ErrorCode[] = ['Aborted', 'ToolDenied', 'TimedOut'];
-
-/** The workflow task in which a run began to end. Those after it only wait for what was cancelled. */
-export function lastTaskOfWork(run: RunRecord): number {
-  const { tasks, calls, children, timers, cancelRequested } = run;
-  if (cancelRequested)
-    return tasks.findLast(({ eventId }) => eventId < cancelRequested.eventId)?.eventId ?? BEFORE_ANY_TASK;
-  const worked = [calls, children, timers].reduce((task, issued) => Math.max(task, issued.at(-1)?.task ?? 0), 0);
-  const unwinding = tasks.find(({ eventId, cancels }) => cancels && eventId >= worked);
-  return (unwinding ?? tasks.at(-1))?.eventId ?? BEFORE_ANY_TASK;
-}
 
 export interface PlacedCall {
   readonly segment: Segment;
@@ -107,13 +96,6 @@ export function pointBefore(run: StoredRun, { segment, call }: PlacedCall): Rese
     }
   }
   return undefined;
-}
-
-/** The question that a run asks before it gives up at a limit. */
-export function limitReached({ calls, end }: RunRecord): CallRecord | undefined {
-  const asked = calls.findLast(({ type }) => type === ACTIVITY.extension);
-  const endedThere = asked && !calls.some((call) => kindOf(call) && call.eventId > (asked.end?.eventId ?? Infinity));
-  return endedThere && end?.failure && LIMIT_CODES.includes(end.failure.code) ? asked : undefined;
 }
 
 /** Before the failure began, and before each call that is to be made again. */

@@ -3,11 +3,11 @@ import { WorkflowExecutionAlreadyStartedError, type Client } from '@temporalio/c
 import { AgentError, describeFailure } from '../../core/failure.js';
 import { preview } from '../../core/text.js';
 import type { ExtensionInput } from '../../format/calls.js';
-import { readRun } from '../../record/decode-run.js';
-import { everySegment, loadRun, serverSource, type StoredRun } from '../../record/stored-run.js';
+import { limitReached } from '../../record/last-work.js';
+import { readSegment, serverStore } from '../../record/segment.js';
+import { everySegment, loadRun, type StoredRun } from '../../record/stored-run.js';
 import type { Replayer } from '../replay/replayer.js';
 import { prepareResume, type PreparedResume, type ResumeOptions, type ResumePlan } from './plan.js';
-import { limitReached } from './reset-point.js';
 
 const EXCLUDE_UPDATES = 2;
 /** The type and the task queue of a workflow that no worker runs. */
@@ -75,7 +75,7 @@ export async function planResume(
   options: ResumeOptions,
   makeReplayer?: () => Promise<Replayer>,
 ): Promise<PreparedResume & { run: StoredRun }> {
-  const run = await loadRun(serverSource(client), { workflowId: id });
+  const run = await loadRun(serverStore(client), { workflowId: id });
   refuseUnresumable(run, options);
   const prepared = await prepareResume(client, run, options);
   if (makeReplayer) {
@@ -93,7 +93,7 @@ async function reset(
   // A reset terminates whatever is running under the id, such as somebody else's resume.
   const { runId: current } = await client.workflow.getHandle(plan.id).describe();
   if (current !== run.last.runId) {
-    if (!(await readRun(client, { workflowId: plan.id }))?.end) throw stillOpen(plan.id);
+    if (!(await readSegment(serverStore(client), { workflowId: plan.id }))?.end) throw stillOpen(plan.id);
     throw new AgentError('RunClosed', `The run ${preview(plan.id)} has been resumed meanwhile. Inspect it again.`);
   }
   const hasMessages = run.segments

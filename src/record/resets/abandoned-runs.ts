@@ -1,16 +1,15 @@
 // Finds the runs that resets have left behind.
 import type { Client } from '@temporalio/client';
-import type { RunRef } from '../../format/calls.js';
-import { readRun } from '../decode-run.js';
-import type { RunLocator } from '../histories.js';
-import type { RunRecord } from '../run-record.js';
+import type { SegmentRef } from '../../format/calls.js';
+import type { SegmentLocator } from '../histories.js';
+import { continuedFrom, readSegment, serverStore, type Segment } from '../segment.js';
 
 const READS_AT_ONCE = 8;
 const SCHEDULED = 1;
 
 /** Runs that no history links to, such as the first of two resets of one run. Listing is eventually consistent. */
-async function listedRuns(client: Client, workflowId: string, root: RunRecord, until: number): Promise<RunRef[]> {
-  const runs: RunRef[] = [];
+async function listedRuns(client: Client, workflowId: string, root: Segment, until: number): Promise<SegmentRef[]> {
+  const runs: SegmentRef[] = [];
   try {
     for await (const info of client.workflow.list({ query: `WorkflowId = ${JSON.stringify(workflowId)}` })) {
       const { runId, startTime, closeTime, raw } = info;
@@ -25,17 +24,17 @@ async function listedRuns(client: Client, workflowId: string, root: RunRecord, u
 }
 
 /** The history does not say whether a call with no end had started, but the run's description does. */
-async function markUnstarted(client: Client, run: RunRecord): Promise<void> {
-  const open = run.calls.filter(({ end }) => !end);
-  if (!run.end || open.length === 0) return;
+async function markUnstarted(client: Client, segment: Segment): Promise<void> {
+  const open = segment.calls.filter(({ end }) => !end);
+  if (!segment.end || open.length === 0) return;
   const { pendingActivities } = await client.workflowService.describeWorkflowExecution({
     namespace: client.options.namespace,
-    execution: { workflowId: run.workflowId, runId: run.runId },
+    execution: { workflowId: segment.workflowId, runId: segment.runId },
   });
   for (const call of open) {
     const pending = pendingActivities.find(({ activityId }) => activityId === call.id);
     if (Number(pending?.state) === SCHEDULED && pending?.attempt === 1 && !pending.lastStartedTime)
-      call.end = { eventId: run.end.eventId, at: run.end.at, how: 'cancelled' };
+      call.end = { eventId: segment.end.eventId, at: segment.end.at, how: 'cancelled' };
   }
 }
 
@@ -45,33 +44,38 @@ async function markUnstarted(client: Client, run: RunRecord): Promise<void> {
  */
 export async function* abandonedRuns(
   client: Client,
-  root: RunRecord,
-  first: readonly RunRef[],
+  root: Segment,
+  first: readonly SegmentRef[],
   until: number,
-): AsyncGenerator<RunRecord> {
-  const seen = new Set([root.previousRunId]);
+): AsyncGenerator<Segment> {
+  const seen = new Set([continuedFrom(root)]);
   if (!first.some(({ runId }) => runId === root.runId)) seen.add(root.runId);
-  const queue: RunLocator[] = [];
-  const add = (...runs: RunRef[]): void => {
-    for (const run of runs) if (!seen.has(run.runId) && seen.add(run.runId)) queue.push(run);
+  const queue: SegmentLocator[] = [];
+  const add = (...runs: SegmentRef[]): void => {
+    for (const segment of runs) {
+      if (!seen.has(segment.runId)) queue.push(segment);
+      seen.add(segment.runId);
+    }
   };
-  const addBases = ({ workflowId, resets }: RunRecord): void => {
+  const addBases = ({ workflowId, resets }: Segment): void => {
     for (const { baseRunId, note } of resets)
       for (const runId of [baseRunId, ...(note?.abandoned ?? [])]) add({ workflowId, runId });
   };
   add(...first, ...(await listedRuns(client, root.workflowId, root, until)));
   addBases(root);
   while (queue.length > 0) {
-    for (const run of await Promise.all(queue.splice(0, READS_AT_ONCE).map((next) => readRun(client, next)))) {
-      if (!run) continue;
-      addBases(run);
-      if (run.end?.nextRunId) add({ workflowId: run.workflowId, runId: run.end.nextRunId });
-      for (const { workflowId, runId, end } of run.children) {
+    for (const segment of await Promise.all(
+      queue.splice(0, READS_AT_ONCE).map((next) => readSegment(serverStore(client), next)),
+    )) {
+      if (!segment) continue;
+      addBases(segment);
+      if (segment.end?.nextRunId) add({ workflowId: segment.workflowId, runId: segment.end.nextRunId });
+      for (const { workflowId, runId, end } of segment.children) {
         if (runId) add({ workflowId, runId });
         else if (!end) add(...(await listedRuns(client, workflowId, root, until)));
       }
-      await markUnstarted(client, run);
-      yield run;
+      await markUnstarted(client, segment);
+      yield segment;
     }
   }
 }

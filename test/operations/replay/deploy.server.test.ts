@@ -9,10 +9,11 @@ import { checkOpenRuns } from '../../../src/operations/replay/open-runs.js';
 import { replayRun } from '../../../src/operations/replay/replay.js';
 import { replayerFor, type Replayer } from '../../../src/operations/replay/replayer.js';
 import { planResume } from '../../../src/operations/resume/resume.js';
-import { loadRun, serverSource } from '../../../src/record/stored-run.js';
+import { serverStore } from '../../../src/record/segment.js';
+import { loadRun } from '../../../src/record/stored-run.js';
 import { findTemporal } from '../../../src/server/find-temporal.js';
-import { onSuiteServer, polder } from '../../support/cli.js';
 import { Case, deploy, model, newApp, oldApp, scratch } from '../../support/cases.js';
+import { onSuiteServer, polder } from '../../support/cli.js';
 
 const taskQueue = randomUUID();
 let app: TestApp;
@@ -28,7 +29,7 @@ const runs = Object.fromEntries([...FAILING, ...OPEN].map((name) => [name, new C
 >;
 
 const replayed = async (replayer: Replayer, { id }: Case) =>
-  replayRun(replayer, await loadRun(serverSource(app.client.client), { workflowId: id }));
+  replayRun(replayer, await loadRun(serverStore(app.client.client), { workflowId: id }));
 const cli = (folder: string, ...args: string[]) =>
   polder([...args, '--app', folder], { env: onSuiteServer(taskQueue) });
 

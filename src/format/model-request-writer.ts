@@ -5,7 +5,7 @@ import { encodePayload, TAG } from '../core/values.js';
 import type { Message, ToolResult } from '../prompt/messages.js';
 import type { ModelParams, ToolSpec } from '../prompt/request.js';
 import { hashOfMessage, storedMessage, type Transcript } from '../prompt/transcript.js';
-import type { Blob, RequestRef } from './calls.js';
+import type { Blob, ModelRequestRef } from './calls.js';
 import { MAX_INLINE_PROMPT_BYTES } from './limits.js';
 
 /** Below this a value is repeated: it reads better, and a worker that lacks it need not ask. */
@@ -24,7 +24,7 @@ function writeRequest(
   hasPrefix: (hash: string) => boolean,
   writeMessage: (message: Message) => Blob,
   writeValue: (value: Json) => Blob,
-): RequestRef {
+): ModelRequestRef {
   const { hash } = transcript;
   const links = transcript.links((link) => hasPrefix(link.hash));
   const after = (links[0]?.parent ?? transcript).hash;
@@ -36,7 +36,7 @@ function writeRequest(
 }
 
 /** Everything that a worker with these transcripts lacks. */
-export function completeRequest(request: WholeRequest, have: readonly string[]): RequestRef {
+export function completeRequest(request: WholeRequest, have: readonly string[]): ModelRequestRef {
   return writeRequest(
     request,
     (hash) => have.includes(hash),
@@ -46,7 +46,7 @@ export function completeRequest(request: WholeRequest, have: readonly string[]):
 }
 
 /** Knows what one Temporal run's history holds. */
-export class RequestWriter {
+export class ModelRequestWriter {
   private readonly known = new Set<string>();
   private notedBytes = 0;
 
@@ -68,7 +68,7 @@ export class RequestWriter {
     this.known.clear();
   }
 
-  write(request: WholeRequest): RequestRef {
+  write(request: WholeRequest): ModelRequestRef {
     this.notedBytes = 0;
     let room = MAX_INLINE_PROMPT_BYTES;
     const inline = (stored: Json, hash: string): Blob => {

@@ -1,11 +1,12 @@
 // Follows one Temporal run: its history, the heartbeats of its model calls, and what it has not recorded yet.
 import { setTimeout as delay } from 'node:timers/promises';
-import type { HistoryEvent } from '../../record/histories.js';
+import { Decoder } from '../../record/decoder.js';
+import type { ChildRecord, Fact } from '../../record/facts.js';
+import { decodingOf } from '../../record/segment.js';
 import type { Position } from './cursor.js';
-import { HistoryReader, type OpenModelCall, type Reading } from './history-reader.js';
+import { Happenings, type OpenModelCall, type Reading } from './happenings.js';
 import type { HistorySource } from './history-source.js';
 import { RESTART, stepsToHeartbeat, stepsToReply, type TextStep } from './live-text.js';
-import { resetOf } from './route.js';
 import type { Happening } from './run-event.js';
 
 const HEARTBEAT_POLL_MS = 50;
@@ -22,11 +23,7 @@ export interface Outlet {
   followChild(child: { workflowId: string; node: string }, position: Position, signal: AbortSignal): Promise<void>;
 }
 
-/** How a Temporal run closed. `next` is the run that continues it. */
-export interface Closing {
-  event: number;
-  next?: string;
-}
+export type Closing = Extract<Fact, { type: 'ended' }>;
 
 interface Child {
   workflowId: string;
@@ -34,35 +31,9 @@ interface Child {
   followed?: Promise<void>;
 }
 
-function closingOf(event: HistoryEvent): Closing | undefined {
-  const continued = event.workflowExecutionContinuedAsNewEventAttributes;
-  const closed =
-    continued ??
-    event.workflowExecutionCompletedEventAttributes ??
-    event.workflowExecutionFailedEventAttributes ??
-    event.workflowExecutionCanceledEventAttributes ??
-    event.workflowExecutionTerminatedEventAttributes ??
-    event.workflowExecutionTimedOutEventAttributes;
-  return closed ? { event: Number(event.eventId), next: continued?.newExecutionRunId ?? undefined } : undefined;
-}
-
-function endedChild(event: HistoryEvent): number | undefined {
-  const ended =
-    event.childWorkflowExecutionCompletedEventAttributes ??
-    event.childWorkflowExecutionFailedEventAttributes ??
-    event.childWorkflowExecutionCanceledEventAttributes ??
-    event.childWorkflowExecutionTerminatedEventAttributes ??
-    event.childWorkflowExecutionTimedOutEventAttributes;
-  return ended ? Number(ended.initiatedEventId) : undefined;
-}
-
-/** The server may show these before they are stored, and then give their ids to other events. */
-function isProvisional(event: HistoryEvent): boolean {
-  return Boolean(event.workflowTaskScheduledEventAttributes ?? event.workflowTaskStartedEventAttributes);
-}
-
-export class RunFollower {
-  private readonly reader: HistoryReader;
+export class SegmentFollower {
+  private readonly decoder: Decoder;
+  private readonly happenings = new Happenings();
   private readonly children = new Map<number, Child>();
   private readonly closed = new AbortController();
   private readonly runId: string;
@@ -76,7 +47,7 @@ export class RunFollower {
     private readonly position: Position,
     private readonly outlet: Outlet,
   ) {
-    this.reader = new HistoryReader(source);
+    this.decoder = new Decoder(source.link.id, decodingOf(source.link.client));
     this.runId = position.run;
   }
 
@@ -87,10 +58,10 @@ export class RunFollower {
     try {
       for await (const events of this.source.pages(this.runId, { waitNewEvent: this.outlet.follow })) {
         for (const event of events) {
-          const closing = closingOf(event);
-          if (closing) return this.close(closing);
+          const facts = await this.decoder.read(event);
+          if (facts[0]?.type === 'ended') return this.close(facts[0]);
           await this.outlet.room();
-          await this.take(event);
+          await this.take(Number(event.eventId), facts);
         }
         if (this.outlet.follow && this.caughtUp) this.startPolling();
       }
@@ -102,19 +73,20 @@ export class RunFollower {
     }
   }
 
-  private async take(event: HistoryEvent): Promise<void> {
+  private async take(id: number, facts: readonly Fact[]): Promise<void> {
     const { position } = this;
-    const id = Number(event.eventId);
-    const isNew = id >= position.event && !isProvisional(event);
-    if (event.workflowTaskCompletedEventAttributes) this.journalIsStale = true;
-    await this.trackChildren(event, isNew);
-    const reading = await this.reader.read(event);
-    if (isNew) {
+    const isNew = id >= position.event && facts[0]?.type !== 'taskPending';
+    for (const fact of facts) {
+      if (fact.type === 'taskCompleted') this.journalIsStale = true;
+      if (fact.type === 'childStarted') this.childStarted(fact.child);
+      if (fact.type === 'childEnded') await this.childEnded(fact.child, isNew);
+      const reading = this.happenings.read(fact);
+      if (!isNew) continue;
       if (id > position.event) Object.assign(position, { event: id, part: undefined });
-      if (resetOf(event) && !position.part) this.forgetAbandoned();
+      if (fact.type === 'reset' && !position.part) this.forgetAbandoned();
       this.deliver(reading);
-      Object.assign(position, { event: id + 1, part: undefined });
     }
+    if (isNew) Object.assign(position, { event: id + 1, part: undefined });
     this.caughtUp ||= id + 1 >= position.event;
     if (this.caughtUp) this.followChildren();
   }
@@ -141,7 +113,7 @@ export class RunFollower {
 
   private write(scheduled: number, { call, node }: OpenModelCall, steps: TextStep[]): void {
     for (const { event, progress } of steps) {
-      (this.position.text ??= {})[scheduled] = progress;
+      this.position.text = { ...this.position.text, [scheduled]: progress };
       this.outlet.deliver({ ...event, call, node });
     }
   }
@@ -159,32 +131,28 @@ export class RunFollower {
 
   private close(closing: Closing): Closing {
     this.closed.abort();
-    for (const [scheduled, call] of this.reader.modelCalls)
+    for (const [scheduled, call] of this.happenings.modelCalls)
       if (this.hasText(scheduled)) this.write(scheduled, call, [RESTART]);
     return closing;
   }
 
-  private async trackChildren(event: HistoryEvent, isNew: boolean): Promise<void> {
-    const started = event.childWorkflowExecutionStartedEventAttributes;
-    const { workflowId, runId } = started?.workflowExecution ?? {};
-    if (workflowId && runId && this.reader.childNodes.has(workflowId))
-      this.children.set(Number(started?.initiatedEventId), { workflowId, runId });
-    const ended = endedChild(event);
-    if (ended === undefined) return;
-    await this.children.get(ended)?.followed;
-    this.children.delete(ended);
-    if (!isNew) return;
-    delete this.position.children?.[ended];
-    this.position.event = Number(event.eventId) + 1;
-    this.position.part = undefined;
+  private childStarted({ eventId, workflowId, runId }: ChildRecord): void {
+    if (runId && this.happenings.childNodes.has(workflowId)) this.children.set(eventId, { workflowId, runId });
+  }
+
+  private async childEnded({ eventId }: ChildRecord, isNew: boolean): Promise<void> {
+    await this.children.get(eventId)?.followed;
+    this.children.delete(eventId);
+    if (isNew) delete this.position.children?.[eventId];
   }
 
   private followChildren(): void {
     for (const [initiated, child] of this.children) {
       if (child.followed) continue;
       const { workflowId, runId } = child;
-      const position = ((this.position.children ??= {})[initiated] ??= { run: runId, event: 1 });
-      const node = this.reader.childNodes.get(workflowId) ?? '';
+      const position = this.position.children?.[initiated] ?? { run: runId, event: 1 };
+      this.position.children = { ...this.position.children, [initiated]: position };
+      const node = this.happenings.childNodes.get(workflowId) ?? '';
       child.followed = this.outlet.followChild({ workflowId, node }, position, this.closed.signal);
     }
   }
@@ -193,7 +161,7 @@ export class RunFollower {
     this.poll(
       'heartbeats',
       HEARTBEAT_POLL_MS,
-      () => this.reader.modelCalls.size > 0,
+      () => this.happenings.modelCalls.size > 0,
       () => this.readHeartbeats(),
     );
     this.poll(
@@ -205,7 +173,7 @@ export class RunFollower {
   }
 
   private poll(
-    what: keyof RunFollower['polling'],
+    what: keyof SegmentFollower['polling'],
     everyMs: number,
     isDue: () => boolean,
     step: () => Promise<void>,
@@ -221,13 +189,15 @@ export class RunFollower {
       }
       this.polling[what] = false;
     };
-    loop().catch((error: unknown) => signal.aborted || this.outlet.fail(error));
+    loop().catch((error: unknown) => {
+      if (!signal.aborted) this.outlet.fail(error);
+    });
   }
 
   private async readHeartbeats(): Promise<void> {
-    const { modelCalls } = this.reader;
+    const { modelCalls } = this.happenings;
     const wanted = new Set([...modelCalls.values()].map(({ call }) => call));
-    const heartbeats = await this.source.heartbeats(this.runId, wanted);
+    const heartbeats = await this.source.heartbeats(this.runId, this.decoder, wanted);
     if (this.closed.signal.aborted) return;
     for (const [scheduled, call] of modelCalls) {
       const live = heartbeats.get(call.call);
@@ -244,10 +214,10 @@ export class RunFollower {
     const entries = status?.journal ?? [];
     const first = entries[0]?.seq;
     // After a gap they would overtake entries that are on their way through the history.
-    if (signal.aborted || first !== this.reader.seq + 1) return;
+    if (signal.aborted || first !== this.happenings.seq + 1) return;
     for (const entry of entries) {
       if (this.cameAhead(entry.seq)) continue;
-      const happening = this.reader.happeningOf(entry);
+      const happening = this.happenings.happeningOf(entry);
       this.position.ahead = [first, entry.seq];
       if (happening) this.outlet.deliver(happening);
     }

@@ -1,15 +1,23 @@
 // Rebuilds the prompts of a Temporal run from its history alone.
 import { EMPTY_HASH } from '../core/hash.js';
 import type { Json } from '../core/json.js';
-import type { ModelInput, RequestRef } from '../format/calls.js';
+import type { ModelInput, ModelRequestRef } from '../format/calls.js';
+import { ModelRequestReader } from '../format/model-request-reader.js';
 import { ACTIVITY } from '../format/names.js';
-import { RequestReader } from '../format/request-reader.js';
 import type { RunState } from '../format/state.js';
-import type { RecordedRequest } from '../operations/inspect/report.js';
-import type { RunRecord } from './run-record.js';
+import type { Message } from '../prompt/messages.js';
+import type { ModelParams, ToolSpec } from '../prompt/request.js';
+import type { Segment } from './segment.js';
+
+/** What a model was sent. A part that was too large to be written into the history is undefined. */
+export interface RecordedRequest {
+  messages: (Message | undefined)[];
+  tools: ToolSpec[] | undefined;
+  params: ModelParams | undefined;
+}
 
 /** The state with which a run was continued. */
-export function restoredState({ options, calls }: RunRecord): RunState | undefined {
+export function restoredState({ options, calls }: Segment): RunState | undefined {
   const saved = options.continued?.state;
   if (!saved || !('chunks' in saved)) return saved;
   const chunks = calls.filter(({ type }) => type === ACTIVITY.loadState).map(({ end }) => end?.output);
@@ -17,7 +25,7 @@ export function restoredState({ options, calls }: RunRecord): RunState | undefin
   return whole ? (JSON.parse(chunks.join('')) as RunState) : undefined;
 }
 
-export function requestFrom(reader: RequestReader, { prompt, tools, params }: RequestRef): RecordedRequest {
+export function requestFrom(reader: ModelRequestReader, { prompt, tools, params }: ModelRequestRef): RecordedRequest {
   return {
     messages: reader.messages(prompt.hash),
     tools: reader.value(tools) as RecordedRequest['tools'],
@@ -25,15 +33,15 @@ export function requestFrom(reader: RequestReader, { prompt, tools, params }: Re
   };
 }
 
-export function readerOf(run: RunRecord): RequestReader {
-  const reader = new RequestReader(new Map());
+export function readerOf(segment: Segment): ModelRequestReader {
+  const reader = new ModelRequestReader(new Map());
   const transcripts: string[] = [];
-  for (const { parent, message } of restoredState(run)?.links ?? [])
+  for (const { parent, message } of restoredState(segment)?.links ?? [])
     transcripts.push(reader.link(transcripts[parent] ?? EMPTY_HASH, reader.learn(message)));
-  for (const { end } of run.calls) {
+  for (const { end } of segment.calls) {
     const { reply, value = reply } = (end?.output ?? {}) as { reply?: Json; value?: Json };
     if (value !== undefined) reader.learn(value);
   }
-  for (const { type, input } of run.calls) if (type === ACTIVITY.model) reader.absorb(input as ModelInput);
+  for (const { type, input } of segment.calls) if (type === ACTIVITY.model) reader.absorb(input as ModelInput);
   return reader;
 }

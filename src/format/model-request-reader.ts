@@ -4,7 +4,7 @@ import type { Json, JsonObject } from '../core/json.js';
 import { decodeValue, TAG } from '../core/values.js';
 import type { Message, ToolResult } from '../prompt/messages.js';
 import type { ModelParams, ModelRequest, ToolSpec } from '../prompt/request.js';
-import type { Blob, RequestRef } from './calls.js';
+import type { Blob, ModelRequestRef } from './calls.js';
 
 /** A value in stored form, or a transcript as its prefix and its last message. */
 export type Known = { characters: number } & ({ stored: Json; message?: Message } | { prefix: string; last: string });
@@ -17,7 +17,7 @@ export interface KnownByHash {
 
 const LINK_CHARACTERS = 100;
 
-export class RequestReader {
+export class ModelRequestReader {
   constructor(private readonly known: KnownByHash) {}
 
   /** Takes in a reply, a tool's result or any other value, and gives its hash. */
@@ -49,7 +49,7 @@ export class RequestReader {
   }
 
   /** Takes in all that a reference holds. */
-  absorb({ prompt, tools, params }: RequestRef): void {
+  absorb({ prompt, tools, params }: ModelRequestRef): void {
     for (const blob of [tools, params]) if (typeof blob !== 'string') this.learn(blob);
     let prefix = prompt.after ?? EMPTY_HASH;
     for (const blob of prompt.add) {
@@ -64,7 +64,7 @@ export class RequestReader {
   }
 
   /** The whole request, if every part of it is known. */
-  read(reference: RequestRef): Omit<ModelRequest, 'model'> | undefined {
+  read(reference: ModelRequestRef): Omit<ModelRequest, 'model'> | undefined {
     this.absorb(reference);
     const messages = this.messages(reference.prompt.hash);
     const tools = this.value(reference.tools) as ToolSpec[] | undefined;

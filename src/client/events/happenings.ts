@@ -1,0 +1,151 @@
+// What the facts of one segment mean to a watcher.
+import { decodeValue } from '../../core/values.js';
+import type { ModelInput, RequestInput, ToolInput } from '../../format/calls.js';
+import { pathOfVisit } from '../../format/ids.js';
+import type { JournalEntry } from '../../format/journal.js';
+import type { HumanRequest, InboxMessage } from '../../format/people.js';
+import type { ModelId } from '../../prompt/messages.js';
+import { isToolCall, kindOf, modelResult, toolResult } from '../../record/calls.js';
+import type { CallRecord, Ending, Fact } from '../../record/facts.js';
+import type { Happening } from './run-event.js';
+
+export interface OpenModelCall {
+  call: string;
+  node: string;
+  model: ModelId;
+}
+
+/** What one fact tells. `seq` marks what comes from the journal. */
+export interface Reading {
+  happenings: { happening: Happening; seq?: number }[];
+  /** A model call that ended, by the id of the event that scheduled it. */
+  settled?: { scheduled: number; call: OpenModelCall; text: string };
+}
+
+const NOTHING: Reading = { happenings: [] };
+
+function only(...happenings: Happening[]): Reading {
+  return { happenings: happenings.map((happening) => ({ happening })) };
+}
+
+function toolStarted({ id, type, input }: CallRecord): Happening {
+  const { node, args } = input as ToolInput;
+  return { type: 'tool', phase: 'started', call: id, node, tool: type, args: decodeValue(args) };
+}
+
+export function endHappening({ failure, output }: Ending): Happening {
+  if (failure) return { type: 'end', status: 'failed', error: failure, node: failure.node };
+  return { type: 'end', status: 'completed', output: decodeValue(output) };
+}
+
+export class Happenings {
+  /** By the id of the event that scheduled each. */
+  readonly modelCalls: Map<number, OpenModelCall> = new Map();
+  /** The node of each sub-agent, by its workflow id. */
+  readonly childNodes: Map<string, string> = new Map();
+  /** The highest `seq` that has reached the history. */
+  seq = 0;
+  private readonly requests = new Map<string, HumanRequest>();
+  private readonly messages = new Map<string, string>();
+
+  read(fact: Fact): Reading {
+    switch (fact.type) {
+      case 'started':
+        this.seq = fact.options.continued?.seq ?? 0;
+        for (const message of fact.options.continued?.inbox.messages ?? []) this.noteMessage(message);
+        return NOTHING;
+      case 'messageSent':
+        this.noteMessage(fact.message);
+        return NOTHING;
+      case 'memo':
+        return this.recorded(fact.memo.journal);
+      case 'reset':
+        return only({ type: 'resumed' });
+      case 'callScheduled':
+        return fact.call.local ? NOTHING : this.scheduled(fact.call);
+      case 'cancelling':
+        return fact.call ? this.modelEnded(fact.call) : NOTHING;
+      case 'callEnded':
+        return kindOf(fact.call) === 'model' ? this.modelEnded(fact.call) : this.toolEnded(fact.call);
+      default:
+        return NOTHING;
+    }
+  }
+
+  private noteMessage({ id, text }: InboxMessage): void {
+    if (!this.messages.has(id)) this.messages.set(id, text);
+  }
+
+  private recorded(journal: JournalEntry[] = [], ...after: Happening[]): Reading {
+    this.seq = Math.max(this.seq, journal.at(-1)?.seq ?? 0);
+    const entries = journal.flatMap((entry) => {
+      const happening = this.happeningOf(entry);
+      return happening ? [{ happening, seq: entry.seq }] : [];
+    });
+    return { happenings: [...entries, ...only(...after).happenings] };
+  }
+
+  happeningOf(entry: JournalEntry): Happening | undefined {
+    const node = 'visit' in entry ? pathOfVisit(entry.visit) : undefined;
+    switch (entry.type) {
+      case 'node':
+        return { type: 'node', node, visit: entry.visit };
+      case 'caught':
+        return { type: 'caught', node, error: entry.error };
+      case 'child':
+        this.childNodes.set(entry.workflowId, pathOfVisit(entry.visit));
+        return { type: 'subAgent', node, workflowId: entry.workflowId };
+      case 'asked': {
+        const request = this.requests.get(entry.requestId);
+        return request && { type: 'request', node, request };
+      }
+      case 'answered': {
+        const { requestId, outcome, by, reason } = entry;
+        return { type: 'answered', node, requestId, outcome, ...(by && { by }), ...(reason && { reason }) };
+      }
+      case 'listening':
+        return { type: 'listening', node: entry.node };
+      case 'message':
+        return { type: 'message', node, messageId: entry.messageId, text: this.messages.get(entry.messageId) ?? '' };
+      case 'reply':
+        return { type: 'reply', node, text: entry.text, ...(entry.messageId && { messageId: entry.messageId }) };
+      case 'unread':
+        return { type: 'unread', messageIds: entry.messageIds };
+      case 'custom':
+        return { type: 'custom', node, name: entry.name, data: decodeValue(entry.data) };
+      case 'trace':
+        return { type: 'trace', node, record: entry.record };
+      default:
+        return undefined;
+    }
+  }
+
+  private scheduled(call: CallRecord): Reading {
+    const { journal, request } = call.input as Partial<RequestInput>;
+    if (request) this.requests.set(request.id, request);
+    if (isToolCall(call)) return this.recorded(journal, toolStarted(call));
+    if (kindOf(call) !== 'model') return this.recorded(journal);
+    const { node, model } = call.input as ModelInput;
+    const open = { call: call.id, node, model };
+    this.modelCalls.set(call.eventId, open);
+    return this.recorded(journal, { type: 'model', phase: 'started', ...open });
+  }
+
+  private modelEnded(call: CallRecord): Reading {
+    const open = this.modelCalls.get(call.eventId);
+    const result = open && modelResult(call);
+    if (!result) return NOTHING;
+    this.modelCalls.delete(call.eventId);
+    const settled = { scheduled: call.eventId, call: open, text: result.ok ? result.value.text : '' };
+    return { ...only({ type: 'model', phase: 'ended', ...open, result }), settled };
+  }
+
+  private toolEnded(call: CallRecord): Reading {
+    const result = isToolCall(call) && toolResult(call);
+    if (!result) return NOTHING;
+    const { node, journal } = call.input;
+    const ended: Happening = { type: 'tool', phase: 'ended', call: call.id, node, tool: call.type, result };
+    // A cursor counts the happenings of a history event, and those of a local call all belong to its last.
+    return call.local ? this.recorded(journal, toolStarted(call), ended) : only(ended);
+  }
+}

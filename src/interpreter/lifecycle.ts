@@ -1,0 +1,75 @@
+// The limits around a run's work, which hold on Temporal and in memory alike.
+import { formatDuration, optionalMilliseconds } from '../core/duration.js';
+import { AgentError, failed, type Result } from '../core/failure.js';
+import { jsonBytes, type Json } from '../core/json.js';
+import { overLimit } from '../core/text.js';
+import { encodePayload } from '../core/values.js';
+import { MAX_PAYLOAD_BYTES } from '../format/limits.js';
+import { blame } from './blame.js';
+import type { ChildCall } from './effects.js';
+import type { Run } from './run.js';
+
+function timeoutOf({ agent }: Run): number | undefined {
+  return optionalMilliseconds(agent.timeout, "The agent's timeout");
+}
+
+/** When the agent's timeout ends, for a run that starts now. */
+export function firstDeadline(run: Run): number | undefined {
+  const timeoutMs = timeoutOf(run);
+  return timeoutMs === undefined ? undefined : run.effects.now() + timeoutMs;
+}
+
+/** Resolves with the failure once the deadline has passed and `resume` has granted no more. */
+async function expiry(run: Run, deadline: number): Promise<AgentError> {
+  const { effects, allowance } = run;
+  const extra = (): number => allowance.extension.timeoutMs ?? 0;
+  const position = (): string => run.position()[0] ?? run.agent.strategy.name;
+  do {
+    await effects.awaitDeadline(Math.max(1, deadline + extra() - effects.now()));
+    await allowance.refresh('timeoutMs', position());
+  } while (deadline + extra() > effects.now());
+  const allowed = formatDuration((timeoutOf(run) ?? 0) + extra());
+  const message = `The run did not end within ${allowed}. Raise the agent's timeout, or resume the run with more time.`;
+  return new AgentError('TimedOut', message, { node: position() });
+}
+
+/** Cancels the work at the deadline, or when `otherLimit` resolves, and then fails with that reason. */
+export async function withinLimits<T>(
+  run: Run,
+  deadline: number | undefined,
+  work: () => Promise<T>,
+  otherLimit?: () => Promise<AgentError>,
+): Promise<T> {
+  const working = run.effects.cancellable(work);
+  let stopped: AgentError | undefined;
+  function stop(reason: AgentError): void {
+    stopped ??= reason;
+    working.cancel();
+  }
+  // These waits are rejected when the run is cancelled, which reaches the work by itself.
+  if (deadline !== undefined) expiry(run, deadline).then(stop, () => undefined);
+  otherLimit?.().then(stop, () => undefined);
+  try {
+    return await working.result;
+  } catch (thrown) {
+    throw run.effects.cancellation() ?? stopped ?? blame(thrown);
+  }
+}
+
+export function storedOutput(output: unknown): Json {
+  const stored = encodePayload(output, "The agent's output");
+  const bytes = jsonBytes(stored);
+  if (bytes <= MAX_PAYLOAD_BYTES) return stored;
+  throw new AgentError(
+    'PayloadTooLarge',
+    `${overLimit("The agent's output", bytes, MAX_PAYLOAD_BYTES)} Store it with a tool, and return a reference.`,
+  );
+}
+
+/** Why a sub-agent cannot be started, if it cannot. */
+export function oversizedInput({ agent, input }: ChildCall): Result<never> | undefined {
+  const bytes = jsonBytes(input);
+  if (bytes <= MAX_PAYLOAD_BYTES) return undefined;
+  const problem = overLimit(`The input of agent "${agent.name}"`, bytes, MAX_PAYLOAD_BYTES);
+  return failed('PayloadTooLarge', `${problem} Pass a reference to the data.`);
+}

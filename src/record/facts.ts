@@ -1,0 +1,103 @@
+// What a history can say, in Polder's terms. decoder.ts makes these, and everything that reads a run folds them.
+import type { Failure } from '../core/failure.js';
+import type { Json } from '../core/json.js';
+import type { ActivityInput, ResumeNote } from '../format/calls.js';
+import type { Answer, InboxMessage, MessageReceipt } from '../format/people.js';
+import type { RunMemo, StartOptions } from '../format/workflow.js';
+
+/** A place in a history. `at` is in milliseconds since 1970. */
+export interface Moment {
+  eventId: number;
+  at: number;
+}
+
+/** A place, with the event that completed the latest workflow task. For a command, that task issued it. */
+export interface Issued extends Moment {
+  task: number;
+}
+
+/** What a segment's first event says of it, payloads apart. */
+export interface SegmentStart {
+  workflowId: string;
+  agent: string;
+  taskQueue: string;
+  startedAt: number;
+  /** The id that the segment started with. A reset gives it another, and leaves this one. */
+  originalRunId: string;
+  firstRunId: string;
+  /** The segment before it: one that continued as new, was retried, or fired by cron. */
+  previousRunId?: string;
+  parentId?: string;
+  /** Its first workflow task is put off, so this event may be the only one. */
+  delayed: boolean;
+}
+
+export interface CallEnd extends Moment {
+  how: 'completed' | 'failed' | 'timedOut' | 'cancelled';
+  output?: unknown;
+  error?: Error;
+}
+
+/** An activity. The decoder fills it in as later events tell more. */
+export interface CallRecord extends Issued {
+  id: string;
+  type: string;
+  local: boolean;
+  input: Partial<ActivityInput> & { key?: string };
+  /** Temporal records the start only once the activity has ended. */
+  startedAt?: number;
+  attempts: number;
+  /** Why the attempt before the last failed. */
+  retriedAfter?: string;
+  /** The workflow asked to cancel it here. */
+  cancelled?: Moment;
+  end?: CallEnd;
+}
+
+/** A child workflow. The decoder fills it in as later events tell more. */
+export interface ChildRecord extends Issued {
+  workflowId: string;
+  runId?: string;
+  agent: string;
+  end?: Moment & { completed: boolean };
+}
+
+export interface Reset {
+  /** The segment that it left behind, and the one that it made. */
+  baseRunId: string;
+  newRunId: string;
+  /** Absent if the reset was not made by `resume`. */
+  note?: ResumeNote;
+}
+
+/** How a segment ended. */
+export interface Ending {
+  status: 'completed' | 'failed' | 'cancelled' | 'terminated' | 'timedOut' | 'continued';
+  output?: Json;
+  failure?: Failure;
+  stack?: string;
+  nextRunId?: string;
+}
+
+export type FactBody =
+  | { type: 'started'; start: SegmentStart; input: Json; options: StartOptions }
+  /** The server may show these events before they are stored, and then give their ids to others. */
+  | { type: 'taskPending' }
+  | { type: 'taskCompleted' }
+  | { type: 'taskFailed'; reason: string }
+  | { type: 'reset'; reset: Reset }
+  | { type: 'memo'; memo: Partial<RunMemo> }
+  | { type: 'timer'; durationMs: number }
+  | { type: 'callScheduled' | 'callEnded'; call: CallRecord }
+  | { type: 'childInitiated' | 'childStarted' | 'childEnded'; child: ChildRecord }
+  /** The workflow cancels a timer, a sub-agent or this call. */
+  | { type: 'cancelling'; call?: CallRecord }
+  /** Somebody asks to cancel the run. */
+  | { type: 'cancelRequested' }
+  | { type: 'messageSent'; message: InboxMessage }
+  | { type: 'messageQueued'; messageId: string; receipt: MessageReceipt }
+  /** An open request took this answer. */
+  | { type: 'answered'; answer: Answer }
+  | { type: 'ended'; ending: Ending };
+
+export type Fact = Issued & FactBody;

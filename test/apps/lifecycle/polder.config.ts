@@ -1,0 +1,3 @@
+import { defineConfig } from 'polder/config';
+
+export default defineConfig({ prices: { 'demo/priced': { input: 2, output: 0 } } });
