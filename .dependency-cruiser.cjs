@@ -28,8 +28,9 @@ module.exports = {
     mayImport('format-is-data', ['format'], ['core', 'prompt']),
     mayImport('graph-is-structure', ['graph'], base),
     mayImport('interpreter-runs-graphs', ['interpreter'], [...base, 'graph']),
-    mayImport('library-builds-graphs', ['library'], [...base, 'graph']),
-    mayImport('teams-build-graphs', ['teams'], [...base, 'graph', 'library']),
+    // `polder` exports all of graph/kit.ts, so an outsider could have written these two folders.
+    mayImport('library-uses-public-names', ['library'], [], ['graph/kit']),
+    mayImport('teams-use-public-names', ['teams'], ['library'], ['graph/kit']),
     mayImport('workflows-stay-in-the-sandbox', ['workflows'], [...base, 'graph', 'interpreter']),
     mayImport('host-knows-no-agents', ['host'], base),
     mayImport('record-reads-histories', ['record'], [...base, 'host']),

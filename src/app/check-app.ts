@@ -20,17 +20,16 @@ function* unexportedAgent(app: App, agent: AgentDefinition): Iterable<string> {
 
 function* unexportedTools(app: App, tools: readonly AnyTool[]): Iterable<string> {
   for (const tool of tools as readonly unknown[]) {
-    if (isTool(tool) && tool.kind === 'workflow' && tool.agent)
-      yield* unexportedAgent(app, tool.agent as AgentDefinition);
+    if (isTool(tool) && tool.kind === 'workflow' && tool.agent) yield* unexportedAgent(app, tool.agent);
     if (!isTool(tool) || tool.kind !== 'activity' || app.tools.get(tool.name) === tool) continue;
     const declaredAt = authorFrame(tool.implementation?.declaredAt) ?? 'workflow code';
     yield `Tool "${tool.name}", declared in ${declaredAt}, is not an export of a tool file. Move it to tools.ts, a *.tools.ts file or tools/, and export it.`;
   }
 }
 
-function* wiringToApp(app: App, { definition, facts }: GraphNode): Iterable<string> {
+function* wiringToApp(app: App, { definition, annotations }: GraphNode): Iterable<string> {
   const { tools = [], extraTools = [] } = definition.kind === 'graph' ? definition.options : {};
-  yield* unexportedTools(app, [...tools, ...extraTools, ...(facts.tools ?? [])]);
+  yield* unexportedTools(app, [...tools, ...extraTools, ...(annotations.tools ?? [])]);
   if (definition.kind === 'subAgent') yield* unexportedAgent(app, definition.agent);
 }
 

@@ -12,6 +12,9 @@ import type { AnyTool } from './tool.js';
 export interface Agent<In, Out> {
   (input: In): Promise<Out>;
   readonly strategy: Node<never, Out>;
+  /** The schema of its input. */
+  readonly input: Schema;
+  readonly description?: string;
 }
 
 /** An agent of any type. */

@@ -81,6 +81,8 @@ export interface Context {
   now(): number;
   /** Sends a custom event to those who watch the run. */
   emit(name: string, data: unknown): void;
+  /** Adds a record to the trace in the name of another node, such as the composite around this one. */
+  record(record: TraceRecord): void;
   /** Adds a record to the trace. */
   record(record: Omit<TraceRecord, 'node'>): void;
   /** This node's private state, which is `initial` until it is set. */

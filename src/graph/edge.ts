@@ -1,18 +1,10 @@
 import { andThen } from '../core/awaitable.js';
 import type { Failure, Result } from '../core/failure.js';
 import type { Awaitable } from '../core/json.js';
-import {
-  toolResults,
-  user,
-  type AssistantMessage,
-  type ToolCall,
-  type ToolMessage,
-  type ToolResult,
-  type UserMessage,
-} from '../prompt/messages.js';
+import { toolResults, user } from '../prompt/messages.js';
+import type { AssistantMessage, ToolCall, ToolMessage, ToolResult, UserMessage } from '../prompt/messages.js';
 import type { Context } from './context.js';
 import type { Target } from './node.js';
-import { takesContext } from './takes-context.js';
 import type { Tool } from './tool.js';
 
 /** The parts of a reply, as `onMessageParts` passes them on. */
@@ -62,10 +54,10 @@ export interface EdgeStep {
   readonly subject?: string;
   /** It may refuse a value. */
   readonly conditional: boolean;
-  /** `onSuccessful` or `onFailure` was given a test, so it may refuse its own outcome too. */
+  /** `onSuccessful` or `onFailure` was given a test, so it may refuse its own kind of result too. */
   readonly filtered?: boolean;
-  /** It runs the author's code with the context, so it may touch storage. */
-  readonly opaque: boolean;
+  /** The author's function, if it is passed the context and so may touch storage. */
+  readonly callback?: (value: never, ctx: Context) => unknown;
   readonly apply: (value: never, ctx: Context) => unknown;
 }
 
@@ -97,15 +89,15 @@ export class EdgeDraft {
   }
 
   private matching(operator: string, apply: (value: never) => unknown, subject?: string): EdgeDraft {
-    return this.with({ operator, subject, conditional: true, opaque: false, apply });
+    return this.with({ operator, subject, conditional: true, apply });
   }
 
-  private outcome(operator: string, test: Test<never>, apply: (value: never) => unknown): EdgeDraft {
-    return this.with({ operator, conditional: true, filtered: test !== always, opaque: false, apply });
+  private onResult(operator: string, test: Test<never>, apply: (value: never) => unknown): EdgeDraft {
+    return this.with({ operator, conditional: true, filtered: test !== always, apply });
   }
 
   private mapping(operator: string, apply: (value: never) => unknown): EdgeDraft {
-    return this.with({ operator, conditional: false, opaque: false, apply });
+    return this.with({ operator, conditional: false, apply });
   }
 
   onCondition(test: WithContext<boolean>): EdgeDraft {
@@ -115,7 +107,7 @@ export class EdgeDraft {
       operator: 'onCondition',
       subject: test.name || undefined,
       conditional: true,
-      opaque: takesContext(test, 1),
+      callback: test,
       apply,
     });
   }
@@ -125,7 +117,7 @@ export class EdgeDraft {
       operator: 'transformed',
       subject: map.name || undefined,
       conditional: false,
-      opaque: takesContext(map, 1),
+      callback: map,
       apply: map,
     });
   }
@@ -166,13 +158,13 @@ export class EdgeDraft {
   }
 
   onSuccessful(test: Test<unknown> = always): EdgeDraft {
-    return this.outcome('onSuccessful', test, (result: Result<unknown>) =>
+    return this.onResult('onSuccessful', test, (result: Result<unknown>) =>
       result.ok && test(result.value) ? result.value : NO_MATCH,
     );
   }
 
   onFailure(test: Test<Failure> = always): EdgeDraft {
-    return this.outcome('onFailure', test, (result: Result<unknown>) =>
+    return this.onResult('onFailure', test, (result: Result<unknown>) =>
       !result.ok && test(result.error) ? result.error : NO_MATCH,
     );
   }

@@ -70,7 +70,10 @@ export function subgraph<In, Out>(
   build: (graph: GraphBuilder<In, Out>) => void,
 ): Node<In, Out> {
   let built: Wiring | undefined;
-  const wiring = (): Wiring => (built ??= wire(build as (graph: unknown) => unknown));
+  function wiring(): Wiring {
+    built ??= wire(build as (graph: unknown) => unknown);
+    return built;
+  }
   return new GraphNode(name, { kind: 'graph', options: scope as SubgraphOptions<unknown>, wiring }).typed();
 }
 

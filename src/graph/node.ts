@@ -1,14 +1,12 @@
-import { AgentError, type Failure, type Result } from '../core/failure.js';
+import { AgentError, type Result } from '../core/failure.js';
 import type { Awaitable } from '../core/json.js';
-import type { Schema } from '../core/schema.js';
 import { preview } from '../core/text.js';
 import type { AgentDefinition } from './agent-definition.js';
+import type { NodeAnnotations } from './annotations.js';
 import type { Context } from './context.js';
 import type { GraphDefinition } from './graph.js';
 import type { ForkDefinition } from './parallel.js';
-import type { Placeholder } from './placeholder.js';
-import type { AnyKey, StorageKey } from './storage-key.js';
-import type { AnyTool } from './tool.js';
+import type { AnyKey } from './storage-key.js';
 
 /** What an edge can leave. */
 export interface Source<out Out> {
@@ -47,27 +45,6 @@ export interface Contract {
   removes?: readonly AnyKey[];
 }
 
-/** What the checks cannot see in a node's code. */
-export interface NodeFacts {
-  /** Where an agent node's prompt comes from. */
-  readonly promptSource?: string;
-  /** Those of the templates that it renders. */
-  readonly placeholders?: readonly Placeholder[];
-  /** It is machinery of the node around it, and the checks speak of that one. */
-  readonly part?: boolean;
-  /** The schema of what it stores under `outputKey`. */
-  readonly output?: Schema;
-  /** A graph's `onFailure` removes this key, writes `errorKey`, and touches no other. */
-  readonly outputKey?: AnyKey;
-  readonly errorKey?: StorageKey<Failure>;
-  /** It touches storage only through the workflow tools that the model is offered. */
-  readonly runsTools?: boolean;
-  /** Tools that its code calls. */
-  readonly tools?: readonly AnyTool[];
-  /** Mistakes in how it was declared, reported with the graph's others. */
-  readonly problems?: readonly string[];
-}
-
 export type NodeDefinition =
   | { readonly kind: 'function'; readonly run: (input: unknown, ctx: Context) => unknown; readonly contract?: Contract }
   | { readonly kind: 'transform'; readonly inner: GraphNode; readonly map: (output: unknown, ctx: Context) => unknown }
@@ -83,7 +60,7 @@ export class GraphNode {
   constructor(
     readonly name: string,
     readonly definition: NodeDefinition,
-    readonly facts: NodeFacts = {},
+    readonly annotations: NodeAnnotations = {},
   ) {}
 
   transform(map: (output: unknown, ctx: Context) => unknown): GraphNode {
@@ -139,10 +116,4 @@ export function functionalStrategy<In, Out>(
   run: (input: In, ctx: Context) => Promise<Out>,
 ): Node<In, Out> {
   return node(name, run);
-}
-
-/** The same node, with what the checks should know about it. */
-export function withFacts<In, Out>(described: Node<In, Out>, facts: NodeFacts): Node<In, Out> {
-  const { name, definition, facts: known } = structureOf(described);
-  return new GraphNode(name, definition, { ...known, ...facts }).typed();
 }

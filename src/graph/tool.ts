@@ -4,6 +4,7 @@ import type { Awaitable } from '../core/json.js';
 import { jsonSchemaOf, type Schema } from '../core/schema.js';
 import type { ToolContext, ToolDeclaration, ToolEffect, ToolImplementation } from '../core/tool.js';
 import type { ToolSpec } from '../prompt/request.js';
+import { agentDefinition, type AgentDefinition, type AnyAgent } from './agent-definition.js';
 import type { Context } from './context.js';
 
 /** Something that a model or a node can call. */
@@ -46,7 +47,7 @@ export interface WorkflowTool extends ToolSpec {
   readonly input: Schema;
   readonly execute: (args: never, ctx: Context) => unknown;
   /** The agent that it runs as a child workflow. */
-  readonly agent?: object;
+  readonly agent?: AgentDefinition;
 }
 
 export type ToolDefinition = ActivityTool | WorkflowTool;
@@ -153,6 +154,8 @@ export interface WorkflowToolOptions<Args, Given, Out> {
   input: Schema<Args, Given>;
   /** Workflow code, as a node is: it has the caller's context and no I/O of its own. */
   execute: (args: Args, ctx: Context) => Awaitable<Out>;
+  /** Says that `execute` uses the context only to run this sub-agent. The app must export it. */
+  agent?: AnyAgent;
 }
 
 /** Declares a tool that runs inside the workflow and needs no activity. It belongs beside the graph. */
@@ -162,6 +165,7 @@ export function workflowTool<Args, Given, Out>(options: WorkflowToolOptions<Args
     branded<WorkflowTool>({
       kind: 'workflow',
       ...options,
+      agent: options.agent && agentDefinition(options.agent),
       // Modules are evaluated for every run, and most runs use few of an app's tools.
       get parameters() {
         return jsonSchemaOf(options.input);

@@ -77,8 +77,8 @@ function* contractProblems(contract: Contract = {}): Iterable<string> {
   }
 }
 
-function* nodeProblems({ name, definition, facts }: GraphNode): Iterable<string> {
-  yield* facts.problems ?? [];
+function* nodeProblems({ name, definition, annotations }: GraphNode): Iterable<string> {
+  yield* annotations.problems ?? [];
   if ('inner' in definition) return;
   if (typeof name !== 'string' || name.trim() === '') yield 'A node has no name. Give it one as the first argument.';
   if (definition.kind === 'function') yield* contractProblems(definition.contract);

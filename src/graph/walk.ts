@@ -1,4 +1,6 @@
-import type { GraphNode } from './node.js';
+// Visiting the nodes of a graph, and copying it.
+import { GraphNode, structureOf, type AnyNode, type Node, type NodeDefinition } from './node.js';
+import type { Wiring } from './wiring.js';
 
 /** The nodes directly inside a node. */
 export function childrenOf(parent: GraphNode): readonly GraphNode[] {
@@ -18,4 +20,53 @@ export function everyNode(root: GraphNode): Map<GraphNode, string> {
   }
   visit(root, root.name);
   return paths;
+}
+
+function rewired(wiring: Wiring, swap: (node: GraphNode) => GraphNode): Wiring {
+  const edgesFrom = [...wiring.edgesFrom].map(
+    ([from, edges]) => [swap(from), edges.map((edge) => ({ ...edge, from: swap(from), to: swap(edge.to) }))] as const,
+  );
+  return { ...wiring, nodes: wiring.nodes.map(swap), edgesFrom: new Map(edgesFrom) };
+}
+
+/**
+ * A copy of a graph with other nodes in the place of some, wherever they are: under `attempt()`, in a branch or in a
+ * subgraph. Composites inside it are not entered. A replacement must take and give the same types.
+ */
+export function replaceNodes<In, Out>(
+  graph: Node<In, Out>,
+  replacement: (node: AnyNode) => AnyNode | undefined,
+): Node<In, Out> {
+  const swapped = new Map<GraphNode, GraphNode>();
+
+  function copied(definition: NodeDefinition): NodeDefinition {
+    if ('inner' in definition) return { ...definition, inner: swap(definition.inner) };
+    if ('branches' in definition) return { ...definition, branches: definition.branches.map(swap) };
+    if (definition.kind !== 'graph') return definition;
+    let built: Wiring | undefined;
+    const wiring = (): Wiring => {
+      built ??= rewired(definition.wiring(), swap);
+      return built;
+    };
+    return { ...definition, wiring };
+  }
+
+  function copy(node: GraphNode): GraphNode {
+    const definition = copied(node.definition);
+    return definition === node.definition ? node : new GraphNode(node.name, definition, node.annotations);
+  }
+
+  function replaced(node: GraphNode): GraphNode {
+    const other = replacement(node.typed());
+    if (other) return structureOf(other);
+    return node.annotations.composite ? node : copy(node);
+  }
+
+  function swap(node: GraphNode): GraphNode {
+    const result = swapped.get(node) ?? replaced(node);
+    swapped.set(node, result);
+    return result;
+  }
+
+  return copy(structureOf(graph)).typed();
 }

@@ -157,7 +157,7 @@ export class NodeContext implements Context {
   }
 
   get record(): Context['record'] {
-    return ({ result, promptSource, error, ...rest }) => {
+    return ({ result, promptSource, error, ...rest }: Omit<TraceRecord, 'node'>) => {
       const brief = (text?: string): string | undefined => text && shorten(text, MAX_TRACE_TEXT);
       const full = {
         node: this.visit.path,

@@ -1,9 +1,6 @@
-// What every request node is made of: a way to append its input, and a way to ask.
-import type { Awaitable } from '../core/json.js';
-import type { LLMSession } from '../graph/llm-session.js';
-import { node, type Node } from '../graph/node.js';
-import { toolResults, user, type AssistantMessage, type Message, type ToolResult } from '../prompt/messages.js';
-import { requestNonEmpty } from './non-empty-reply.js';
+// How the library asks a model: after a node's input, on the side, and until the reply is not empty.
+import { AgentError, node, toolResults, user } from '../graph/kit.js';
+import type { AssistantMessage, Awaitable, LLMSession, Message, ModelId, Node, ToolResult } from '../graph/kit.js';
 
 export type Ask<Out> = (llm: LLMSession) => Awaitable<Out>;
 
@@ -33,4 +30,51 @@ export function afterResults<Out>(name: string, ask: Ask<Out>): Node<readonly To
 /** A reply without tools, that is not empty. */
 export function requestText(llm: LLMSession): Promise<AssistantMessage> {
   return requestNonEmpty(llm, () => llm.requestLLMWithoutTools());
+}
+
+/** A throwaway session for a question about the conversation, free of its tools and its required form of reply. */
+export function sideSession(llm: LLMSession, model?: ModelId): LLMSession {
+  const side = llm.fork();
+  side.tools = [];
+  side.params = { ...side.params, toolChoice: undefined, responseFormat: undefined };
+  if (model) side.model = model;
+  return side;
+}
+
+const EMPTY_REPLY_RETRIES = 2;
+
+function emptyReplies({ reasoning, truncated }: AssistantMessage): AgentError {
+  const remedy = truncated
+    ? 'The output limit ended the last one: raise maxOutputTokens.'
+    : 'Say in the prompt what to answer, or use another model.';
+  return new AgentError(
+    'ModelFailed',
+    `The model gave ${EMPTY_REPLY_RETRIES + 1} empty replies in a row, with ${reasoning ? 'reasoning but ' : ''}no text and no tool call. ${remedy}`,
+  );
+}
+
+/**
+ * Requests until the reply has text or a call: three times at most, and then fails with `ModelFailed`.
+ * Empty replies, which providers refuse to be sent, leave no trace in the prompt.
+ */
+export async function requestNonEmpty(
+  llm: LLMSession,
+  request: (llm: LLMSession) => Promise<AssistantMessage> = () => llm.requestLLM(),
+): Promise<AssistantMessage> {
+  const remove = (unwanted?: Message): void =>
+    llm.rewritePrompt((prompt) => prompt.filter((message) => message !== unwanted));
+  let reminder: Message | undefined;
+  try {
+    for (let retries = 0; ; retries++) {
+      const reply = await request(llm);
+      if (reply.toolCalls.length > 0 || reply.text.trim() !== '') return reply;
+      remove(reply);
+      if (retries === EMPTY_REPLY_RETRIES) throw emptyReplies(reply);
+      if (reminder) continue;
+      llm.appendPrompt(user('Your reply was empty. Answer again.'));
+      reminder = llm.prompt.at(-1);
+    }
+  } finally {
+    if (reminder) remove(reminder);
+  }
 }

@@ -1,14 +1,18 @@
-export { agentTool, type AgentToolArgs } from './agent-tool.js';
-export { autoSelectForTask } from './auto-select.js';
-export { chatAgentStrategy } from './chat.js';
-export { nodeLLMCompressHistory, replaceHistoryWithTLDR, type CompressionOptions } from './compress-history.js';
+export { agentTool, type AgentToolArgs } from './nodes/agent-tool.js';
+export { autoSelectForTask } from './strategies/auto-select.js';
+export { chatAgentStrategy } from './strategies/chat.js';
+export {
+  nodeLLMCompressHistory,
+  replaceHistoryWithTLDR,
+  type CompressionOptions,
+} from './compression/compress-history.js';
 export {
   HistoryCompressionStrategy,
   type Concept,
   type HistoryCompressionStrategies,
-} from './compression-strategies.js';
-export { judgeBest, llmAsAJudge, type JudgeOptions } from './judges.js';
-export type { MarkdownSection } from './markdown-splitter.js';
+} from './compression/strategies.js';
+export { judgeBest, llmAsAJudge, type CriticResult, type JudgeOptions } from './nodes/judges.js';
+export type { MarkdownSection } from './streams/markdown-splitter.js';
 export {
   nodeLLMModerateMessage,
   nodeLLMModerateText,
@@ -16,10 +20,10 @@ export {
   type ModeratedMessage,
   type ModerationOptions,
   type ModerationResult,
-} from './moderation.js';
-export { requestNonEmpty } from './non-empty-reply.js';
-export { nodeAppendPrompt, nodeDoNothing, nodeSelectLLMChoice, nodeSetStructuredOutput } from './prompt-nodes.js';
-export { reActStrategy, type ReActOptions } from './re-act.js';
+} from './nodes/moderation.js';
+export { requestNonEmpty } from './asking.js';
+export { nodeAppendPrompt, nodeDoNothing, nodeSelectLLMChoice, nodeSetStructuredOutput } from './nodes/prompt-nodes.js';
+export { reActStrategy, type ReActOptions } from './strategies/re-act.js';
 export {
   nodeLLMRequest,
   nodeLLMRequestForceOneTool,
@@ -45,7 +49,7 @@ export {
   nodeLLMSendToolResultsWithoutTools,
   type ChoicesOptions,
   type StreamingOptions,
-} from './request-nodes.js';
+} from './nodes/model-nodes.js';
 export {
   subgraphWithRetry,
   subgraphWithRetrySimple,
@@ -53,17 +57,16 @@ export {
   type RetryAction,
   type RetryOptions,
   type RetryResult,
-} from './retry.js';
+} from './strategies/retry.js';
 export {
   singleRunStrategy,
   singleRunStrategyWithHistoryCompression,
   type HistoryCompressionConfig,
   type ToolLoopOptions,
-} from './single-run.js';
-export { collectItems, jsonItems, markdownItems, type ItemFrame, type ItemOptions } from './stream-items.js';
-export { structuredOutputWithToolsStrategy, type StructuredLoopOptions } from './structured-with-tools.js';
-export { subgraphWithTask, subgraphWithVerification, type TaskOptions } from './task.js';
-export { nodeExecuteSingleTool, nodeExecuteTools } from './tool-nodes.js';
-export type { CriticResult } from './verdict.js';
+} from './strategies/single-run.js';
+export { collectItems, jsonItems, markdownItems, type ItemFrame, type ItemOptions } from './streams/stream-items.js';
+export { structuredOutputWithToolsStrategy, type StructuredLoopOptions } from './strategies/structured-with-tools.js';
+export { subgraphWithTask, subgraphWithVerification, type TaskOptions } from './strategies/task.js';
+export { nodeExecuteSingleTool, nodeExecuteTools } from './nodes/tool-nodes.js';
 export { conversationStrategy, type ConversationOptions } from './people/conversation.js';
 export { askUserTool, tellUserTool, type UserToolOptions } from './people/user-tools.js';

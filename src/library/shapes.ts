@@ -1,22 +1,43 @@
-// The few schemas that the library needs of its own, without zod.
+// The few schemas and checks that the library needs of its own, without zod.
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import type { JsonObject, JsonSchema } from '../core/json.js';
-import { customSchema, jsonSchemaOf, type Schema } from '../core/schema.js';
+import { AgentError, responseFormat, type JsonObject, type JsonSchema, type Schema } from '../graph/kit.js';
+
+/** What is wrong with a setting that counts something. Empty if nothing is. */
+export function countProblems(what: string, count: number, least = 1): string[] {
+  return Number.isInteger(count) && count >= least ? [] : [`${what} is ${count}. Use a whole number from ${least}.`];
+}
+
+export function checkCount(what: string, count: number, least = 1): void {
+  const [problem] = countProblems(what, count, least);
+  if (problem) throw new AgentError('InvalidGraph', problem);
+}
+
+export const jsonSchemaOf = (schema: Schema): JsonSchema => responseFormat(schema).schema;
+
+/** `describe` is called on first use, because modules are evaluated for every run. */
+export function schemaFrom<T>(describe: () => JsonSchema, check: Schema<T>['~standard']['validate']): Schema<T> {
+  const jsonSchema = { input: describe, output: describe };
+  return { '~standard': { version: 1, vendor: 'polder', validate: check, jsonSchema } };
+}
 
 function shape<T>(jsonSchema: JsonSchema, expected: string, fits: (value: unknown) => boolean): Schema<T> {
-  return customSchema<T>(jsonSchema, (value) =>
-    fits(value) ? { value: value as T } : { issues: [{ message: `expected ${expected}` }] },
-  );
+  const check = (value: unknown): StandardSchemaV1.Result<T> =>
+    fits(value) ? { value: value as T } : { issues: [{ message: `expected ${expected}` }] };
+  return schemaFrom(() => jsonSchema, check);
 }
 
 const isText = (value: unknown): boolean => typeof value === 'string';
 
 export const text: Schema<string> = shape({ type: 'string' }, 'a string', isText);
 
+/** A model that leaves the value out is not sent back for it. `more` adds keywords to its JSON Schema. */
+export function withFallback<T>(schema: Schema<T>, fallback: T | undefined, more?: JsonSchema): Schema<T> {
+  const describe = (): JsonSchema => ({ ...jsonSchemaOf(schema), ...more });
+  return schemaFrom<T>(describe, (value) => schema['~standard'].validate(value ?? fallback));
+}
+
 /** Asked for as text, and forgiven if it is left out. */
-export const remark: Schema<string> = customSchema<string>({ type: 'string' }, (value) =>
-  text['~standard'].validate(value ?? ''),
-);
+export const remark: Schema<string> = withFallback(text, '');
 
 export const flag: Schema<boolean> = shape({ type: 'boolean' }, 'true or false', (value) => typeof value === 'boolean');
 
@@ -25,6 +46,12 @@ export const textList: Schema<string[]> = shape(
   'an array of strings',
   (value) => Array.isArray(value) && value.every(isText),
 );
+
+export function oneOf(choices: readonly string[]): Schema<string> {
+  return shape({ type: 'string', enum: choices }, `one of ${choices.join(', ')}`, (value) =>
+    choices.includes(value as string),
+  );
+}
 
 /** An index into a list of `count` items. */
 export function indexBelow(count: number): Schema<number> {
@@ -64,9 +91,9 @@ async function validateFields(fields: [string, Schema][], given: unknown): Promi
   const value: Record<string, unknown> = {};
   const issues: StandardSchemaV1.Issue[] = [];
   for (const [name, field] of fields) {
-    const outcome = await field['~standard'].validate((given as Record<string, unknown>)[name]);
-    if (!outcome.issues) value[name] = outcome.value;
-    else issues.push(...outcome.issues.map(({ message, path = [] }) => ({ message, path: [name, ...path] })));
+    const checked = await field['~standard'].validate((given as Record<string, unknown>)[name]);
+    if (!checked.issues) value[name] = checked.value;
+    else issues.push(...checked.issues.map(({ message, path = [] }) => ({ message, path: [name, ...path] })));
   }
   return issues.length > 0 ? { issues } : { value };
 }
@@ -74,10 +101,6 @@ async function validateFields(fields: [string, Schema][], given: unknown): Promi
 /** An object with these fields, which may be the author's schemas. */
 export function objectOf<T extends object>(fields: { [Name in keyof T]: Schema<T[Name]> }): Schema<T> {
   const entries = Object.entries<Schema>(fields);
-  const validate = (given: unknown) => validateFields(entries, given) as Promise<StandardSchemaV1.Result<T>>;
-  // Described on first use, because modules are evaluated for every run.
-  const describe = (): Record<string, unknown> => describeObject(entries);
-  return {
-    '~standard': { version: 1, vendor: 'polder', validate, jsonSchema: { input: describe, output: describe } },
-  };
+  const check = (given: unknown) => validateFields(entries, given) as Promise<StandardSchemaV1.Result<T>>;
+  return schemaFrom(() => describeObject(entries), check);
 }

@@ -1,15 +1,21 @@
-import { AgentError, unwrap, type Failure } from '../core/failure.js';
-import { jsonSchemaOf, type Schema } from '../core/schema.js';
-import { toJsonText } from '../core/text.js';
-import type { Context } from '../graph/context.js';
-import { reachesStorage } from '../graph/data-flow/declared.js';
-import type { Scope } from '../graph/graph.js';
-import type { Contract, Node } from '../graph/node.js';
-import { createStorageKey, type StorageKey } from '../graph/storage-key.js';
-import { requestNonEmpty } from '../library/non-empty-reply.js';
-import { system, toolResults, type AssistantMessage, type ToolCall, type ToolResult } from '../prompt/messages.js';
+import { AgentError, annotate, createStorageKey, system, toolResults, unwrap } from '../graph/kit.js';
+import type {
+  AssistantMessage,
+  Context,
+  Contract,
+  Failure,
+  Node,
+  Schema,
+  Scope,
+  StorageKey,
+  ToolCall,
+  ToolResult,
+} from '../graph/kit.js';
+import { requestNonEmpty } from '../library/asking.js';
+import { jsonSchemaOf } from '../library/shapes.js';
+import { toJsonText } from '../library/wording.js';
+import type { AgentSession } from './agent-session.js';
 import { asCandidate, type Seat } from './seat.js';
-import type { AgentSession } from './session.js';
 import { part, Turn, type Briefing, type PromptFunction, type TurnOptions } from './turn.js';
 
 /** How an agent node is declared. It is offered its own `tools` and no others. */
@@ -100,7 +106,7 @@ function toolLoop(turn: Turn, options: Options, seat?: Seat): Node<unknown, unkn
       return [];
     });
     const ask = part('ask', request, {});
-    const act = part('act', execute, toolContract ?? (tools.some(reachesStorage) ? undefined : {}));
+    const act = annotate(part('act', execute, toolContract ?? {}), { passesContextTo: toolContract ? [] : tools });
     const answer = turn.closing('answer', async (reply: AssistantMessage, { llm }) =>
       output ? unwrap(await llm.parseStructured(reply, output)) : reply.text,
     );

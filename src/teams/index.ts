@@ -7,10 +7,10 @@ export {
   type TeamStep,
   type TeamTurn,
   type TeamView,
+  type TurnOutcome,
 } from './protocol.js';
 /** The built-in ways for a team to work together. */
 export * as TeamProtocols from './protocols/index.js';
-export type { TurnOutcome } from './seat.js';
-export { agentSession, type AgentSession } from './session.js';
+export { agentSession, type AgentSession } from './agent-session.js';
 export { team, type TeamOptions } from './team.js';
 export type { PromptFunction } from './turn.js';

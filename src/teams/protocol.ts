@@ -1,15 +1,18 @@
 // What a protocol is. The built-in ones use nothing else.
-import type { Awaitable } from '../core/json.js';
-import type { Schema } from '../core/schema.js';
-import type { Context } from '../graph/context.js';
-import type { GraphBuilder, Scope } from '../graph/graph.js';
-import type { Contract, Node } from '../graph/node.js';
-import type { TurnOutcome } from './seat.js';
+import type { Awaitable, Context, Contract, Failure, GraphBuilder, Node, Schema, Scope } from '../graph/kit.js';
 
 /** A member, as a protocol sees it. */
 export interface TeamMember extends Readonly<Pick<Scope, 'tools' | 'model' | 'params'>> {
   readonly name: string;
   readonly role?: string;
+}
+
+/** How a turn ended. With neither a result nor an error, a tool ended it. */
+export interface TurnOutcome {
+  readonly result?: string;
+  readonly error?: Failure;
+  /** The tool calls that a failed turn had made, with their results. */
+  readonly callsMade?: readonly string[];
 }
 
 /** One turn of a member. */
@@ -29,7 +32,7 @@ export interface TeamView<State> {
   /** The notes of the steps since a member last ran. */
   readonly notes: readonly string[];
   readonly turnsLeft: number;
-  /** The protocol's own. Changes are kept when `next` or a tool returns, and must be storable. */
+  /** The protocol's own. Changes are kept when `next` or a tool has returned or resolved, and must be storable. */
   state: State;
 }
 

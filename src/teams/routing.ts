@@ -1,9 +1,6 @@
 // The graph of a protocol that decides step by step: a decision, a member, and back.
-import { shorten, suggestion, toText } from '../core/text.js';
-import type { UsageTotal } from '../core/usage.js';
-import type { Context } from '../graph/context.js';
-import type { GraphBuilder } from '../graph/graph.js';
-import type { Node } from '../graph/node.js';
+import { shorten, suggestion, toText } from '../graph/kit.js';
+import type { Context, GraphBuilder, Node, UsageTotal } from '../graph/kit.js';
 import type { TeamMember, TeamProtocol, TeamStep } from './protocol.js';
 import type { TeamLog } from './team-log.js';
 import { part } from './turn.js';

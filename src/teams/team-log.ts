@@ -1,7 +1,5 @@
 // What a team knows during one visit. It is a local key, so it continues as new and never reaches business storage.
-import { AgentError } from '../core/failure.js';
-import type { Context } from '../graph/context.js';
-import { createStorageKey, type StorageKey } from '../graph/storage-key.js';
+import { AgentError, createStorageKey, type Context, type StorageKey } from '../graph/kit.js';
 import type { TeamMember, TeamTurn, TeamView } from './protocol.js';
 
 interface Entries<State> {
@@ -19,6 +17,8 @@ const REMEMBERED_TURNS = 8;
 
 export class TeamLog<State> {
   readonly key: StorageKey<Entries<State>>;
+  /** Resolves when the asynchronous tool that has the state is done with it. */
+  private busy: Promise<void> | undefined;
 
   constructor(
     readonly team: string,
@@ -49,6 +49,28 @@ export class TeamLog<State> {
 
   keepState({ state }: TeamView<State>, ctx: Context): void {
     this.update(ctx, () => ({ state }));
+  }
+
+  /**
+   * Lends the state to a protocol's tool, and keeps its changes. Work that is synchronous stays so, since a promise
+   * more would change the order of the commands that histories hold.
+   */
+  withState(ctx: Context, work: (team: TeamView<State>) => unknown): unknown {
+    // Under `parallelTools`, two calls would each change a copy, and the later one would overwrite the other's change.
+    if (this.busy) return this.busy.then(() => this.withState(ctx, work));
+    const team = this.view(ctx);
+    const keep = (value: unknown): unknown => {
+      this.keepState(team, ctx);
+      return value;
+    };
+    const result = work(team);
+    if (typeof (result as Partial<Promise<unknown>> | undefined)?.then !== 'function') return keep(result);
+    const kept = Promise.resolve(result).then(keep);
+    const release = (): void => {
+      this.busy = undefined;
+    };
+    this.busy = kept.then(release, release);
+    return kept;
   }
 
   addNote(note: string, ctx: Context): void {

@@ -1,14 +1,10 @@
-import { toText } from '../core/text.js';
-import type { GraphBuilder, Scope } from '../graph/graph.js';
-import { structureOf, type AnyNode, type GraphNode, type Node } from '../graph/node.js';
-import type { StorageKey } from '../graph/storage-key.js';
+import { AgentError, replaceNodes, toText } from '../graph/kit.js';
+import type { AnyNode, GraphBuilder, Node, Scope, StorageKey } from '../graph/kit.js';
 import type { AgentNodeOptions } from './agent-node.js';
 import type { TeamMember, TeamProtocol } from './protocol.js';
-import { hierarchical } from './protocols/hierarchical.js';
-import { replaceNodes } from './replace-nodes.js';
+import { hierarchical } from './protocols/supervisor.js';
 import { wireRouting } from './routing.js';
-import { asCandidate, candidateOf, type Seat } from './seat.js';
-import { seatFor } from './seating.js';
+import { asCandidate, candidateOf, seatFor, type Seat } from './seat.js';
 import { TeamLog } from './team-log.js';
 import { enclosingPath, Turn, type PromptFunction } from './turn.js';
 
@@ -31,8 +27,11 @@ export interface TeamOptions<In = unknown>
 const DEFAULT_MAX_TURNS = 10;
 
 function memberOf(node: AnyNode): TeamMember {
+  if (typeof node?.attempt !== 'function') {
+    throw new AgentError('InvalidGraph', 'A member of a team is not a node. Make it with agentNode() or team().');
+  }
   const { role, tools, model, params } = candidateOf(node) ?? {};
-  return { name: structureOf(node).name, role, tools, model, params };
+  return { name: node.name, role, tools, model, params };
 }
 
 function* problemsOf(name: string, nodes: readonly AnyNode[], protocol: TeamProtocol<unknown>): Iterable<string> {
@@ -78,12 +77,10 @@ function build(name: string, options: TeamOptions<never>, seat?: Seat): Node<unk
     outer.chain(answer, outer.nodeFinish);
   });
 
-  function seated(node: GraphNode): GraphNode | undefined {
-    const member = members.find((listed) => structureOf(listed).definition === node.definition);
-    const candidate = member && candidateOf(member);
-    return candidate && structureOf(candidate.seated(seatFor(memberOf(member), protocol, log)));
-  }
-  return replaceNodes(structureOf(graph), seated).typed();
+  return replaceNodes(graph, (node) => {
+    const candidate = members.includes(node) ? candidateOf(node) : undefined;
+    return candidate?.seated(seatFor(memberOf(node), protocol, log));
+  });
 }
 
 /**

@@ -1,10 +1,9 @@
 // `#{key}`, `#{key:field.path}`, `#{input}` and `#{agentInput}`. There are no expressions.
-import { AgentError } from '../core/failure.js';
-import { suggestion, toText } from '../core/text.js';
-import type { Context } from '../graph/context.js';
-import { RESERVED_NAMES, type Placeholder } from '../graph/placeholder.js';
-import { createStorageKey, type AnyKey } from '../graph/storage-key.js';
+import { AgentError, createStorageKey, suggestion, toText } from '../graph/kit.js';
+import type { AnyKey, Context, Placeholder } from '../graph/kit.js';
 
+/** Names that are not storage keys. */
+const RESERVED_NAMES: readonly string[] = ['input', 'agentInput'];
 const PLACEHOLDER = /\\#\{|#\{([^{}]*)\}/g;
 
 function parse(text: string, body: string): Placeholder {

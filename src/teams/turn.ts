@@ -1,17 +1,25 @@
 // What an agent node and a team have in common: a prompt source, two keys and a record in the trace.
-import type { Failure } from '../core/failure.js';
-import type { Awaitable } from '../core/json.js';
-import type { Schema } from '../core/schema.js';
-import { shorten, toJsonText, toText } from '../core/text.js';
-import type { Context } from '../graph/context.js';
-import { subgraph, type GraphBuilder, type SubgraphOptions } from '../graph/graph.js';
-import { node, withFacts, type Contract, type Node } from '../graph/node.js';
-import type { Placeholder } from '../graph/placeholder.js';
-import { createStorageKey, type AnyKey, type StorageKey } from '../graph/storage-key.js';
-import { assistant, user, type Message, type UserMessage } from '../prompt/messages.js';
-import { resultText } from '../prompt/pair-calls.js';
-import type { Seat, TurnOutcome } from './seat.js';
-import { recall, remember, type AgentSession } from './session.js';
+import { annotate, assistant, createStorageKey, node, shorten, subgraph, toText, user } from '../graph/kit.js';
+import type {
+  AnyKey,
+  Awaitable,
+  Context,
+  Contract,
+  Failure,
+  GraphBuilder,
+  Message,
+  Node,
+  Placeholder,
+  Schema,
+  StorageKey,
+  SubgraphOptions,
+  UserMessage,
+} from '../graph/kit.js';
+import { countProblems } from '../library/shapes.js';
+import { resultText, toJsonText } from '../library/wording.js';
+import { recall, remember, type AgentSession } from './agent-session.js';
+import type { TurnOutcome } from './protocol.js';
+import type { Seat } from './seat.js';
 import { keysOf, placeholderProblems, placeholdersOf, render } from './template.js';
 
 /** Writes a prompt. It may read only the keys in `reads` and `optionalReads`, and its text is not a template. */
@@ -49,7 +57,7 @@ export function part<In, Out>(
   run: (input: In, ctx: Context) => Awaitable<Out>,
   contract: Contract | undefined,
 ): Node<In, Out> {
-  return withFacts(node(name, run, contract), { part: true });
+  return annotate(node(name, run, contract), { part: true });
 }
 
 function callsMade({ llm }: Context): string[] {
@@ -58,7 +66,9 @@ function callsMade({ llm }: Context): string[] {
   const results = new Map([...sent, ...llm.pendingResults].map((result) => [result.callId, result]));
   const brief = (text: string): string => shorten(text, MAX_CALL_TEXT);
   return calls.flatMap(({ id, name, args }) =>
-    listed(results.get(id)).map((result) => `${name}(${brief(toJsonText(args))}) gave ${brief(resultText(result))}`),
+    listed(results.get(id)).map(
+      ({ result }) => `${name}(${brief(toJsonText(args))}) gave ${brief(resultText(result))}`,
+    ),
   );
 }
 
@@ -89,9 +99,7 @@ export class Turn {
     if (outputKey?.name !== undefined && outputKey.name === errorKey?.name) {
       yield `Its outputKey and its errorKey are both "${outputKey.name}". Give failures a key of their own.`;
     }
-    if (maxTurns !== undefined && !(Number.isInteger(maxTurns) && maxTurns >= 1)) {
-      yield `Its maxTurns is ${maxTurns}. Use a whole number from 1.`;
-    }
+    if (maxTurns !== undefined) yield* countProblems('Its maxTurns', maxTurns);
   }
 
   /** The keys that its prompt and its workflow tools may read. */
@@ -111,23 +119,22 @@ export class Turn {
     return { instructions, history: session ? recall(session, ctx.storage) : [], prompt };
   }
 
-  private end(outcome: TurnOutcome, ctx: Context, path: string): void {
+  private end(ending: TurnOutcome, ctx: Context, path: string): void {
     const now = ctx.now();
     const since = ctx.storage.get(startedAt) ?? now;
-    const record = {
+    ctx.record({
       node: path,
       agent: this.name,
-      kind: 'turn' as const,
+      kind: 'turn',
       team: this.seat?.teamPath(ctx),
       promptSource: this.promptSource,
-      result: outcome.result,
-      error: outcome.error,
+      result: ending.result,
+      error: ending.error,
       startedAt: since,
       durationMs: now - since,
       usage: ctx.graphUsage,
-    };
-    ctx.record(record);
-    this.seat?.leave(outcome, ctx);
+    });
+    this.seat?.leave(ending, ctx);
   }
 
   private succeed(result: string | undefined, ctx: Context): void {
@@ -145,7 +152,7 @@ export class Turn {
   /** The first node. It renders the prompt, and hands it to `begin`. */
   opening<Out>(name: string, begin: (briefing: Briefing, ctx: Context) => Out): Node<unknown, Out> {
     const open = async (input: unknown, ctx: Context): Promise<Out> => begin(await this.brief(input, ctx), ctx);
-    return withFacts(part(name, open, this.readable), { placeholders: this.placeholders });
+    return annotate(part(name, open, this.readable), { placeholders: this.placeholders });
   }
 
   /** The last node. It stores what `conclude` makes of its input. */
@@ -167,8 +174,8 @@ export class Turn {
   }
 
   /** The last node of a turn that a tool ended. There is no answer, so `outputKey` is left as it was. */
-  leaving(): Node<unknown, undefined> {
-    const leave = (_: unknown, ctx: Context): undefined => void this.succeed(undefined, ctx);
+  leaving(): Node<unknown, void> {
+    const leave = (_: unknown, ctx: Context): void => this.succeed(undefined, ctx);
     return part('leave', leave, { removes: listed(this.options.errorKey) });
   }
 
@@ -184,7 +191,8 @@ export class Turn {
       locals: [startedAt, asked, ...(scope.locals ?? [])],
       onFailure: (failure, ctx) => this.fail(failure, ctx),
     };
-    return withFacts(subgraph<unknown, Out>(this.name, options, build), {
+    return annotate(subgraph<unknown, Out>(this.name, options, build), {
+      composite: true,
       promptSource: this.promptSource,
       output,
       outputKey,

@@ -24,10 +24,10 @@ export function agent<In, Given, Out>(
   options: AgentOptions<In, Given> & { output?: never; strategy: Node<NoInfer<In>, Out> },
 ): Agent<Given, Out>;
 export function agent(options: AgentOptions<unknown, unknown> & { output?: Schema; strategy: AnyNode }): AnyAgent {
-  const { name, strategy, versioningBehavior } = options;
+  const { name, description, input, strategy, versioningBehavior } = options;
   const definition: AgentDefinition = { ...options, strategy: structureOf(strategy) };
 
-  function workflow(input: unknown, start?: StartOptions | null): Promise<unknown> {
+  function workflow(given: unknown, start?: StartOptions | null): Promise<unknown> {
     if (started || !inWorkflowContext() || workflowInfo().workflowType !== name) {
       throw new AgentError(
         'InvalidGraph',
@@ -35,11 +35,11 @@ export function agent(options: AgentOptions<unknown, unknown> & { output?: Schem
       );
     }
     started = true;
-    return agentWorkflow(definition, input, start ?? {});
+    return agentWorkflow(definition, given, start ?? {});
   }
 
   // An error in a handler, the author's or ours, would otherwise fail the workflow task for ever.
   setWorkflowOptions({ failureExceptionTypes: [Error], ...(versioningBehavior && { versioningBehavior }) }, workflow);
   Object.defineProperty(workflow, 'name', { value: name });
-  return Object.assign(workflow, { strategy, [AGENT_DEFINITION]: definition });
+  return Object.assign(workflow, { description, input, strategy, [AGENT_DEFINITION]: definition });
 }

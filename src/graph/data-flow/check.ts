@@ -4,7 +4,6 @@ import { suggestion } from '../../core/text.js';
 import type { AgentDefinition } from '../agent-definition.js';
 import type { GraphNode } from '../node.js';
 import type { ForkDefinition } from '../parallel.js';
-import { RESERVED_NAMES } from '../placeholder.js';
 import { keyDefinition } from '../storage-key.js';
 import type { GraphProblem } from '../validate.js';
 import { everyNode } from '../walk.js';
@@ -23,6 +22,8 @@ type Finding = GraphProblem & { certain: boolean };
 type Nodes = ReadonlyMap<GraphNode, string>;
 
 const SHOWN_STEPS = 16;
+/** Names in a template that are not storage keys. */
+const RESERVED_NAMES: readonly string[] = ['input', 'agentInput'];
 
 function route(trail: readonly string[]): string {
   const half = SHOWN_STEPS / 2;
@@ -47,14 +48,13 @@ function nearest(key: string, known: readonly string[], inTemplate: boolean): st
   const holder = all.find((name) => key.startsWith(`${name}.`) && !RESERVED_NAMES.includes(name));
   const near = holder === undefined ? suggestion(key, all) : '';
   const owner = holder ?? all.find((name) => key.startsWith(`${name}.`));
-  return near || owner === undefined
-    ? near
-    : ` For a field of "${owner}", write #{${owner}:${key.slice(owner.length + 1)}}.`;
+  if (near || owner === undefined) return near;
+  return ` For a field of "${owner}", write #{${owner}:${key.slice(owner.length + 1)}}.`;
 }
 
 function describeRead(key: string, { reader, presence }: Read, writers: ReadonlyMap<string, Set<string>>): string {
   const { trail, cause, doubt, level } = presence;
-  const placeholder = reader.facts.placeholders?.find(({ name }) => name === key);
+  const placeholder = reader.annotations.placeholders?.find(({ name }) => name === key);
   const reads = placeholder ? `Its template has ${placeholder.text}, and the key "${key}"` : `It reads "${key}", which`;
   const written = [...(writers.get(key) ?? [])];
   const hint = written.length > 0 ? '' : nearest(key, [...writers.keys()], placeholder !== undefined);
@@ -87,9 +87,9 @@ function* mergeConflicts({ kind, branches, merge }: ForkDefinition, path: string
     const needed = kind === 'map' ? 1 : 2;
     if (reducer || writers.length < needed) continue;
     const always = (branch: GraphNode): boolean =>
-      branch.core.facts.errorKey?.name === key ||
+      branch.core.annotations.errorKey?.name === key ||
       [...new KeyFlow(key, path).fromNothing(branch, { path, local: false, workflowTools: true })].every(
-        ([outcome, { level }]) => outcome.endsWith('failed') || level === WRITTEN,
+        ([tag, { level }]) => tag.endsWith('failed') || level === WRITTEN,
       );
     const certain = writers.filter(always).length >= needed;
     const listed = writers.map(({ name }) => `"${name}"`).join(' and ');
@@ -103,14 +103,14 @@ function* mergeConflicts({ kind, branches, merge }: ForkDefinition, path: string
 function* unknownFields(agent: AgentDefinition, nodes: Nodes): Iterable<Finding> {
   const schemas = new Map<string, Schema>();
   for (const node of nodes.keys()) {
-    const { outputKey, output } = node.facts;
+    const { outputKey, output } = node.annotations;
     for (const { name, schema } of keysWrittenBy(node).map(keyDefinition)) if (schema) schemas.set(name, schema);
     if (outputKey && output) schemas.set(outputKey.name, output);
   }
   schemas.delete('input');
   schemas.set('agentInput', agent.input);
   for (const [node, path] of nodes) {
-    for (const placeholder of node.facts.placeholders ?? []) {
+    for (const placeholder of node.annotations.placeholders ?? []) {
       const schema = schemas.get(placeholder.name);
       const message = schema && fieldProblem(placeholder, schema);
       if (message) yield { node: reportedPath(node, path), message, certain: false };

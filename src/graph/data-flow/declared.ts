@@ -1,8 +1,8 @@
 // What nodes declare about keys, whatever the path.
 import type { Contract, GraphNode } from '../node.js';
 import type { AnyKey } from '../storage-key.js';
-import { takesContext } from '../takes-context.js';
-import { isTool, type AnyTool } from '../tool.js';
+import { takesContext, workflowCode } from '../takes-context.js';
+import type { AnyTool } from '../tool.js';
 import { childrenOf } from '../walk.js';
 
 export function names(keys: readonly (AnyKey | undefined)[] | undefined, key: string): boolean {
@@ -16,7 +16,7 @@ export function contractOf({ definition }: GraphNode): Contract | undefined {
 /** The keys to which this node itself may give a value. */
 export function keysWrittenBy(node: GraphNode): AnyKey[] {
   const { writes = [], optionalWrites = [] } = contractOf(node) ?? {};
-  return [...writes, ...optionalWrites, ...(node.facts.errorKey ? [node.facts.errorKey] : [])];
+  return [...writes, ...optionalWrites, ...(node.annotations.errorKey ? [node.annotations.errorKey] : [])];
 }
 
 /** Whether a write or a removal of the key is declared in a node, and can leave it. */
@@ -31,12 +31,11 @@ export function changes(outer: GraphNode, key: string, seen: Set<GraphNode> = ne
   return childrenOf(node).some((child) => changes(child, key, seen));
 }
 
-/** A workflow tool may take its caller's context. Other tools have no way to storage. */
 export function reachesStorage(tool: AnyTool): boolean {
-  return isTool(tool) && tool.kind === 'workflow' && !tool.agent && takesContext(tool.execute, 1);
+  return workflowCode(tool).some((execute) => takesContext(execute, 1));
 }
 
 /** The path under which a node is reported: a part goes by that of the node around it. */
-export function reportedPath({ name, facts }: GraphNode, path: string): string {
-  return facts.part ? path.slice(0, -name.length - 1) : path;
+export function reportedPath({ name, core }: GraphNode, path: string): string {
+  return core.annotations.part ? path.slice(0, -name.length - 1) : path;
 }

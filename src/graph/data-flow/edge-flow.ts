@@ -1,37 +1,27 @@
 // What the edges that leave a node pass on.
 import type { EdgeStep } from '../edge.js';
+import { takesContext } from '../takes-context.js';
 import type { WiredEdge } from '../wiring.js';
-import {
-  afterOpaque,
-  collapse,
-  doubted,
-  flowOf,
-  join,
-  mapFlow,
-  mapped,
-  NO_PATH,
-  tested,
-  type Flow,
-  type Outcome,
-  type Presence,
-} from './presence.js';
+import { afterOpaque, collapse, doubted, flowOf, join, mapFlow, mapped, NO_PATH, tested } from './presence.js';
+import type { Flow, Presence, ResultTag } from './presence.js';
 
-const OUTCOME_TAKEN_BY: Readonly<Record<string, Outcome>> = { onSuccessful: 'ok', onFailure: 'failed' };
+const TAG_TAKEN_BY: Readonly<Record<string, ResultTag>> = { onSuccessful: 'ok', onFailure: 'failed' };
 
-const without = (flow: Flow, ...outcomes: readonly Outcome[]): Flow =>
-  new Map([...flow].filter(([outcome]) => !outcomes.includes(outcome)));
+const without = (flow: Flow, ...tags: readonly ResultTag[]): Flow =>
+  new Map([...flow].filter(([tag]) => !tags.includes(tag)));
 
 /** `edge` names the edge in messages. */
-function blurred(flow: Flow, { opaque }: EdgeStep, edge: string): Flow {
+function blurred(flow: Flow, { callback }: EdgeStep, edge: string): Flow {
+  if (!callback || !takesContext(callback, 1)) return flow;
   const remedy = 'Write keys in nodes that declare them.';
-  return opaque ? mapFlow(flow, (presence) => afterOpaque(presence, `the function on ${edge}`, remedy)) : flow;
+  return mapFlow(flow, (presence) => afterOpaque(presence, `the function on ${edge}`, remedy));
 }
 
 /** What goes on past a step, and what it leaves to later edges. */
 function split(arriving: Flow, step: EdgeStep, edge: string): { passed: Flow; refused: Flow } {
   const flow = blurred(arriving, step, edge);
   if (!step.conditional) return { passed: mapped(flow), refused: NO_PATH };
-  const taken = OUTCOME_TAKEN_BY[step.operator];
+  const taken = TAG_TAKEN_BY[step.operator];
   if (!taken) {
     const either = tested(flow, `the condition on ${edge}`);
     return { passed: either, refused: either };
@@ -51,8 +41,8 @@ function alongEdge(offered: Flow, steps: readonly EdgeStep[], edge: string): { p
   const first = split(offered, step, edge);
   const later = alongEdge(first.passed, rest, edge);
   if (later.refused.size === 0) return { passed: later.passed, refused: first.refused };
-  // The next edge starts again from the node's output, so what a later step refuses has its old outcome.
-  const taken = OUTCOME_TAKEN_BY[step.operator];
+  // The next edge starts again from the node's output, so what a later step refuses has its old tag.
+  const taken = TAG_TAKEN_BY[step.operator];
   const reached = taken ? without(offered, taken === 'ok' ? 'failed' : 'ok') : offered;
   const touched = steps.reduce((flow, each) => blurred(flow, each, edge), reached);
   return { passed: later.passed, refused: join(first.refused, tested(touched, `the condition on ${edge}`)) };

@@ -1,7 +1,7 @@
 // Fields in templates, checked where a schema says what the value holds.
 import type { Schema } from '../../core/schema.js';
 import { suggestion } from '../../core/text.js';
-import type { Placeholder } from '../placeholder.js';
+import type { Placeholder } from '../annotations.js';
 
 interface Shape {
   type?: unknown;

@@ -15,10 +15,8 @@ import {
   through,
   worst,
   WRITTEN,
-  type Exits,
-  type Flow,
-  type Presence,
 } from './presence.js';
+import type { Exits, Flow, Presence } from './presence.js';
 
 /** A fork, with one key followed through its branches. */
 export interface Fork {

@@ -15,8 +15,8 @@ import {
   join,
   mapFlow,
   mapped,
-  MISSING,
   missing,
+  MISSING,
   NO_PATH,
   signature,
   tested,
@@ -24,10 +24,8 @@ import {
   worst,
   written,
   WRITTEN,
-  type Exits,
-  type Flow,
-  type Presence,
 } from './presence.js';
+import type { Exits, Flow, Presence } from './presence.js';
 
 /** Where a node stands. */
 export interface Site {
@@ -36,6 +34,8 @@ export interface Site {
   readonly local: boolean;
   /** The model is offered a workflow tool. */
   readonly workflowTools: boolean;
+  /** The key is the `errorKey` of the graph that the node is in. */
+  readonly isErrorKey?: boolean;
 }
 
 export interface Read {
@@ -64,7 +64,7 @@ export class KeyFlow {
     return path.startsWith(`${this.root}/`) ? path.slice(this.root.length + 1) : path;
   }
 
-  /** The outcomes of a branch that starts without the key. Its reads are not noted. */
+  /** What leaves a branch that starts without the key. Its reads are not noted. */
   fromNothing(branch: GraphNode, site: Site): Flow {
     const probe = new KeyFlow(this.key, this.root);
     for (const [graph, assumed] of this.open) probe.open.set(graph, assumed);
@@ -78,7 +78,7 @@ export class KeyFlow {
     if (!before) return { ok: NO_PATH, failed: undefined };
     switch (definition.kind) {
       case 'function':
-        return this.body(node, definition.contract, node.facts.part ? before : through(before, label), site);
+        return this.body(node, definition.contract, node.annotations.part ? before : through(before, label), site);
       case 'subAgent':
         return { ok: flowOf(through(before, label)), failed: through(before, label) };
       case 'attempt': {
@@ -109,7 +109,7 @@ export class KeyFlow {
   private body(node: GraphNode, declared: Contract | undefined, before: Presence, site: Site): Exits {
     const path = reportedPath(node, site.path);
     const label = `"${this.label(path)}"`;
-    const contract = declared ?? (node.facts.runsTools && !site.workflowTools ? {} : undefined);
+    const contract = declared ?? (node.annotations.runsTools && !site.workflowTools ? {} : undefined);
     const listedIn = (list: keyof Contract): boolean => names(contract?.[list], this.key);
     if (listedIn('reads') && before.level > (this.reads.get(path)?.presence.level ?? WRITTEN)) {
       this.reads.set(path, { reader: node, presence: before });
@@ -117,9 +117,10 @@ export class KeyFlow {
 
     let after = before;
     if (listedIn('removes')) {
-      const cause = node.facts.part
-        ? `${label} removes it when it succeeds. Read it only after onFailure().`
-        : `${label} may remove it. Write it again after that.`;
+      const cause =
+        node.annotations.part && site.isErrorKey
+          ? `${label} removes it when it succeeds. Read it only after onFailure().`
+          : `${label} may remove it. Write it again after that.`;
       after = missing(before, cause);
     } else if (listedIn('optionalWrites')) {
       after = because(before, `${label} writes it only optionally. Write a default before that.`);
@@ -153,9 +154,10 @@ export class KeyFlow {
     const site = {
       path: outer.path,
       local: outer.local || isLocal,
+      isErrorKey: node.annotations.errorKey?.name === this.key,
       workflowTools: extraTools.some(reachesStorage) || (tools?.some(reachesStorage) ?? outer.workflowTools),
     };
-    const entry = 'promptSource' in node.facts ? mapFlow(flow, (presence) => through(presence, label)) : flow;
+    const entry = node.annotations.composite ? mapFlow(flow, (presence) => through(presence, label)) : flow;
     const start = mapFlow(entry, (presence) => {
       const inside = isLocal
         ? missing(presence, `It is local to "${label}", so it starts empty. Write it inside.`)
@@ -174,7 +176,7 @@ export class KeyFlow {
 
   /** What a graph's own options do on the way out. */
   private leaving(
-    { facts }: GraphNode,
+    { annotations }: GraphNode,
     { options }: GraphDefinition,
     entry: Presence,
     exits: Exits,
@@ -190,11 +192,11 @@ export class KeyFlow {
       ok = mapFlow(ok, (presence) => worst(presence, rewound) ?? presence);
     }
     if (!failed || !options.onFailure) return { ok, failed };
-    if (facts.errorKey?.name === this.key) {
+    if (annotations.errorKey?.name === this.key) {
       failed = written(entry);
-    } else if (facts.outputKey?.name === this.key) {
+    } else if (annotations.outputKey?.name === this.key) {
       failed = missing(entry, `"${label}" removes its outputKey when it fails. Read it only after onSuccessful().`);
-    } else if (!('promptSource' in facts) && takesContext(options.onFailure, 1)) {
+    } else if (!annotations.composite && takesContext(options.onFailure, 1)) {
       failed = afterOpaque(failed, `the onFailure of "${label}"`, 'Write keys in nodes that declare them.');
     }
     return { ok, failed };

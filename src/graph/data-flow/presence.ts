@@ -15,10 +15,10 @@ export interface Presence {
 }
 
 /** What the value on an edge says about an `attempt()`. A mapped result may still tell, in a way that the check cannot read. */
-export type Outcome = 'plain' | 'ok' | 'failed' | 'mapped ok' | 'mapped failed';
+export type ResultTag = 'plain' | 'ok' | 'failed' | 'mapped ok' | 'mapped failed';
 
-/** Paths are kept apart by outcome, so that `onSuccessful` and `onFailure` can each take their own. Empty if there is no path. */
-export type Flow = ReadonlyMap<Outcome, Presence>;
+/** Paths are kept apart by tag, so that `onSuccessful` and `onFailure` can each take their own. Empty if there is no path. */
+export type Flow = ReadonlyMap<ResultTag, Presence>;
 
 /** The ways out of a node. */
 export interface Exits {
@@ -32,8 +32,8 @@ export function worst(...presences: readonly (Presence | undefined)[]): Presence
   return presences.reduce((one, other) => (!one || (other && other.level > one.level) ? other : one), undefined);
 }
 
-export function flowOf(presence: Presence | undefined, outcome: Outcome = 'plain'): Flow {
-  return presence ? new Map([[outcome, presence]]) : NO_PATH;
+export function flowOf(presence: Presence | undefined, tag: ResultTag = 'plain'): Flow {
+  return presence ? new Map([[tag, presence]]) : NO_PATH;
 }
 
 export function collapse(flow: Flow): Presence | undefined {
@@ -41,21 +41,21 @@ export function collapse(flow: Flow): Presence | undefined {
 }
 
 export function join(...flows: readonly Flow[]): Flow {
-  const joined = new Map<Outcome, Presence>();
-  for (const [outcome, presence] of flows.flatMap((flow) => [...flow])) {
-    joined.set(outcome, worst(joined.get(outcome), presence) ?? presence);
+  const joined = new Map<ResultTag, Presence>();
+  for (const [tag, presence] of flows.flatMap((flow) => [...flow])) {
+    joined.set(tag, worst(joined.get(tag), presence) ?? presence);
   }
   return joined;
 }
 
-export function mapFlow(flow: Flow, change: (presence: Presence, outcome: Outcome) => Presence): Flow {
-  return new Map([...flow].map(([outcome, presence]) => [outcome, change(presence, outcome)]));
+export function mapFlow(flow: Flow, change: (presence: Presence, tag: ResultTag) => Presence): Flow {
+  return new Map([...flow].map(([tag, presence]) => [tag, change(presence, tag)]));
 }
 
 /** Equal for flows that lead to the same findings. */
 export function signature(flow: Flow): string {
   return [...flow]
-    .map(([outcome, { level }]) => `${outcome}:${level}`)
+    .map(([tag, { level }]) => `${tag}:${level}`)
     .sort()
     .join();
 }
@@ -89,16 +89,14 @@ export function afterOpaque(presence: Presence, code: string, remedy: string): P
 /** After a function of the author's has replaced the value. */
 export function mapped(flow: Flow): Flow {
   return join(
-    ...[...flow].map(([outcome, presence]) =>
-      flowOf(presence, outcome === 'ok' || outcome === 'failed' ? `mapped ${outcome}` : outcome),
-    ),
+    ...[...flow].map(([tag, presence]) => flowOf(presence, tag === 'ok' || tag === 'failed' ? `mapped ${tag}` : tag)),
   );
 }
 
-/** After a test of the author's, which may let through only the outcome that has the key. */
+/** After a test of the author's, which may let through only the result that has the key. */
 export function tested(flow: Flow, test: string): Flow {
-  const attempts = [...flow].filter(([outcome]) => outcome !== 'plain');
+  const attempts = [...flow].filter(([tag]) => tag !== 'plain');
   if (attempts.every(([, { level }]) => level === MISSING)) return flow;
   const doubt = `The check cannot tell which outcome of attempt() passes ${test}.`;
-  return mapFlow(flow, (presence, outcome) => (outcome === 'plain' ? presence : doubted(presence, doubt)));
+  return mapFlow(flow, (presence, tag) => (tag === 'plain' ? presence : doubted(presence, doubt)));
 }

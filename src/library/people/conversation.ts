@@ -1,17 +1,8 @@
-import type { Duration } from '../../core/duration.js';
-import type { Result } from '../../core/failure.js';
-import { jsonBytes } from '../../core/json.js';
-import { shorten, toJsonText } from '../../core/text.js';
-import { MAX_MESSAGE_BYTES } from '../../format/limits.js';
-import type { Context } from '../../graph/context.js';
-import { subgraph } from '../../graph/graph.js';
-import type { LLMSession } from '../../graph/llm-session.js';
-import { node, type Node } from '../../graph/node.js';
-import { createStorageKey } from '../../graph/storage-key.js';
-import { assistant, type Message } from '../../prompt/messages.js';
-import { nodeLLMCompressHistory } from '../compress-history.js';
-import { conversationOf } from '../quoted.js';
-import { wireToolLoop, type HistoryCompressionConfig, type ToolLoopOptions } from '../single-run.js';
+import { AgentError, assistant, createStorageKey, node, shorten, subgraph } from '../../graph/kit.js';
+import type { Context, Duration, LLMSession, Message, Node, Result } from '../../graph/kit.js';
+import { nodeLLMCompressHistory } from '../compression/compress-history.js';
+import { wireToolLoop, type HistoryCompressionConfig, type ToolLoopOptions } from '../strategies/single-run.js';
+import { conversationOf, toJsonText } from '../wording.js';
 
 /** Settings of a conversation. */
 export interface ConversationOptions extends ToolLoopOptions {
@@ -45,7 +36,7 @@ function turnOf(options: ConversationOptions, compression?: HistoryCompressionCo
     'turn',
     {
       onInterrupt: ({ llm }) => endTurnEarly(llm, conversationOf(llm), interruptedReply),
-      // `attempt()` takes the prompt back, and the model must still know of the calls that ran.
+      // `attempt()` takes the prompt back. If a turn paid and then failed, the model would not know, and pay again.
       onFailure: (_failure, { llm, storage }) => storage.set(failedPrompt, conversationOf(llm)),
     },
     (graph) => {
@@ -56,8 +47,13 @@ function turnOf(options: ConversationOptions, compression?: HistoryCompressionCo
 }
 
 /** A model's long answer is cut, since failing on it would end the conversation. */
-function sendable(text: string): string {
-  return jsonBytes(text) <= MAX_MESSAGE_BYTES ? text : sendable(shorten(text, Math.floor(text.length * 0.9)));
+function replyWithinLimit(text: string, ctx: Context): void {
+  try {
+    ctx.reply(text);
+  } catch (error) {
+    if (!(error instanceof AgentError && error.code === 'PayloadTooLarge')) throw error;
+    replyWithinLimit(shorten(text, Math.floor(text.length * 0.9)), ctx);
+  }
 }
 
 /**
@@ -69,12 +65,14 @@ export function conversationStrategy(options: ConversationOptions = {}): Node<st
   const { failureReply = 'Sorry, something went wrong. Please try again.' } = options;
   const compression = options.compression === false ? undefined : (options.compression ?? DEFAULT_COMPRESSION);
 
-  function sendReply(outcome: Result<string>, ctx: Context): null {
+  function sendReply(result: Result<string>, ctx: Context): null {
     const { llm, storage } = ctx;
-    const text = outcome.ok
-      ? outcome.value
-      : endTurnEarly(llm, storage.remove(failedPrompt) ?? llm.prompt, failureReply);
-    ctx.reply(sendable(text));
+    const text = result.ok ? result.value : failureReply;
+    if (!result.ok) {
+      const promptAtFailure = storage.remove(failedPrompt);
+      endTurnEarly(llm, promptAtFailure ?? llm.prompt, text);
+    }
+    replyWithinLimit(text, ctx);
     storage.set(lastReply, text);
     return null;
   }

@@ -1,6 +1,4 @@
-import type { Duration } from '../../core/duration.js';
-import { unwrap } from '../../core/failure.js';
-import { workflowTool, type Tool } from '../../graph/tool.js';
+import { unwrap, workflowTool, type Duration, type Tool } from '../../graph/kit.js';
 import { objectOf, text } from '../shapes.js';
 
 /** Settings of a ready tool. */

@@ -1,10 +1,8 @@
-import { AgentError } from '../../core/failure.js';
-import { shorten, suggestion } from '../../core/text.js';
+import { AgentError, shorten, suggestion } from '../../graph/kit.js';
 import { objectOf, textList } from '../../library/shapes.js';
 import { protocolTool, type TeamProtocol } from '../protocol.js';
-import { field } from './fields.js';
 import { supervise } from './supervisor.js';
-import { assignment, paragraphs, section } from './wording.js';
+import { assignment, field, paragraphs, section } from './wording.js';
 
 interface Board {
   findings: string[];

@@ -1,13 +1,9 @@
-import { AgentError, type Result } from '../../core/failure.js';
-import type { Context } from '../../graph/context.js';
-import type { Node } from '../../graph/node.js';
-import { parallel } from '../../graph/parallel.js';
+import { AgentError, parallel, type Context, type Node, type Result } from '../../graph/kit.js';
 import { flag, objectOf, text } from '../../library/shapes.js';
 import { agentNode } from '../agent-node.js';
 import type { TeamMember, TeamProtocol, TeamStep, TeamView } from '../protocol.js';
-import { field } from './fields.js';
 import { assign, supervise } from './supervisor.js';
-import { assignment, paragraphs, section } from './wording.js';
+import { assignment, field, paragraphs, section } from './wording.js';
 
 interface Bid {
   bid: boolean;

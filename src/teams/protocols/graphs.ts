@@ -1,6 +1,5 @@
 // The protocols whose order is fixed before the run, so that the data-flow check can follow it.
-import type { GraphBuilder } from '../../graph/graph.js';
-import type { Source } from '../../graph/node.js';
+import type { GraphBuilder, Source } from '../../graph/kit.js';
 import type { TeamProtocol } from '../protocol.js';
 
 /** Your own graph, from the task to the answer. It may hold any node beside the members. */

@@ -1,9 +1,8 @@
-import { AgentError, errorOf } from '../../core/failure.js';
+import { AgentError } from '../../graph/kit.js';
 import { objectOf, text } from '../../library/shapes.js';
 import { protocolTool, type TeamProtocol } from '../protocol.js';
 import { unknownMember } from '../routing.js';
-import { field, memberName } from './fields.js';
-import { paragraphs, roster, section } from './wording.js';
+import { field, memberName, paragraphs, roster, section } from './wording.js';
 
 interface Handoff {
   from: string;
@@ -48,7 +47,7 @@ export function handoff(): TeamProtocol<unknown> {
     next({ history, members, state }) {
       const last = history.at(-1);
       if (!last) return { member: members[0]?.name ?? '' };
-      if (last.error) throw errorOf(last.error);
+      if (last.error) throw new AgentError(last.error.code, last.error.message, { node: last.error.node });
       const { pending } = state;
       if (!pending) return { finish: true };
       state.made.push(pending);

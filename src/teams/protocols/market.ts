@@ -1,4 +1,4 @@
-import { AgentError } from '../../core/failure.js';
+import { AgentError } from '../../graph/kit.js';
 import type { TeamMember, TeamProtocol, TeamStep, TeamView } from '../protocol.js';
 import { unknownMember } from '../routing.js';
 import { assign, supervise } from './supervisor.js';

@@ -1,12 +1,9 @@
 // A model that routes by structured output. What members write never steers the team.
-import type { Awaitable } from '../../core/json.js';
-import type { Context } from '../../graph/context.js';
-import { objectOf, text } from '../../library/shapes.js';
-import { system, user } from '../../prompt/messages.js';
-import type { TeamStep, TeamView } from '../protocol.js';
+import { system, user, type Awaitable, type Context } from '../../graph/kit.js';
+import { objectOf, oneOf, text } from '../../library/shapes.js';
+import type { TeamProtocol, TeamStep, TeamView } from '../protocol.js';
 import { unknownMember } from '../routing.js';
-import { field, memberName, oneOf } from './fields.js';
-import { paragraphs, report, roster, section } from './wording.js';
+import { assignment, field, memberName, paragraphs, report, roster, section } from './wording.js';
 
 interface Decision {
   action: string;
@@ -77,4 +74,14 @@ export async function supervise(team: TeamView<unknown>, ctx: Context, how: Supe
   const refusal = unknownMember(member, members);
   if (refusal !== undefined) return { note: `Your assignment was refused. ${refusal}` };
   return (how.onAssign ?? assign)(member, message);
+}
+
+/** A supervisor assigns each turn, and says when the task is done. It cannot finish on a failed turn. */
+export function hierarchical(): TeamProtocol {
+  return {
+    name: 'hierarchical',
+    contract: {},
+    next: (team, ctx) => supervise(team, ctx),
+    prepareAgentPrompt: ({ input }, team) => assignment(input, team),
+  };
 }

@@ -1,10 +1,9 @@
-import { AgentError } from '../../core/failure.js';
+import { AgentError } from '../../graph/kit.js';
 import { objectOf, text, textList } from '../../library/shapes.js';
 import { protocolTool, type TeamProtocol, type TeamStep, type TeamView } from '../protocol.js';
 import { unknownMember } from '../routing.js';
-import { field } from './fields.js';
 import { assign, supervise } from './supervisor.js';
-import { assignment, paragraphs, roster, section } from './wording.js';
+import { assignment, field, paragraphs, roster, section } from './wording.js';
 
 interface PooledTask {
   task: string;

@@ -1,5 +1,6 @@
-// How protocols put a team into words. Nothing here is rendered as a template.
-import { toText } from '../../core/text.js';
+// How protocols put a team into words, in prompts and in the fields of schemas. Nothing here is rendered as a template.
+import { toText, type JsonSchema, type Schema } from '../../graph/kit.js';
+import { text, withFallback } from '../../library/shapes.js';
 import type { TeamMember, TeamTurn, TeamView } from '../protocol.js';
 
 /** A heading and its text or list. Empty if there is nothing to say. */
@@ -30,4 +31,14 @@ export function assignment(input: unknown, { task, history }: Readonly<TeamView<
     section('Your assignment', input === task ? '' : toText(input)),
     section('Previous turn', previous && report(previous)),
   );
+}
+
+/** A field with a description. With a fallback, a model that leaves it out is not sent back for it. */
+export function field<T>(schema: Schema<T>, description: string, fallback?: T, more?: JsonSchema): Schema<T> {
+  return withFallback(schema, fallback, { description, ...more });
+}
+
+/** It lists the names and lets others pass, so that the protocol can answer with the nearest. */
+export function memberName(members: readonly TeamMember[], description: string): Schema<string> {
+  return field(text, description, '', { enum: members.map(({ name }) => name) });
 }

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { describeFailure } from '../../../core/failure.js';
 import { shorten, toJsonText, toText } from '../../../core/text.js';
+import { describeGraph } from '../../../graph/describe.js';
 import type { GraphNode } from '../../../graph/node.js';
 import type { Message } from '../../../prompt/messages.js';
 import { messageText, NOT_RECORDED } from '../prompt-text.js';
@@ -18,7 +19,6 @@ import {
   waitText,
 } from '../wording.js';
 import { SCRIPT, STYLE } from './assets.js';
-import { shapeOf } from './graph-shape.js';
 import { graphSvg } from './graph-svg.js';
 import { embeddedJson, markup, Markup } from './markup.js';
 
@@ -34,11 +34,11 @@ class Parts {
     const next = this.indexes.get(after) ?? new Map<unknown, number>();
     this.indexes.set(after, next);
     const key = typeof source === 'string' ? `${role} ${source}` : source;
-    const index =
-      next.get(key) ??
-      this.all.push({ after, role, text: typeof source === 'string' ? source : messageText(source) }) - 1;
-    next.set(key, index);
-    return index;
+    const known = next.get(key);
+    if (known !== undefined) return known;
+    next.set(key, this.all.length);
+    this.all.push({ after, role, text: typeof source === 'string' ? source : messageText(source) });
+    return this.all.length - 1;
   }
 }
 
@@ -49,7 +49,8 @@ function transcriptOf(call: CallReport, parts: Parts): object {
   for (const message of request?.messages ?? [])
     last = parts.add(last, message?.role ?? 'missing', message ?? NOT_RECORDED);
   const outcome = outcomeText(call, 2);
-  if (outcome !== undefined) last = parts.add(last, error ? 'error' : request ? 'reply' : 'result', outcome);
+  const role = request ? 'reply' : 'result';
+  if (outcome !== undefined) last = parts.add(last, error ? 'error' : role, outcome);
   const facts = [
     node,
     ...callFacts(call),
@@ -113,8 +114,8 @@ export function runPage(report: RunReport, strategy?: GraphNode): string {
     ?.number;
   const data = { calls: calls.map((call) => transcriptOf(call, parts)), parts: parts.all, first };
   const unfinished = new Set(status === 'completed' ? [] : lastVisits(root));
-  const graph =
-    root && graphSvg(shapeOf(root.name, [root], unfinished, strategy?.name === root.name ? strategy : undefined));
+  const code = strategy && strategy.name === root?.name ? describeGraph(strategy.typed()) : undefined;
+  const graph = root && graphSvg(root, unfinished, code);
   const policy = `default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${createHash('sha256').update(SCRIPT).digest('base64')}'`;
   return markup`<!doctype html>
 <html lang="en">

@@ -1,0 +1,59 @@
+// All that graphs are written with. `polder` exports it whole, and library/ and teams/ may import nothing else.
+export type { Duration } from '../core/duration.js';
+export { AgentError, unwrap, type ErrorCode, type Failure, type Result } from '../core/failure.js';
+export type { TraceRecord } from '../format/journal.js';
+export type { Awaitable, Json, JsonObject, JsonSchema } from '../core/json.js';
+export type { Schema } from '../core/schema.js';
+export type { ToolContext, ToolDependencies, ToolEffect } from '../core/tool.js';
+export type { Budget, RunUsage, Usage, UsageTotal } from '../core/usage.js';
+
+export {
+  assistant,
+  system,
+  toolResults,
+  user,
+  type AssistantMessage,
+  type Attachment,
+  type Message,
+  type ModelId,
+  type SystemMessage,
+  type ToolCall,
+  type ToolMessage,
+  type ToolResult,
+  type UserMessage,
+} from '../prompt/messages.js';
+export type {
+  Delta,
+  ModelParams,
+  ModelRequest,
+  ResponseFormat,
+  StreamFrame,
+  ToolChoice,
+  ToolSpec,
+} from '../prompt/request.js';
+export { responseFormat } from '../prompt/structured.js';
+
+export { subAgent, type Agent, type AgentOptions, type AnyAgent } from './agent-definition.js';
+export type { Context, ExecuteToolsOptions, NodeState, Storage, ToolCallOptions } from './context.js';
+export type { Edge, MessageParts } from './edge.js';
+export { strategy, subgraph, type GraphBuilder, type Scope, type SubgraphOptions } from './graph.js';
+export type { LLMSession, RequestOptions, StructuredOptions } from './llm-session.js';
+export {
+  describeGraph,
+  type EdgeDescription,
+  type GraphDescription,
+  type NodeDescription,
+  type NodeUse,
+} from './describe.js';
+export { asMermaidDiagram } from './mermaid.js';
+export { functionalStrategy, node, type AnyNode, type Contract, type Node, type Source, type Target } from './node.js';
+export { parallel, parallelMap, type Branches, type BranchOptions, type Keep } from './parallel.js';
+export { createStorageKey, withReducer, type AnyKey, type Reducer, type StorageKey } from './storage-key.js';
+export { tool, workflowTool, type AnyTool, type Tool, type ToolOptions, type WorkflowToolOptions } from './tool.js';
+
+// For authors of reusable nodes.
+export { validate } from '../core/schema.js';
+export { shorten, suggestion, toText } from '../core/text.js';
+export { pairCalls } from '../prompt/pair-calls.js';
+export { annotate, type NodeAnnotations, type Placeholder } from './annotations.js';
+export { replaceNodes } from './walk.js';
