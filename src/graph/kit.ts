@@ -7,21 +7,7 @@ export type { Schema } from '../core/schema.js';
 export type { ToolContext, ToolDependencies, ToolEffect } from '../core/tool.js';
 export type { Budget, RunUsage, Usage, UsageTotal } from '../core/usage.js';
 
-export {
-  assistant,
-  system,
-  toolResults,
-  user,
-  type AssistantMessage,
-  type Attachment,
-  type Message,
-  type ModelId,
-  type SystemMessage,
-  type ToolCall,
-  type ToolMessage,
-  type ToolResult,
-  type UserMessage,
-} from '../prompt/messages.js';
+export * from '../prompt/messages.js';
 export type {
   Delta,
   ModelParams,

@@ -6,58 +6,15 @@ export {
   replaceHistoryWithTLDR,
   type CompressionOptions,
 } from './compression/compress-history.js';
-export {
-  HistoryCompressionStrategy,
-  type Concept,
-  type HistoryCompressionStrategies,
-} from './compression/strategies.js';
+export * from './compression/strategies.js';
 export { judgeBest, llmAsAJudge, type CriticResult, type JudgeOptions } from './nodes/judges.js';
 export type { MarkdownSection } from './streams/markdown-splitter.js';
-export {
-  nodeLLMModerateMessage,
-  nodeLLMModerateText,
-  requestModeration,
-  type ModeratedMessage,
-  type ModerationOptions,
-  type ModerationResult,
-} from './nodes/moderation.js';
+export * from './nodes/moderation.js';
 export { requestNonEmpty } from './asking.js';
 export { nodeAppendPrompt, nodeDoNothing, nodeSelectLLMChoice, nodeSetStructuredOutput } from './nodes/prompt-nodes.js';
 export { reActStrategy, type ReActOptions } from './strategies/re-act.js';
-export {
-  nodeLLMRequest,
-  nodeLLMRequestForceOneTool,
-  nodeLLMRequestMultipleChoices,
-  nodeLLMRequestOnlyCallingTools,
-  nodeLLMRequestStreaming,
-  nodeLLMRequestStructured,
-  nodeLLMRequestWithoutTools,
-  nodeLLMSendMessage,
-  nodeLLMSendMessageForceOneTool,
-  nodeLLMSendMessageMultipleChoices,
-  nodeLLMSendMessageOnlyCallingTools,
-  nodeLLMSendMessageStreaming,
-  nodeLLMSendMessageStructured,
-  nodeLLMSendMessageWithoutTools,
-  nodeLLMSendResultsMultipleChoices,
-  nodeLLMSendToolResults,
-  nodeLLMSendToolResultsForceOneTool,
-  nodeLLMSendToolResultsMultipleChoices,
-  nodeLLMSendToolResultsOnlyCallingTools,
-  nodeLLMSendToolResultsStreaming,
-  nodeLLMSendToolResultsStructured,
-  nodeLLMSendToolResultsWithoutTools,
-  type ChoicesOptions,
-  type StreamingOptions,
-} from './nodes/model-nodes.js';
-export {
-  subgraphWithRetry,
-  subgraphWithRetrySimple,
-  type ConditionResult,
-  type RetryAction,
-  type RetryOptions,
-  type RetryResult,
-} from './strategies/retry.js';
+export * from './nodes/model-nodes.js';
+export * from './strategies/retry.js';
 export {
   singleRunStrategy,
   singleRunStrategyWithHistoryCompression,

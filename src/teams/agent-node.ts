@@ -82,7 +82,7 @@ function toolLoop(turn: Turn, options: Options, seat?: Seat): Node<unknown, unkn
     storage.set(replies, number);
     if (results.length > 0) llm.appendPrompt(toolResults(results));
     const reply = await requestNonEmpty(llm);
-    // Calls whose results no turn is left to read are not made.
+    // A call in the last reply would run, a payment too, and no turn would be left to tell of it.
     if (number === maxTurns && !reply.toolCalls.every(endsTurn)) throw outOfTurns();
     return reply;
   }

@@ -1,14 +1,5 @@
 export { agentNode, type AgentNodeFunctionOptions, type AgentNodeOptions } from './agent-node.js';
-export {
-  protocolTool,
-  type ProtocolTool,
-  type TeamMember,
-  type TeamProtocol,
-  type TeamStep,
-  type TeamTurn,
-  type TeamView,
-  type TurnOutcome,
-} from './protocol.js';
+export * from './protocol.js';
 /** The built-in ways for a team to work together. */
 export * as TeamProtocols from './protocols/index.js';
 export { agentSession, type AgentSession } from './agent-session.js';

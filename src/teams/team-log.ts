@@ -25,7 +25,7 @@ export class TeamLog<State> {
     readonly members: readonly TeamMember[],
     private readonly maxTurns: number,
   ) {
-    // Named for the team, so that a team that is a member still reaches the log of the one around it.
+    // With one name for all, a team that is a member would hide the outer team's log, and report its turn to itself.
     this.key = createStorageKey(`polder.team.${team}`);
   }
 
@@ -90,7 +90,7 @@ export class TeamLog<State> {
     this.failIfOverrun(ctx);
   }
 
-  /** Called again on the way out, because an `attempt()` inside the team may have caught the first failure. */
+  /** Called again on the way out: if a member under `attempt()` overran, its failure was caught, and the team would answer. */
   failIfOverrun(ctx: Context): void {
     const { turns, path } = this.read(ctx);
     if (turns <= this.maxTurns) return;

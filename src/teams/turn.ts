@@ -102,12 +102,6 @@ export class Turn {
     if (maxTurns !== undefined) yield* countProblems('Its maxTurns', maxTurns);
   }
 
-  /** The keys that its prompt and its workflow tools may read. */
-  get readable(): Required<Pick<Contract, 'reads' | 'optionalReads'>> {
-    const { reads = [], optionalReads = [], session } = this.options;
-    return { reads: [...keysOf(this.placeholders), ...reads], optionalReads: [...optionalReads, ...listed(session)] };
-  }
-
   private async brief(given: unknown, ctx: Context): Promise<Briefing> {
     const { role, instruction = '', prompt: source, session } = this.options;
     ctx.storage.set(startedAt, ctx.now());
@@ -152,7 +146,10 @@ export class Turn {
   /** The first node. It renders the prompt, and hands it to `begin`. */
   opening<Out>(name: string, begin: (briefing: Briefing, ctx: Context) => Out): Node<unknown, Out> {
     const open = async (input: unknown, ctx: Context): Promise<Out> => begin(await this.brief(input, ctx), ctx);
-    return annotate(part(name, open, this.readable), { placeholders: this.placeholders });
+    const { reads = [], optionalReads = [], session } = this.options;
+    const required = [...keysOf(this.placeholders), ...reads];
+    const contract = { reads: required, optionalReads: [...optionalReads, ...listed(session)] };
+    return annotate(part(name, open, contract), { placeholders: this.placeholders });
   }
 
   /** The last node. It stores what `conclude` makes of its input. */
@@ -166,11 +163,7 @@ export class Turn {
       this.succeed(text, ctx);
       return output;
     };
-    return part(name, close, {
-      writes: listed(outputKey),
-      optionalWrites: listed(session),
-      removes: listed(errorKey),
-    });
+    return part(name, close, { writes: listed(outputKey), optionalWrites: listed(session), removes: listed(errorKey) });
   }
 
   /** The last node of a turn that a tool ended. There is no answer, so `outputKey` is left as it was. */

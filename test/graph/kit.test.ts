@@ -1,6 +1,6 @@
 import { annotate, createStorageKey, describeGraph, node, replaceNodes, type AnyNode } from 'polder';
 import { describe, expect, it } from 'vitest';
-import { contractRows } from '../../src/cli/contract-table.js';
+import { contractRows } from '../../src/cli/reports/contract-table.js';
 import { agentDefinition } from '../../src/graph/agent-definition.js';
 import { checkDataFlow } from '../../src/graph/data-flow/check.js';
 import { structuralProblems } from '../../src/graph/validate.js';

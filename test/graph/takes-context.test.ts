@@ -6,7 +6,6 @@ import { run, sequence } from '../teams/support.js';
 type Callback = (...args: unknown[]) => unknown;
 
 // From text, so that neither the compiler nor the formatter rewrites the source under test.
-// eslint-disable-next-line @typescript-eslint/no-implied-eval
 const compile = (source: string) => (new Function(`return (${source})`) as () => Callback)();
 
 describe('a callback that is passed a value and the context', () => {

@@ -1,14 +1,14 @@
-// The data-flow check: reads that may find nothing, and merges that may collide.
+// The data-flow check: reads that may find nothing, merges that may collide, and fields that a schema rules out.
 import type { Schema } from '../../core/schema.js';
 import { suggestion } from '../../core/text.js';
 import type { AgentDefinition } from '../agent-definition.js';
+import type { Placeholder } from '../annotations.js';
 import type { GraphNode } from '../node.js';
 import type { ForkDefinition } from '../parallel.js';
 import { keyDefinition } from '../storage-key.js';
 import type { GraphProblem } from '../validate.js';
 import { everyNode } from '../walk.js';
 import { changes, contractOf, keysWrittenBy, reachesStorage, reportedPath } from './declared.js';
-import { fieldProblem } from './field-paths.js';
 import { AT_START, KeyFlow, type Read } from './key-flow.js';
 import { flowOf, MISSING, WRITTEN } from './presence.js';
 
@@ -36,7 +36,7 @@ function writersIn(nodes: Nodes): Map<string, Set<string>> {
   const writers = new Map<string, Set<string>>();
   for (const [node, path] of nodes) {
     for (const { name } of keysWrittenBy(node)) {
-      writers.set(name, (writers.get(name) ?? new Set<string>()).add(reportedPath(node, path)));
+      writers.set(name, new Set([...(writers.get(name) ?? []), reportedPath(node, path)]));
     }
   }
   return writers;
@@ -100,6 +100,41 @@ function* mergeConflicts({ kind, branches, merge }: ForkDefinition, path: string
   }
 }
 
+interface Shape {
+  type?: unknown;
+  properties?: Record<string, Shape>;
+  additionalProperties?: unknown;
+  items?: Shape;
+}
+
+const WITHOUT_FIELDS: readonly unknown[] = ['string', 'number', 'integer', 'boolean'];
+
+function shapeOf(schema: Schema): Shape {
+  try {
+    return schema['~standard'].jsonSchema.output({
+      target: 'draft-2020-12',
+      libraryOptions: { unrepresentable: 'any' },
+    });
+  } catch {
+    // Not every schema can describe what it gives, and then nothing is known.
+    return {};
+  }
+}
+
+/** What is wrong with a placeholder's fields, if the schema rules them out. */
+function fieldProblem({ text, fields }: Placeholder, schema: Schema): string | undefined {
+  let shape: Shape | undefined = fields.length > 0 ? shapeOf(schema) : undefined;
+  for (const field of fields) {
+    if (!shape) return undefined;
+    const known = Object.keys(shape.properties ?? {});
+    if (!known.includes(field) && (shape.additionalProperties === false || WITHOUT_FIELDS.includes(shape.type))) {
+      return `Its template has ${text}, and the value's schema has no field "${field}" there.${suggestion(field, known)} Correct the template or the schema.`;
+    }
+    shape = shape.type === 'array' ? shape.items : shape.properties?.[field];
+  }
+  return undefined;
+}
+
 function* unknownFields(agent: AgentDefinition, nodes: Nodes): Iterable<Finding> {
   const schemas = new Map<string, Schema>();
   for (const node of nodes.keys()) {
@@ -125,12 +160,7 @@ export function checkDataFlow(agent: AgentDefinition): DataFlowReport {
     'merge' in definition ? [...mergeConflicts(definition, path)] : [],
   );
   const report: DataFlowReport = { errors: [], warnings: [] };
-  for (const { certain, ...problem } of [
-    ...unwrittenReads(agent, nodes),
-    ...conflicts,
-    ...unknownFields(agent, nodes),
-  ]) {
-    report[certain ? 'errors' : 'warnings'].push(problem);
-  }
+  const findings = [...unwrittenReads(agent, nodes), ...conflicts, ...unknownFields(agent, nodes)];
+  for (const { certain, ...problem } of findings) report[certain ? 'errors' : 'warnings'].push(problem);
   return report;
 }

@@ -93,7 +93,7 @@ function findFacts(llm: LLMSession, { keyword, description, factType }: Concept)
 async function retrieveFacts(llm: LLMSession, concepts: readonly Concept[]): Promise<string | undefined> {
   const sections: string[] = [];
   for (const concept of concepts) {
-    // The history is about to be dropped, so a concept that could not be read is not skipped.
+    // Skipping a concept whose reply was invalid would lose its facts for good, since the history is dropped next.
     const { facts } = unwrap(await findFacts(llm, concept));
     const kept = concept.factType === 'single' ? facts.slice(0, 1) : facts;
     if (kept.length > 0) sections.push([`${concept.keyword} (${concept.description}):`, ...kept].join('\n- '));

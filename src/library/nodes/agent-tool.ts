@@ -9,7 +9,7 @@ export type AgentToolArgs<In> = [In] extends [readonly unknown[]]
     ? In
     : { input: In };
 
-/** Checks a value and leaves it as it is, since the child parses its own input. */
+/** Checks a value and leaves it as it is. The child parses its input, so a schema's transform would be applied twice. */
 function checkOnly(schema: Schema): Schema {
   async function check(value: unknown) {
     const checked = await schema['~standard'].validate(value);

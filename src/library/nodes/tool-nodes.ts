@@ -11,7 +11,7 @@ import type {
 } from '../../graph/kit.js';
 import { resultText, toJsonText } from '../wording.js';
 
-/** A node that runs a model's calls. A contract would bind the workflow tools among them, so it has none. */
+/** A node that runs a model's calls. It has no contract, or a workflow tool that reads a key would violate it. */
 export function nodeRunningTools<In, Out>(name: string, run: (input: In, ctx: Context) => Promise<Out>): Node<In, Out> {
   return annotate(node(name, run), { runsTools: true });
 }

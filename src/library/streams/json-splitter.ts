@@ -15,7 +15,9 @@ export class JsonSplitter {
 
   push(text: string): string[] {
     for (const character of text) this.take(character);
-    return this.completed.splice(0);
+    const { completed } = this;
+    this.completed = [];
+    return completed;
   }
 
   end(): string[] | string {
