@@ -4,6 +4,7 @@ import { constants } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import { untilAborted } from '../core/awaitable.js';
 import { AgentError, describeFailure, failureOf, messageOf, type Failure } from '../core/failure.js';
+import { GRPC, grpcStatus } from '../host/grpc.js';
 import { printJson, printNote } from './terminal/output.js';
 
 export const EXIT = { ok: 0, failed: 1, usage: 2 } as const;
@@ -26,16 +27,9 @@ export class Interrupted extends Error {
   }
 }
 
-const GRPC_UNAVAILABLE = 14;
-
-function isConnectionLoss(error: unknown): boolean {
-  if (!(error instanceof Error)) return false;
-  return ('code' in error && error.code === GRPC_UNAVAILABLE) || isConnectionLoss(error.cause);
-}
-
 export function failureFrom(error: unknown): Failure {
   if (error instanceof AgentError) return failureOf(error);
-  if (isConnectionLoss(error)) {
+  if (grpcStatus(error) === GRPC.unavailable) {
     const message = 'The Temporal server stopped answering. Open runs are kept: try again when it is back.';
     return { code: 'ServerUnavailable', message };
   }

@@ -65,6 +65,9 @@ function readingsOf(text: string | undefined, wantsText: boolean): unknown[] {
   return wantsText ? [text] : [json.value, text];
 }
 
+/** It starts with a bracket, a shell's quote, a Markdown fence or a comment, or it is empty. */
+const MEANT_AS_JSON = /^\s*(['[{]|```|\/\/|$)/;
+
 async function refusal(text: string | undefined, schema: Schema, what: string): Promise<AgentError> {
   const wanted = jsonSchemaOf(schema);
   const refuse = (message: string): AgentError => new AgentError('InvalidInput', message);
@@ -72,7 +75,7 @@ async function refusal(text: string | undefined, schema: Schema, what: string): 
   if (text === undefined) return refuse(`${what} is missing. Give it as JSON, plain text, @file or -. ${shape}`);
   const json = jsonOrProblem(text);
   const wantsText = wanted.type === 'string';
-  if ('problem' in json && !wantsText && /^\s*['[{]/.test(text)) {
+  if ('problem' in json && !wantsText && MEANT_AS_JSON.test(text)) {
     return refuse(`${what} is not valid JSON: ${json.problem}. Check the shell's quoting, or pass it as @file.`);
   }
   const isJson = 'value' in json && (!wantsText || typeof json.value === 'string');

@@ -75,3 +75,11 @@ test('text cannot control a terminal', () => {
   expect(terminalLine('a\n  b\tc')).toBe('a b c');
   expect(['run-1', "it's $x"].map(shellWord)).toEqual(['run-1', `'it'\\''s $x'`]);
 });
+
+test.each(['```json\n{"city":"Delft"}\n```', '// a trip\n{"city":"Delft"}', ''])(
+  'a file that was meant as JSON is refused as such: %j',
+  async (text) => {
+    const file = join(tempFolder({ 'trip.json': text }), 'trip.json');
+    await expect(readInput(`@${file}`, Trip)).rejects.toThrow(/is not valid JSON/);
+  },
+);
