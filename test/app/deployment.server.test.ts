@@ -9,6 +9,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, inject, it, onTestFin
 import { openDatabase } from '../../examples/deployment/database.js';
 import { reviewNightly } from '../../examples/deployment/host/schedule.js';
 import { workerWithBundle, workerWithPlugin } from '../../examples/deployment/host/workers.js';
+import '../support/apps.js';
 import { projectRoot, tempFolder } from '../support/folders.js';
 import { polder } from '../support/cli.js';
 import { startTlsFront } from '../support/tls-front.js';

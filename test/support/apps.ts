@@ -4,8 +4,7 @@ import { startTestApp, type TestAppOptions } from 'polder/testing';
 import { inject, onTestFinished } from 'vitest';
 import { projectRoot } from './folders.js';
 
-export { projectRoot, tempFolder } from './folders.js';
-
+// A file that makes its own workers imports this one too, to keep them quiet.
 Runtime.install({
   logger: new DefaultLogger('ERROR'),
   telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' } } },
