@@ -2,8 +2,7 @@
 export { AgentClient, type AgentClientOptions, type RunOptions, type SendOptions } from './client/agent-client.js';
 export type { EventOptions, Happening, RunEvent } from './client/events/run-event.js';
 export type { SentMessage } from './client/messages.js';
-export { RunFailedError } from './client/run-failure.js';
-export type { AnswerOptions, Run } from './client/run.js';
+export { RunFailedError, type AnswerOptions, type Run } from './client/run.js';
 export type { JournalEntry, JournalEvent } from './format/journal.js';
 export type { HumanRequest, RequestEnding } from './format/people.js';
 export type { Extension } from './core/usage.js';
@@ -13,13 +12,6 @@ export { toUIMessageStreamResponse, type UIStreamOptions } from './client/web/ui
 export type { ExportedRun } from './record/history-file.js';
 export type { ListOptions, RunStanding, RunSummary } from './record/list-runs.js';
 export type { Divergence, ReplayChange, ReplayReport, ReplayStep } from './operations/replay/report.js';
-export type {
-  CallReport,
-  
-  ResumeReport,
-  RunReport,
-  
-  VisitReport,
-} from './operations/inspect/report.js';
+export type { CallReport, ResumeReport, RunReport, VisitReport } from './operations/inspect/report.js';
 export type { PlannedCall, ResumeOptions, ResumePlan } from './operations/resume/plan.js';
 export type { RecordedRequest } from './record/model-requests.js';

@@ -19,8 +19,7 @@ export type {
 export type { Dialect } from './models/dialect.js';
 export { ModelError } from './models/gateway.js';
 export type { ModelsConfig, Prices, ProviderConfig } from './models/models-config.js';
-export type { DemoReplies } from './models/demo.js';
-export type { ScriptedReply, ScriptedRequest } from './models/scripted-reply.js';
+export type { DemoReplies, ScriptedReply, ScriptedRequest } from './models/scripted-reply.js';
 export type {
   HookEvent,
   HookOutcome,

@@ -6,11 +6,10 @@ import { bundleWorkflowCode, DefaultLogger, type BundleOptions, type WorkflowBun
 import { AgentError, messageOf } from '../core/failure.js';
 import { ownModule, packageRoot } from '../host/own-files.js';
 import { BundleCache } from './bundle-cache.js';
-import { manifestOf, refuseStaleBundle, TRACE_MODULE } from './bundle-manifest.js';
 import { BundleProblems } from './bundle-problems.js';
 import type { App } from './load-app.js';
 import { stubSource } from './tool-exports.js';
-import { tryBundle } from './try-bundle.js';
+import { manifestOf, refuseStaleBundle, TRACE_MODULE, tryBundle } from './try-bundle.js';
 import { isTraced, type AppWorkerOptions } from './worker-settings.js';
 
 type WebpackConfiguration = Parameters<NonNullable<BundleOptions['webpackConfigHook']>>[0];

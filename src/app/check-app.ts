@@ -1,17 +1,12 @@
 // Everything that can be known to be wrong before a run.
 import { authorFrame } from '../core/stack.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
-import { checkDataFlow } from '../graph/data-flow/check.js';
+import { checkDataFlow, type CheckReport } from '../graph/data-flow/check.js';
 import type { GraphNode } from '../graph/node.js';
 import { isTool, type AnyTool } from '../graph/tool.js';
 import { refuseProblems, structuralProblems, type GraphProblem } from '../graph/validate.js';
 import { everyNode } from '../graph/walk.js';
 import type { App } from './load-app.js';
-
-export interface AppReport {
-  errors: GraphProblem[];
-  warnings: GraphProblem[];
-}
 
 function* unexportedAgent(app: App, agent: AgentDefinition): Iterable<string> {
   if (app.agents.get(agent.name) === agent) return;
@@ -48,7 +43,7 @@ function* agentErrors(app: App, exportName: string, agent: AgentDefinition): Ite
   }
 }
 
-export function checkApp(app: App): AppReport {
+export function checkApp(app: App): CheckReport {
   const errors = [...app.agents].flatMap(([exportName, agent]) => [...agentErrors(app, exportName, agent)]);
   // A graph that is wired wrongly has paths that its author never meant.
   const wired = [...app.agents.values()].filter((agent) => structuralProblems(agent).length === 0);

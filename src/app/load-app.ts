@@ -5,8 +5,7 @@ import type { PolderConfig } from '../config.js';
 import { AgentError } from '../core/failure.js';
 import { authorFrame } from '../core/stack.js';
 import { agentDefinition, isAgent, unknownAgent, type AgentDefinition } from '../graph/agent-definition.js';
-import { findAppFiles, findModule, isNamedForTools, type AppFiles } from './app-files.js';
-import { loadEnvFile } from './env-file.js';
+import { findAppFiles, findModule, isNamedForTools, loadEnvFile, type AppFiles } from './app-files.js';
 import { createImporter, type Importer, type ModuleExports } from './import-modules.js';
 import { toolsIn } from './tool-exports.js';
 

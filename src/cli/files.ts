@@ -3,6 +3,7 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { buffer } from 'node:stream/consumers';
 import { AgentError, messageOf } from '../core/failure.js';
+import type { JsonSchema } from '../core/json.js';
 import { jsonSchemaOf, validate, type Schema } from '../core/schema.js';
 import { shorten, toJsonText } from '../core/text.js';
 import { decodeText } from '../host/files.js';
@@ -68,20 +69,14 @@ function readingsOf(text: string | undefined, wantsText: boolean): unknown[] {
 /** It starts with a bracket, a shell's quote, a Markdown fence or a comment, or it is empty. */
 const MEANT_AS_JSON = /^\s*(['[{]|```|\/\/|$)/;
 
-async function refusal(text: string | undefined, schema: Schema, what: string): Promise<AgentError> {
-  const wanted = jsonSchemaOf(schema);
-  const refuse = (message: string): AgentError => new AgentError('InvalidInput', message);
+/** `reason` is why the likeliest reading did not fit the schema. */
+function refusal(text: string | undefined, wanted: JsonSchema, what: string, reason: string): string {
   const shape = `It takes ${shorten(toJsonText(wanted), 400)}`;
-  if (text === undefined) return refuse(`${what} is missing. Give it as JSON, plain text, @file or -. ${shape}`);
+  if (text === undefined) return `${what} is missing. Give it as JSON, plain text, @file or -. ${shape}`;
   const json = jsonOrProblem(text);
-  const wantsText = wanted.type === 'string';
-  if ('problem' in json && !wantsText && MEANT_AS_JSON.test(text)) {
-    return refuse(`${what} is not valid JSON: ${json.problem}. Check the shell's quoting, or pass it as @file.`);
-  }
-  const isJson = 'value' in json && (!wantsText || typeof json.value === 'string');
-  const result = await validate(schema, isJson ? json.value : text, 'InvalidInput', `${what} is not valid`);
-  const reason = result.ok ? `${what} is not valid` : result.error.message;
-  return refuse(isJson || wantsText ? reason : `${reason}. ${shape}`);
+  if ('value' in json || wanted.type === 'string') return reason;
+  if (!MEANT_AS_JSON.test(text)) return `${reason}. ${shape}`;
+  return `${what} is not valid JSON: ${json.problem}. Check the shell's quoting, or pass it as @file.`;
 }
 
 /**
@@ -92,8 +87,11 @@ export async function readInput(argument: string | undefined, schema?: Schema, w
   const text = argument === undefined ? undefined : await inputText(argument);
   const readings = readingsOf(text, schema !== undefined && jsonSchemaOf(schema).type === 'string');
   if (!schema) return readings[0];
+  let reason = '';
   for (const reading of readings) {
-    if ((await validate(schema, reading, 'InvalidInput', what)).ok) return reading;
+    const checked = await validate(schema, reading, 'InvalidInput', `${what} is not valid`);
+    if (checked.ok) return reading;
+    reason ||= checked.error.message;
   }
-  throw await refusal(text, schema, what);
+  throw new AgentError('InvalidInput', refusal(text, jsonSchemaOf(schema), what, reason));
 }

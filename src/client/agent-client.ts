@@ -44,7 +44,7 @@ export interface SendOptions<In> extends RunOptions {
   messageId?: string;
 }
 
-export function newRunId(agent: string): string {
+export function newWorkflowId(agent: string): string {
   return `${agent}-${randomUUID().replaceAll('-', '').slice(0, 12)}`;
 }
 
@@ -100,7 +100,7 @@ export class AgentClient {
     options: RunOptions = {},
   ): Promise<Run<Out>> {
     const name = nameOf(agent);
-    const workflowId = options.id ?? newRunId(name);
+    const workflowId = options.id ?? newWorkflowId(name);
     try {
       await this.client.workflow.start(name, {
         workflowId,

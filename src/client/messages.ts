@@ -1,9 +1,11 @@
+// Messages to a run, and the turn that each begins.
 import { randomUUID } from 'node:crypto';
 import { unwrap } from '../core/failure.js';
 import { checkMessage, type InboxMessage, type MessageReceipt } from '../format/people.js';
 import { memoOf } from '../format/workflow.js';
 import { readSegment, serverStore } from '../record/segment.js';
 import { encodeCursor } from './events/cursor.js';
+import type { RunEvent } from './events/run-event.js';
 import { isOpen, type RunLink } from './run-link.js';
 
 /** A message that a run has taken into its inbox. */
@@ -30,4 +32,19 @@ export async function receiptInClosedRun(link: RunLink, messageId: string): Prom
   if (journal.some((entry) => entry.type === 'unread' && entry.messageIds.includes(messageId))) return undefined;
 
   return (await readSegment(serverStore(link.client), run))?.receipts.get(messageId);
+}
+
+/** Whether a node's model text is meant for the user. That of the library's compression nodes is not. */
+export function speaksToUser(node: string): boolean {
+  return !/(^|\/)(compress|nodeLLMCompressHistory)$/.test(node);
+}
+
+/** From the moment that the run takes the message until it listens for the next, or ends. */
+export async function* eventsOfTurn(events: AsyncIterable<RunEvent>, messageId: string): AsyncIterable<RunEvent> {
+  let taken = false;
+  for await (const event of events) {
+    taken ||= event.type === 'message' && event.messageId === messageId;
+    if (taken && event.type === 'listening') return;
+    if (taken || event.type === 'unread' || event.type === 'end') yield event;
+  }
 }

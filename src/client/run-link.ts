@@ -41,10 +41,6 @@ export function isPassing(error: unknown): boolean {
   return PASSING_STATUSES.includes(grpcStatus(error));
 }
 
-function refusalOf({ cause }: WorkflowUpdateFailedError): ApplicationFailure | undefined {
-  return cause instanceof ApplicationFailure ? cause : undefined;
-}
-
 export class RunLink {
   readonly handle: WorkflowHandle;
 
@@ -138,7 +134,7 @@ export class RunLink {
 
   private async throwIfFinal(error: unknown): Promise<void> {
     if (error instanceof WorkflowUpdateFailedError) {
-      const refusal = refusalOf(error);
+      const refusal = error.cause instanceof ApplicationFailure ? error.cause : undefined;
       if (refusal?.type === BETWEEN_RUNS) return;
       const [failure] = ownDetails(refusal);
       if (failure) throw new AgentError(failure.code, messageOf(refusal), { cause: error });

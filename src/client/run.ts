@@ -1,6 +1,14 @@
-import { WorkflowFailedError, WorkflowNotFoundError, type WorkflowHandle } from '@temporalio/client';
-import { AgentError } from '../core/failure.js';
+import {
+  CancelledFailure,
+  TerminatedFailure,
+  TimeoutFailure,
+  WorkflowFailedError,
+  WorkflowNotFoundError,
+  type WorkflowHandle,
+} from '@temporalio/client';
+import { AgentError, agentErrorBrand, describeFailure, type ErrorCode, type Failure } from '../core/failure.js';
 import { decodeValue, encodePayload } from '../core/values.js';
+import { failureIn, RUN_CANCELLED, RUN_TIMED_OUT, runTerminated } from '../format/failures.js';
 import { UPDATE } from '../format/names.js';
 import type { HumanRequest, MessageReceipt } from '../format/people.js';
 import type { RunStatus } from '../format/workflow.js';
@@ -17,7 +25,6 @@ import type { EventOptions, RunEvent } from './events/run-event.js';
 import { watch } from './events/watch.js';
 import { inboxMessage, receiptInClosedRun, sent, type SentMessage } from './messages.js';
 import { pendingRequests, sendDecision } from './requests.js';
-import { RunFailedError } from './run-failure.js';
 import type { RunLink } from './run-link.js';
 
 /** Who answers, and why. Both are kept in the history. Polder does not check who `by` is. */
@@ -142,5 +149,34 @@ export class Run<Out> {
   /** Asks the run to stop. Calls in flight are aborted, and sub-agents cancelled. */
   async cancel(): Promise<void> {
     await this.explained(this.handle.cancel());
+  }
+}
+
+/** Why a run ended, from the failure that Temporal recorded. */
+function failureOfRun(cause: unknown): Failure {
+  if (cause instanceof CancelledFailure) return { ...RUN_CANCELLED };
+  if (cause instanceof TerminatedFailure) return runTerminated(cause.message);
+  if (cause instanceof TimeoutFailure) return { ...RUN_TIMED_OUT };
+  return failureIn(cause);
+}
+
+/** What `result()` rejects with. It is Temporal's `WorkflowFailedError`, and an `AgentError` too. */
+export class RunFailedError extends WorkflowFailedError {
+  readonly failure: Failure;
+  readonly code: ErrorCode;
+  readonly node: string | undefined;
+
+  constructor({ cause, retryState }: WorkflowFailedError) {
+    const failure = failureOfRun(cause);
+    super(describeFailure(failure), cause, retryState);
+    this.failure = failure;
+    this.code = failure.code;
+    this.node = failure.node;
+    Object.defineProperty(this, agentErrorBrand, { value: true });
+  }
+
+  // Temporal's own check would take any WorkflowFailedError for one of these.
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return value instanceof WorkflowFailedError && agentErrorBrand in value;
   }
 }

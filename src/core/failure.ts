@@ -57,7 +57,7 @@ export interface Failure {
   node?: string;
 }
 
-/** One outcome type for tool calls, structured replies and attempted nodes. */
+/** One type for the results of tool calls, structured replies and attempted nodes. */
 export type Result<T> = { ok: true; value: T } | { ok: false; error: Failure };
 
 /** Marks an AgentError, so that `instanceof` holds across copies of the package. */

@@ -8,9 +8,9 @@ export interface Schema<Out = unknown, In = unknown> {
   readonly '~standard': StandardSchemaV1.Props<In, Out> & StandardJSONSchemaV1.Props<In, Out>;
 }
 
-function toResult<T>(outcome: StandardSchemaV1.Result<T>, code: ErrorCode, what: string): Result<T> {
-  if (!outcome.issues) return { ok: true, value: outcome.value };
-  const problems = outcome.issues.slice(0, 10).map(({ path = [], message }) => {
+function toResult<T>(checked: StandardSchemaV1.Result<T>, code: ErrorCode, what: string): Result<T> {
+  if (!checked.issues) return { ok: true, value: checked.value };
+  const problems = checked.issues.slice(0, 10).map(({ path = [], message }) => {
     const field = path.map((step) => String(typeof step === 'object' ? step.key : step)).join('.');
     return field === '' ? message : `${field}: ${message}`;
   });
@@ -29,9 +29,9 @@ export async function validate<T>(
 
 /** The same where nothing can be awaited. */
 export function validateNow<T>(schema: Schema<T>, value: unknown, code: ErrorCode, what: string): Result<T> {
-  const outcome = schema['~standard'].validate(value);
-  if (!('then' in outcome)) return toResult(outcome, code, what);
-  outcome.catch(() => undefined);
+  const checked = schema['~standard'].validate(value);
+  if (!('then' in checked)) return toResult(checked, code, what);
+  checked.catch(() => undefined);
   throw new AgentError('InvalidGraph', `${what}: its schema is asynchronous. Use a synchronous schema here.`);
 }
 
@@ -49,12 +49,4 @@ export function jsonSchemaOf(schema: Schema): JsonSchema {
     described.set(schema, found);
   }
   return found;
-}
-
-/** A schema from a JSON Schema and a function that checks a value against it. */
-export function customSchema<T>(jsonSchema: JsonSchema, check: Schema<T>['~standard']['validate']): Schema<T> {
-  const describe = (): Record<string, unknown> => ({ ...jsonSchema });
-  return {
-    '~standard': { version: 1, vendor: 'polder', validate: check, jsonSchema: { input: describe, output: describe } },
-  };
 }

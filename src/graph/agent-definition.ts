@@ -12,8 +12,8 @@ import type { AnyTool } from './tool.js';
 export interface Agent<In, Out> {
   (input: In): Promise<Out>;
   readonly strategy: Node<never, Out>;
-  /** The schema of its input. */
-  readonly input: Schema;
+  /** The schema of its input. `agent()` always sets it, and a test's stand-in for a client need not. */
+  readonly input?: Schema;
   readonly description?: string;
 }
 

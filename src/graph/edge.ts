@@ -1,8 +1,15 @@
 import { andThen } from '../core/awaitable.js';
 import type { Failure, Result } from '../core/failure.js';
 import type { Awaitable } from '../core/json.js';
-import { toolResults, user } from '../prompt/messages.js';
-import type { AssistantMessage, ToolCall, ToolMessage, ToolResult, UserMessage } from '../prompt/messages.js';
+import {
+  toolResults,
+  user,
+  type AssistantMessage,
+  type ToolCall,
+  type ToolMessage,
+  type ToolResult,
+  type UserMessage,
+} from '../prompt/messages.js';
 import type { Context } from './context.js';
 import type { Target } from './node.js';
 import type { Tool } from './tool.js';
@@ -100,26 +107,18 @@ export class EdgeDraft {
     return this.with({ operator, conditional: false, apply });
   }
 
+  private calling(callback: WithContext<unknown>, step: EdgeStep): EdgeDraft {
+    return this.with({ ...step, callback, subject: callback.name || undefined });
+  }
+
   onCondition(test: WithContext<boolean>): EdgeDraft {
     const apply = (value: unknown, ctx: Context): unknown =>
       andThen(test(value, ctx), (passed) => (passed ? value : NO_MATCH));
-    return this.with({
-      operator: 'onCondition',
-      subject: test.name || undefined,
-      conditional: true,
-      callback: test,
-      apply,
-    });
+    return this.calling(test, { operator: 'onCondition', conditional: true, apply });
   }
 
   transformed(map: WithContext<unknown>): EdgeDraft {
-    return this.with({
-      operator: 'transformed',
-      subject: map.name || undefined,
-      conditional: false,
-      callback: map,
-      apply: map,
-    });
+    return this.calling(map, { operator: 'transformed', conditional: false, apply: map });
   }
 
   onIsInstance(type: abstract new () => unknown): EdgeDraft {

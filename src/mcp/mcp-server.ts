@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import type { CallToolResult, ContentBlock, JsonSchemaType } from '@modelcontextprotocol/client';
 import { AgentError } from '../core/failure.js';
 import type { JsonSchema } from '../core/json.js';
-import { customSchema, type Schema } from '../core/schema.js';
+import type { Schema } from '../core/schema.js';
 import { tool, type Tool, type ToolOptions } from '../graph/tool.js';
 import { McpConnection, type McpCall } from './connection.js';
 import { withoutSecrets, type McpServerSettings } from './settings.js';
@@ -26,11 +26,14 @@ async function compile(schema: JsonSchema): Promise<Check> {
 export function schemaFrom<T>(schema: JsonSchema): Schema<T, T> {
   let compiled: Promise<Check> | undefined;
   const { $schema: _dialect, ...shown } = schema;
-  return customSchema<T>(shown, async (value) => {
+  const describe = (): Record<string, unknown> => ({ ...shown });
+  const jsonSchema = { input: describe, output: describe };
+  async function validate(value: unknown) {
     compiled ??= compile(schema);
     const { valid, errorMessage = '' } = (await compiled)(value);
     return valid ? { value: value as T } : { issues: [{ message: errorMessage }] };
-  }) as Schema<T, T>;
+  }
+  return { '~standard': { version: 1, vendor: 'polder', validate, jsonSchema } };
 }
 
 /** One tool of an MCP server, as the server listed it. */

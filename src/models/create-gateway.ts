@@ -5,11 +5,11 @@ import { toJsonText } from '../core/text.js';
 import type { AssistantMessage, ModelId } from '../prompt/messages.js';
 import type { ModelRequest } from '../prompt/request.js';
 import { checkModelsConfig } from './check-config.js';
-import { askDemo } from './demo.js';
 import { DEMO_PREFIX, findEndpoint, providerEntry, splitModelId } from './find-provider.js';
 import { ModelError, type ModelAttempt, type ModelGateway } from './gateway.js';
 import { withCost, type ModelsConfig } from './models-config.js';
 import { Provider } from './provider.js';
+import { askDemo } from './scripted-reply.js';
 
 /** A refusal or a filter is an answer, which the graph routes. Asking another model would go around it. */
 const FALLS_BACK = ['ModelFailed', 'ContextLengthExceeded'];

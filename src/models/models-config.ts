@@ -2,8 +2,8 @@ import type { Duration } from '../core/duration.js';
 import type { Usage } from '../core/usage.js';
 import type { ModelId } from '../prompt/messages.js';
 import type { ModelAdapter } from './adapter.js';
-import type { DemoReplies } from './demo.js';
 import type { Dialect } from './dialect.js';
+import type { DemoReplies } from './scripted-reply.js';
 
 /** A provider of your own, or changes to a built-in one. */
 export interface ProviderConfig {

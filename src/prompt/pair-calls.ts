@@ -7,11 +7,6 @@ export function resultText({ result }: Pick<ToolResult, 'result'>): string {
   return result.ok ? toText(result.value) : `Error (${result.error.code}): ${result.error.message}`;
 }
 
-/** It has no text and no call, though it may have reasoning. */
-export function isEmptyReply({ text, toolCalls }: AssistantMessage): boolean {
-  return toolCalls.length === 0 && text.trim() === '';
-}
-
 function notRun({ id, name }: ToolCall): ToolResult {
   return { callId: id, name, result: failed('InvalidToolCall', 'This call was not run.') };
 }
@@ -56,7 +51,7 @@ export function pairCalls(messages: readonly Message[], pending: readonly ToolRe
       rest.push(message);
       continue;
     }
-    if (isEmptyReply(message)) continue;
+    if (message.toolCalls.length === 0 && message.text.trim() === '') continue;
     paired.push(...pairTurn(reply, rest, pending));
     reply = message;
     rest = [];

@@ -47,7 +47,8 @@ export function timeOfMessage(message: Message): number | undefined {
 
 export function hashOfMessage(message: Message): string {
   const facts = adopted.get(message) ?? { hash: undefined };
-  return (facts.hash ??= hashJson(storedMessage(message)));
+  facts.hash ??= hashJson(storedMessage(message));
+  return facts.hash;
 }
 
 /** A transcript that has a message. */

@@ -13,7 +13,7 @@ export function safeCut(messages: readonly Message[], index: number): number {
 /** Where the last `count` messages that are not system messages begin. */
 function startOfLast(messages: readonly Message[], count: number): number {
   let index = messages.length;
-  for (let left = count; left > 0 && index > 0;) if (messages[--index]?.role !== 'system') left--;
+  for (let left = count; left > 0 && index > 0; index--) if (messages[index - 1]?.role !== 'system') left--;
   return index;
 }
 

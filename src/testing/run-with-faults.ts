@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
-import { RunFailedError } from '../client/run-failure.js';
-import type { Run } from '../client/run.js';
+import { RunFailedError, type Run } from '../client/run.js';
 import { formatDuration, toMilliseconds, type Duration } from '../core/duration.js';
 import { AgentError, failed, type Result } from '../core/failure.js';
 import type { Awaitable } from '../core/json.js';

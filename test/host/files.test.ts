@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { loadEnvFile } from '../../src/app/env-file.js';
+import { loadEnvFile } from '../../src/app/app-files.js';
 import { readText } from '../../src/cli/files.js';
 import { decodeText, replaceFile } from '../../src/host/files.js';
 import { tempFolder } from '../support/folders.js';

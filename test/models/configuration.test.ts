@@ -7,7 +7,7 @@ import { z } from 'zod';
 import exampleConfig from '../../examples/models/polder.config.js';
 import { createGateway } from '../../src/models/create-gateway.js';
 import { findEndpoint, modelProblem, providerEntry } from '../../src/models/find-provider.js';
-import { loadEnvFile } from '../../src/app/env-file.js';
+import { loadEnvFile } from '../../src/app/app-files.js';
 import { tempFolder } from '../support/folders.js';
 import { standInKey } from '../support/stand-in.js';
 import { CHAT, CLAUDE, DEEPSEEK, callsWeather, answered, provider, spec, weather } from './support.js';

@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { text as readText } from 'node:stream/consumers';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { madeUpReply } from '../../src/models/demo.js';
+import { madeUpReply } from '../../src/models/scripted-reply.js';
 import { parseRequest, type StandInRequest } from './stand-in-request.js';
 import { refusalOf } from './stand-in-rules.js';
 import { errorBody, replyEvents, type StandInReply } from './stand-in-wire.js';

@@ -12,7 +12,7 @@ import {
   answerWithText,
   askAtTerminal,
   currentUser,
-  describeEnding,
+  describeRequestEnding,
   describeRequest,
   howToAnswer,
   parseArguments,
@@ -58,7 +58,7 @@ async function findRequest(run: Run<unknown>, given: string): Promise<HumanReque
     if (event.type === 'answered' && isMeant(event.requestId))
       throw new AgentError(
         'AlreadyAnswered',
-        `This answer changed nothing. The request is already closed: ${describeEnding(event)}`,
+        `This answer changed nothing. The request is already closed: ${describeRequestEnding(event)}`,
       );
     if (event.type === 'end') throw new AgentError('RunClosed', `Run ${run.id} is already closed.`);
   }

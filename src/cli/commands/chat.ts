@@ -1,10 +1,9 @@
 // A conversation at the terminal: replies are the result, and the rest goes to stderr.
 import { agentNamed, loadApp } from '../../app/load-app.js';
-import { newRunId, type SendOptions } from '../../client/agent-client.js';
+import { newWorkflowId, type SendOptions } from '../../client/agent-client.js';
 import type { RunEvent } from '../../client/events/run-event.js';
-import type { SentMessage } from '../../client/messages.js';
+import { speaksToUser, type SentMessage } from '../../client/messages.js';
 import type { Run } from '../../client/run.js';
-import { speaksToUser } from '../../client/turn.js';
 import { AgentError, describeFailure, messageOf } from '../../core/failure.js';
 import { validate, type Schema } from '../../core/schema.js';
 import { toText } from '../../core/text.js';
@@ -141,7 +140,7 @@ async function startingInput(argument: string | undefined, schema: Schema): Prom
 export async function action(name: string, options: Options): Promise<void> {
   const app = await loadApp(options.app);
   const input = await startingInput(options.input, agentNamed(app, name).input);
-  const start = { id: options.id ?? newRunId(name), input, model: options.model };
+  const start = { id: options.id ?? newWorkflowId(name), input, model: options.model };
   await withConnection(options, { app, worker: true }, (connection) =>
     new Chat(connection, name, start, options.json).converse(),
   );

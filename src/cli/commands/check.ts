@@ -5,7 +5,7 @@ import { workerSettings } from '../../app/worker-settings.js';
 import { AgentError, type Failure } from '../../core/failure.js';
 import { counted } from '../../core/text.js';
 import { checkModelsConfig } from '../../models/check-config.js';
-import { checkOpenRuns, type OpenRunsReport } from '../../operations/replay/open-runs.js';
+import { checkOpenRuns, type OpenRunsReport } from '../../operations/replay/replay.js';
 import { createReplayer } from '../../operations/replay/replayer.js';
 import type { CommonOptions } from '../command.js';
 import { EXIT } from '../exit.js';

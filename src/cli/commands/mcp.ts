@@ -1,5 +1,5 @@
 // The options of `polder mcp` as a recipe. Whatever is accepted here ends up in a checked-in file.
-import { loadEnvFile } from '../../app/env-file.js';
+import { loadEnvFile } from '../../app/app-files.js';
 import { toMilliseconds, type Duration } from '../../core/duration.js';
 import { messageOf } from '../../core/failure.js';
 import type { ToolEffect } from '../../core/tool.js';

@@ -1,6 +1,5 @@
-import { findModule } from '../../app/app-files.js';
+import { findModule, loadEnvFile } from '../../app/app-files.js';
 import { refuseInvalidApp } from '../../app/check-app.js';
-import { loadEnvFile } from '../../app/env-file.js';
 import { agentNamed, loadApp, type App } from '../../app/load-app.js';
 import type { Run } from '../../client/run.js';
 import { AgentError } from '../../core/failure.js';

@@ -2,7 +2,7 @@
 import { describeFailure } from '../../core/failure.js';
 import { counted, toJsonText } from '../../core/text.js';
 import { elapsed } from '../../operations/inspect/wording.js';
-import type { OpenRunsReport } from '../../operations/replay/open-runs.js';
+import type { OpenRunsReport } from '../../operations/replay/replay.js';
 import type { Divergence, ReplayChange, ReplayReport, ReplayStep } from '../../operations/replay/report.js';
 import type { PlannedCall, ResumePlan } from '../../operations/resume/plan.js';
 import { terminalLine } from '../terminal/output.js';

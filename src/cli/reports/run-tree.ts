@@ -2,14 +2,15 @@
 import { describeFailure } from '../../core/failure.js';
 import { authorLines } from '../../core/stack.js';
 import { counted, shorten, toJsonText, toText } from '../../core/text.js';
-import { requestText, section } from '../../operations/inspect/prompt-text.js';
 import type { CallReport, RunReport, VisitReport } from '../../operations/inspect/report.js';
 import {
   callFacts,
   callLabel,
   elapsed,
-  outcomeText,
+  promptText,
+  resultText,
   resumeText,
+  section,
   timeText,
   usageText,
   visitLabel,
@@ -27,13 +28,13 @@ interface Branch {
 
 function callBranch(call: CallReport): Branch {
   const { number, input, error, retriedAfter } = call;
-  const outcome = outcomeText(call);
+  const result = resultText(call);
   const words = [
     `[${number}] ${callLabel(call)}${input === undefined ? '' : ` ${shorten(toText(input), BRIEF_CHARACTERS)}`}`,
     ...callFacts(call),
   ];
-  const result = outcome && `${error ? '✗' : '='} ${shorten(outcome, error ? FIELD_CHARACTERS : BRIEF_CHARACTERS)}`;
-  const below = [retriedAfter && `retried after: ${shorten(retriedAfter, FIELD_CHARACTERS)}`, result];
+  const resultLine = result && `${error ? '✗' : '='} ${shorten(result, error ? FIELD_CHARACTERS : BRIEF_CHARACTERS)}`;
+  const below = [retriedAfter && `retried after: ${shorten(retriedAfter, FIELD_CHARACTERS)}`, resultLine];
   return { line: words.join(' · '), below: below.flatMap((line) => (line ? [{ line }] : [])) };
 }
 
@@ -108,12 +109,12 @@ export function runTree(report: RunReport): string {
 /** One call in full. */
 export function callText(call: CallReport): string {
   const { number, node, name, input, error } = call;
-  const outcome = outcomeText(call, 2);
+  const result = resultText(call, 2);
   const heading = call.request ? 'reply' : 'result';
   return [
     terminalLine([`[${number}] ${callLabel(call)} at ${node}`, ...callFacts(call)].join(' · ')),
     '',
-    call.request ? requestText(name, call.request()) : section('input', toText(input, 2)),
-    ...(outcome === undefined ? [] : [section(error ? 'error' : heading, outcome)]),
+    call.request ? promptText(name, call.request()) : section('input', toText(input, 2)),
+    ...(result === undefined ? [] : [section(error ? 'error' : heading, result)]),
   ].join('\n');
 }

@@ -1,12 +1,13 @@
 import { loadApp, loadConfig, type App } from '../../app/load-app.js';
 import { AgentClient } from '../../client/agent-client.js';
 import { untilAborted } from '../../core/awaitable.js';
+import type { Awaitable } from '../../core/json.js';
 import { chooseTaskQueue, connectClient, serverTarget } from '../../host/connect.js';
 import { joinServer, type ServerLease } from '../../server/lease.js';
 import { commandLine, type CommonOptions } from '../command.js';
-import { unlessInterrupted } from '../exit.js';
-import { OwnWorkers } from './own-workers.js';
+import { shortlyAfterInterruption, unlessInterrupted } from '../exit.js';
 import { leaseEmbedded, requirePoller, serverLoss } from './server.js';
+import type { CommandWorker, StartWorker } from './worker.js';
 
 /** A command's connection to a server. */
 export interface Connection {
@@ -86,5 +87,50 @@ export async function withConnection<T>(
   } finally {
     if (lease) await workers.stop(lease);
     await lease?.release();
+  }
+}
+
+/** The workers that a command needs on the embedded server: its own, where no other command keeps one. */
+class OwnWorkers {
+  private readonly prepared = new Map<string, Promise<StartWorker>>();
+  private readonly started = new Map<string, Promise<CommandWorker>>();
+  private stopped = false;
+
+  constructor(
+    private readonly app: () => Awaitable<App>,
+    private readonly onFailure: (error: unknown) => void,
+  ) {}
+
+  prepare(taskQueue: string): Promise<StartWorker> {
+    // A command that only reads, such as `polder list`, need not wait for Temporal's native worker and webpack to load.
+    const prepared =
+      this.prepared.get(taskQueue) ??
+      import('./worker.js').then(async ({ prepareWorker }) => prepareWorker(await this.app(), taskQueue));
+    this.prepared.set(taskQueue, prepared);
+    return prepared;
+  }
+
+  private async start(taskQueue: string, { state }: ServerLease): Promise<CommandWorker> {
+    const startWorker = await this.prepare(taskQueue);
+    const worker = await startWorker(serverTarget(state.address));
+    worker.running.catch(this.onFailure);
+    return worker;
+  }
+
+  async need(taskQueue: string, lease: ServerLease): Promise<void> {
+    const fillIn = async (): Promise<void> => {
+      if (this.stopped || lease.state.taskQueues.includes(taskQueue)) return;
+      if (!this.started.has(taskQueue)) this.started.set(taskQueue, this.start(taskQueue, lease));
+      await this.started.get(taskQueue);
+    };
+    // If `polder dev` is stopped while this command follows a run, the run would wait for a worker for ever.
+    lease.onChange(() => void fillIn().catch(this.onFailure));
+    await fillIn();
+  }
+
+  async stop(lease: ServerLease): Promise<void> {
+    this.stopped = true;
+    const giveUp = Promise.race([shortlyAfterInterruption(), lease.lost]);
+    await Promise.allSettled([...this.started.values()].map(async (worker) => (await worker).stop(giveUp)));
   }
 }

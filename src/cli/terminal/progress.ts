@@ -3,7 +3,7 @@ import type { RunEvent } from '../../client/events/run-event.js';
 import { describeFailure } from '../../core/failure.js';
 import { preview } from '../../core/text.js';
 import { terminalLine } from './output.js';
-import { describeEnding } from './requests.js';
+import { describeRequestEnding } from './requests.js';
 import type { Screen } from './screen.js';
 
 function detailOf(event: RunEvent): string | undefined {
@@ -21,7 +21,7 @@ function detailOf(event: RunEvent): string | undefined {
     case 'subAgent':
       return `sub-agent ${event.workflowId}`;
     case 'answered':
-      return describeEnding(event);
+      return describeRequestEnding(event);
     case 'listening':
       return 'waiting for a message';
     case 'message':

@@ -27,12 +27,12 @@ export function describeRequest(request: HumanRequest): string {
   return [heading, ...body].join('\n  ');
 }
 
-export function howToAnswer(connection: Connection, runId: string, { id, kind }: HumanRequest): string {
-  const command = connection.commandLine('answer', runId, shortId(id));
+export function howToAnswer(connection: Connection, workflowId: string, { id, kind }: HumanRequest): string {
+  const command = connection.commandLine('answer', workflowId, shortId(id));
   return kind === 'approval' ? `  ${command} --approve (or --deny)` : `  ${command} ANSWER`;
 }
 
-export function describeEnding({ requestId, outcome, by, reason }: RequestEnding): string {
+export function describeRequestEnding({ requestId, outcome, by, reason }: RequestEnding): string {
   const words: Partial<Record<typeof outcome, string>> = { edited: 'approved with edits', timedOut: 'timed out' };
   const what = `${words[outcome] ?? outcome}${by ? ` by ${by}` : ''}${reason ? `: ${reason}` : ''}`;
   return `${shortId(requestId)} ${terminalLine(what)}`;

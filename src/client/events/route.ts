@@ -27,7 +27,7 @@ async function lineage(
   return runs.reverse();
 }
 
-async function latestRun(source: HistorySource): Promise<KnownSegment> {
+async function latestSegment(source: HistorySource): Promise<KnownSegment> {
   const latest = await source.start(await source.latestRunId());
   if (!latest) throw unknownRun(source.link.id);
   return latest;
@@ -46,11 +46,11 @@ async function forkEvent(source: HistorySource, runId: string, leftRunId: string
 }
 
 export async function routeFromStart(source: HistorySource): Promise<Route> {
-  return { runIds: (await lineage(source, await latestRun(source))).map(({ runId }) => runId) };
+  return { runIds: (await lineage(source, await latestSegment(source))).map(({ runId }) => runId) };
 }
 
 export async function routeFrom(source: HistorySource, { run: segment }: Position): Promise<Route> {
-  const latest = await latestRun(source);
+  const latest = await latestSegment(source);
   const here = latest.runId === segment ? latest : await source.start(segment);
   if (!here) {
     throw new AgentError(

@@ -1,8 +1,9 @@
 // A run's events, through continue-as-new, resets and sub-agents.
+import { once } from 'node:events';
+import { PassThrough } from 'node:stream';
 import { idPrefixOfChild } from '../../format/ids.js';
 import type { RunLink } from '../run-link.js';
 import { decodeCursor, encodeCursor, type Position } from './cursor.js';
-import { EventQueue } from './event-queue.js';
 import { endHappening } from './happenings.js';
 import { HistorySource } from './history-source.js';
 import { routeFrom, routeFromStart, type Route } from './route.js';
@@ -10,6 +11,10 @@ import type { EventOptions, Happening, RunEvent } from './run-event.js';
 import { SegmentFollower, type Closing, type Outlet } from './segment-follower.js';
 
 type Sink = Omit<Outlet, 'followChild'>;
+type EventSink = Omit<Sink, 'deliver'> & { deliver(event: RunEvent): void };
+
+/** For each of a stream's two buffers. */
+const ROOM = 250;
 
 /** A sub-agent's event as its parent's watchers see it. */
 function seenFromParent(happening: Happening, parentNode: string, idPrefix: string): Happening {
@@ -81,41 +86,69 @@ async function followWorkflow(
   }
 }
 
-async function produce(
-  link: RunLink,
-  { after, follow = true }: EventOptions,
-  queue: EventQueue<RunEvent>,
-): Promise<void> {
-  const source = new HistorySource(link, queue.signal);
+async function produce(source: HistorySource, after: string | undefined, sink: EventSink): Promise<void> {
   const from = after === undefined ? undefined : decodeCursor(after);
   const route = from ? await routeFrom(source, from) : await routeFromStart(source);
   const position = from ?? { run: route.runIds[0] ?? '', event: 1 };
-  const sink: Sink = {
-    follow,
-    deliver: (happening) => queue.push({ ...happening, cursor: encodeCursor(position) }),
-    room: () => queue.room(),
-    fail: (error) => queue.end({ error }),
-  };
-  const closing = await followWorkflow(source, position, route, sink);
+  const deliver = (happening: Happening): void => sink.deliver({ ...happening, cursor: encodeCursor(position) });
+  const closing = await followWorkflow(source, position, route, { ...sink, deliver });
   if (!closing || position.event > closing.eventId) return;
 
   moveTo(position, position.run, closing.eventId + 1);
-  sink.deliver(endHappening(closing.ending));
+  deliver(endHappening(closing.ending));
+}
+
+function watcher(link: RunLink, { after, follow = true, signal }: EventOptions): AsyncIterator<RunEvent> {
+  // Each sub-agent that is followed may wait for room.
+  const queue = new PassThrough({ objectMode: true, highWaterMark: ROOM }).setMaxListeners(0);
+  const stopping = new AbortController();
+  let failure: { error: unknown } | undefined;
+  let left = false;
+
+  /** The loop still gets what is queued, and only then the failure. */
+  function stop(reason?: { error: unknown }): void {
+    if (stopping.signal.aborted) return;
+    failure = reason;
+    stopping.abort();
+    queue.end();
+  }
+
+  function leave(): void {
+    left = true;
+    stop();
+  }
+
+  async function* read(): AsyncGenerator<RunEvent, undefined> {
+    for await (const event of queue) if (!left) yield event as RunEvent;
+    if (failure && !left) throw failure.error;
+  }
+
+  const sink: EventSink = {
+    follow,
+    deliver(event) {
+      if (!stopping.signal.aborted) queue.write(event);
+    },
+    async room() {
+      if (queue.writableNeedDrain) await once(queue, 'drain', { signal: stopping.signal });
+    },
+    fail: (error) => stop({ error }),
+  };
+  if (signal?.aborted) leave();
+  else signal?.addEventListener('abort', leave, { signal: stopping.signal });
+  produce(new HistorySource(link, stopping.signal), after, sink).then(() => stop(), sink.fail);
+
+  const events = read();
+  return {
+    next: () => events.next(),
+    // A generator's own `return` would wait behind a pending `next`, for days if the run waits for a person.
+    return() {
+      leave();
+      return events.return(undefined);
+    },
+  };
 }
 
 /** Nothing is fetched until a loop begins, and each loop is a watcher of its own. */
 export function watch(link: RunLink, options: EventOptions): AsyncIterable<RunEvent> {
-  return {
-    [Symbol.asyncIterator]() {
-      const queue = new EventQueue<RunEvent>();
-      const leave = (): void => void queue.return();
-      if (options.signal?.aborted) leave();
-      else options.signal?.addEventListener('abort', leave, { signal: queue.signal });
-      produce(link, options, queue).then(
-        () => queue.end(),
-        (error: unknown) => queue.end({ error }),
-      );
-      return queue;
-    },
-  };
+  return { [Symbol.asyncIterator]: () => watcher(link, options) };
 }

@@ -2,7 +2,7 @@
 import type { Failure } from '../../core/failure.js';
 import type { HumanRequest } from '../../format/people.js';
 import type { RunEvent } from '../events/run-event.js';
-import { speaksToUser } from '../turn.js';
+import { speaksToUser } from '../messages.js';
 
 export type Chunk = { type: string } & Record<string, unknown>;
 
@@ -94,7 +94,8 @@ export class UIChunks {
   private write(call: string, text: string): Chunk[] {
     const part = this.texts.get(call);
     if (!part) {
-      const id = `text-${++this.parts}`;
+      this.parts++;
+      const id = `text-${this.parts}`;
       this.texts.set(call, { id, sent: '', written: '' });
       return [{ type: 'text-start', id }, ...this.write(call, text)];
     }

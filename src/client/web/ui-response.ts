@@ -1,7 +1,7 @@
 import { AgentError, failureOf, messageOf } from '../../core/failure.js';
 import { toJsonText } from '../../core/text.js';
+import { eventsOfTurn } from '../messages.js';
 import type { Run } from '../run.js';
-import { eventsOfTurn } from '../turn.js';
 import { UIChunks, type Chunk, type UIContentOptions } from './ui-chunks.js';
 
 /** Which part of a run a response holds. What `send` returns fits as it is. */

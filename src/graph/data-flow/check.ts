@@ -12,7 +12,7 @@ import { changes, contractOf, keysWrittenBy, reachesStorage, reportedPath } from
 import { AT_START, KeyFlow, type Read } from './key-flow.js';
 import { flowOf, MISSING, WRITTEN } from './presence.js';
 
-export interface DataFlowReport {
+export interface CheckReport {
   errors: GraphProblem[];
   /** Where code without a contract decides whether the graph is sound. */
   warnings: GraphProblem[];
@@ -154,12 +154,12 @@ function* unknownFields(agent: AgentDefinition, nodes: Nodes): Iterable<Finding>
 }
 
 /** For an agent whose graphs have no structural mistake. */
-export function checkDataFlow(agent: AgentDefinition): DataFlowReport {
+export function checkDataFlow(agent: AgentDefinition): CheckReport {
   const nodes = everyNode(agent.strategy);
   const conflicts = [...nodes].flatMap(([{ definition }, path]) =>
     'merge' in definition ? [...mergeConflicts(definition, path)] : [],
   );
-  const report: DataFlowReport = { errors: [], warnings: [] };
+  const report: CheckReport = { errors: [], warnings: [] };
   const findings = [...unwrittenReads(agent, nodes), ...conflicts, ...unknownFields(agent, nodes)];
   for (const { certain, ...problem } of findings) report[certain ? 'errors' : 'warnings'].push(problem);
   return report;

@@ -27,7 +27,7 @@ export function agentTool<In, Out>(
   options: { name?: string; description?: string } = {},
 ): Tool<AgentToolArgs<In>, Out> {
   const child = subAgent(agent);
-  const input = checkOnly(agent.input);
+  const input = checkOnly(agent.input as Schema);
   // Providers take only an object as a tool's parameters.
   const wrapped = jsonSchemaOf(input).type !== 'object';
 

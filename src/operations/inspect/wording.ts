@@ -1,10 +1,10 @@
-// How the terminal and the page put a report's facts.
+// How the terminal, the page and a replay's differences put a report's facts and prompts.
 import { describeFailure } from '../../core/failure.js';
-import { counted, toText } from '../../core/text.js';
+import { counted, toJsonText, toText } from '../../core/text.js';
 import type { UsageTotal } from '../../core/usage.js';
 import type { Wait } from '../../format/workflow.js';
-import type { AssistantMessage } from '../../prompt/messages.js';
-import { messageText } from './prompt-text.js';
+import type { AssistantMessage, Message } from '../../prompt/messages.js';
+import type { RecordedRequest } from '../../record/model-requests.js';
 import type { CallReport, ResumeReport, VisitReport } from './report.js';
 
 const UNITS = [
@@ -46,8 +46,8 @@ export function callFacts({ status, startedAt, endedAt, attempts, usage, reused 
   ].filter((fact) => typeof fact === 'string');
 }
 
-/** What came of a call. */
-export function outcomeText({ kind, output, error }: CallReport, indent?: number): string | undefined {
+/** What a call gave its node. */
+export function resultText({ kind, output, error }: CallReport, indent?: number): string | undefined {
   if (error) return describeFailure(error);
   if (output === undefined) return undefined;
   if (kind === 'model') return messageText(output as AssistantMessage);
@@ -61,4 +61,50 @@ export function resumeText({ at, after, from, abandoned }: ResumeReport): string
 
 export function waitText({ kind, node }: Wait): string {
   return `${kind} at ${node}`;
+}
+
+export const NOT_RECORDED = '(too large to be written into the history)';
+
+export function messageText(message: Message): string {
+  switch (message.role) {
+    case 'system':
+      return message.text;
+    case 'user':
+      return [
+        message.text,
+        ...(message.attachments ?? []).map(
+          (file) => `[${file.type}: ${file.name ?? ('url' in file ? file.url : file.mediaType)}]`,
+        ),
+      ].join('\n');
+    case 'assistant':
+      return [
+        ...(message.reasoning ? [`(reasoning) ${message.reasoning}`] : []),
+        ...(message.text ? [message.text] : []),
+        ...message.toolCalls.map(({ name, args, malformedArgs }) => `→ ${name} ${malformedArgs ?? toJsonText(args)}`),
+      ].join('\n');
+    case 'tool':
+      return message.results
+        .map(
+          ({ name, result }) =>
+            `← ${name} ${result.ok ? toText(result.value) : `${result.error.code}: ${result.error.message}`}`,
+        )
+        .join('\n');
+  }
+}
+
+/** A heading, and the text indented under it so that it cannot pass for one. */
+export function section(heading: string, text: string): string {
+  return `[${heading}]\n${text.replace(/^/gm, '  ')}`;
+}
+
+export function promptText(model: string, { messages, tools, params }: RecordedRequest, withSchemas = false): string {
+  const toolLines = tools?.map(
+    ({ name, description, parameters }) =>
+      `${name}: ${description}${withSchemas ? `\n${toJsonText(parameters, 2)}` : ''}`,
+  );
+  return [
+    section('model', `${model}${params && Object.keys(params).length > 0 ? ` ${toJsonText(params)}` : ''}`),
+    ...(toolLines?.length === 0 ? [] : [section('tools', toolLines?.join('\n') ?? NOT_RECORDED)]),
+    ...messages.map((message) => (message ? section(message.role, messageText(message)) : NOT_RECORDED)),
+  ].join('\n');
 }

@@ -9,7 +9,7 @@ import { kindOf } from '../../record/calls.js';
 import type { CallRecord } from '../../record/facts.js';
 import { readerOf, requestFrom } from '../../record/model-requests.js';
 import type { Segment } from '../../record/segment.js';
-import { requestText } from '../inspect/prompt-text.js';
+import { promptText } from '../inspect/wording.js';
 import type { Seen } from './replayer.js';
 import type { ReplayChange } from './report.js';
 
@@ -63,8 +63,8 @@ export function changedCalls(segment: Segment, seen: readonly Seen[]): ReplayCha
       return was === is ? [] : [change('arguments', node, `${type} ${was}`, `${type} ${is}`)];
     }
     const input = call.input as ModelInput;
-    const was = requestText(input.model, requestFrom(before, input), true);
-    const is = requestText(one.model, requestFrom(now, one.request), true);
+    const was = promptText(input.model, requestFrom(before, input), true);
+    const is = promptText(one.model, requestFrom(now, one.request), true);
     return was === is && input.prompt.hash === one.request.prompt.hash ? [] : [change('prompt', node, was, is)];
   });
 }

@@ -1,5 +1,6 @@
 // Compares what the code does now with what a run recorded.
-import { describeFailure, type ErrorCode, type Failure } from '../../core/failure.js';
+import type { Client } from '@temporalio/client';
+import { AgentError, describeFailure, type ErrorCode, type Failure } from '../../core/failure.js';
 import { toJsonText } from '../../core/text.js';
 import { decodeValue } from '../../core/values.js';
 import { laneOf, pathOfVisit, visitOfCall } from '../../format/ids.js';
@@ -7,7 +8,8 @@ import { ACTIVITY } from '../../format/names.js';
 import type { ChildOutput } from '../../format/workflow.js';
 import type { Ending } from '../../record/facts.js';
 import { lastTaskOfWork, limitReached } from '../../record/last-work.js';
-import type { Segment } from '../../record/segment.js';
+import { IS_OPEN, onTaskQueue } from '../../record/list-runs.js';
+import { readSegment, serverStore, type Segment } from '../../record/segment.js';
 import type { StoredRun } from '../../record/stored-run.js';
 import { change, changedCalls, changedPath, merged } from './changes.js';
 import { firstDifference, firstInWords, issuedCommands, recordedCommands, type Command } from './commands.js';
@@ -208,4 +210,47 @@ export async function replayRun(replayer: Replayer, run: StoredRun): Promise<Rep
   const { workflowId: id, agent, end } = run.last;
   const { verdict, ...found } = await findingsOf(replayer, run);
   return { id, agent, verdict, recordedError: end?.failure, ...found };
+}
+
+const PINNED = 1;
+
+export interface OpenRunsReport {
+  checked: number;
+  /** Runs that stay on the workers of their own version, so that this code never gets them. */
+  pinned: string[];
+  /** Runs that go on, with other prompts, arguments or nodes than they recorded. */
+  changed: string[];
+  broken: ({ id: string; agent: string } & Divergence)[];
+}
+
+async function isPinned(client: Client, { workflowId, runId }: Segment): Promise<boolean> {
+  const { raw } = await client.workflow.getHandle(workflowId, runId).describe();
+  const { behavior, versioningOverride: override } = raw.workflowExecutionInfo?.versioningInfo ?? {};
+  return override?.pinned ? true : !override?.autoUpgrade && Number(behavior) === PINNED;
+}
+
+/** The deploy gate: would the open runs go on under this code? */
+export async function checkOpenRuns(client: Client, taskQueue: string, replayer: Replayer): Promise<OpenRunsReport> {
+  const source = serverStore(client);
+  const report: OpenRunsReport = { checked: 0, pinned: [], changed: [], broken: [] };
+
+  async function check(id: string, agent: string): Promise<void> {
+    // The latest, since the listed run may have continued as new meanwhile.
+    const segment = await readSegment(source, { workflowId: id });
+    if (!segment || segment.end || (segment.format === undefined && !replayer.app.agents.has(agent))) return;
+    if (await isPinned(client, segment)) return void report.pinned.push(id);
+    const { verdict, divergence } = await replaySegment(replayer, segment);
+    report.checked++;
+    if (divergence) report.broken.push({ id, agent, ...divergence });
+    else if (verdict === 'changed') report.changed.push(id);
+  }
+
+  for await (const { workflowId: id, type: agent } of onTaskQueue(client, taskQueue, IS_OPEN)) {
+    await check(id, agent).catch((error: unknown) => {
+      if (!(error instanceof AgentError)) throw error;
+      report.checked++;
+      report.broken.push({ id, agent, recorded: 'a history that this code cannot read', now: describeFailure(error) });
+    });
+  }
+  return report;
 }

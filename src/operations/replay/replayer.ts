@@ -52,7 +52,8 @@ function eventsToReplay({ events, tasks, end }: Segment, before: number): Histor
   // What came after the last completed task has not been seen by any code, unless a worker is failing on it.
   const lastTask = tasks.at(-1)?.eventId ?? 0;
   const next = events.findIndex((event, index) => index >= lastTask && event.workflowTaskScheduledEventAttributes);
-  return events.slice(0, next >= 0 ? next : end ? -1 : undefined);
+  if (next >= 0) return events.slice(0, next);
+  return end ? events.slice(0, -1) : [...events];
 }
 
 export async function createReplayer(app: App): Promise<Replayer> {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { expect, it, onTestFinished } from 'vitest';
-import { checkOpenRuns } from '../../../src/operations/replay/open-runs.js';
+import { checkOpenRuns } from '../../../src/operations/replay/replay.js';
 import { replayerFor } from '../../../src/operations/replay/replayer.js';
 import { Case, deploy, newApp, oldApp, until } from '../../support/cases.js';
 

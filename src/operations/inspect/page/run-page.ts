@@ -5,13 +5,14 @@ import { shorten, toJsonText, toText } from '../../../core/text.js';
 import { describeGraph } from '../../../graph/describe.js';
 import type { GraphNode } from '../../../graph/node.js';
 import type { Message } from '../../../prompt/messages.js';
-import { messageText, NOT_RECORDED } from '../prompt-text.js';
 import { callsIn, type CallReport, type RunReport, type VisitReport } from '../report.js';
 import {
   callFacts,
   callLabel,
   elapsed,
-  outcomeText,
+  messageText,
+  NOT_RECORDED,
+  resultText,
   resumeText,
   timeText,
   usageText,
@@ -48,9 +49,9 @@ function transcriptOf(call: CallReport, parts: Parts): object {
   let last = request ? -1 : parts.add(-1, 'input', toText(input, 2));
   for (const message of request?.messages ?? [])
     last = parts.add(last, message?.role ?? 'missing', message ?? NOT_RECORDED);
-  const outcome = outcomeText(call, 2);
+  const result = resultText(call, 2);
   const role = request ? 'reply' : 'result';
-  if (outcome !== undefined) last = parts.add(last, error ? 'error' : role, outcome);
+  if (result !== undefined) last = parts.add(last, error ? 'error' : role, result);
   const facts = [
     node,
     ...callFacts(call),
