@@ -8,12 +8,7 @@ export type { InMemoryOptions } from './testing/memory-effects.js';
 export { replay } from './testing/replay.js';
 export { runInMemory, type InMemoryRun } from './testing/run-in-memory.js';
 export { runWithFaults, type FaultOptions, type FaultReport } from './testing/run-with-faults.js';
-export {
-  scriptedModel,
-  type Script,
-  type ScriptedModel,
-  type ScriptedReply,
-  type ScriptedRequest,
-} from './testing/scripted-model.js';
+export { scriptedModel, type Script, type ScriptedModel } from './testing/scripted-model.js';
+export type { ScriptedReply, ScriptedRequest } from './models/scripted-reply.js';
 export { startTestApp, type TestApp, type TestAppOptions } from './testing/test-app.js';
 export type { ToolOverrides } from './testing/memory-effects.js';

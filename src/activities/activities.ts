@@ -2,13 +2,12 @@ import type { ToolDependencies } from '../core/tool.js';
 import { ACTIVITY } from '../format/names.js';
 import type { ModelGateway } from '../models/gateway.js';
 import type { RunnableTool } from './execute-tool.js';
-import { HistoryGuard } from './history-guard.js';
 import { modelActivity } from './model-activity.js';
 import { PromptCache } from './prompt-cache.js';
 import { checkEditActivity, requestActivity } from './request-activities.js';
 import { extensionActivity, Reuse } from './reuse.js';
 import { loadStateActivity } from './state-activities.js';
-import { toolActivity } from './tool-activity.js';
+import { HistoryGuard, toolActivity } from './tool-activity.js';
 
 export interface ActivityHost {
   readonly gateway: ModelGateway;

@@ -2,9 +2,9 @@
 import { untilAborted } from '../core/awaitable.js';
 import { formatDuration, LONGEST_TIMER_MS } from '../core/duration.js';
 import { AgentError, failed, messageOf, type Result } from '../core/failure.js';
-import { jsonBytes, type Json } from '../core/json.js';
+import type { Json } from '../core/json.js';
 import { validate } from '../core/schema.js';
-import { overLimit, shorten } from '../core/text.js';
+import { shorten, withinSize } from '../core/text.js';
 import { outcomeUnknown, type ToolContext, type ToolDeclaration, type ToolImplementation } from '../core/tool.js';
 import { decodeValue, encodePayload } from '../core/values.js';
 import { MAX_LOCAL_RESULT_BYTES, MAX_PAYLOAD_BYTES } from '../format/limits.js';
@@ -60,10 +60,7 @@ async function toResult(
       ? await validate(output, returned, 'InvalidOutput', `${ran} is invalid`)
       : { ok: true as const, value: returned };
     if (!parsed.ok) return parsed;
-    const value = encodePayload(parsed.value, ran);
-    const bytes = jsonBytes(value);
-    if (bytes <= maxBytes) return { ok: true, value };
-    return failed('PayloadTooLarge', `${overLimit(ran, bytes, maxBytes)} Return less, or a reference to the data.`);
+    return withinSize(encodePayload(parsed.value, ran), maxBytes, ran, 'Return less, or a reference to the data.');
   } catch (error) {
     return errorResult(error);
   }

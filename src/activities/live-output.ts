@@ -58,12 +58,10 @@ export class LiveOutput {
 
   private signal(): void {
     this.signalTimer = undefined;
-    const batch: FrameBatch = {
-      call: this.context.info.activityId,
-      stream: this.stream,
-      index: this.batches++,
-      frames: this.unsent.splice(0),
-    };
+    const { stream, batches: index, unsent: frames } = this;
+    const batch: FrameBatch = { call: this.context.info.activityId, stream, index, frames };
+    this.batches++;
+    this.unsent = [];
     const handle = currentRunHandle();
     // The workflow makes up for a lost batch from the whole reply.
     this.signalling = this.signalling.then(() => handle.signal(SIGNAL.frames, batch)).catch(() => undefined);

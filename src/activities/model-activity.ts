@@ -1,7 +1,6 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { AgentError, messageOf } from '../core/failure.js';
-import { jsonBytes } from '../core/json.js';
-import { overLimit } from '../core/text.js';
+import { withinSize } from '../core/text.js';
 import type { ModelFailure, ModelInput, ModelOutput } from '../format/calls.js';
 import { MAX_PAYLOAD_BYTES } from '../format/limits.js';
 import { ModelError, type ModelGateway } from '../models/gateway.js';
@@ -45,11 +44,8 @@ export function modelActivity(
       const attempt = { attempt: info.attempt, node: input.node, signal, onDelta: live.add.bind(live) };
       const message = await gateway.complete({ model: input.model, ...request }, attempt);
       const reply = storedMessage(message);
-      const bytes = jsonBytes(reply);
-      if (bytes > MAX_PAYLOAD_BYTES) {
-        const problem = `${overLimit('The reply', bytes, MAX_PAYLOAD_BYTES)} Lower maxOutputTokens.`;
-        throw new ModelError('PayloadTooLarge', problem, { usage: message.usage });
-      }
+      const sized = withinSize(reply, MAX_PAYLOAD_BYTES, 'The reply', 'Lower maxOutputTokens.');
+      if (!sized.ok) throw new ModelError(sized.error.code, sized.error.message, { usage: message.usage });
       prompts.learn(reply);
       return { reply, key: input.key };
     } catch (error) {

@@ -1,5 +1,5 @@
 // Everything that can be known to be wrong before a run.
-import { authorFrame } from '../core/stack.js';
+import { authorFrame } from '../core/blame.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import { checkDataFlow, type CheckReport } from '../graph/data-flow/check.js';
 import type { GraphNode } from '../graph/node.js';

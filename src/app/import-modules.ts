@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module';
 import { join, relative } from 'node:path';
 import { createJiti } from 'jiti';
+import { authorFrame } from '../core/blame.js';
 import { AgentError, messageOf } from '../core/failure.js';
-import { authorFrame } from '../core/stack.js';
 import * as temporalWorkflow from '@temporalio/workflow';
 import * as config from '../config.js';
 import * as polder from '../index.js';

@@ -2,9 +2,9 @@
 import { SourceMap, type SourceMapPayload } from 'node:module';
 import { relative, sep } from 'node:path';
 import type { BundleOptions } from '@temporalio/worker';
+import { isAuthorsFile } from '../core/blame.js';
 import { AgentError, messageOf } from '../core/failure.js';
 import { hashJson } from '../core/hash.js';
-import { isAuthorsFile } from '../core/stack.js';
 import { BUNDLE_REPORT, type BundleManifest, type BundleReport } from '../format/bundle.js';
 import { ownManifest, ownModule, packageRoot } from '../host/own-files.js';
 import { injectSandboxGlobals } from '../host/sdk-internals.js';

@@ -3,7 +3,7 @@ import type { WorkerInterceptors, WorkerOptions } from '@temporalio/worker';
 import type { PolderConfig } from '../config.js';
 import { AgentError } from '../core/failure.js';
 import type { ToolDependencies } from '../core/tool.js';
-import { withEncodedFailures } from '../host/data-converter.js';
+import { withEncodedFailures } from '../host/connect.js';
 
 /** What a worker takes beside Temporal's own options, each in place of that of polder.config.ts. */
 export interface AppSettings extends Pick<PolderConfig, 'telemetry' | 'hooks'> {

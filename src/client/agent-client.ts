@@ -2,9 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { WithStartWorkflowOperation, WorkflowExecutionAlreadyStartedError, type Client } from '@temporalio/client';
 import type { DataConverter } from '@temporalio/common';
 import { toMilliseconds, type Duration } from '../core/duration.js';
-import { AgentError } from '../core/failure.js';
-import { jsonBytes } from '../core/json.js';
-import { asUiText, overLimit, preview, toText } from '../core/text.js';
+import { AgentError, unwrap } from '../core/failure.js';
+import { asUiText, preview, toText, withinSize } from '../core/text.js';
 import { encodePayload } from '../core/values.js';
 import { MAX_PAYLOAD_BYTES } from '../format/limits.js';
 import { UPDATE } from '../format/names.js';
@@ -59,13 +58,7 @@ function summaryOf(agent: string, input: unknown): string {
 
 function workflowArguments(input: unknown, { model }: RunOptions): unknown[] {
   const stored = encodePayload(input, "The agent's input");
-  const bytes = jsonBytes(stored);
-  if (bytes > MAX_PAYLOAD_BYTES) {
-    throw new AgentError(
-      'PayloadTooLarge',
-      `${overLimit('The input', bytes, MAX_PAYLOAD_BYTES)} Pass a reference, and read the data with a tool.`,
-    );
-  }
+  unwrap(withinSize(stored, MAX_PAYLOAD_BYTES, 'The input', 'Pass a reference, and read the data with a tool.'));
   return model ? [stored, { model } satisfies StartOptions] : [stored];
 }
 

@@ -1,6 +1,8 @@
 // Values as text, for models and for people.
 import { bytesToHex } from '@noble/hashes/utils';
 import { closest, distance } from 'fastest-levenshtein';
+import { failed, type Result } from './failure.js';
+import { jsonBytes } from './json.js';
 
 function readable(_key: string, value: unknown): unknown {
   if (typeof value === 'bigint') return value.toString();
@@ -51,9 +53,14 @@ export function formatBytes(bytes: number): string {
   return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
-/** The first sentence of a `PayloadTooLarge`. */
-export function overLimit(what: string, bytes: number, limit: number): string {
-  return `${what} is ${formatBytes(bytes)}, and the limit is ${formatBytes(limit)}.`;
+/** The value, or a `PayloadTooLarge` if its JSON has more bytes than the limit. */
+export function withinSize<T>(value: T, limit: number, what: string, remedy: string): Result<T> {
+  const bytes = jsonBytes(value);
+  if (bytes <= limit) return { ok: true, value };
+  return failed(
+    'PayloadTooLarge',
+    `${what} is ${formatBytes(bytes)}, and the limit is ${formatBytes(limit)}. ${remedy}`,
+  );
 }
 
 export function counted(count: number, noun: string): string {

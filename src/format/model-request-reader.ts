@@ -42,7 +42,9 @@ export class ModelRequestReader {
       const link = this.known.get(hash);
       if (!link || !('prefix' in link)) return [undefined, ...messages.reverse()];
       const last = this.known.get(link.last);
-      messages.push(last && 'stored' in last ? (last.message ??= decodeValue(last.stored) as Message) : undefined);
+      const value = last && 'stored' in last ? last : undefined;
+      if (value) value.message ??= decodeValue(value.stored) as Message;
+      messages.push(value?.message);
       hash = link.prefix;
     }
     return messages.reverse();

@@ -1,10 +1,10 @@
 // Connections by Temporal's own environment variables and profiles.
+import { fileURLToPath } from 'node:url';
 import { Client, Connection } from '@temporalio/client';
 import type { DataConverter } from '@temporalio/common';
 import { loadClientConnectConfig } from '@temporalio/envconfig';
 import { AgentError, messageOf } from '../core/failure.js';
 import { DEFAULT_TASK_QUEUE } from '../format/names.js';
-import { withEncodedFailures } from './data-converter.js';
 import { GRPC, grpcStatus } from './grpc.js';
 
 const DEFAULT_ADDRESS = '127.0.0.1:7233';
@@ -69,4 +69,12 @@ export async function connectClient(target: ServerTarget, dataConverter?: DataCo
   } catch (error) {
     throw serverUnavailable(target, error);
   }
+}
+
+/** Temporal keeps failure messages and stacks from the codecs unless the failure converter says otherwise. */
+export function withEncodedFailures(converter: DataConverter | undefined): DataConverter | undefined {
+  if (!converter?.payloadCodecs?.length || converter.failureConverterPath) return converter;
+  // The package ships its sources, so this holds from src and from dist.
+  const failureConverterPath = fileURLToPath(new URL('../../src/host/encoded-failures.cjs', import.meta.url));
+  return { ...converter, failureConverterPath };
 }

@@ -1,9 +1,8 @@
 import { startable } from '../core/awaitable.js';
 import { optionalMilliseconds, toMilliseconds, type Duration } from '../core/duration.js';
-import { AgentError, type Result } from '../core/failure.js';
-import { jsonBytes } from '../core/json.js';
+import { unwrap, type Result } from '../core/failure.js';
 import { jsonSchemaOf, type Schema } from '../core/schema.js';
-import { overLimit, shorten } from '../core/text.js';
+import { shorten, withinSize } from '../core/text.js';
 import type { RunUsage, UsageTotal } from '../core/usage.js';
 import { copyValue, decodeValue, encodePayload, encodeValue } from '../core/values.js';
 import type { TraceRecord } from '../format/journal.js';
@@ -22,9 +21,7 @@ import { requestId, ToolCaller } from './tool-calls.js';
 import type { Visit } from './visit.js';
 
 function withinLimit<T>(value: T, what: string): T {
-  const bytes = jsonBytes(value);
-  if (bytes <= MAX_MESSAGE_BYTES) return value;
-  throw new AgentError('PayloadTooLarge', `${overLimit(what, bytes, MAX_MESSAGE_BYTES)} Send a summary or a link.`);
+  return unwrap(withinSize(value, MAX_MESSAGE_BYTES, what, 'Send a summary or a link.'));
 }
 
 /** A visit's view of its place. Methods are bound as they are read, so that nodes can destructure them. */

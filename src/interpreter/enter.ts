@@ -1,5 +1,6 @@
 // Runs one node of any kind.
 import { andThen, settle } from '../core/awaitable.js';
+import { blame } from '../core/blame.js';
 import { AgentError, errorOf, failureOf, isRecoverable, unwrap, type Result } from '../core/failure.js';
 import { hashJson } from '../core/hash.js';
 import type { Budget } from '../core/usage.js';
@@ -7,7 +8,6 @@ import { copyValue, encodePayload } from '../core/values.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import type { GraphNode, NodeDefinition } from '../graph/node.js';
 import { tighterBudget } from './allowance.js';
-import { blame } from './blame.js';
 import { NodeContext } from './context.js';
 import { runFork } from './fork.js';
 import { GraphRun } from './graph-run.js';

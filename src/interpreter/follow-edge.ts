@@ -1,4 +1,5 @@
 import { andThen, settle } from '../core/awaitable.js';
+import { blame } from '../core/blame.js';
 import { AgentError } from '../core/failure.js';
 import type { Awaitable } from '../core/json.js';
 import { preview } from '../core/text.js';
@@ -7,7 +8,6 @@ import type { Context } from '../graph/context.js';
 import { describeEdge, NO_MATCH } from '../graph/edge.js';
 import type { GraphNode } from '../graph/node.js';
 import type { WiredEdge } from '../graph/wiring.js';
-import { blame } from './blame.js';
 import type { Place } from './place.js';
 
 interface Arrival {

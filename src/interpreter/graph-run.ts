@@ -1,5 +1,6 @@
 // One visit to a graph: its scope, and the walk from start to finish.
 import { isPending } from '../core/awaitable.js';
+import { blame } from '../core/blame.js';
 import { failureOf, isRecoverable } from '../core/failure.js';
 import { NO_USAGE } from '../core/usage.js';
 import { decodeValue, encodeValue } from '../core/values.js';
@@ -9,7 +10,6 @@ import type { GraphDefinition, SubgraphOptions } from '../graph/graph.js';
 import type { GraphNode } from '../graph/node.js';
 import type { Wiring } from '../graph/wiring.js';
 import { Transcript } from '../prompt/transcript.js';
-import { blame } from './blame.js';
 import { NodeContext } from './context.js';
 import { followEdge } from './follow-edge.js';
 import type { Enter, Place } from './place.js';

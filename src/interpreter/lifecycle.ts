@@ -1,11 +1,11 @@
 // The limits around a run's work, which hold on Temporal and in memory alike.
+import { blame } from '../core/blame.js';
 import { formatDuration, optionalMilliseconds } from '../core/duration.js';
-import { AgentError, failed, type Result } from '../core/failure.js';
-import { jsonBytes, type Json } from '../core/json.js';
-import { overLimit } from '../core/text.js';
+import { AgentError, unwrap, type Result } from '../core/failure.js';
+import type { Json } from '../core/json.js';
+import { withinSize } from '../core/text.js';
 import { encodePayload } from '../core/values.js';
 import { MAX_PAYLOAD_BYTES } from '../format/limits.js';
-import { blame } from './blame.js';
 import type { ChildCall } from './effects.js';
 import type { Run } from './run.js';
 
@@ -57,19 +57,11 @@ export async function withinLimits<T>(
 }
 
 export function storedOutput(output: unknown): Json {
-  const stored = encodePayload(output, "The agent's output");
-  const bytes = jsonBytes(stored);
-  if (bytes <= MAX_PAYLOAD_BYTES) return stored;
-  throw new AgentError(
-    'PayloadTooLarge',
-    `${overLimit("The agent's output", bytes, MAX_PAYLOAD_BYTES)} Store it with a tool, and return a reference.`,
-  );
+  const what = "The agent's output";
+  const remedy = 'Store it with a tool, and return a reference.';
+  return unwrap(withinSize(encodePayload(output, what), MAX_PAYLOAD_BYTES, what, remedy));
 }
 
-/** Why a sub-agent cannot be started, if it cannot. */
-export function oversizedInput({ agent, input }: ChildCall): Result<never> | undefined {
-  const bytes = jsonBytes(input);
-  if (bytes <= MAX_PAYLOAD_BYTES) return undefined;
-  const problem = overLimit(`The input of agent "${agent.name}"`, bytes, MAX_PAYLOAD_BYTES);
-  return failed('PayloadTooLarge', `${problem} Pass a reference to the data.`);
+export function checkChildInput({ agent, input }: ChildCall): Result<Json> {
+  return withinSize(input, MAX_PAYLOAD_BYTES, `The input of agent "${agent.name}"`, 'Pass a reference to the data.');
 }

@@ -6,14 +6,13 @@ import type { AnyTool } from '../graph/tool.js';
 import { user, type AssistantMessage } from '../prompt/messages.js';
 import { pairCalls } from '../prompt/pair-calls.js';
 import type { StreamFrame, ToolChoice } from '../prompt/request.js';
-import { responseFormat } from '../prompt/structured.js';
+import { readWithRepairs, responseFormat } from '../prompt/structured.js';
 import { adoptMessage, type Transcript } from '../prompt/transcript.js';
 import { FrameStream } from './frame-stream.js';
 import { callModel, type ModelTurn } from './model-call.js';
 import type { Place } from './place.js';
 import { PromptEditor } from './prompt-editor.js';
 import { toolDefinitions, type SessionSettings } from './session-state.js';
-import { readWithRepairs } from './structured.js';
 import { runTogether } from './together.js';
 import type { Visit } from './visit.js';
 

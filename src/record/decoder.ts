@@ -1,15 +1,14 @@
 // The one reader of Temporal's events. It turns each into facts.
 import type { LoadedDataConverter, Payload, ProtoFailure, SerializationContext } from '@temporalio/common';
-import { decodeOptionalFailureToOptionalError } from '@temporalio/common/internal/internal-non-workflow';
 import { AgentError, messageOf } from '../core/failure.js';
 import { parseJson, type Json } from '../core/json.js';
 import { preview } from '../core/text.js';
-import type { CallInput, ResumeNote, ToolInput } from '../format/calls.js';
+import type { ActivityInput, CallInput, ResumeNote, ToolInput } from '../format/calls.js';
 import { failureIn, RUN_CANCELLED, RUN_TIMED_OUT, runTerminated } from '../format/failures.js';
 import { FORMAT, MEMO_KEY, UPDATE } from '../format/names.js';
 import type { Answer, AnswerReceipt, InboxMessage, MessageReceipt } from '../format/people.js';
 import type { ChildOutput, RunMemo, StartOptions } from '../format/workflow.js';
-import { decodeOptionalSinglePayload } from '../host/sdk-internals.js';
+import { decodeOptionalFailureToOptionalError, decodeOptionalSinglePayload } from '../host/sdk-internals.js';
 import type { CallRecord, ChildRecord, Ending, Fact, FactBody, Issued, Reset, SegmentStart } from './facts.js';
 import type { HistoryEvent } from './histories.js';
 
@@ -130,11 +129,19 @@ export class Decoder {
     return activity ? { type: 'activity', ...where, ...activity } : { type: 'workflow', ...where };
   }
 
-  /** One of Polder's own payloads. Anything else, such as the input of the app's own activity, reads as empty. */
-  private async ownValue<T extends { format?: number }>(from: Payloads, activity?: ActivityName): Promise<Partial<T>> {
-    const value = await this.value<T>(from, activity);
-    if (typeof value?.format !== 'number') return {};
-    this.format = Math.max(this.format ?? 0, value.format);
+  /** The input of an activity. That of one of the app's own reads as empty, even if it has a field `format`. */
+  private async input<T extends ActivityInput>(
+    type: string,
+    from: Payloads,
+    activity: ActivityName,
+  ): Promise<Partial<T>> {
+    const input = await this.value<T>(from, activity);
+    const isOwn = type.startsWith('polder.') || typeof input?.run?.original === 'string';
+    return input && isOwn ? this.noted(input) : {};
+  }
+
+  private noted<T extends { format?: number }>(value: T): T {
+    if (typeof value.format === 'number') this.format = Math.max(this.format ?? 0, value.format);
     return value;
   }
 
@@ -149,7 +156,8 @@ export class Decoder {
     if (timer) return [{ type: 'timer', durationMs: milliseconds(timer.startToFireTimeout) }];
 
     const memo = event.workflowPropertiesModifiedEventAttributes?.upsertedMemo?.fields?.[MEMO_KEY];
-    if (memo) return [{ type: 'memo', memo: await this.ownValue<RunMemo>({ payloads: [memo] }) }];
+    if (memo)
+      return [{ type: 'memo', memo: this.noted((await this.value<Partial<RunMemo>>({ payloads: [memo] })) ?? {}) }];
 
     const reset = resetIn(event);
     if (reset) return [{ type: 'reset', reset }];
@@ -159,8 +167,7 @@ export class Decoder {
     const start = startIn(event);
     if (!start) return undefined;
     const args = event.workflowExecutionStartedEventAttributes?.input;
-    const options = (await this.value<StartOptions>(args, undefined, 1)) ?? {};
-    if (typeof options.format === 'number') this.format = options.format;
+    const options = this.noted((await this.value<StartOptions>(args, undefined, 1)) ?? {});
     this.isSubAgent = options.parent !== undefined;
     return [{ type: 'started', start, input: (await this.value<Json>(args)) ?? null, options }];
   }
@@ -179,8 +186,9 @@ export class Decoder {
     if (marker) return this.localCallFacts(marker);
     if (scheduled) {
       const id = scheduled.activityId ?? '';
-      const input = await this.ownValue<CallInput>(scheduled.input, { activityId: id, isLocal: false });
-      const call = { ...this.here, id, type: scheduled.activityType?.name ?? '', local: false, input, attempts: 0 };
+      const type = scheduled.activityType?.name ?? '';
+      const input = await this.input<CallInput>(type, scheduled.input, { activityId: id, isLocal: false });
+      const call = { ...this.here, id, type, local: false, input, attempts: 0 };
       this.calls.set(call.eventId, call);
       return [{ type: 'callScheduled', call }];
     }
@@ -214,7 +222,7 @@ export class Decoder {
     if (!data) return [];
     const attempt = JSON.parse(Buffer.from(data).toString()) as LocalAttempt;
     const activity = { activityId: attempt.activity_id, isLocal: true };
-    const input = await this.ownValue<ToolInput>(details?.input, activity);
+    const input = await this.input<ToolInput>(attempt.activity_type, details?.input, activity);
     // Temporal numbers each attempt anew. Release 1 recorded no id, so there the key stands for it.
     const id = input.id ?? input.key ?? attempt.activity_id;
 

@@ -16,11 +16,6 @@ export interface SegmentLocator {
 
 type PageRequest = temporal.api.workflowservice.v1.IGetWorkflowExecutionHistoryRequest;
 
-interface Page {
-  events: HistoryEvent[];
-  nextPageToken?: Uint8Array;
-}
-
 export function isNotFound(error: unknown): boolean {
   return grpcStatus(error) === GRPC.notFound;
 }
@@ -29,48 +24,38 @@ export function unknownRun(id: string): AgentError {
   return new AgentError('UnknownRun', `The server has no run ${preview(id)}. "polder list" shows those that it has.`);
 }
 
-/** A connection that Polder did not make takes 4 MB at a time, which one batch of events stays under. */
-export function needsSmallPages(error: unknown): boolean {
-  return grpcStatus(error) === GRPC.resourceExhausted;
-}
-
-/** One page of a history, with the payloads that are in external storage. */
-export async function fetchPage(client: Client, request: PageRequest): Promise<Page> {
-  const { namespace, loadedDataConverter } = client.options;
-  const { externalStorage } = loadedDataConverter;
-  const page = await client.workflowService.getWorkflowExecutionHistory({ namespace, ...request });
-  if (externalStorage) await retrieveExternalPayloads(page, externalStorage);
-  return {
-    events: page.history?.events ?? [],
-    nextPageToken: page.nextPageToken?.length ? page.nextPageToken : undefined,
-  };
-}
-
-async function fetchPages(
+/** A history page by page, with the payloads that are in external storage. `call` makes each call to the server. */
+export async function* historyPages(
   client: Client,
-  execution: SegmentLocator,
-  maximumPageSize?: number,
-): Promise<HistoryEvent[]> {
-  const events: HistoryEvent[] = [];
-  let nextPageToken: Uint8Array | undefined;
+  first: PageRequest,
+  call = <T>(fetch: () => Promise<T>): Promise<T> => fetch(),
+): AsyncIterable<HistoryEvent[]> {
+  const { namespace, loadedDataConverter } = client.options;
+  const request = { namespace, ...first };
+  const fetch = () => client.workflowService.getWorkflowExecutionHistory(request);
+  function fetchSmaller(error: unknown): ReturnType<typeof fetch> {
+    // A connection that Polder did not make takes 4 MB at a time, which one batch of events stays under.
+    if (grpcStatus(error) !== GRPC.resourceExhausted) throw error;
+    request.maximumPageSize = 1;
+    return fetch();
+  }
   do {
-    const page = await fetchPage(client, { execution, maximumPageSize, nextPageToken });
-    for (const event of page.events) events.push(event);
-    nextPageToken = page.nextPageToken;
-  } while (nextPageToken);
-  return events;
+    const page = await call(() => fetch().catch(fetchSmaller));
+    if (loadedDataConverter.externalStorage) await retrieveExternalPayloads(page, loadedDataConverter.externalStorage);
+    request.nextPageToken = page.nextPageToken;
+    yield page.history?.events ?? [];
+  } while (request.nextPageToken?.length);
 }
 
 /** A segment's events, or undefined if the server no longer has it. */
-export async function fetchEvents(
-  client: Client,
-  { workflowId, runId }: SegmentLocator,
-): Promise<HistoryEvent[] | undefined> {
+export async function fetchEvents(client: Client, locator: SegmentLocator): Promise<HistoryEvent[] | undefined> {
+  const pages: HistoryEvent[][] = [];
+  const execution = { workflowId: locator.workflowId, runId: locator.runId };
   try {
-    return await fetchPages(client, { workflowId, runId });
+    for await (const page of historyPages(client, { execution })) pages.push(page);
   } catch (error) {
     if (isNotFound(error)) return undefined;
-    if (needsSmallPages(error)) return fetchPages(client, { workflowId, runId }, 1);
     throw error;
   }
+  return pages.flat();
 }

@@ -2,7 +2,7 @@
 import type { DataConverter } from '@temporalio/common';
 import { AgentError, messageOf } from '../core/failure.js';
 import { FORMAT } from '../format/names.js';
-import { withEncodedFailures } from '../host/data-converter.js';
+import { withEncodedFailures } from '../host/connect.js';
 import { historyFromJSON, historyToJSON, loadDataConverter } from '../host/sdk-internals.js';
 import { checkFormat, startIn } from './decoder.js';
 import type { HistoryEvent } from './histories.js';

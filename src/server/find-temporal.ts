@@ -1,11 +1,12 @@
 // Where Temporal's command-line program is, or comes from.
 import { once } from 'node:events';
-import { accessSync, constants, mkdirSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
+import { mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { basename, delimiter, join, resolve } from 'node:path';
 import { AgentError, messageOf } from '../core/failure.js';
 import { cacheFolder } from '../host/own-files.js';
 import { withLock } from './holder-lock.js';
 import { lastWords, spawnTied } from './tied-process.js';
+import which from 'which';
 
 const EXE = process.platform === 'win32' ? '.exe' : '';
 const CONDA_PROGRAMS = ['micromamba', 'mamba', 'conda'];
@@ -18,22 +19,14 @@ interface Source {
   install(folder: string): Promise<void>;
 }
 
-function isProgram(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK);
-    return statSync(file).isFile();
-  } catch {
-    return false;
-  }
-}
-
-function onPath(name: string): string | undefined {
-  const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
-  return folders.map((folder) => resolve(folder, name + EXE)).find(isProgram);
+/** By its path, or by its name in these folders. The default is those of `PATH`. */
+function findProgram(name: string, folders?: string[]): string | undefined {
+  const found = which.sync(name, { nothrow: true, path: folders?.join(delimiter), pathExt: EXE });
+  return found ? resolve(found) : undefined;
 }
 
 function programIn(prefix: string): string | undefined {
-  return ['bin', 'Library/bin', '.'].map((folder) => join(prefix, folder, `temporal${EXE}`)).find(isProgram);
+  return findProgram('temporal', [join(prefix, 'bin'), join(prefix, 'Library/bin'), prefix]);
 }
 
 function condaForge(program: string): Source {
@@ -66,7 +59,7 @@ const sdkDownload: Source = {
 function sources(): Source[] {
   // A shell that has been set up for these has them as functions, and their files in variables.
   const { MAMBA_EXE = '', CONDA_EXE = '' } = process.env;
-  const programs = [...CONDA_PROGRAMS.map(onPath), ...[MAMBA_EXE, CONDA_EXE].filter(isProgram)];
+  const programs = [...CONDA_PROGRAMS, MAMBA_EXE, CONDA_EXE].map((name) => findProgram(name));
   return [...[...new Set(programs)].filter((program) => program !== undefined).map(condaForge), sdkDownload];
 }
 
@@ -104,14 +97,14 @@ async function install(home: string, onNote: Notify): Promise<string> {
 export async function findTemporal(onNote: Notify): Promise<string> {
   const given = process.env.TEMPORAL_CLI_PATH;
   if (given) {
-    if (isProgram(given)) return resolve(given);
+    if (findProgram(resolve(given))) return resolve(given);
     throw new AgentError(
       'InvalidConfig',
       `TEMPORAL_CLI_PATH is "${given}", which is not a program. Set it to the file of Temporal's CLI, or unset it.`,
     );
   }
   const home = join(cacheFolder(), 'temporal-cli');
-  const found = onPath('temporal') ?? programIn(home);
+  const found = findProgram('temporal') ?? programIn(home);
   if (found) return found;
   const onWait = (): void => onNote("Waiting for another process, which is installing Temporal's CLI.");
   return withLock(`${home}.lock`, onWait, async () => programIn(home) ?? install(home, onNote)).catch(

@@ -2,6 +2,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { DefaultLogger } from '@temporalio/worker';
+import { untilAborted } from '../core/awaitable.js';
 import { AgentError } from '../core/failure.js';
 import type { Cancellable } from '../interpreter/effects.js';
 import { announceMemoryRuns } from '../workflows/sdk-functions.js';
@@ -11,13 +12,6 @@ interface Scope {
   /** Calls in flight in this scope and in those inside it. */
   readonly calls: Set<Promise<unknown>>;
   readonly outer?: Scope;
-}
-
-function rejectOnAbort(signal: AbortSignal): Promise<never> {
-  return new Promise((_resolve, reject) => {
-    if (signal.aborted) reject(signal.reason as Error);
-    else signal.addEventListener('abort', () => reject(signal.reason as Error), { once: true });
-  });
 }
 
 // One for all runs: every instance that has ever been used slows every promise of the process.
@@ -54,18 +48,20 @@ export class MemoryScheduler {
       calls: new Set(),
       outer: this.scope,
     };
-    const abandoned = rejectOnAbort(scope.signal).catch(async (cancellation: unknown) => {
-      await Promise.allSettled(scope.calls);
-      await nextTurn();
-      throw cancellation;
-    });
+    const abandoned = untilAborted(new Promise<never>(() => undefined), scope.signal).catch(
+      async (cancellation: unknown) => {
+        await Promise.allSettled(scope.calls);
+        await nextTurn();
+        throw cancellation;
+      },
+    );
     return { result: Promise.race([current.run({ owner: this, scope }, work, cancel), abandoned]), cancel };
   }
 
   /** Runs a model or a tool. Unless it is `awaited`, a cancel does not wait for it. */
   async call<T>(work: (signal: AbortSignal) => Promise<T>, awaited = false): Promise<T> {
     const signal = AbortSignal.any([this.scope.signal]);
-    const running = awaited ? work(signal) : Promise.race([work(signal), rejectOnAbort(signal)]);
+    const running = awaited ? work(signal) : untilAborted(work(signal), signal);
     const owners: Scope[] = [];
     for (let scope: Scope | undefined = this.scope; scope; scope = scope.outer) owners.push(scope);
     for (const { calls } of owners) calls.add(running);
@@ -83,7 +79,7 @@ export class MemoryScheduler {
     this.timers.add(timer);
     void this.advance();
     try {
-      await Promise.race([fired, rejectOnAbort(AbortSignal.any([this.scope.signal]))]);
+      await untilAborted(fired, AbortSignal.any([this.scope.signal]));
     } finally {
       this.timers.delete(timer);
     }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { loadConfig } from '../app/load-app.js';
+import { blame } from '../core/blame.js';
 import { failureOf } from '../core/failure.js';
 import type { RunUsage } from '../core/usage.js';
 import { decodeValue, encodePayload } from '../core/values.js';
@@ -7,9 +8,8 @@ import { pathOfVisit } from '../format/ids.js';
 import type { JournalEvent, TraceRecord } from '../format/journal.js';
 import type { RunState } from '../format/state.js';
 import { agentDefinition, type Agent, type AgentDefinition } from '../graph/agent-definition.js';
-import { blame } from '../interpreter/blame.js';
 import type { ChildCall, Effects } from '../interpreter/effects.js';
-import { firstDeadline, oversizedInput, storedOutput, withinLimits } from '../interpreter/lifecycle.js';
+import { checkChildInput, firstDeadline, storedOutput, withinLimits } from '../interpreter/lifecycle.js';
 import { runAgent, type RunStart } from '../interpreter/run-agent.js';
 import { Run, type RunSettings } from '../interpreter/run.js';
 import { restoreTranscripts } from '../interpreter/saved-state.js';
@@ -59,8 +59,8 @@ class MemoryRun {
 
   private async callAgent(call: ChildCall): ReturnType<Effects['callAgent']> {
     const { agent, input, scope, budget } = call;
-    const refusal = oversizedInput(call);
-    if (refusal) return { result: refusal };
+    const checked = checkChildInput(call);
+    if (!checked.ok) return { result: checked };
     const settings = { ...this.settings, scope, budget };
     const child = new MemoryRun(agent, settings, { ...this.options, messages: [] }, this.scheduler);
     try {

@@ -5,8 +5,6 @@ import { playReply, scriptedRequest, type ScriptedReply, type ScriptedRequest } 
 import type { AssistantMessage } from '../prompt/messages.js';
 import type { ModelRequest } from '../prompt/request.js';
 
-export type { ScriptedReply, ScriptedRequest };
-
 /** Stands in for every model of a run. */
 export interface ScriptedModel extends ModelGateway {
   readonly requests: readonly ScriptedRequest[];

@@ -9,6 +9,7 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
+import { blame } from '../core/blame.js';
 import { AgentError } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import { decodeValue } from '../core/values.js';
@@ -16,7 +17,6 @@ import { FORMAT, UPDATE } from '../format/names.js';
 import { BETWEEN_RUNS } from '../format/people.js';
 import type { Continuation, StartOptions } from '../format/workflow.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
-import { blame } from '../interpreter/blame.js';
 import { firstDeadline, storedOutput, withinLimits } from '../interpreter/lifecycle.js';
 import { runAgent, type RunStart } from '../interpreter/run-agent.js';
 import { Run } from '../interpreter/run.js';

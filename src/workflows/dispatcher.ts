@@ -25,7 +25,7 @@ import type { Cancellable } from '../interpreter/effects.js';
 import { throwIfCancelled } from './failures.js';
 import { checkHistorySize } from './history-room.js';
 import type { Journal } from './journal.js';
-import type { TaskBudget } from './task-budget.js';
+import type { TaskBudget } from './pacer.js';
 
 /** The server takes 1,000 bytes, and a character is three at most. */
 const MAX_ID_CHARACTERS = 300;

@@ -16,10 +16,9 @@ import { Inbox } from './inbox.js';
 import { Journal } from './journal.js';
 import { ModelCalls } from './model-calls.js';
 import { runObservers } from './observers.js';
-import { Pacer } from './pacer.js';
+import { Pacer, TaskBudget } from './pacer.js';
 import { Requests } from './requests.js';
 import { SubAgents } from './sub-agents.js';
-import { TaskBudget } from './task-budget.js';
 import { callTool } from './tool-calls.js';
 
 /** Effects on Temporal, and the parts of it that a run's handlers and its continuation need. */

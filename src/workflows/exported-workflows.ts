@@ -1,8 +1,8 @@
 import { workflowInfo } from '@temporalio/workflow';
+import { blame } from '../core/blame.js';
 import { AgentError, messageOf } from '../core/failure.js';
 import { BUNDLE_REPORT, type BundleManifest, type BundleReport } from '../format/bundle.js';
 import { unknownAgent } from '../graph/agent-definition.js';
-import { blame } from '../interpreter/blame.js';
 import { runFailure } from './failures.js';
 
 type Exports = Record<string, unknown>;

@@ -6,7 +6,7 @@ import { MAX_JOURNAL_BATCH_BYTES, MAX_JOURNAL_BYTES, MAX_JOURNAL_NODES } from '.
 import { FORMAT, MEMO_KEY } from '../format/names.js';
 import type { RunMemo, Wait } from '../format/workflow.js';
 import { historyIsFull } from './history-room.js';
-import type { TaskBudget } from './task-budget.js';
+import type { TaskBudget } from './pacer.js';
 
 const MAX_LISTED_WAITS = 20;
 const ENTRY_OVERHEAD_BYTES = 50;

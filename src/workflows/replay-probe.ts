@@ -3,7 +3,7 @@ import { proxySinks, type Sinks, type WorkflowInterceptors } from '@temporalio/w
 import type { Json } from '../core/json.js';
 import { encodePayload } from '../core/values.js';
 import { completeRequest } from '../format/model-request-writer.js';
-import { REPLAY_SINK, type Observation } from '../format/replay-trace.js';
+import { REPLAY_SINK, type Observation } from '../format/tracing.js';
 import { runObservers } from './observers.js';
 
 /** Prompts are sent as what follows one of the latest. */

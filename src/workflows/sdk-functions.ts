@@ -2,9 +2,8 @@
 
 import * as temporal from '@temporalio/workflow';
 
-type Log = typeof temporal.log;
 type Level = 'trace' | 'debug' | 'info' | 'warn' | 'error';
-type FindLog = () => Pick<Log, Level> | undefined;
+type FindLog = () => Pick<typeof log, Level> | undefined;
 
 // On the global object, because a test runner may load this module once for the app and once for the test.
 const IN_MEMORY = Symbol.for('polder.inMemory');
@@ -25,12 +24,12 @@ export function deprecatePatch(patchId: string): void {
   if (!globals[IN_MEMORY]?.()) temporal.deprecatePatch(patchId);
 }
 
-function logAt(level: Level): Log[Level] {
+function logAt(level: Level): (typeof log)[Level] {
   return (message, attributes) => (globals[IN_MEMORY]?.() ?? temporal.log)[level](message, attributes);
 }
 
 /** Writes to the worker's log, and is silent in a replay. In memory it writes to stderr, from `info` up. */
-export const log: Log = {
+export const log: typeof temporal.log = {
   trace: logAt('trace'),
   debug: logAt('debug'),
   info: logAt('info'),

@@ -7,7 +7,7 @@ import { childIdPrefix, childName } from '../format/ids.js';
 import { FORMAT } from '../format/names.js';
 import type { ChildOutput, RunStatus, StartOptions } from '../format/workflow.js';
 import type { CallSite, ChildCall, Effects } from '../interpreter/effects.js';
-import { oversizedInput } from '../interpreter/lifecycle.js';
+import { checkChildInput } from '../interpreter/lifecycle.js';
 import type { Dispatcher } from './dispatcher.js';
 import { explainOrRethrow } from './failures.js';
 import { checkHistorySize } from './history-room.js';
@@ -24,8 +24,8 @@ export class SubAgents {
 
   async call(site: CallSite, call: ChildCall): ReturnType<Effects['callAgent']> {
     const { agent, input, scope, budget } = call;
-    const refusal = oversizedInput(call);
-    if (refusal) return { result: refusal };
+    const checked = checkChildInput(call);
+    if (!checked.ok) return { result: checked };
     const workflowId = childIdPrefix(workflowInfo().workflowId) + childName(agent.name, scope);
     for (const observer of runObservers) observer.agentCalled?.(site, workflowId);
     const child = { workflowId, node: site.node };

@@ -49,7 +49,7 @@ it.each(files)('a watcher and inspect agree on the calls of %s', async (file) =>
 });
 
 const payloads = (value: unknown) => ({ payloads: [defaultPayloadConverter.toPayload(value)] });
-const toolInput = { format: 1, node: 'a/b', key: 'key', effect: 'read', args: {} };
+const toolInput = { format: 1, run: { original: 'run' }, node: 'a/b', key: 'key', effect: 'read', args: {} };
 
 async function segmentOf(...attributes: object[]) {
   const started = { workflowExecutionStartedEventAttributes: { originalExecutionRunId: 'run' } };
@@ -99,4 +99,11 @@ it('a watcher refuses a later format, as inspect does', async () => {
 
   await expect(segmentOf(memo)).rejects.toMatchObject({ code: 'UnsupportedFormat' });
   await expect(watched({ workflowId: 'run', events: [memo] })).rejects.toMatchObject({ code: 'UnsupportedFormat' });
+});
+
+it("an activity of the app's own is no call, whatever its input holds", async () => {
+  const input = payloads({ format: 99, effect: 'blur' });
+  const scheduled = { activityId: '1', activityType: { name: 'render' }, input };
+
+  expect(callReports(await segmentOf({ activityTaskScheduledEventAttributes: scheduled })).size).toBe(0);
 });

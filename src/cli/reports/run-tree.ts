@@ -1,6 +1,6 @@
 // `polder inspect` as text.
+import { authorLines } from '../../core/blame.js';
 import { describeFailure } from '../../core/failure.js';
-import { authorLines } from '../../core/stack.js';
 import { counted, shorten, toJsonText, toText } from '../../core/text.js';
 import type { CallReport, RunReport, VisitReport } from '../../operations/inspect/report.js';
 import {

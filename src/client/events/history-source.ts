@@ -4,7 +4,7 @@ import { AgentError } from '../../core/failure.js';
 import type { LiveText } from '../../format/calls.js';
 import { startIn, type Decoder } from '../../record/decoder.js';
 import type { SegmentStart } from '../../record/facts.js';
-import { fetchPage, isNotFound, needsSmallPages, type HistoryEvent } from '../../record/histories.js';
+import { historyPages, isNotFound, type HistoryEvent } from '../../record/histories.js';
 import { isPassing, type RunLink } from '../run-link.js';
 
 /** How long a watcher waits for a server that has gone away. */
@@ -36,22 +36,9 @@ export class HistorySource {
   }
 
   /** With `waitNewEvent`, goes on until the Temporal run has closed. */
-  async *pages(
-    runId: string,
-    options: { waitNewEvent?: boolean; maximumPageSize?: number },
-  ): AsyncIterable<HistoryEvent[]> {
+  pages(runId: string, options: { waitNewEvent?: boolean; maximumPageSize?: number }): AsyncIterable<HistoryEvent[]> {
     const request = { execution: { workflowId: this.link.id, runId }, ...options };
-    let nextPageToken: Uint8Array | undefined;
-    do {
-      const page = await this.call(() =>
-        fetchPage(this.link.client, { ...request, nextPageToken }).catch((error: unknown) => {
-          if (needsSmallPages(error)) request.maximumPageSize = 1;
-          throw error;
-        }),
-      );
-      nextPageToken = page.nextPageToken;
-      yield page.events;
-    } while (nextPageToken);
+    return historyPages(this.link.client, request, (fetch) => this.call(fetch));
   }
 
   async latestRunId(): Promise<string> {

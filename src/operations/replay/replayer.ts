@@ -5,7 +5,7 @@ import { bundleApp, bundleOptionsOf } from '../../app/bundle.js';
 import { loadApp, type App } from '../../app/load-app.js';
 import { workerSettings } from '../../app/worker-settings.js';
 import { messageOf } from '../../core/failure.js';
-import { REPLAY_SINK, type Observation } from '../../format/replay-trace.js';
+import { REPLAY_SINK, type Observation } from '../../format/tracing.js';
 import { ownModule } from '../../host/own-files.js';
 import { loadDataConverter } from '../../host/sdk-internals.js';
 import type { HistoryEvent } from '../../record/histories.js';

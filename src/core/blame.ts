@@ -1,4 +1,5 @@
-// Which part of a stack is the app's author's, and not Polder's or a dependency's.
+// Where an error comes from: its node, and the part of its stack that is the app's author's.
+import { AgentError, messageOf } from './failure.js';
 
 const FRAME = /^\s+at (?:.*? \()?(?:file:\/\/)?(.+?):(\d+):\d+\)?$/;
 
@@ -35,4 +36,23 @@ export function authorLines(stack: string): string[] {
   const polderRoot = polderRootIn(stack, 'interpreter') ?? ownRoot();
   const lines = stack.split('\n').filter((line) => /^\s+at /.test(line));
   return lines.filter((line) => isAuthorsFile(framesOf(line)[0]?.file ?? line, polderRoot));
+}
+
+/** Whatever a node threw, as an error with a code and the innermost node's path. */
+export function blame(thrown: unknown, node?: string): AgentError {
+  if (thrown instanceof AgentError) {
+    if (thrown.node !== undefined) return thrown;
+    // A copy, because an author may throw one error object from several nodes.
+    const placed = new AgentError(thrown.code, thrown.message, {
+      node,
+      ...('cause' in thrown && { cause: thrown.cause }),
+    });
+    placed.stack = thrown.stack;
+    return placed;
+  }
+  const stack = (thrown as Partial<Error> | null | undefined)?.stack;
+  const frame = authorFrame(stack);
+  const error = new AgentError('NodeFailed', messageOf(thrown) + (frame ? ` (${frame})` : ''), { node, cause: thrown });
+  if (typeof stack === 'string') error.stack = stack;
+  return error;
 }
