@@ -46,7 +46,7 @@ module.exports = {
       [...below, 'models', 'activities', 'telemetry', 'mcp'],
       ['index', 'config', 'mcp'],
     ),
-    mayImport('operations-work-from-the-record', ['operations'], [...below, 'app']),
+    mayImport('operations-work-from-the-record', ['operations'], [...below, 'activities', 'app']),
     mayImport('client-drives-runs', ['client'], [...base, 'graph', 'host', 'record', 'operations']),
     mayImport(
       'testing-stands-in',

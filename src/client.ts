@@ -15,3 +15,4 @@ export type { Divergence, ReplayChange, ReplayReport, ReplayStep } from './opera
 export type { CallReport, ResumeReport, RunReport, VisitReport } from './operations/inspect/report.js';
 export type { PlannedCall, ResumeOptions, ResumePlan } from './operations/resume/plan.js';
 export type { RecordedRequest } from './record/model-requests.js';
+export type { LedgerEntry, Settlement } from './core/tool.js';

@@ -1,13 +1,23 @@
 import type { ToolDependencies } from '../core/tool.js';
+import type { ToolInput, ToolOutput } from '../format/calls.js';
 import { ACTIVITY } from '../format/names.js';
 import type { ModelGateway } from '../models/gateway.js';
 import type { RunnableTool } from './execute-tool.js';
+import { HistoryGuard } from './history-guard.js';
+import {
+  awaitStallActivity,
+  recallActivity,
+  settleActivity,
+  undoActivity,
+  verifyActivity,
+} from './ledger-activities.js';
 import { modelActivity } from './model-activity.js';
 import { PromptCache } from './prompt-cache.js';
+import { readLedgerActivity } from './read-ledger.js';
 import { checkEditActivity, requestActivity } from './request-activities.js';
 import { extensionActivity, Reuse } from './reuse.js';
 import { loadStateActivity } from './state-activities.js';
-import { HistoryGuard, toolActivity } from './tool-activity.js';
+import { toolActivity } from './tool-activity.js';
 
 export interface ActivityHost {
   readonly gateway: ModelGateway;
@@ -29,8 +39,19 @@ export function createActivities({
   const prompts = new PromptCache(promptCacheBytes);
   const toolHost = { prompts, dependencies, externalStorage, guard: new HistoryGuard() };
   const reuse = new Reuse((stored) => prompts.learn(stored));
+  function activityOf(tool: RunnableTool): (input: ToolInput) => Promise<ToolOutput> {
+    const run = toolActivity(tool, toolHost);
+    const read = reuse.read(run);
+    return (input) => (input.effect === 'read' ? read(input) : run(input));
+  }
   return {
-    ...Object.fromEntries([...tools].map(([name, tool]) => [name, reuse.tool(tool, toolActivity(tool, toolHost))])),
+    ...Object.fromEntries([...tools].map(([name, tool]) => [name, activityOf(tool)])),
+    [ACTIVITY.recall]: recallActivity,
+    [ACTIVITY.verify]: verifyActivity(tools, dependencies),
+    [ACTIVITY.undo]: undoActivity(tools, dependencies),
+    [ACTIVITY.settle]: settleActivity(tools),
+    [ACTIVITY.readLedger]: readLedgerActivity(tools, dependencies),
+    [ACTIVITY.awaitStall]: awaitStallActivity,
     [ACTIVITY.model]: reuse.model(modelActivity(gateway, prompts)),
     [ACTIVITY.request]: reuse.request(requestActivity(tools)),
     [ACTIVITY.checkEdit]: checkEditActivity(tools),

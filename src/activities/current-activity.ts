@@ -1,6 +1,7 @@
 import { Context } from '@temporalio/activity';
 import type { WorkflowHandle } from '@temporalio/client';
 import { AgentError } from '../core/failure.js';
+import type { ToolContext, ToolDependencies } from '../core/tool.js';
 import type { SegmentRef } from '../format/calls.js';
 import type { SegmentLocator } from '../record/histories.js';
 import { readSegment, serverStore, type Segment } from '../record/segment.js';
@@ -21,6 +22,11 @@ export function currentRunHandle(): WorkflowHandle {
 /** A segment from the server that the current activity came from. */
 export function readOwnSegment(locator: SegmentLocator): Promise<Segment | undefined> {
   return readSegment(serverStore(Context.current().client), locator);
+}
+
+export function toolContext(idempotencyKey: string, dependencies: ToolDependencies): ToolContext {
+  const { info, cancellationSignal: signal } = Context.current();
+  return { idempotencyKey, attempt: info.attempt, signal, dependencies };
 }
 
 /** A cancel reaches an activity only in the answer to a heartbeat. */

@@ -5,14 +5,22 @@ import { AgentError, failed, messageOf, type Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import { validate } from '../core/schema.js';
 import { shorten, withinSize } from '../core/text.js';
-import { outcomeUnknown, type ToolContext, type ToolDeclaration, type ToolImplementation } from '../core/tool.js';
+import {
+  outcomeUnknown,
+  type ApprovalContext,
+  type ToolContext,
+  type ToolDeclaration,
+  type ToolImplementation,
+} from '../core/tool.js';
 import { decodeValue, encodePayload } from '../core/values.js';
+import { publicEntry, type Outcome, type StoredEntry } from '../format/ledger.js';
 import { MAX_LOCAL_RESULT_BYTES, MAX_PAYLOAD_BYTES } from '../format/limits.js';
 
 export type RunnableTool = ToolDeclaration & { readonly implementation: ToolImplementation };
 
 export interface Execution {
   readonly result: Result<Json>;
+  readonly outcome: Outcome;
   /** The tool threw or timed out, and has retries left. */
   readonly retry?: boolean;
 }
@@ -20,6 +28,43 @@ export interface Execution {
 const MAX_ERROR_CHARACTERS = 10_000;
 /** How long an aborted `once` tool may take to say what it did. */
 const ONCE_GRACE_MS = 10_000;
+
+/** The codes of Node, undici and gRPC for a connection that broke, or fell silent, after it was made. */
+const BROKEN_CONNECTION =
+  /^(ECONNRESET|ECONNABORTED|EPIPE|ETIMEDOUT|ERR_STREAM_PREMATURE_CLOSE|ERR_HTTP2_\w+|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT))$/;
+/** What `AbortSignal.timeout` and the usual API clients call it. */
+const GAVE_UP_WAITING = /^(Timeout|Abort|\w*Connection(Timeout)?)Error$/;
+const MAX_CAUSES = 10;
+
+/** Whether the other side may still be working on the call. */
+function isConnectionLost(thrown: unknown): boolean {
+  let error = thrown;
+  for (let depth = 0; depth < MAX_CAUSES && error instanceof Object; depth++) {
+    const { code, name, cause } = error as { code?: unknown; name?: unknown; cause?: unknown };
+    if (BROKEN_CONNECTION.test(String(code)) || GAVE_UP_WAITING.test(String(name))) return true;
+    error = cause;
+  }
+  return false;
+}
+
+/** An `AgentError` is the tool's word that nothing happened. Anything else may have come after the effect. */
+function afterThrow({ name, effect }: RunnableTool, error: unknown): Execution {
+  const isLost = isConnectionLost(error);
+  if (isLost && effect === 'once')
+    return {
+      result: outcomeUnknown(name, `its connection was lost (${shorten(messageOf(error), MAX_ERROR_CHARACTERS)})`),
+      outcome: 'cutOff',
+    };
+  const result = errorResult(error);
+  if (isLost || (error instanceof AgentError && error.code === 'OutcomeUnknown')) return { result, outcome: 'cutOff' };
+  return { result, outcome: error instanceof AgentError ? 'failed' : 'threw' };
+}
+
+/** `nonRetryable` is how Temporal's `ApplicationFailure` says it. */
+function endsRetries(error: unknown): boolean {
+  const { retryable, nonRetryable } = (error ?? {}) as { retryable?: unknown; nonRetryable?: unknown };
+  return retryable === false || nonRetryable === true;
+}
 
 function errorResult(error: unknown): Result<never> {
   return failed(
@@ -37,22 +82,35 @@ export async function parseArguments({ name, implementation }: RunnableTool, arg
   }
 }
 
-/** A rule that throws lets nothing through. */
-export async function needsApproval(tool: RunnableTool, args: Json): Promise<Result<boolean>> {
+/** A rule that throws lets nothing through. Nor does one that looks for earlier calls, where those are not known. */
+export async function needsApproval(
+  tool: RunnableTool,
+  args: Json,
+  calls?: readonly StoredEntry[],
+): Promise<Result<boolean>> {
   const parsed = await parseArguments(tool, args);
   if (!parsed.ok) return parsed;
   const rule = tool.implementation.needsApproval;
+  if (typeof rule !== 'function') return { ok: true, value: rule };
+  let lookedInVain = false;
+  const run: ApprovalContext = {
+    get earlier() {
+      lookedInVain ||= !calls;
+      return (calls ?? []).map(publicEntry);
+    },
+  };
   try {
-    return { ok: true, value: typeof rule === 'function' ? (await rule(parsed.value)) !== false : rule };
+    return { ok: true, value: (await rule(parsed.value, run)) !== false || lookedInVain };
   } catch (error) {
     return failed('ToolFailed', `"${tool.name}" was not run, because its needsApproval threw: ${messageOf(error)}`);
   }
 }
 
-async function toResult(
+/** What a tool has returned, in stored form, if it fits the tool's schema. */
+export async function checkedResult(
   { name, implementation: { output } }: RunnableTool,
   returned: unknown,
-  maxBytes: number,
+  maxBytes: number = MAX_PAYLOAD_BYTES,
 ): Promise<Result<Json>> {
   const ran = `"${name}" ran, but its result`;
   try {
@@ -66,7 +124,7 @@ async function toResult(
   }
 }
 
-/** Rejects only when `context.signal` is aborted. */
+/** Rejects only when `context.signal` is aborted, and then not if a `once` tool has begun. */
 export async function executeTool(
   tool: RunnableTool,
   args: Json,
@@ -74,7 +132,7 @@ export async function executeTool(
   maxResultBytes: number = tool.local ? MAX_LOCAL_RESULT_BYTES : MAX_PAYLOAD_BYTES,
 ): Promise<Execution> {
   const parsed = await parseArguments(tool, args);
-  if (!parsed.ok) return { result: parsed };
+  if (!parsed.ok) return { result: parsed, outcome: 'notStarted' };
   context.signal.throwIfAborted();
 
   const once = tool.effect === 'once';
@@ -93,15 +151,17 @@ export async function executeTool(
     );
     returned = await untilAborted(running, stop.signal, once ? Math.min(ONCE_GRACE_MS, tool.timeoutMs) : 0);
   } catch (error) {
+    if (once && stop.signal.aborted) {
+      const why = context.signal.aborted ? 'it was cancelled' : timedOut;
+      return { result: outcomeUnknown(tool.name, why), outcome: 'cutOff' };
+    }
     context.signal.throwIfAborted();
-    if (once && stop.signal.aborted) return { result: outcomeUnknown(tool.name, timedOut) };
-    return {
-      result: errorResult(stop.signal.aborted ? stop.signal.reason : error),
-      retry: context.attempt <= tool.retries,
-    };
+    const retry = context.attempt <= tool.retries;
+    if (stop.signal.aborted) return { result: errorResult(stop.signal.reason), outcome: 'cutOff', retry };
+    return { ...afterThrow(tool, error), retry: retry && !endsRetries(error) };
   } finally {
     clearTimeout(timer);
     context.signal.removeEventListener('abort', cancel);
   }
-  return { result: await toResult(tool, returned, maxResultBytes) };
+  return { result: await checkedResult(tool, returned, maxResultBytes), outcome: 'done' };
 }

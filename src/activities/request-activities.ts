@@ -1,21 +1,20 @@
-import { failed, type Result } from '../core/failure.js';
+import type { Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import type { CheckEditInput, RequestInput, RequestOutput } from '../format/calls.js';
 import { heartbeating } from './current-activity.js';
 import { needsApproval, parseArguments, type RunnableTool } from './execute-tool.js';
+import { missingTool } from './tool-recovery.js';
 
 type Tools = ReadonlyMap<string, RunnableTool>;
 
-function missingTool(name: string): Result<never> {
-  return failed('InvalidToolCall', `This worker has no tool "${name}". Deploy the app's tool files with it.`);
-}
-
 export function requestActivity(tools: Tools): (input: RequestInput) => Promise<RequestOutput> {
-  return ({ request }) =>
+  return ({ request, calls }) =>
     heartbeating(async () => {
       if (request.kind === 'question') return { ok: true, value: { needed: true } };
       const tool = tools.get(request.call.name);
-      const needed = tool ? await needsApproval(tool, request.call.args as Json) : missingTool(request.call.name);
+      const needed = tool
+        ? await needsApproval(tool, request.call.args as Json, calls)
+        : missingTool(request.call.name);
       return needed.ok ? { ok: true, value: { needed: needed.value, id: request.id } } : needed;
     });
 }

@@ -1,14 +1,17 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { LRUCache } from 'lru-cache';
-import { failed, type Result } from '../core/failure.js';
-import { jsonBytes, type Json } from '../core/json.js';
-import { formatBytes } from '../core/text.js';
-import type { ToolDependencies } from '../core/tool.js';
+import { failed } from '../core/failure.js';
+import { jsonBytes } from '../core/json.js';
+import { outcomeUnknown, type ToolDependencies } from '../core/tool.js';
 import type { ToolInput, ToolOutput } from '../format/calls.js';
-import { MAX_EXTERNAL_RESULT_BYTES, MAX_HISTORY_BYTES, RESERVED_RESULT_BYTES } from '../format/limits.js';
-import { currentRun, currentRunHandle, heartbeating } from './current-activity.js';
+import { hashArguments, type Outcome } from '../format/ledger.js';
+import { MAX_EXTERNAL_RESULT_BYTES, MAX_REPORT_BYTES } from '../format/limits.js';
+import { currentRun, heartbeating, toolContext } from './current-activity.js';
 import { executeTool, needsApproval, type RunnableTool } from './execute-tool.js';
+import type { HistoryGuard } from './history-guard.js';
 import type { PromptCache } from './prompt-cache.js';
+import { resetSegments } from './reuse.js';
+
+const SAME_MOMENT_MS = 1_000;
 
 export interface ToolHost {
   readonly prompts: PromptCache;
@@ -25,52 +28,47 @@ async function withheld(tool: RunnableTool, { args, node }: ToolInput): Promise<
   return { ...failed('CodeChanged', message), unapproved: true };
 }
 
-export function toolActivity(tool: RunnableTool, host: ToolHost): (input: ToolInput) => Promise<ToolOutput> {
-  return (input) =>
-    heartbeating(async () => {
-      const refusal = input.unchecked && (await withheld(tool, input));
-      if (refusal) return refusal;
-      const { info, cancellationSignal } = Context.current();
-      const context = {
-        idempotencyKey: input.key,
-        attempt: info.attempt,
-        signal: cancellationSignal,
-        dependencies: host.dependencies,
-      };
-      const maxBytes = host.externalStorage && !tool.local ? MAX_EXTERNAL_RESULT_BYTES : undefined;
-      const { result, retry } = await executeTool(tool, input.args, context, maxBytes);
-      if (result.ok) host.prompts.learn(result.value);
-      else if (retry) throw ApplicationFailure.retryable(result.error.message, result.error.code);
-      return host.externalStorage || tool.local ? result : host.guard.admit(tool.name, result);
-    });
+/** Why a write must not begin, whatever its workflow decided. */
+function refusalOf(tool: RunnableTool, input: ToolInput): ToolOutput | undefined {
+  const { info } = Context.current();
+  // A reset dispatches again what was scheduled before its point, and asks no workflow. The call may have run since.
+  const isOutdated = input.scheduledIn ? input.scheduledIn !== currentRun().runId : resetSegments(input).length > 0;
+  if (isOutdated)
+    return {
+      ...failed('Cancelled', 'The run went back, so its ledger decides about this call again.'),
+      outcome: 'outdated',
+    };
+  // Temporal's activity pause starts another attempt, whatever the retry policy says. So does its activity reset, which
+  // also counts from 1 again, and then only the time at which the attempt was scheduled tells.
+  const isAgain =
+    info.attempt > 1 || info.currentAttemptScheduledTimestampMs > info.scheduledTimestampMs + SAME_MOMENT_MS;
+  if (!isAgain || (tool.effect !== 'once' && input.effect !== 'once')) return undefined;
+  return { ...outcomeUnknown(tool.name, 'Temporal has started it a second time'), outcome: 'cutOff' };
 }
 
-// A workflow cannot know how large the results of its calls in flight will be, so the worker looks.
-
-const TRACKED_RUNS = 10_000;
-
-/** Keeps a wide fan-out with large results from taking a history past the size at which the server ends the run. */
-export class HistoryGuard {
-  /** The size of each run's history once the results that this worker has let through are in it. */
-  private readonly promised = new LRUCache<string, number>({ max: TRACKED_RUNS });
-
-  async admit(tool: string, result: Result<Json>): Promise<Result<Json>> {
-    const bytes = jsonBytes(result);
-    if (bytes <= RESERVED_RESULT_BYTES) return result;
-    const { runId } = currentRun();
-    // The tool has run, so a server that does not answer must not cost its result.
-    const described = await currentRunHandle()
-      .describe()
-      .catch(() => undefined);
-    const size = Math.max(described?.historySize ?? 0, this.promised.get(runId) ?? 0) + bytes;
-    if (size > MAX_HISTORY_BYTES) {
-      return failed(
-        'HistoryTooLarge',
-        `"${tool}" ran, but its result of ${formatBytes(bytes)} would take the history past ${formatBytes(MAX_HISTORY_BYTES)}. ` +
-          'Make such calls in a parallelMap with a lower concurrency, or return references to the data.',
-      );
-    }
-    this.promised.set(runId, size);
-    return result;
+export function toolActivity(tool: RunnableTool, host: ToolHost): (input: ToolInput) => Promise<ToolOutput> {
+  async function execute(input: ToolInput): Promise<ToolOutput & { outcome: Outcome }> {
+    const maxBytes = host.externalStorage && !tool.local ? MAX_EXTERNAL_RESULT_BYTES : undefined;
+    const { result, outcome, retry } = await executeTool(
+      tool,
+      input.args,
+      toolContext(input.key, host.dependencies),
+      maxBytes,
+    );
+    if (result.ok) host.prompts.learn(result.value);
+    else if (retry) throw ApplicationFailure.retryable(result.error.message, result.error.code);
+    return { ...(host.externalStorage || tool.local ? result : await host.guard.admit(tool.name, result)), outcome };
   }
+
+  return (input) =>
+    heartbeating(async () => {
+      const { key, args, effect, unchecked } = input;
+      const refusal = (effect !== 'read' && refusalOf(tool, input)) || (unchecked && (await withheld(tool, input)));
+      if (refusal) return refusal;
+      const { outcome, ...result } = await execute(input);
+      if (effect === 'read') return result;
+      const needsArguments = (tool.undoes ?? tool.verifies ?? tool.seesEarlier) && jsonBytes(args) <= MAX_REPORT_BYTES;
+      const ran = { key, hash: hashArguments(args), ...(needsArguments && { args }) };
+      return { ...result, ran, ...(!result.ok && { outcome }) };
+    });
 }

@@ -7,8 +7,10 @@ import {
   type WorkflowHandle,
 } from '@temporalio/client';
 import { AgentError, agentErrorBrand, describeFailure, type ErrorCode, type Failure } from '../core/failure.js';
+import type { LedgerEntry, Settlement } from '../core/tool.js';
 import { decodeValue, encodePayload } from '../core/values.js';
 import { failureIn, RUN_CANCELLED, RUN_TIMED_OUT, runTerminated } from '../format/failures.js';
+import { publicEntry } from '../format/ledger.js';
 import { UPDATE } from '../format/names.js';
 import type { HumanRequest, MessageReceipt } from '../format/people.js';
 import type { RunStatus } from '../format/workflow.js';
@@ -19,6 +21,7 @@ import type { ResumeOptions, ResumePlan } from '../operations/resume/plan.js';
 import { resumeRun } from '../operations/resume/resume.js';
 import { unknownRun } from '../record/histories.js';
 import { exportRun, type ExportedRun } from '../record/history-file.js';
+import { readLedger } from '../record/ledger.js';
 import { serverStore } from '../record/segment.js';
 import { loadRun, type StoredRun } from '../record/stored-run.js';
 import type { EventOptions, RunEvent } from './events/run-event.js';
@@ -26,6 +29,7 @@ import { watch } from './events/watch.js';
 import { inboxMessage, receiptInClosedRun, sent, type SentMessage } from './messages.js';
 import { pendingRequests, sendDecision } from './requests.js';
 import type { RunLink } from './run-link.js';
+import { settleEntry } from './settle.js';
 
 /** Who answers, and why. Both are kept in the history. Polder does not check who `by` is. */
 export interface AnswerOptions {
@@ -123,6 +127,16 @@ export class Run<Out> {
   /** The nodes visited and the calls made, from the history alone. `runId` picks one that a resume left behind. */
   async inspect({ runId }: { runId?: string } = {}): Promise<RunReport> {
     return inspectRun(await this.stored(runId));
+  }
+
+  /** Every call of an `idempotent` or `once` tool that the run and its sub-agents made, oldest first. It needs no worker. */
+  async ledger(): Promise<LedgerEntry[]> {
+    return (await readLedger(this.link.client, this.id)).entries.map(({ entry }) => publicEntry(entry));
+  }
+
+  /** Says what came of an entry that is in doubt, or releases one that is outstanding. For a closed run, use `resume`. */
+  settle(entryId: string, outcome: Settlement & { by?: string }): Promise<void> {
+    return settleEntry(this.link, entryId, outcome);
   }
 
   /** The run's histories as JSON, which `replay` from `polder/testing` and the command line read. */

@@ -70,10 +70,14 @@ export class AgentError extends Error {
   /** The path of the node in which it arose. Polder fills it in. */
   node: string | undefined;
 
-  constructor(code: ErrorCode, message: string, options: { node?: string; cause?: unknown } = {}) {
+  /** Thrown from a tool with `retryable: false`, it ends the tool's retries. */
+  declare readonly retryable?: boolean;
+
+  constructor(code: ErrorCode, message: string, options: { node?: string; cause?: unknown; retryable?: boolean } = {}) {
     super(message, 'cause' in options ? { cause: options.cause } : undefined);
     this.code = code;
     this.node = options.node;
+    if (options.retryable !== undefined) this.retryable = options.retryable;
     Object.defineProperty(this, agentErrorBrand, { value: true });
   }
 

@@ -20,6 +20,32 @@ export interface ToolContext {
   readonly dependencies: ToolDependencies;
 }
 
+/** One call of an `idempotent` or `once` tool. */
+export interface LedgerEntry {
+  /** The call's idempotency key. */
+  id: string;
+  tool: string;
+  args: unknown;
+  node: string;
+  status: 'pending' | 'done' | 'failed' | 'unknown' | 'undone';
+  result?: unknown;
+  approvedBy?: string;
+  settledBy?: string;
+  /** It may or may not have taken effect, and `settle` can say which. */
+  inDoubt?: true;
+  /** It was made beyond the point that the run went back to, and the run has not come to it again. */
+  outstanding?: true;
+}
+
+/** Whether a call took effect, and what it would have returned. */
+export type Settlement<Out = unknown> = { happened: true; result: Out } | { happened: false };
+
+/** What an approval rule knows of the run. */
+export interface ApprovalContext {
+  /** The run's other calls of this tool. Those that are in flight, or come before this one in a reply, are `pending`. */
+  earlier: LedgerEntry[];
+}
+
 /** All that workflow code knows of a tool. */
 export interface ToolDeclaration {
   readonly name: string;
@@ -32,14 +58,20 @@ export interface ToolDeclaration {
   readonly timeoutMs: number;
   readonly retries: number;
   readonly local: boolean;
+  /** It has a `verify`, an `undo`, an approval rule that can see the run's earlier calls. */
+  readonly verifies?: boolean;
+  readonly undoes?: boolean;
+  readonly seesEarlier?: boolean;
 }
 
 /** What only the worker has. */
 export interface ToolImplementation {
   readonly input: Schema;
   readonly output?: Schema;
-  readonly needsApproval: boolean | ((args: unknown) => Awaitable<boolean>);
+  readonly needsApproval: boolean | ((args: unknown, run: ApprovalContext) => Awaitable<boolean>);
   readonly execute: (args: unknown, ctx: ToolContext) => unknown;
+  readonly verify?: (args: unknown, ctx: ToolContext) => Awaitable<Settlement | undefined>;
+  readonly undo?: (call: { args: unknown; result: unknown }, ctx: ToolContext) => unknown;
   /** The stack of the `tool()` call. */
   readonly declaredAt: string;
 }

@@ -6,6 +6,7 @@ import type { Extension, Usage } from '../core/usage.js';
 import type { ModelId } from '../prompt/messages.js';
 import type { Delta } from '../prompt/request.js';
 import type { JournalEntry } from './journal.js';
+import type { Outcome, StoredEntry, StoredSettlement } from './ledger.js';
 import type { Decision, HumanRequest } from './people.js';
 
 export interface SegmentRef {
@@ -28,6 +29,8 @@ export interface ActivityInput {
   run: Lineage;
   /** What happened since the last entry that reached the history. */
   journal?: JournalEntry[];
+  /** It is part of a saga's undoing, or of `ctx.shielded`. */
+  cleanUp?: true;
 }
 
 export interface CallInput extends ActivityInput {
@@ -70,18 +73,82 @@ export interface ToolInput extends CallInput {
   id?: string;
   args: Json;
   effect: ToolEffect;
+  /** For a write, the segment whose ledger let it run. A reset dispatches it again in another. */
+  scheduledIn?: string;
   /** What let this gated call through was recorded for other arguments, which a deploy has changed since. */
   unchecked?: true;
 }
 
-/**
- * `standsFor` is the key of a `once` call from before a reset, because of which this one was not run.
- * `unapproved` is an unchecked call that was not run, because it needs approval.
- */
-export type ToolOutput = Result<Json> & { reused?: true; standsFor?: string; unapproved?: true };
+export type ToolOutput = Result<Json> & {
+  reused?: true;
+  /** An unchecked call that was not run, because it needs approval. */
+  unapproved?: true;
+  /** For a write that gave no value. */
+  outcome?: Outcome;
+  /** For a write, what it was called with. A replay gives the workflow no inputs, and a deploy may have changed them. */
+  ran?: { key: string; hash: string; args?: Json };
+  /** Only in release 1: the key of a `once` call from before a reset, because of which this one was not run. */
+  standsFor?: string;
+};
+
+/** What a write gets in the place of running: an entry's result, or a refusal because of the entries `heldBy`. */
+export interface RecallAnswer {
+  claims?: string;
+  heldBy?: string[];
+  result?: Result<Json>;
+  /** Where the result is, if it was too large to come along. */
+  source?: SegmentRef;
+}
+
+export interface RecallInput extends CallInput, RecallAnswer {
+  tool: string;
+  effect: ToolEffect;
+  args: Json;
+}
+
+export interface VerifyInput extends ActivityInput {
+  entry: string;
+  tool: string;
+  args: Json;
+}
+
+export interface UndoInput extends VerifyInput {
+  result: Json;
+}
+
+export interface SettleInput extends ActivityInput {
+  entry: string;
+  tool: string;
+  settlement: StoredSettlement | { undone: true; by?: string };
+  /** The segment in which the person saw the entry. */
+  runId?: string;
+}
+
+/** With `child`, that sub-agent's entries. Otherwise those that the segments `unread` have left behind. */
+export interface ReadLedgerInput extends ActivityInput {
+  child?: string;
+  unread?: SegmentRef[];
+  /** Counts the segment's readings. */
+  reading: number;
+  page: number;
+}
+
+/** A page of the JSON of a `LedgerReading`, with the hash of the whole. */
+export interface LedgerPage {
+  text: string;
+  pages: number;
+  digest: string;
+}
+
+export interface AwaitStallInput {
+  format: number;
+  children: string[];
+}
 
 export interface RequestInput extends CallInput {
   request: HumanRequest;
+  /** The tool's other calls, for its approval rule. Absent if the rule takes none, or the run does not know them all. */
+  calls?: StoredEntry[];
 }
 
 /**
@@ -154,10 +221,15 @@ export interface ResumeNote {
   from?: string;
   /** Keys of calls whose recorded outcome is not reused. */
   repeat?: string[];
+  /** Ledger entries whose calls run again, and entries that no longer hold other calls back. */
+  again?: string[];
+  release?: string[];
+  /** What a person has settled: a payload that has been through the codecs, in base64. */
+  settled?: string;
   /** How long the run has lain closed, in all. Its timeout is put off by as much. */
   closedMs?: number;
   /** Ids of this workflow's runs that are left behind. */
   abandoned?: string[];
-  /** Keys of the `once` calls in those runs, which outlive the runs' retention here. */
+  /** Only in release 1: keys of the `once` calls in those runs, which outlive the runs' retention here. */
   once?: string[];
 }

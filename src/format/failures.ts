@@ -2,6 +2,7 @@
 import { failed, failureOf, messageOf, type Failure, type Result } from '../core/failure.js';
 import { outcomeUnknown, type ToolEffect } from '../core/tool.js';
 import type { RunUsage } from '../core/usage.js';
+import type { StoredEntry } from './ledger.js';
 
 export const RUN_CANCELLED: Readonly<Failure> = { code: 'Cancelled', message: 'The run was cancelled.' };
 
@@ -14,8 +15,8 @@ export function runTerminated(reason: string | null | undefined): Failure {
   return { code: 'Cancelled', message: reason ? `The run was terminated: ${reason}` : 'The run was terminated.' };
 }
 
-/** The details of an `ApplicationFailure` that Polder made: the `Failure`, and for a run its usage. */
-export function ownDetails(error: unknown): [Failure?, RunUsage?] {
+/** The details of an `ApplicationFailure` that Polder made: the `Failure`, for a run its usage, and for a sub-agent its entries. */
+export function ownDetails(error: unknown): [Failure?, RunUsage?, StoredEntry[]?] {
   const { details } = (error ?? {}) as { details?: [Partial<Failure>?] | null };
   return typeof details?.[0]?.code === 'string' ? (details as [Failure]) : [];
 }

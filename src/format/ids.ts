@@ -38,6 +38,11 @@ export function visitOfCall(id: string): string {
   return id.split(':')[0] ?? id;
 }
 
+/** Whether a visit is this other one, or lies inside it. */
+export function isWithin(visit: string, outer: string): boolean {
+  return visit === outer || visit.startsWith(`${outer}/`);
+}
+
 /** The branch of a `parallel` that an id lies in. Within one, nodes run one after another. */
 export function laneOf(id: string): string {
   return /^.*\[\d+\]#\d+/s.exec(id)?.[0] ?? '';

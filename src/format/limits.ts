@@ -56,3 +56,15 @@ export const MAX_LISTED_REQUEST_BYTES = 1_000_000;
 export const REMEMBERED_IDS = 500;
 export const MAX_TRACE_RECORDS = 200;
 export const MAX_TRACE_TEXT = 2_000;
+
+/** The finished calls of one tool that a run keeps outside any saga, and that an approval rule is shown. */
+export const MAX_KEPT_CALLS = 250;
+export const MAX_KEPT_CALL_BYTES = 150_000;
+export const MAX_KEPT_RESULT_BYTES = 2_000;
+/** The entries that come with a sub-agent's result, and the arguments or the result of one entry that travels. */
+export const MAX_REPORT_BYTES = 100_000;
+/** Entries that a worker reads for a run: the latest of a sub-agent's, and the bytes within which they stay whole. */
+export const MAX_READ_ENTRIES = 25_000;
+export const MAX_READ_BYTES = 4_000_000;
+/** A branch that sleeps for longer counts as waiting for the outside, so that no held call waits for it. */
+export const MAX_SLEEP_THAT_HOLDS_MS = 300_000;

@@ -1,7 +1,7 @@
 // Names that histories and clients hold. They are stored format: none may change or be reused.
 
 /** The version of the stored format. */
-export const FORMAT = 1;
+export const FORMAT = 2;
 
 export const DEFAULT_TASK_QUEUE = 'polder';
 
@@ -16,12 +16,30 @@ export const ACTIVITY = {
   extension: 'polder.extension',
   saveState: 'polder.saveState',
   loadState: 'polder.loadState',
+  /** Records a write that did not run: it claimed an entry of the ledger, or was withheld. */
+  recall: 'polder.recall',
+  verify: 'polder.verify',
+  undo: 'polder.undo',
+  /** Checks and records a person's word on an entry. */
+  settle: 'polder.settle',
+  /** Reads entries from histories: those left behind, or a sub-agent's. */
+  readLedger: 'polder.readLedger',
+  /** Waits until no sub-agent can go on. */
+  awaitStall: 'polder.awaitStall',
 } as const;
 
-export const QUERY = { status: 'polder.status', prompt: 'polder.prompt' } as const;
-export const UPDATE = { answer: 'polder.answer', send: 'polder.send', interrupt: 'polder.interrupt' } as const;
-export const SIGNAL = { frames: 'polder.frames' } as const;
+export const QUERY = { status: 'polder.status', prompt: 'polder.prompt', stalled: 'polder.stalled' } as const;
+export const UPDATE = {
+  answer: 'polder.answer',
+  send: 'polder.send',
+  interrupt: 'polder.interrupt',
+  settle: 'polder.settle',
+} as const;
+export const SIGNAL = { frames: 'polder.frames', toParent: 'polder.toParent', toChild: 'polder.toChild' } as const;
+/** A workflow type that every bundle holds, and that is no agent. */
+export const CHECK_SETTLEMENT = 'polder.checkSettlement';
+
 export const MEMO_KEY = 'polder';
 
-/** The failure of an activity that ran nothing, because it could not learn what had run before a reset. */
+/** In release 1, the failure of an activity that ran nothing, because it could not learn what had run before a reset. */
 export const HISTORIES_UNREADABLE = 'HistoriesUnreadable';

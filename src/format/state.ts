@@ -3,6 +3,7 @@ import type { Failure } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import type { RunUsage, UsageTotal } from '../core/usage.js';
 import type { TraceRecord } from './journal.js';
+import type { SavedLedger } from './ledger.js';
 
 /** A message and the index of the link before it, or -1. Transcripts share their prefixes. */
 export interface SavedLink {
@@ -75,4 +76,5 @@ export interface RunState {
   usage: RunUsage;
   trace: TraceRecord[];
   lastMessageId?: string;
+  ledger?: SavedLedger;
 }

@@ -4,6 +4,7 @@ import type { Budget, Extension, RunUsage } from '../core/usage.js';
 import type { ModelId } from '../prompt/messages.js';
 import type { SegmentRef } from './calls.js';
 import type { JournalEntry, TraceRecord } from './journal.js';
+import type { Inheritance, StoredEntry } from './ledger.js';
 import { MEMO_KEY } from './names.js';
 import type { Answer, HumanRequest, InboxMessage, MessageReceipt } from './people.js';
 import type { RunState } from './state.js';
@@ -39,7 +40,9 @@ export interface StartOptions {
   /** For tests: continue as new wherever that is possible. */
   alwaysContinueAsNew?: boolean;
   /** Set for a sub-agent, whose result is then a `ChildOutput`. */
-  parent?: { scope: string; budget: Budget };
+  parent?: { scope: string; budget: Budget; ledger?: Inheritance };
+  /** For a firing of a cron workflow, whose scope is not that of the first. */
+  scope?: string;
   resumed?: SegmentRef[];
   continued?: Continuation;
 }
@@ -47,6 +50,8 @@ export interface StartOptions {
 export interface ChildOutput {
   output: Json;
   usage: RunUsage;
+  /** Absent if the entries do not fit, and then a worker reads them. */
+  ledger?: StoredEntry[];
 }
 
 /** What a run waits for people to do, and in which node. */

@@ -5,8 +5,8 @@ import type { Schema } from '../core/schema.js';
 import type { Context } from './context.js';
 import { GraphNode, structureOf, type Node, type NodeDefinition } from './node.js';
 import type { AnyKey, StorageKey } from './storage-key.js';
-import { takesContext, workflowCode } from './takes-context.js';
-import { isTool, type AnyTool } from './tool.js';
+import { takesContext } from './takes-context.js';
+import { isTool, workflowCode, type AnyTool } from './tool.js';
 
 /** One `#{name:field.path}` of a template. `name` is a storage key, `input` or `agentInput`. */
 export interface Placeholder {

@@ -3,6 +3,7 @@ import type { Duration } from '../core/duration.js';
 import type { Result } from '../core/failure.js';
 import type { JsonObject } from '../core/json.js';
 import type { Schema } from '../core/schema.js';
+import type { LedgerEntry } from '../core/tool.js';
 import type { RunUsage, UsageTotal } from '../core/usage.js';
 import type { TraceRecord } from '../format/journal.js';
 import type { ToolCall, ToolResult } from '../prompt/messages.js';
@@ -46,7 +47,7 @@ export interface ToolCallOptions {
 
 /** Settings of a reply's tool calls. */
 export interface ExecuteToolsOptions extends ToolCallOptions {
-  /** Run the calls at once, not one after another. Approvals are always awaited side by side. */
+  /** Run the calls at once, not one after another. Approvals are asked for side by side either way. */
   parallel?: boolean;
 }
 
@@ -63,6 +64,9 @@ export interface Context {
   readonly graphUsage: UsageTotal;
   /** The latest turns of the run's agent nodes and teams, oldest first. */
   readonly trace: readonly TraceRecord[];
+  /** The calls of `idempotent` and `once` tools, oldest first, those of sub-agents that have ended included. */
+  readonly ledger: readonly LedgerEntry[];
+
   /** Runs a node or subgraph from inside another node. */
   run<In, Out>(node: Node<In, Out>, input: NoInfer<In>): Promise<Out>;
   /** Calls any tool of the app, offered to the model or not. */
@@ -72,6 +76,8 @@ export interface Context {
   /** Waits for a person's answer, holding no worker. Past `timeout` the result is `TimedOut`. */
   askHuman<T>(request: { question: string; answer: Schema<T>; timeout?: Duration }): Promise<Result<T>>;
   askHuman(request: { question: string; answer?: never; timeout?: Duration }): Promise<Result<string>>;
+  /** Who answered, approved or denied, for a result that `askHuman` or `callTool` gave in this node. */
+  answeredBy(result: Result<unknown>): string | undefined;
   /** The next message that a client sends to this run. It restarts the count of iterations. */
   nextMessage(options?: { timeout?: Duration }): Promise<Result<string>>;
   /** Answers the message last taken. */
@@ -87,6 +93,8 @@ export interface Context {
   record(record: Omit<TraceRecord, 'node'>): void;
   /** This node's private state, which is `initial` until it is set. */
   state<T>(initial: T): NodeState<T>;
+  /** Clean-up that a cancel, a timeout or a budget does not stop. For `finally`. */
+  shielded<T>(work: (ctx: Context) => Promise<T>): Promise<T>;
   /** A copy with its own storage and session, whose changes are thrown away. */
   fork(): Context;
 }

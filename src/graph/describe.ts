@@ -10,7 +10,7 @@ export interface NodeUse {
   /** Its index in `GraphDescription.nodes`. */
   node: number;
   /** What was applied to it here, innermost first. */
-  wrappers: ('transform' | 'attempt')[];
+  wrappers: ('transform' | 'attempt' | 'saga')[];
 }
 
 /** An edge of a graph. An end is an index in the graph's `children`, or `nodeStart` or `nodeFinish`. */

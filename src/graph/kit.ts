@@ -1,10 +1,18 @@
 // All that graphs are written with. `polder` exports it whole, and library/ and teams/ may import nothing else.
+
 export type { Duration } from '../core/duration.js';
 export { AgentError, unwrap, type ErrorCode, type Failure, type Result } from '../core/failure.js';
 export type { TraceRecord } from '../format/journal.js';
 export type { Awaitable, Json, JsonObject, JsonSchema } from '../core/json.js';
 export type { Schema } from '../core/schema.js';
-export type { ToolContext, ToolDependencies, ToolEffect } from '../core/tool.js';
+export type {
+  ApprovalContext,
+  LedgerEntry,
+  Settlement,
+  ToolContext,
+  ToolDependencies,
+  ToolEffect,
+} from '../core/tool.js';
 export type { Budget, RunUsage, Usage, UsageTotal } from '../core/usage.js';
 
 export * from '../prompt/messages.js';
@@ -32,7 +40,16 @@ export {
   type NodeUse,
 } from './describe.js';
 export { asMermaidDiagram } from './mermaid.js';
-export { functionalStrategy, node, type AnyNode, type Contract, type Node, type Source, type Target } from './node.js';
+export {
+  functionalStrategy,
+  node,
+  saga,
+  type AnyNode,
+  type Contract,
+  type Node,
+  type Source,
+  type Target,
+} from './node.js';
 export { parallel, parallelMap, type Branches, type BranchOptions, type Keep } from './parallel.js';
 export { createStorageKey, withReducer, type AnyKey, type Reducer, type StorageKey } from './storage-key.js';
 export { tool, workflowTool, type AnyTool, type Tool, type ToolOptions, type WorkflowToolOptions } from './tool.js';

@@ -49,6 +49,7 @@ export type NodeDefinition =
   | { readonly kind: 'function'; readonly run: (input: unknown, ctx: Context) => unknown; readonly contract?: Contract }
   | { readonly kind: 'transform'; readonly inner: GraphNode; readonly map: (output: unknown, ctx: Context) => unknown }
   | { readonly kind: 'attempt'; readonly inner: GraphNode }
+  | { readonly kind: 'saga'; readonly inner: GraphNode }
   | { readonly kind: 'subAgent'; readonly agent: AgentDefinition }
   | GraphDefinition
   | ForkDefinition;
@@ -71,7 +72,7 @@ export class GraphNode {
     return new GraphNode(this.name, { kind: 'attempt', inner: this });
   }
 
-  /** The node under any `transform` and `attempt`. */
+  /** The node under any `transform`, `attempt` and `saga`. */
   get core(): GraphNode {
     return 'inner' in this.definition ? this.definition.inner.core : this;
   }
@@ -116,4 +117,10 @@ export function functionalStrategy<In, Out>(
   run: (input: In, ctx: Context) => Promise<Out>,
 ): Node<In, Out> {
   return node(name, run);
+}
+
+/** The same node, under the same name. Unless it completes, its effects are undone, newest first. */
+export function saga<In, Out>(node: Node<In, Out>): Node<In, Out> {
+  const inner = structureOf(node);
+  return new GraphNode(inner.name, { kind: 'saga', inner }).typed();
 }

@@ -1,5 +1,4 @@
 // Whether an author's function can see the context, and so may touch storage. In doubt, it can.
-import { isTool, type AnyTool, type WorkflowTool } from './tool.js';
 
 const ARROW_OF_AT_MOST_ONE = /^(async\s*)?(\(\s*[\p{ID_Continue}$]*\s*\)|[\p{ID_Continue}$]+)\s*=>/u;
 /** A bound function or a proxy. A built-in such as `String` has its name here. */
@@ -41,9 +40,4 @@ export function takesContext(callback: (...args: never[]) => unknown, values: nu
   if (ARROW_OF_AT_MOST_ONE.test(source)) return false;
   // `length` stops at a default or a rest parameter: it is 1 for `(input, ...rest)`, which gets the context.
   return callback.length < values || argumentsReached(source) > values;
-}
-
-/** The code to which a tool hands its caller's context. Activities and sub-agents have no way to its storage. */
-export function workflowCode(tool: AnyTool): WorkflowTool['execute'][] {
-  return isTool(tool) && tool.kind === 'workflow' && !tool.agent ? [tool.execute] : [];
 }

@@ -2,10 +2,18 @@ import { optionalMilliseconds, type Duration } from '../core/duration.js';
 import { AgentError } from '../core/failure.js';
 import type { Awaitable } from '../core/json.js';
 import { jsonSchemaOf, type Schema } from '../core/schema.js';
-import type { ToolContext, ToolDeclaration, ToolEffect, ToolImplementation } from '../core/tool.js';
+import type {
+  ApprovalContext,
+  Settlement,
+  ToolContext,
+  ToolDeclaration,
+  ToolEffect,
+  ToolImplementation,
+} from '../core/tool.js';
 import type { ToolSpec } from '../prompt/request.js';
 import { agentDefinition, type AgentDefinition, type AnyAgent } from './agent-definition.js';
 import type { Context } from './context.js';
+import { takesContext } from './takes-context.js';
 
 /** Something that a model or a node can call. */
 export interface Tool<in Args, out Out> {
@@ -18,13 +26,18 @@ export interface Tool<in Args, out Out> {
 export type AnyTool = Tool<never, unknown>;
 
 /** How a tool is declared. */
-export interface ToolOptions<Args, Given> {
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- options that name no result must fit a tool of any
+export interface ToolOptions<Args, Given, Out = any> {
   name: string;
   description: string;
   input: Schema<Args, Given>;
   /** `read` and `idempotent` tools are retried after a crash; a `once` tool never is. */
   effect: ToolEffect;
-  needsApproval?: boolean | ((args: Args) => Awaitable<boolean>);
+  needsApproval?: boolean | ((args: Args, run: ApprovalContext) => Awaitable<boolean>);
+  /** Looks up a call whose outcome is in doubt. It gets that call's idempotency key. `undefined`: cannot tell. */
+  verify?(args: Args, ctx: ToolContext): Awaitable<Settlement<Out> | undefined>;
+  /** Reverses a call, for `saga`. It may run more than once, with the same key. */
+  undo?(call: { args: Args; result: Out }, ctx: ToolContext): Awaitable<unknown>;
   /** How long a call waits for approval before it ends with `TimedOut`. The default is for ever. */
   approvalTimeout?: Duration;
   /** For one execution. The default is ten minutes. */
@@ -107,11 +120,11 @@ type Execute<Args, Out> = (args: Args, ctx: ToolContext) => Awaitable<Out>;
 
 /** Declares a tool that runs on the worker as its own activity type. Export it from a tool file. */
 export function tool<Args, Given, Out, Raw>(
-  options: ToolOptions<Args, Given> & { output: Schema<Out, Raw>; execute: NoInfer<Execute<Args, Raw>> },
+  options: ToolOptions<Args, Given, NoInfer<Out>> & { output: Schema<Out, Raw>; execute: NoInfer<Execute<Args, Raw>> },
 ): Tool<Given, Out>;
 /** Declares a tool that runs on the worker, and whose result has no schema. Export it from a tool file. */
 export function tool<Args, Given, Out>(
-  options: ToolOptions<Args, Given> & { output?: never; execute: Execute<Args, Out> },
+  options: ToolOptions<Args, Given, NoInfer<Out>> & { output?: never; execute: Execute<Args, Out> },
 ): Tool<Given, Out>;
 export function tool(
   options: ToolOptions<unknown, unknown> & { output?: Schema; execute: Execute<unknown, unknown> },
@@ -126,6 +139,8 @@ export function tool(
       'runs at most once, so it can be neither retried nor local. Remove the option, or make the tool idempotent.',
     );
   }
+  if (effect === 'read' && (options.verify ?? options.undo))
+    refuse(name, 'only reads, so there is nothing to verify or undo. Remove the option, or state its real effect.');
   const timeoutMs = optionalMilliseconds(options.timeout, `The timeout of tool "${name}"`) ?? DEFAULT_TIMEOUT_MS;
   const approvalTimeoutMs = optionalMilliseconds(options.approvalTimeout, `The approvalTimeout of tool "${name}"`);
   const gated = needsApproval !== false;
@@ -141,8 +156,19 @@ export function tool(
         timeoutMs,
         retries,
         local,
+        ...(options.verify && { verifies: true }),
+        ...(options.undo && { undoes: true }),
+        ...(typeof needsApproval === 'function' && takesContext(needsApproval, 1) && { seesEarlier: true }),
       },
-      { input, output, needsApproval, execute: options.execute.bind(options), declaredAt: new Error().stack ?? '' },
+      {
+        input,
+        output,
+        needsApproval,
+        execute: options.execute.bind(options),
+        verify: options.verify?.bind(options),
+        undo: options.undo?.bind(options),
+        declaredAt: new Error().stack ?? '',
+      },
     ),
   );
 }
@@ -172,4 +198,9 @@ export function workflowTool<Args, Given, Out>(options: WorkflowToolOptions<Args
       },
     }),
   );
+}
+
+/** The code to which a tool hands its caller's context. Activities and sub-agents have no way to its storage. */
+export function workflowCode(tool: AnyTool): WorkflowTool['execute'][] {
+  return isTool(tool) && tool.kind === 'workflow' && !tool.agent ? [tool.execute] : [];
 }

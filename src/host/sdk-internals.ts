@@ -14,6 +14,7 @@ import type { temporal } from '@temporalio/proto';
 export {
   decodeOptionalFailureToOptionalError,
   decodeOptionalSinglePayload,
+  encodeToPayload,
   loadDataConverter,
 } from '@temporalio/common/internal/internal-non-workflow';
 export { historyFromJSON, historyToJSON } from '@temporalio/common/proto-utils';

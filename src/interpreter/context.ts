@@ -3,21 +3,24 @@ import { optionalMilliseconds, toMilliseconds, type Duration } from '../core/dur
 import { unwrap, type Result } from '../core/failure.js';
 import { jsonSchemaOf, type Schema } from '../core/schema.js';
 import { shorten, withinSize } from '../core/text.js';
+import type { LedgerEntry } from '../core/tool.js';
 import type { RunUsage, UsageTotal } from '../core/usage.js';
 import { copyValue, decodeValue, encodePayload, encodeValue } from '../core/values.js';
 import type { TraceRecord } from '../format/journal.js';
+import { publicEntry } from '../format/ledger.js';
 import { MAX_MESSAGE_BYTES, MAX_TRACE_TEXT } from '../format/limits.js';
 import type { Context, ExecuteToolsOptions, NodeState, Storage, ToolCallOptions } from '../graph/context.js';
 import type { LLMSession } from '../graph/llm-session.js';
 import { structureOf, type Node } from '../graph/node.js';
 import { toolDefinition, type Tool } from '../graph/tool.js';
 import type { ToolCall, ToolResult } from '../prompt/messages.js';
+import { answerers } from './decisions.js';
 import type { CallSite } from './effects.js';
 import { forkPlace, type Enter, type Place } from './place.js';
 import { Session } from './session.js';
 import { StorageView } from './storage.js';
 import { PRIVATE_PREFIX } from './store.js';
-import { requestId, ToolCaller } from './tool-calls.js';
+import { ToolCaller } from './tool-calls.js';
 import type { Visit } from './visit.js';
 
 function withinLimit<T>(value: T, what: string): T {
@@ -70,6 +73,21 @@ export class NodeContext implements Context {
     return copyValue(this.place.run.trace, 'The trace');
   }
 
+  get ledger(): readonly LedgerEntry[] {
+    return this.place.run.ledger.book.all().map(publicEntry);
+  }
+
+  get answeredBy(): Context['answeredBy'] {
+    return (result) => answerers.get(result);
+  }
+
+  get shielded(): Context['shielded'] {
+    return startable(async <T>(work: (ctx: Context) => Promise<T>) => {
+      const place: Place = { ...this.place, iterations: { count: 0 }, shielded: true };
+      return place.run.effects.shielded(async () => work(new NodeContext(this.visit, place, this.enter)));
+    });
+  }
+
   get run(): Context['run'] {
     return startable(async <In, Out>(node: Node<In, Out>, input: In) => {
       const inner = structureOf(node);
@@ -97,9 +115,11 @@ export class NodeContext implements Context {
     return startable(
       async ({ question, answer, timeout }: { question: string; answer?: Schema; timeout?: Duration }) => {
         const asked = ['ask', withinLimit(question, 'The question'), answer && jsonSchemaOf(answer)];
-        const site = this.site(asked, requestId(this.visit.nextCallId(), asked));
+        const site = this.site(asked, this.place.run.requestId(this.visit.nextCallId(), asked));
         const timeoutMs = optionalMilliseconds(timeout, "The question's timeout");
-        return (await this.place.run.effects.ask(site, { question, answer, timeoutMs })) as Result<never>;
+        const { result, by } = await this.place.run.effects.ask(site, { question, answer, timeoutMs });
+        answerers.set(result, by);
+        return result as Result<never>;
       },
     );
   }

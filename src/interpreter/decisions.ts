@@ -11,6 +11,9 @@ import type { CallSite, Question } from './effects.js';
 const ACTIONS = { question: ['answer', 'deny', 'abort'], approval: ['approve', 'deny', 'abort'] };
 const VERBS = { answer: 'answered', approve: 'approved', deny: 'denied', abort: 'aborted' } as const;
 
+/** Who decided, by the result that a node got. Beside the result, which programs store and compare as it is. */
+export const answerers: WeakMap<Result<unknown>, string | undefined> = new WeakMap();
+
 export function questionRequest({ id, node }: CallSite, { question, answer }: Question): HumanRequest {
   return { id, node, kind: 'question', question, ...(answer && { schema: jsonSchemaOf(answer) }) };
 }

@@ -3,12 +3,16 @@ import type { Failure, Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import type { Schema } from '../core/schema.js';
 import type { Budget, Extension, RunUsage, Usage } from '../core/usage.js';
+import type { RecallAnswer, ToolOutput } from '../format/calls.js';
 import type { JournalEvent } from '../format/journal.js';
+import type { Finding, Inheritance, Outcome, ParentMessage, ParentReplies, StoredEntry } from '../format/ledger.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import type { ActivityTool } from '../graph/tool.js';
 import type { AssistantMessage, ModelId, ToolCall } from '../prompt/messages.js';
 import type { Delta, ModelParams, ToolSpec } from '../prompt/request.js';
 import type { Transcript } from '../prompt/transcript.js';
+import type { Book } from './ledger/book.js';
+import type { SubAgentAccount } from './ledger/sub-agent.js';
 
 /** The identity of one call. */
 export interface CallSite {
@@ -34,6 +38,8 @@ export interface Approval {
   readonly waiting: boolean;
   /** The arguments to run with, or why the call must not run. An abort rejects. */
   readonly decision: Promise<Result<Json>>;
+  /** Who decided, once somebody has. */
+  decidedBy?: () => string | undefined;
 }
 
 export interface Question {
@@ -48,6 +54,56 @@ export interface ChildCall {
   /** Keeps the keys of its calls apart from those of every other run. */
   readonly scope: string;
   readonly budget: Budget;
+  readonly ledger: Inheritance;
+  /** Answers its messages, and must be closed with its entries. */
+  readonly account: SubAgentAccount;
+}
+
+export interface WriteReport extends Pick<ToolOutput, 'ran'> {
+  readonly outcome: Outcome;
+  readonly result: Result<Json>;
+}
+
+/** How the ledger follows a call of an `idempotent` or `once` tool. */
+export interface WriteWatcher {
+  /** Whether a cancel waits for what an `idempotent` call did. It always waits for a `once` call. */
+  readonly awaitOnCancel: boolean;
+  /** Called once, however the call ends. If it gives a promise, that is the call's result. */
+  ended(report: WriteReport): Promise<Result<unknown>> | undefined;
+}
+
+/** A sub-agent's way to the ledger of the agent that started it. */
+export interface ParentLink {
+  ask<Type extends keyof ParentReplies>(
+    message: ParentMessage & { type: Type },
+    onHeld?: () => void,
+  ): Promise<ParentReplies[Type]>;
+  tell(message: ParentMessage): void;
+}
+
+/** What a run needs that a reset or a retry can take back. A run in memory never goes back. */
+export interface GoingBack {
+  /** A promise while entries from beyond the point are being added to the book. */
+  catchUp(book: Book): Promise<void> | undefined;
+  /** Waits, and can be cancelled. */
+  until: (holds: () => boolean) => Promise<void>;
+  /** True once every branch has ended, is held or waits for the outside. False as soon as nobody wants to know. */
+  untilStalled(isWanted: () => boolean): Promise<boolean>;
+  /** Lets work that is started later be cancelled with the work that asks. */
+  inThisScope(): <T>(work: () => Promise<T>) => Promise<T>;
+}
+
+export interface LedgerEffects {
+  readonly parent?: ParentLink;
+  readonly goingBack?: GoingBack;
+  /** `live`, or in a replay what that was. Each flag is asked once. */
+  decide: (flag: string, live: boolean) => boolean;
+  toolNamed: (name: string) => ActivityTool | undefined;
+  recall: (site: CallSite, tool: ActivityTool, args: Json, answer: RecallAnswer) => Promise<Result<unknown>>;
+  /** It cannot be cancelled. Undefined if the tool cannot tell. */
+  verify: (site: CallSite, entry: StoredEntry) => Promise<Finding | undefined>;
+  undo: (site: CallSite, entry: StoredEntry) => Promise<WriteReport>;
+  recordUndone: (site: CallSite, entry: StoredEntry, by: string | undefined) => Promise<void>;
 }
 
 export interface Cancellable<T> {
@@ -70,6 +126,7 @@ export interface RunObserver {
 /** Failures come back as results. A rejection is a cancellation, or a limit that ends the run. */
 export interface Effects {
   readonly observers: readonly RunObserver[];
+  readonly ledger: LedgerEffects;
   now(): number;
   sleep(site: CallSite, milliseconds: number): Promise<void>;
   /** The timer of the agent's timeout. */
@@ -81,7 +138,7 @@ export interface Effects {
     call: ModelCall,
     onFrame?: (frame: LiveFrame) => void,
   ): Promise<{ ok: true; value: AssistantMessage } | { ok: false; error: Failure; usage?: Usage }>;
-  callTool(site: CallSite, tool: ActivityTool, args: Json): Promise<Result<unknown>>;
+  callTool(site: CallSite, tool: ActivityTool, args: Json, write?: WriteWatcher): Promise<Result<unknown>>;
   callAgent(site: CallSite, call: ChildCall): Promise<{ result: Result<unknown>; usage?: RunUsage }>;
 
   /** Validates a gated call, and asks a person if it needs that. The site's id is the request's. */
@@ -89,14 +146,19 @@ export interface Effects {
     site: CallSite,
     tool: ActivityTool,
     call: ToolCall & { args: Json },
-    timeoutMs?: number,
+    timeoutMs: number | undefined,
+    earlier: StoredEntry[] | undefined,
   ): Promise<Approval>;
   /** The site's id is the request's. */
-  ask(site: CallSite, question: Question): Promise<Result<unknown>>;
+  ask(site: CallSite, question: Question): Promise<{ result: Result<unknown>; by?: string }>;
   nextMessage(site: CallSite, timeoutMs?: number): Promise<Result<{ id: string; text: string }>>;
 
   /** Runs work so that it, and all it starts, can be cancelled. */
   cancellable<T>(work: (cancel: () => void) => Promise<T>): Cancellable<T>;
+  /** Runs work that a cancel of the scopes around it waits for. */
+  awaited<T>(work: () => Promise<T>): Promise<T>;
+  /** The same, and the cancel does not reach it. */
+  shielded<T>(work: () => Promise<T>): Promise<T>;
   /** What to throw if the work that asks has been cancelled. */
   cancellation(): Error | undefined;
 

@@ -11,6 +11,8 @@ import { tighterBudget } from './allowance.js';
 import { NodeContext } from './context.js';
 import { runFork } from './fork.js';
 import { GraphRun } from './graph-run.js';
+import { runSaga } from './ledger/saga.js';
+import { SubAgentAccount } from './ledger/sub-agent.js';
 import type { Place } from './place.js';
 import { codeChanged, Suspension, type StateReader } from './saved-state.js';
 import { storeName, unwrittenKey } from './storage.js';
@@ -72,6 +74,8 @@ function evaluate(node: GraphNode, input: unknown, visit: Visit, place: Place, s
       );
     case 'attempt':
       return runAttempt(definition.inner, input, visit, place, saved);
+    case 'saga':
+      return runSaga(() => evaluate(definition.inner, input, visit, place, saved), visit, place);
     case 'subAgent':
       return runSubAgent(definition.agent, input, visit, place);
     case 'graph':
@@ -123,22 +127,36 @@ async function runSubAgent(
   agent: AgentDefinition,
   given: unknown,
   visit: Visit,
-  { run, meter }: Place,
+  { run, meter, lane, shielded }: Place,
 ): Promise<unknown> {
   const input = encodePayload(given, `The input of agent "${agent.name}"`);
   const site = run.site(visit, visit.nextCallId(), ['agent', agent.name, input]);
-  const { allowance } = run;
-  const share = (): Budget => tighterBudget(allowance.remaining(run.usage.total), agent.budget);
-  while (allowance.isHeldUp(run.usage.total, share())) await allowance.nextRelease();
+  const { allowance, ledger } = run;
+  const remaining = (): Budget => (shielded ? {} : allowance.remaining(run.usage.total));
+  const share = (): Budget => (shielded ? {} : tighterBudget(remaining(), agent.budget));
+  while (!shielded && allowance.isHeldUp(run.usage.total, share())) await allowance.nextRelease();
   run.throwIfCancelled();
   const release = allowance.hold(share());
+  const account = new SubAgentAccount(ledger, visit, lane);
   let answer;
   try {
+    // That also stops a sub-agent from before a reset, which still has this one's id.
+    for (let reading = ledger.catchUp(); reading; reading = ledger.catchUp()) await reading;
     // Not from the input: a replay compares the sub-agent's id, and an edited prompt must not break it.
     const scope = hashJson([run.settings.scope, site.id]);
-    answer = await run.effects.callAgent(site, { agent, input, scope, budget: allowance.remaining(run.usage.total) });
+    const inheritance = ledger.book.inheritanceAt(visit.id);
+    answer = await run.effects.callAgent(site, {
+      agent,
+      input,
+      scope,
+      budget: remaining(),
+      ledger: inheritance,
+      account,
+    });
     if (answer.usage) run.absorb(meter, visit.path, answer.usage);
   } finally {
+    // For one that never started.
+    account.close({ entries: [], complete: true });
     release();
   }
   const { result } = answer;

@@ -7,6 +7,7 @@ import type { SavedBranch } from '../format/state.js';
 import type { GraphNode } from '../graph/node.js';
 import type { ForkDefinition } from '../graph/parallel.js';
 import { NodeContext } from './context.js';
+import { Lanes } from './lanes.js';
 import { adoptBranch, merge, noSuccess, type BranchEnd } from './merge.js';
 import { forkPlace, type Enter, type Place } from './place.js';
 import { Suspension, type StateReader } from './saved-state.js';
@@ -79,14 +80,19 @@ export async function runFork(
   let winner: BranchEnd | undefined;
   let mayStop = fork.kind === 'map';
 
-  async function lane(number: number, stop: () => void): Promise<void> {
+  /** Lanes that were started for the slots of held branches. */
+  const extraLanes: Promise<void>[] = [];
+
+  async function lane(number: number, lanes: Lanes, stop: () => void, isExtra = false): Promise<void> {
     const turn = number >= MAX_STARTS_AT_ONCE && run.effects.beforeCall();
     if (turn) await turn;
-    // A map stops between items: it starts no more, and those in flight end first.
-    while (next < items.length && !(mayStop && run.shouldSuspend(place))) {
+    // A map stops between items: it starts no more, and those in flight end first. Not while one is held, though,
+    // since that waits for the later items.
+    const shouldStop = (): boolean => mayStop && lanes.absent === 0 && run.shouldSuspend(place);
+    while (next < items.length && !lanes.isSlotWanted && !shouldStop()) {
       const index = next++;
       try {
-        const end = await runBranch(fork, index, items[index], visit, place, enter);
+        const end = await runBranch(fork, index, items[index], visit, { ...place, lane: lanes }, enter);
         ended[index] = end;
         if (!racing) continue;
         winner ??= end;
@@ -97,11 +103,19 @@ export async function runFork(
         ended[index] = { error: failureOf(error) };
       }
     }
+    lanes.laneEnded();
+    while (!isExtra && extraLanes.length > 0) await Promise.all(extraLanes.splice(0));
   }
   const runLanes = (): Promise<unknown> =>
-    runTogether(run, (stop) =>
-      Array.from({ length: Math.min(fork.concurrency, items.length - next) }, (_, number) => lane(number, stop)),
-    );
+    runTogether(run, (stop, fail) => {
+      const { goingBack } = run.effects.ledger;
+      const inScope = goingBack?.inThisScope();
+      const lanes: Lanes = new Lanes(goingBack, place.lane, () => {
+        if (inScope) extraLanes.push(inScope(() => lane(0, lanes, stop, true)).catch(fail));
+      });
+      const count = Math.min(fork.concurrency, items.length - next);
+      return Array.from({ length: count }, (_, number) => lane(number, lanes, stop));
+    });
   await runLanes();
   if (!winner && next < items.length && !run.effects.isIdle()) {
     // A call that nothing awaits is still in flight, and holds the run here.

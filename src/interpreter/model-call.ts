@@ -32,9 +32,9 @@ export async function callModel(asked: ModelTurn, visit: Visit, place: Place): P
   const call = toModelCall(asked, place);
   const turn = run.effects.beforeCall();
   if (turn) await turn;
-  while (run.allowance.isHeldUp(run.usage.total)) await run.allowance.nextRelease();
+  while (!place.shielded && run.allowance.isHeldUp(run.usage.total)) await run.allowance.nextRelease();
   run.throwIfCancelled();
-  const short = run.allowance.exhausted(run.usage.total);
+  const short = !place.shielded && run.allowance.exhausted(run.usage.total);
   if (short) {
     await run.allowance.refresh(short, visit.path);
     const still = run.allowance.exhausted(run.usage.total);
@@ -54,7 +54,7 @@ export async function callModel(asked: ModelTurn, visit: Visit, place: Place): P
     run.spend(meter, visit.path, answeredBy, { modelCalls: 1 });
   }
   if (usage) run.spend(meter, visit.path, answeredBy, usage);
-  if (result.ok && run.allowance.limitsCost && usage?.cost === undefined) {
+  if (result.ok && !place.shielded && run.allowance.limitsCost && usage?.cost === undefined) {
     throw new AgentError(
       'BudgetExceeded',
       `budget.cost cannot be kept, because the cost of a call to ${answeredBy} is unknown. Give the model's prices in polder.config.ts.`,

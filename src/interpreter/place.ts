@@ -1,5 +1,6 @@
 import type { UsageTotal } from '../core/usage.js';
 import type { GraphNode } from '../graph/node.js';
+import type { Lane } from './lanes.js';
 import type { Run } from './run.js';
 import type { StateReader } from './saved-state.js';
 import type { SessionState } from './session-state.js';
@@ -20,6 +21,10 @@ export interface Place extends StorageAccess {
   readonly meter: Meter;
   /** No function body and no pending branch lies between here and the root. */
   readonly portable: boolean;
+  /** The slot of the innermost fork. */
+  readonly lane?: Lane;
+  /** Inside `ctx.shielded`, where no budget holds. */
+  readonly shielded?: true;
 }
 
 /** Runs a node, and gives its output or a promise of it. Whatever runs nodes inside a node is handed this. */

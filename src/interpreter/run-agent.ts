@@ -3,6 +3,7 @@ import { unwrap } from '../core/failure.js';
 import { validate } from '../core/schema.js';
 import { NO_USAGE } from '../core/usage.js';
 import { encodeValue } from '../core/values.js';
+import { FLAG } from '../format/flags.js';
 import type { RunState } from '../format/state.js';
 import { refuseProblems, structuralProblems } from '../graph/validate.js';
 import { system } from '../prompt/messages.js';
@@ -36,7 +37,8 @@ function rootPlace(run: Run): Place {
 }
 
 function saveState(suspension: Suspension, root: Visit, { run, session, store, iterations }: Place): RunState {
-  const { agentInput, usage, trace, lastMessageId } = run;
+  const { agentInput, usage, trace, lastMessageId, settings, effects, ledger } = run;
+  const carriesLedger = settings.format >= 2 || effects.ledger.decide(FLAG.carriesLedger, true);
   return {
     agentInput,
     root: root.save(),
@@ -48,6 +50,7 @@ function saveState(suspension: Suspension, root: Visit, { run, session, store, i
     usage,
     trace,
     lastMessageId,
+    ...(carriesLedger && { ledger: ledger.book.save() }),
   };
 }
 
@@ -71,6 +74,9 @@ export async function runAgent(run: Run, start: RunStart): Promise<RunProgress> 
   const { name, strategy, input: inputSchema, output: outputSchema } = run.agent;
   refuseProblems(`Agent "${name}"`, structuralProblems(run.agent));
   const place = rootPlace(run);
+  if ('state' in start) run.ledger.book.restore(start.state.ledger);
+  run.ledger.isOpen = true;
+  void run.ledger.catchUp();
   const root = 'state' in start ? Visit.restore(start.state.root, strategy.name) : Visit.root(strategy.name);
   let output: unknown;
   try {

@@ -2,17 +2,22 @@ import { hashJson } from '../core/hash.js';
 import type { Json } from '../core/json.js';
 import { addUsage, NO_USAGE, type Budget, type Extension, type RunUsage, type UsageTotal } from '../core/usage.js';
 import type { TraceRecord } from '../format/journal.js';
+import type { Inheritance } from '../format/ledger.js';
 import { MAX_TRACE_RECORDS } from '../format/limits.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import type { ModelId } from '../prompt/messages.js';
 import { Allowance, tighterBudget } from './allowance.js';
 import type { CallSite, Effects } from './effects.js';
+import { Ledger } from './ledger/ledger.js';
 import type { Meter, Place } from './place.js';
 import type { Visit } from './visit.js';
 
 export interface RunSettings {
   /** Makes call keys differ between executions, and agree within one across resets. */
   readonly scope: string;
+  /** The format in which the segment began. See `FLAG.format2`. */
+  readonly format: number;
+  readonly ledger?: Inheritance;
   /** Overrides every model. */
   readonly model?: ModelId;
   /** For an agent that names none. */
@@ -29,6 +34,7 @@ function addTo(totals: Record<string, UsageTotal>, name: string, more: Partial<U
 /** What belongs to the whole run, and is shared by every branch. */
 export class Run {
   readonly allowance: Allowance;
+  readonly ledger: Ledger;
   readonly active: Set<Visit> = new Set();
   /** How to stop each graph that a client may interrupt now. */
   readonly interrupts: Set<() => void> = new Set();
@@ -44,6 +50,7 @@ export class Run {
     readonly effects: Effects,
     readonly settings: RunSettings,
   ) {
+    this.ledger = new Ledger(effects.ledger, settings.ledger);
     const budget = tighterBudget(agent.budget, settings.budget);
     this.allowance = new Allowance(effects, { maxIterations: agent.maxIterations, budget }, settings.extension ?? {});
   }
@@ -59,6 +66,15 @@ export class Run {
       node: visit.path,
       key: hashJson([this.settings.scope, visit.id, inputHash, visit.count(`:${inputHash}`)]),
     };
+  }
+
+  /**
+   * The id of a request to a person. It names what was asked, because a reset re-applies old answers. And it names
+   * the run, because a webhook may deliver yesterday's approval again to a new run under the same workflow id.
+   */
+  requestId(callId: string, subject: unknown): string {
+    const { format, scope } = this.settings;
+    return `${callId}@${hashJson(format >= 2 ? [scope, subject] : subject).slice(0, 16)}`;
   }
 
   throwIfCancelled(): void {

@@ -1,3 +1,4 @@
+import { isPending } from '../core/awaitable.js';
 import { optionalMilliseconds } from '../core/duration.js';
 import { AgentError, failed, failureOf, isRecoverable, messageOf, type Result } from '../core/failure.js';
 import { hashJson } from '../core/hash.js';
@@ -8,7 +9,9 @@ import { copyValue, decodeValue, encodePayload } from '../core/values.js';
 import type { Context, ExecuteToolsOptions, ToolCallOptions } from '../graph/context.js';
 import type { ToolDefinition, WorkflowTool } from '../graph/tool.js';
 import type { ToolCall, ToolResult } from '../prompt/messages.js';
+import { answerers } from './decisions.js';
 import type { Approval } from './effects.js';
+import { newEntry, Write, type WriteCall } from './ledger/write.js';
 import type { Place } from './place.js';
 import { runTogether } from './together.js';
 import type { Visit } from './visit.js';
@@ -18,6 +21,10 @@ interface ReadyCall extends Approval {
   readonly execute: (args: Json) => Promise<Result<unknown>>;
   /** Whether an approver replaced the arguments with these. */
   readonly edited?: (approved: Json) => boolean;
+  /** It may change something, so it keeps its place in a reply. */
+  readonly mayWrite?: boolean;
+  /** Takes it off the calls that approval rules see as about to run. */
+  readonly withdraw?: () => void;
 }
 
 function settled(decision: Result<Json>): Approval {
@@ -29,11 +36,6 @@ function refused(message: string): ReadyCall {
   return { ...settled(refusal), execute: () => Promise.resolve(refusal) };
 }
 
-/** The id of a request to a person. A reset re-applies old answers, so it names what was asked. */
-export function requestId(callId: string, subject: unknown): string {
-  return `${callId}@${hashJson(subject).slice(0, 16)}`;
-}
-
 /** The tool calls of one visit. */
 export class ToolCaller {
   constructor(
@@ -43,14 +45,22 @@ export class ToolCaller {
   ) {}
 
   async call(tool: ToolDefinition, args: unknown, options: ToolCallOptions): Promise<Result<unknown>> {
-    const { decision, execute } = await this.prepare(tool, { args }, options);
-    const decided = await decision;
-    const result = decided.ok ? await execute(decided.value) : decided;
-    this.place.run.throwIfCancelled();
-    return result;
+    const { decision, execute, decidedBy, withdraw } = await this.prepare(tool, { args }, options);
+    try {
+      const decided = await decision;
+      const result = decided.ok ? await execute(decided.value) : decided;
+      this.place.run.throwIfCancelled();
+      answerers.set(result, decidedBy?.());
+      return result;
+    } finally {
+      withdraw?.();
+    }
   }
 
-  /** Calls that wait for a person step aside, and take their turn when they are approved. */
+  /**
+   * A call that waits for a person lets reads go ahead, and takes its turn when it is decided. Writes stay behind it:
+   * the receipt must not be mailed before the refund is approved.
+   */
   async executeAll(calls: readonly ToolCall[], options: ExecuteToolsOptions): Promise<ToolResult[]> {
     const { run, session } = this.place;
     const { log } = session;
@@ -64,15 +74,16 @@ export class ToolCaller {
     const answerEach = (): Promise<ToolResult>[] => {
       const prepared = calls.map((call) => this.prepareModelCall(call, options));
       const allPrepared = Promise.all(prepared);
-      return calls.map(async ({ id, name }, index) => {
-        const { waiting, decision, execute, edited } = (await allPrepared)[index] as ReadyCall;
-        if (waiting) await decision;
+      const keepsOrder = !options.parallel && run.settings.format >= 2;
+      const answers: Promise<ToolResult>[] = calls.map(async ({ id, name }, index) => {
+        const ready = await allPrepared;
+        const { waiting, decision, execute, edited, mayWrite, withdraw } = ready[index] as ReadyCall;
         const note = (result: Result<unknown>): ToolResult => {
           const answered = { callId: id, name, result };
           log.pendingResults = [...log.pendingResults, copyValue(answered, 'A tool result')];
           return answered;
         };
-        const result = await inTurn(async () => {
+        const runCall = async (): Promise<Result<unknown>> => {
           const decided = await decision;
           if (!decided.ok) return decided;
           run.throwIfCancelled();
@@ -84,9 +95,17 @@ export class ToolCaller {
             if (run.effects.cancellation()) note(failed('OutcomeUnknown', 'The call was interrupted while it ran.'));
             throw error;
           }
-        });
-        return note(result);
+        };
+        try {
+          if (waiting) await decision;
+          const isBehindApproval = keepsOrder && mayWrite && ready.slice(0, index).some((before) => before.waiting);
+          if (isBehindApproval) await Promise.all(answers.slice(0, index));
+          return note(await inTurn(runCall));
+        } finally {
+          withdraw?.();
+        }
       });
+      return answers;
     };
     if (calls.length !== 1) return runTogether(run, answerEach);
     // A lone call has no sibling to cancel, and each promise is dear in the sandbox.
@@ -118,42 +137,69 @@ export class ToolCaller {
     if (call.malformedArgs !== undefined) {
       return refused(`The arguments were cut off or are not valid JSON, so "${call.name}" was not run. Call it again.`);
     }
-    return this.prepare(tool, call, options);
+    return this.prepare(tool, call, options, true);
   }
 
   private async prepare(
     tool: ToolDefinition,
     call: { id?: string; args: unknown },
     options: ToolCallOptions,
+    byModel = false,
   ): Promise<ReadyCall> {
     const { run } = this.place;
     run.throwIfCancelled();
     const id = this.visit.nextCallId();
     const args = encodePayload(call.args, `The arguments of "${tool.name}"`);
     if (tool.kind === 'workflow') {
-      return { ...settled({ ok: true, value: args }), execute: () => this.runInWorkflow(tool, decodeValue(args)) };
+      return {
+        ...settled({ ok: true, value: args }),
+        mayWrite: true,
+        execute: () => this.runInWorkflow(tool, decodeValue(args)),
+      };
     }
     const turn = run.effects.beforeCall();
     if (turn) await turn;
-    const execute = (approved: Json): Promise<Result<unknown>> => {
+    const mayWrite = tool.effect !== 'read';
+    const execute = (approved: Json, gate?: Pick<WriteCall, 'approvedBy' | 'intent'>): Promise<Result<unknown>> => {
       run.throwIfCancelled();
       const site = run.site(this.visit, id, [tool.name, approved]);
+      if (mayWrite) return new Write({ site, tool, args: approved, byModel, ...gate }, this.visit, this.place).start();
       for (const observer of run.effects.observers) observer.toolCalled?.(site, tool.name, approved);
       return run.effects.callTool(site, tool, approved);
     };
-    if (!tool.gated) return { ...settled({ ok: true, value: args }), execute };
+    if (!tool.gated) return { ...settled({ ok: true, value: args }), mayWrite, execute };
 
-    const site = run.site(this.visit, requestId(id, [tool.name, args]), ['approve', tool.name, args]);
+    const site = run.site(this.visit, run.requestId(id, [tool.name, args]), ['approve', tool.name, args]);
     const timeoutMs = optionalMilliseconds(options.approvalTimeout, 'approvalTimeout') ?? tool.approvalTimeoutMs;
-    const approval = await run.effects.requestApproval(
-      site,
-      tool,
-      { id: call.id ?? id, name: tool.name, args },
-      timeoutMs,
-    );
+    const intent = site.key;
+    const withdraw = (): void => run.ledger.withdraw(intent);
+    let earlier = mayWrite
+      ? run.ledger.intend(newEntry({ site, tool, args }, this.visit), id, tool.seesEarlier === true)
+      : [];
+    let approval: Approval;
+    try {
+      if (isPending(earlier)) earlier = await earlier;
+      const asked = { id: call.id ?? id, name: tool.name, args };
+      approval = await run.effects.requestApproval(
+        site,
+        tool,
+        asked,
+        timeoutMs,
+        (tool.seesEarlier && earlier) || undefined,
+      );
+    } catch (error) {
+      withdraw();
+      throw error;
+    }
     // It is awaited once the reply's other calls are prepared, and may be rejected before that.
     approval.decision.catch(() => undefined);
-    return { ...approval, execute, edited: (approved) => hashJson(approved) !== hashJson(args) };
+    return {
+      ...approval,
+      mayWrite,
+      withdraw,
+      execute: (approved) => execute(approved, { intent, approvedBy: approval.decidedBy?.() }),
+      edited: (approved) => hashJson(approved) !== hashJson(args),
+    };
   }
 
   private async runInWorkflow(tool: WorkflowTool, args: unknown): Promise<Result<unknown>> {

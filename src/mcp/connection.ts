@@ -58,7 +58,7 @@ export class McpConnection {
         if (fate === 'lost' && effect === 'once')
           unwrap(outcomeUnknown(tool.name, `the connection to ${what} was lost (${reason})`));
         if (fate === 'refused' || retries === RETRY_DELAYS_MS.length)
-          throw unopened ? error : new AgentError('ToolFailed', `The call to ${what} failed: ${reason}`);
+          throw unopened ? error : new Error(`The call to ${what} failed: ${reason}`);
       } finally {
         link.calls--;
         if (link.calls === 0 && link !== this.current) void this.end(link);

@@ -2,7 +2,6 @@
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { CallToolResult, ContentBlock, JsonSchemaType } from '@modelcontextprotocol/client';
-import { AgentError } from '../core/failure.js';
 import type { JsonSchema } from '../core/json.js';
 import type { Schema } from '../core/schema.js';
 import { tool, type Tool, type ToolOptions } from '../graph/tool.js';
@@ -76,7 +75,8 @@ function valueOf(result: CallToolResult, structured: boolean, server: McpServerS
   const { content = [], structuredContent, isError } = result;
   const text = content.map(textOf).join('\n') || (JSON.stringify(structuredContent) ?? '');
   if (isError)
-    throw new AgentError('ToolFailed', withoutSecrets(text, server) || 'The tool failed, and gave no reason.');
+    // No AgentError, which would say that nothing happened: a server may report an error after part of its work.
+    throw new Error(withoutSecrets(text, server) || 'The tool failed, and gave no reason.');
   return structured ? structuredContent : text;
 }
 

@@ -22,7 +22,7 @@ export interface ModelGateway {
 
 /** A failed attempt. Temporal makes another only if it is `retryable`. */
 export class ModelError extends AgentError {
-  readonly retryable: boolean;
+  override readonly retryable: boolean;
   readonly retryAfterMs: number | undefined;
   /** What the provider charged for it all the same. */
   readonly usage: Usage | undefined;

@@ -1,23 +1,30 @@
 // What a recorded call was, and what came of it. Watchers, `inspect` and `resume` all ask here, and so agree.
-import { rootCause, type ApplicationFailure } from '@temporalio/workflow';
+import { rootCause } from '@temporalio/workflow';
 import { failed, failureOf, messageOf, type Result } from '../core/failure.js';
+import { hashText } from '../core/hash.js';
+import type { Json } from '../core/json.js';
 import { outcomeUnknown, type ToolEffect } from '../core/tool.js';
 import { decodeValue } from '../core/values.js';
-import type { ModelInput, ModelOutput, RequestInput, RequestOutput, ToolInput, ToolOutput } from '../format/calls.js';
+import type {
+  LedgerPage,
+  ModelInput,
+  ModelOutput,
+  ReadLedgerInput,
+  RequestInput,
+  RequestOutput,
+  ToolInput,
+  ToolOutput,
+  VerifyInput,
+} from '../format/calls.js';
 import { ownDetails, unfinishedModelCall, unfinishedToolCall } from '../format/failures.js';
-import { ACTIVITY, HISTORIES_UNREADABLE } from '../format/names.js';
+import { neverExecuted, outcomeIn, type LedgerReading, type Outcome } from '../format/ledger.js';
+import { ACTIVITY } from '../format/names.js';
 import type { Decision } from '../format/people.js';
 import type { AssistantMessage } from '../prompt/messages.js';
 import type { CallEnd, CallRecord } from './facts.js';
 import type { Segment } from './segment.js';
 
 export type CallKind = 'model' | 'request' | ToolEffect;
-
-/** `unknown`: it may have run, and left no result. `none`: it did not run, or nobody answered. */
-export type Outcome = 'ok' | 'error' | 'unknown' | 'none';
-
-/** Failures that come before a tool's own code. */
-const NEVER_EXECUTED: readonly unknown[] = ['NotFoundError', HISTORIES_UNREADABLE];
 
 /** Undefined for Polder's own bookkeeping, and for an activity of the app's own. */
 export function kindOf({ type, input }: CallRecord): CallKind | undefined {
@@ -26,8 +33,21 @@ export function kindOf({ type, input }: CallRecord): CallKind | undefined {
   return (input as Partial<ToolInput>).effect;
 }
 
-export function isToolCall({ input }: CallRecord): boolean {
-  return 'effect' in input;
+/** Also one that the ledger answered for, and a tool's `verify` and `undo`. */
+export function isToolCall({ type, input }: CallRecord): boolean {
+  return 'effect' in input || type === ACTIVITY.verify || type === ACTIVITY.undo;
+}
+
+/** A call of an `idempotent` or `once` tool that went to the tool. */
+export function isWrite(call: CallRecord): boolean {
+  return call.type !== ACTIVITY.recall && ['idempotent', 'once'].includes(kindOf(call) ?? '');
+}
+
+/** Such as `pay`, or `pay.undo`. */
+export function toolNameOf({ type, input }: CallRecord): string {
+  const { tool = type } = input as Partial<VerifyInput>;
+  if (type === ACTIVITY.verify) return `${tool}.verify`;
+  return type === ACTIVITY.undo ? `${tool}.undo` : tool;
 }
 
 function cancelledCall(): Result<never> {
@@ -54,13 +74,15 @@ export function modelResult({ input, cancelled, end }: CallRecord): Result<Assis
 }
 
 /** What a tool reported, also after it was cancelled. Undefined while it is open. */
-export function toolResult({ type, input, startedAt, end }: CallRecord): Result<unknown> | undefined {
+export function toolResult(call: CallRecord): Result<unknown> | undefined {
+  const { input, startedAt, end } = call;
   if (!end) return undefined;
   const { effect } = input as ToolInput;
   const output = end.output as ToolOutput | undefined;
   if (output) return output.ok ? { ok: true, value: decodeValue(output.value) } : { ok: false, error: output.error };
-  if (end.how !== 'cancelled') return unfinishedToolCall(type, effect, reasonOf(end));
-  return effect === 'once' && startedAt !== undefined ? outcomeUnknown(type, 'it was cancelled') : cancelledCall();
+  if (end.how !== 'cancelled') return unfinishedToolCall(toolNameOf(call), effect, reasonOf(end));
+  const mayHaveRun = effect === 'once' && isWrite(call) && startedAt !== undefined;
+  return mayHaveRun ? outcomeUnknown(call.type, 'it was cancelled') : cancelledCall();
 }
 
 /** What was decided about a request, in this segment or before a reset. */
@@ -74,22 +96,50 @@ export function decisionOf(segment: Segment, { input, end }: CallRecord): Decisi
   return earlier ?? decision;
 }
 
-function toolOutcome({ type, startedAt, end }: CallRecord): Outcome {
-  if (!end) return 'unknown';
-  const failureType = (end.error as Partial<ApplicationFailure> | undefined)?.type;
-  if (startedAt === undefined || NEVER_EXECUTED.includes(failureType)) return 'none';
-  const output = end.output as ToolOutput | undefined;
-  if (!output) return 'unknown';
-  if (output.standsFor || output.unapproved) return 'none';
-  if (output.ok) return 'ok';
-  const { code, message } = output.error;
-  if (code === 'InvalidToolCall' && message.startsWith(`Invalid arguments for "${type}"`)) return 'none';
-  return code === 'OutcomeUnknown' ? 'unknown' : 'error';
+/** Who approved a tool's call. */
+export function approverOf(segment: Segment, { id }: CallRecord): string | undefined {
+  if (!segment.memos.some(({ memo }) => memo.waiting)) return undefined;
+  const requestId = `${id.replace(/~\d+$/, '')}?`;
+  const request = segment.calls.find((call) => call.id === requestId);
+  return request && decisionOf(segment, request)?.by;
 }
 
-export function outcomeOf(segment: Segment, call: CallRecord): Outcome {
-  if (call.type === ACTIVITY.request) return decisionOf(segment, call) ? 'ok' : 'none';
-  if (call.type !== ACTIVITY.model) return toolOutcome(call);
-  const output = call.end?.output as ModelOutput | undefined;
-  return output && 'reply' in output ? 'ok' : 'none';
+/** What came of a write in the world. Undefined while it is open. */
+export function writeOutcome(segment: Segment, call: CallRecord): Outcome | undefined {
+  const { type, input, startedAt, end, unstarted } = call;
+  if (end?.output) return outcomeIn(end.output as ToolOutput, type);
+  // One that was open at a reset is handed back unrun. What came of it is in the history that was left behind.
+  const wasOpenAtReset = segment.resets.some(
+    ({ eventId }) => call.eventId < eventId && eventId < (end?.eventId ?? Infinity),
+  );
+  const mayHaveRunAgain = !('scheduledIn' in input) && (end ?? segment.end) !== undefined;
+  if (wasOpenAtReset && !mayHaveRunAgain) return 'outdated';
+  if (unstarted) return 'notStarted';
+  if (!end) return segment.end ? 'cutOff' : undefined;
+  // Temporal records only the last attempt, and an `idempotent` call may have had others.
+  const neverBegan = kindOf(call) === 'once' && (startedAt === undefined || neverExecuted(end.error));
+  return neverBegan ? 'notStarted' : 'cutOff';
+}
+
+/** Whether a call gave its node a reply, a value or a decision. */
+export function succeeded(segment: Segment, call: CallRecord): boolean {
+  if (call.type === ACTIVITY.request) return decisionOf(segment, call) !== undefined;
+  const output = call.end?.output as Partial<ToolOutput & { reply: Json }> | undefined;
+  return output?.ok === true || output?.reply !== undefined;
+}
+
+/** What workers have read for a segment, as far as all the pages came. */
+export function readingsIn({ calls }: Segment): { child?: string; reading: LedgerReading; at: number }[] {
+  const pages = new Map<number, string[]>();
+  return calls.flatMap(({ type, input, end }) => {
+    const page = end?.output as LedgerPage | undefined;
+    if (type !== ACTIVITY.readLedger || !end || !page) return [];
+    const { child, reading, page: index } = input as ReadLedgerInput;
+    const texts = [...(pages.get(reading) ?? []).slice(0, index), page.text];
+    pages.set(reading, texts);
+    const whole = texts.length === page.pages ? texts.join('') : undefined;
+    return whole && hashText(whole) === page.digest
+      ? [{ child, reading: JSON.parse(whole) as LedgerReading, at: end.at }]
+      : [];
+  });
 }

@@ -1,10 +1,11 @@
 // The one reader of Temporal's events. It turns each into facts.
+import proto from '@temporalio/proto';
 import type { LoadedDataConverter, Payload, ProtoFailure, SerializationContext } from '@temporalio/common';
 import { AgentError, messageOf } from '../core/failure.js';
 import { parseJson, type Json } from '../core/json.js';
 import { preview } from '../core/text.js';
 import type { ActivityInput, CallInput, ResumeNote, ToolInput } from '../format/calls.js';
-import { failureIn, RUN_CANCELLED, RUN_TIMED_OUT, runTerminated } from '../format/failures.js';
+import { failureIn, ownDetails, RUN_CANCELLED, RUN_TIMED_OUT, runTerminated } from '../format/failures.js';
 import { FORMAT, MEMO_KEY, UPDATE } from '../format/names.js';
 import type { Answer, AnswerReceipt, InboxMessage, MessageReceipt } from '../format/people.js';
 import type { ChildOutput, RunMemo, StartOptions } from '../format/workflow.js';
@@ -61,6 +62,8 @@ export function startIn(event: HistoryEvent | undefined): SegmentStart | undefin
     firstRunId: started.firstExecutionRunId ?? '',
     previousRunId: started.continuedExecutionRunId || undefined,
     parentId: started.parentWorkflowExecution?.workflowId ?? undefined,
+    parentRunId: started.parentWorkflowExecution?.runId ?? undefined,
+    attempt: started.attempt ?? 1,
     delayed: Boolean(started.firstWorkflowTaskBackoff?.seconds),
   };
 }
@@ -97,7 +100,7 @@ export class Decoder {
       bodies =
         (await this.workflowFacts(event)) ??
         (await this.callFacts(event)) ??
-        this.childFacts(event) ??
+        (await this.childFacts(event)) ??
         (await this.updateFacts(event)) ??
         (await this.endFacts(event));
     } catch (cause) {
@@ -160,6 +163,10 @@ export class Decoder {
       return [{ type: 'memo', memo: this.noted((await this.value<Partial<RunMemo>>({ payloads: [memo] })) ?? {}) }];
 
     const reset = resetIn(event);
+    if (reset?.note?.settled) {
+      const payload = proto.temporal.api.common.v1.Payload.decode(Buffer.from(reset.note.settled, 'base64'));
+      reset.settlements = await this.value({ payloads: [payload] });
+    }
     if (reset) return [{ type: 'reset', reset }];
     const failure = event.workflowTaskFailedEventAttributes?.failure;
     if (failure) return [{ type: 'taskFailed', reason: messageOf(await this.error(failure)) }];
@@ -251,7 +258,7 @@ export class Decoder {
     return [...facts, { type: 'callEnded', call }];
   }
 
-  private childFacts(event: HistoryEvent): FactBody[] | undefined {
+  private async childFacts(event: HistoryEvent): Promise<FactBody[] | undefined> {
     const {
       startChildWorkflowExecutionInitiatedEventAttributes: initiated,
       childWorkflowExecutionStartedEventAttributes: started,
@@ -278,7 +285,12 @@ export class Decoder {
       return [{ type: 'childStarted', child }];
     }
     this.children.delete(child.eventId);
-    child.end = { ...this.here, completed: Boolean(completed) };
+    // A sub-agent's payloads were written under its own id.
+    const own = new Decoder(child.workflowId, this.decoding);
+    const failure = event.childWorkflowExecutionFailedEventAttributes?.failure;
+    const output = await own.value<ChildOutput>(completed?.result);
+    const entries = failure ? ownDetails(await own.error(failure))[2] : output?.ledger;
+    child.end = { ...this.here, completed: Boolean(completed), entries: Array.isArray(entries) ? entries : undefined };
     return [{ type: 'childEnded', child }];
   }
 

@@ -2,6 +2,7 @@
 import type { Failure } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import type { ActivityInput, ResumeNote } from '../format/calls.js';
+import type { Finding, StoredEntry } from '../format/ledger.js';
 import type { Answer, InboxMessage, MessageReceipt } from '../format/people.js';
 import type { RunMemo, StartOptions } from '../format/workflow.js';
 
@@ -28,6 +29,9 @@ export interface SegmentStart {
   /** The segment before it: one that continued as new, was retried, or fired by cron. */
   previousRunId?: string;
   parentId?: string;
+  parentRunId?: string;
+  /** Above 1 under a workflow retry policy. */
+  attempt: number;
   /** Its first workflow task is put off, so this event may be the only one. */
   delayed: boolean;
 }
@@ -52,6 +56,8 @@ export interface CallRecord extends Issued {
   /** The workflow asked to cancel it here. */
   cancelled?: Moment;
   end?: CallEnd;
+  /** Its segment closed before any worker had it. No history says so: the segment's description does. */
+  unstarted?: true;
 }
 
 /** A child workflow. The decoder fills it in as later events tell more. */
@@ -59,7 +65,8 @@ export interface ChildRecord extends Issued {
   workflowId: string;
   runId?: string;
   agent: string;
-  end?: Moment & { completed: boolean };
+  /** `entries`: its ledger, if that came with its result or its failure. */
+  end?: Moment & { completed: boolean; entries?: StoredEntry[] };
 }
 
 export interface Reset {
@@ -68,6 +75,8 @@ export interface Reset {
   newRunId: string;
   /** Absent if the reset was not made by `resume`. */
   note?: ResumeNote;
+  /** What the note has settled, by entry. */
+  settlements?: Record<string, { finding: Finding; by?: string }>;
 }
 
 /** How a segment ended. */

@@ -9,19 +9,27 @@ import type { Segment } from './segment.js';
 const BEFORE_ANY_TASK = 3;
 const LIMIT_CODES: readonly ErrorCode[] = ['TimedOut', 'BudgetExceeded', 'MaxIterationsReached'];
 
-/** The workflow task in which a run began to end. Those after it only wait for what was cancelled. */
+/** A run may make these while it ends. */
+const LEDGER_KEEPING: readonly string[] = [ACTIVITY.readLedger, ACTIVITY.verify, ACTIVITY.settle, ACTIVITY.awaitStall];
+
+/** The workflow task in which a run began to end. Those after it only wait for what was cancelled, and clean up. */
 export function lastTaskOfWork(segment: Segment): number {
   const { tasks, calls, children, timers, cancelRequested } = segment;
   if (cancelRequested)
     return tasks.findLast(({ eventId }) => eventId < cancelRequested.eventId)?.eventId ?? BEFORE_ANY_TASK;
-  const worked = [calls, children, timers].reduce((task, issued) => Math.max(task, issued.at(-1)?.task ?? 0), 0);
+  const work = calls.filter(({ type, input }) => !input.cleanUp && !LEDGER_KEEPING.includes(type));
+  const lastCall = Math.max(work.at(-1)?.task ?? 0, children.at(-1)?.task ?? 0);
+  const cleanUp = calls.find(({ input, task }) => input.cleanUp && task >= lastCall)?.task ?? Infinity;
+  const worked = Math.max(lastCall, timers.findLast(({ task }) => task < cleanUp)?.task ?? 0);
   const unwinding = tasks.find(({ eventId, cancels }) => cancels && eventId >= worked);
-  return (unwinding ?? tasks.at(-1))?.eventId ?? BEFORE_ANY_TASK;
+  return Math.min(cleanUp, (unwinding ?? tasks.at(-1))?.eventId ?? BEFORE_ANY_TASK);
 }
 
 /** The question that a run asks before it gives up at a limit. */
 export function limitReached({ calls, end }: Segment): CallRecord | undefined {
   const asked = calls.findLast(({ type }) => type === ACTIVITY.extension);
-  const endedThere = asked && !calls.some((call) => kindOf(call) && call.eventId > (asked.end?.eventId ?? Infinity));
+  const endedThere =
+    asked &&
+    !calls.some((call) => kindOf(call) && !call.input.cleanUp && call.eventId > (asked.end?.eventId ?? Infinity));
   return endedThere && end?.failure && LIMIT_CODES.includes(end.failure.code) ? asked : undefined;
 }

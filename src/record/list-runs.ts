@@ -1,5 +1,6 @@
 import type { Client, WorkflowExecutionInfo } from '@temporalio/client';
 import type { UsageTotal } from '../core/usage.js';
+import { CHECK_SETTLEMENT } from '../format/names.js';
 import { memoOf, type Wait } from '../format/workflow.js';
 import type { Ending } from './facts.js';
 import { addFact, emptySegment, type Segment } from './segment.js';
@@ -51,7 +52,14 @@ const ENDINGS: Partial<Record<WorkflowExecutionInfo['status']['name'], Ending['s
 function listedSegment(info: WorkflowExecutionInfo): Segment {
   const { workflowId, runId, taskQueue, type: agent, startTime, closeTime } = info;
   const ids = { workflowId, runId, originalRunId: runId, firstRunId: info.raw.firstRunId ?? runId };
-  const segment = emptySegment({ ...ids, agent, taskQueue, startedAt: startTime.getTime(), delayed: false });
+  const segment = emptySegment({
+    ...ids,
+    agent,
+    taskQueue,
+    startedAt: startTime.getTime(),
+    attempt: 1,
+    delayed: false,
+  });
   const here = { eventId: info.historyLength, task: 0, at: (closeTime ?? startTime).getTime() };
   addFact(segment, { ...here, type: 'memo', memo: memoOf(info) });
   const status = ENDINGS[info.status.name];
@@ -65,7 +73,9 @@ export function onTaskQueue(
   taskQueue: string,
   condition: string,
 ): AsyncIterable<WorkflowExecutionInfo> {
-  return client.workflow.list({ query: `TaskQueue = ${JSON.stringify(taskQueue)} AND ${condition}` });
+  return client.workflow.list({
+    query: `TaskQueue = ${JSON.stringify(taskQueue)} AND WorkflowType != "${CHECK_SETTLEMENT}" AND ${condition}`,
+  });
 }
 
 export const IS_OPEN = 'ExecutionStatus = "Running"';

@@ -41,10 +41,15 @@ async function around(store: HistoryStore, known: Segment): Promise<StoredRun> {
 export async function loadRun(store: HistoryStore, run: SegmentLocator): Promise<StoredRun> {
   const known = await readSegment(store, run);
   if (!known) throw unknownRun(run.runId ? `${run.workflowId} (${run.runId})` : run.workflowId);
-  if (!isForeign(known)) return around(store, known);
+  refuseForeign(known);
+  return around(store, known);
+}
+
+export function refuseForeign(segment: Segment): void {
+  if (!isForeign(segment)) return;
   throw new AgentError(
     'InvalidHistory',
-    `${preview(run.workflowId)} is a run of the workflow ${preview(known.agent)}, which is not a Polder agent. Use Temporal's own tools for it.`,
+    `${preview(segment.workflowId)} is a run of the workflow ${preview(segment.agent)}, which is not a Polder agent. Use Temporal's own tools for it.`,
   );
 }
 

@@ -1,14 +1,23 @@
 // Effects with no server: models and tools are called directly, and people are played by the test.
-import { executeTool, needsApproval, parseArguments, type RunnableTool } from '../activities/execute-tool.js';
+import {
+  executeTool,
+  needsApproval,
+  parseArguments,
+  type Execution,
+  type RunnableTool,
+} from '../activities/execute-tool.js';
 import { modelFailureOf } from '../activities/model-activity.js';
-import { AgentError, failed, failureOf, unwrap } from '../core/failure.js';
-import type { Awaitable } from '../core/json.js';
+import { undoerOf, undoKey, verifierOf } from '../activities/tool-recovery.js';
+import { AgentError, failed, failureOf, unwrap, type Result } from '../core/failure.js';
+import type { Awaitable, Json } from '../core/json.js';
 import { outcomeUnknown, type ToolContext, type ToolDependencies } from '../core/tool.js';
 import { decodeValue } from '../core/values.js';
 import type { JournalEvent } from '../format/journal.js';
+import { findingIn, type StoredEntry } from '../format/ledger.js';
 import type { Decision, HumanRequest } from '../format/people.js';
+import type { ActivityTool } from '../graph/tool.js';
 import { answeredValue, approvedArguments, checkDecision, questionRequest } from '../interpreter/decisions.js';
-import type { Effects } from '../interpreter/effects.js';
+import type { Effects, ParentLink } from '../interpreter/effects.js';
 import type { ModelGateway } from '../models/gateway.js';
 import type { MemoryScheduler } from './memory-scheduler.js';
 
@@ -40,11 +49,18 @@ export interface InMemoryOptions {
   alwaysContinueAsNew?: boolean;
 }
 
+export interface MemoryLedger {
+  /** The tools that the run and its sub-agents have called. Another test's tool may have the same name. */
+  readonly tools: Map<string, RunnableTool & ActivityTool>;
+  readonly parent?: ParentLink;
+}
+
 export function memoryEffects(
   options: InMemoryOptions,
   scheduler: MemoryScheduler,
   journal: (event: JournalEvent) => void,
   callAgent: Effects['callAgent'],
+  ledger: MemoryLedger,
 ): Effects {
   const messages = (options.messages ?? []).map((text, index) => ({ id: `message-${index + 1}`, text }));
 
@@ -64,8 +80,44 @@ export function memoryEffects(
     return decision ?? waitOut('a person', 'answer', timeoutMs);
   }
 
+  /** With its retries, and no wait between them. */
+  function execute(tool: RunnableTool, args: Json, idempotencyKey: string, awaitOnCancel = false): Promise<Execution> {
+    const dependencies = options.dependencies ?? ({} as ToolDependencies);
+    return scheduler.call(
+      async (signal) => {
+        for (let attempt = 1; ; attempt++) {
+          const execution = await executeTool(tool, args, { idempotencyKey, attempt, signal, dependencies });
+          if (!execution.retry) return execution;
+        }
+      },
+      awaitOnCancel || tool.effect === 'once',
+    );
+  }
+  const toolOf = (entry: StoredEntry): RunnableTool => ledger.tools.get(entry.tool) as RunnableTool;
+
   return {
     observers: [],
+    ledger: {
+      parent: ledger.parent,
+      decide: (_flag, live) => live,
+      toolNamed: (name) => ledger.tools.get(name),
+      // No run in memory goes back, so what is recalled is a refusal, which comes with its result.
+      recall: (_site, _tool, _args, { result }) => Promise.resolve(result as Result<never>),
+      verify: (_site, entry) =>
+        scheduler.awaited(
+          async () => findingIn((await execute(verifierOf(toolOf(entry)), entry.args ?? null, entry.id)).result),
+          true,
+        ),
+      undo: (_site, entry) =>
+        execute(
+          undoerOf(toolOf(entry), entry.result?.ok ? entry.result.value : null),
+          entry.args ?? null,
+          undoKey(entry.id),
+        ),
+      recordUndone: () => Promise.resolve(),
+    },
+    awaited: (work) => scheduler.awaited(work, false),
+    shielded: (work) => scheduler.awaited(work, true),
     journal,
     callAgent,
     now: () => scheduler.now(),
@@ -97,39 +149,39 @@ export function memoryEffects(
         }
       }),
 
-    callTool: ({ key }, tool, args) =>
-      scheduler.call(async (signal) => {
-        const runnable = overridden(tool as RunnableTool, options.tools);
-        try {
-          for (let attempt = 1; ; attempt++) {
-            const { result, retry } = await executeTool(runnable, args, {
-              idempotencyKey: key,
-              attempt,
-              signal,
-              dependencies: options.dependencies ?? ({} as ToolDependencies),
-            });
-            if (!retry) return result.ok ? { ok: true, value: decodeValue(result.value) } : result;
-          }
-        } catch (cancellation) {
-          if (tool.effect === 'once') return outcomeUnknown(tool.name, 'it was cancelled');
-          throw cancellation;
-        }
-      }, tool.effect === 'once'),
+    async callTool({ key }, tool, args, write) {
+      ledger.tools.set(tool.name, tool as RunnableTool & ActivityTool);
+      let execution: Execution;
+      try {
+        execution = await execute(overridden(tool as RunnableTool, options.tools), args, key, write?.awaitOnCancel);
+      } catch (cancellation) {
+        // A `once` tool that has begun gives a result, even when it is cancelled.
+        const outcome = tool.effect === 'once' ? 'notStarted' : 'cutOff';
+        await write?.ended({ outcome, result: outcomeUnknown(tool.name, 'it was cancelled') });
+        throw cancellation;
+      }
+      const { result } = execution;
+      return write?.ended(execution) ?? (result.ok ? { ok: true, value: decodeValue(result.value) } : result);
+    },
 
-    async requestApproval({ id, node }, tool, call, timeoutMs) {
-      const needed = await scheduler.call(() => needsApproval(tool as RunnableTool, call.args));
+    async requestApproval({ id, node }, tool, call, timeoutMs, earlier) {
+      const needed = await scheduler.call(() => needsApproval(tool as RunnableTool, call.args, earlier));
       if (!needed.ok || !needed.value)
         return { waiting: false, decision: Promise.resolve(needed.ok ? { ok: true, value: call.args } : needed) };
+      let by: string | undefined;
       const decision = decide({ id, node, kind: 'approval', call }, timeoutMs).then(async (decided) => {
+        by = decided?.by;
         const args = approvedArguments(tool.name, call.args, decided);
         if (args.ok) unwrap(await parseArguments(tool as RunnableTool, args.value));
         return args;
       });
-      return { waiting: true, decision };
+      return { waiting: true, decision, decidedBy: () => by };
     },
 
-    ask: async (site, question) =>
-      answeredValue(question.answer, await decide(questionRequest(site, question), question.timeoutMs)),
+    async ask(site, question) {
+      const decision = await decide(questionRequest(site, question), question.timeoutMs);
+      return { result: answeredValue(question.answer, decision), by: decision?.by };
+    },
 
     async nextMessage(_site, timeoutMs) {
       const value = messages.shift() ?? (await waitOut('a message', 'messages', timeoutMs));

@@ -11,7 +11,20 @@ interface Scope {
   readonly signal: AbortSignal;
   /** Calls in flight in this scope and in those inside it. */
   readonly calls: Set<Promise<unknown>>;
+  /** Sagas and clean-ups likewise. Time goes on while they run. */
+  readonly awaited: Set<Promise<unknown>>;
   readonly outer?: Scope;
+}
+
+async function untilStill({ calls, awaited }: Scope): Promise<void> {
+  do {
+    await Promise.allSettled([...calls, ...awaited]);
+    await nextTurn();
+  } while (calls.size + awaited.size > 0);
+}
+
+function withOuter(innermost: Scope): Scope[] {
+  return innermost.outer ? [innermost, ...withOuter(innermost.outer)] : [innermost];
 }
 
 // One for all runs: every instance that has ever been used slows every promise of the process.
@@ -21,7 +34,7 @@ const logger = new DefaultLogger('INFO');
 announceMemoryRuns(() => (current.getStore() ? logger : undefined));
 
 export class MemoryScheduler {
-  private readonly root: Scope = { signal: new AbortController().signal, calls: new Set() };
+  private readonly root: Scope = { signal: new AbortController().signal, calls: new Set(), awaited: new Set() };
   private readonly timers = new Set<{ at: number; fire: () => void }>();
   private advancing = false;
   private time = Date.now();
@@ -46,24 +59,42 @@ export class MemoryScheduler {
     const scope: Scope = {
       signal: AbortSignal.any([this.scope.signal, controller.signal]),
       calls: new Set(),
+      awaited: new Set(),
       outer: this.scope,
     };
     const abandoned = untilAborted(new Promise<never>(() => undefined), scope.signal).catch(
       async (cancellation: unknown) => {
-        await Promise.allSettled(scope.calls);
-        await nextTurn();
+        await untilStill(scope);
         throw cancellation;
       },
     );
     return { result: Promise.race([current.run({ owner: this, scope }, work, cancel), abandoned]), cancel };
   }
 
+  /** Runs work that a cancel waits for. With `isShielded`, the cancel does not reach it. */
+  async awaited<T>(work: () => Promise<T>, isShielded: boolean): Promise<T> {
+    const outer = this.scope;
+    const signal = isShielded ? new AbortController().signal : outer.signal;
+    const running = current.run({ owner: this, scope: { signal, calls: new Set(), awaited: new Set(), outer } }, work);
+    for (const { awaited } of withOuter(outer)) awaited.add(running);
+    try {
+      return await running;
+    } finally {
+      for (const { awaited } of withOuter(outer)) awaited.delete(running);
+    }
+  }
+
+  /** Waits for the clean-ups that the current scope has begun. */
+  async afterCleanUps(): Promise<void> {
+    const { awaited } = this.scope;
+    while (awaited.size > 0) await Promise.allSettled(awaited);
+  }
+
   /** Runs a model or a tool. Unless it is `awaited`, a cancel does not wait for it. */
   async call<T>(work: (signal: AbortSignal) => Promise<T>, awaited = false): Promise<T> {
     const signal = AbortSignal.any([this.scope.signal]);
     const running = awaited ? work(signal) : untilAborted(work(signal), signal);
-    const owners: Scope[] = [];
-    for (let scope: Scope | undefined = this.scope; scope; scope = scope.outer) owners.push(scope);
+    const owners = withOuter(this.scope);
     for (const { calls } of owners) calls.add(running);
     try {
       return await running;

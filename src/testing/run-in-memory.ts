@@ -2,13 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { loadConfig } from '../app/load-app.js';
 import { blame } from '../core/blame.js';
 import { failureOf } from '../core/failure.js';
+import type { LedgerEntry } from '../core/tool.js';
 import type { RunUsage } from '../core/usage.js';
 import { decodeValue, encodePayload } from '../core/values.js';
 import { pathOfVisit } from '../format/ids.js';
 import type { JournalEvent, TraceRecord } from '../format/journal.js';
+import { publicEntry, type ParentMessage } from '../format/ledger.js';
+import { FORMAT } from '../format/names.js';
 import type { RunState } from '../format/state.js';
 import { agentDefinition, type Agent, type AgentDefinition } from '../graph/agent-definition.js';
-import type { ChildCall, Effects } from '../interpreter/effects.js';
+import type { ChildCall, Effects, ParentLink } from '../interpreter/effects.js';
 import { checkChildInput, firstDeadline, storedOutput, withinLimits } from '../interpreter/lifecycle.js';
 import { runAgent, type RunStart } from '../interpreter/run-agent.js';
 import { Run, type RunSettings } from '../interpreter/run.js';
@@ -16,7 +19,7 @@ import { restoreTranscripts } from '../interpreter/saved-state.js';
 import type { Store } from '../interpreter/store.js';
 import type { ModelGateway } from '../models/gateway.js';
 import type { ModelsConfig } from '../models/models-config.js';
-import { memoryEffects, type InMemoryOptions } from './memory-effects.js';
+import { memoryEffects, type InMemoryOptions, type MemoryLedger } from './memory-effects.js';
 import { MemoryScheduler } from './memory-scheduler.js';
 import { withPrices } from './scripted-model.js';
 
@@ -29,6 +32,8 @@ export interface InMemoryRun<Out> {
   storage: Record<string, unknown>;
   usage: RunUsage;
   trace: readonly TraceRecord[];
+  /** The calls of `idempotent` and `once` tools, as `ctx.ledger` has them at the end. */
+  ledger: readonly LedgerEntry[];
   /** What `ctx.reply` said. */
   replies: readonly string[];
   /** What `ctx.emit` sent. */
@@ -46,6 +51,7 @@ class MemoryRun {
     private readonly settings: RunSettings,
     private readonly options: InMemoryOptions,
     private readonly scheduler: MemoryScheduler,
+    private readonly ledger: MemoryLedger,
   ) {
     const model = pricedWhenNeeded(options, () => this.run.allowance.limitsCost);
     const effects = memoryEffects(
@@ -53,21 +59,34 @@ class MemoryRun {
       scheduler,
       (event) => this.journal.push(event),
       (_site, call) => this.callAgent(call),
+      ledger,
     );
     this.run = new Run(agent, effects, settings);
   }
 
   private async callAgent(call: ChildCall): ReturnType<Effects['callAgent']> {
-    const { agent, input, scope, budget } = call;
+    const { agent, input, scope, budget, ledger, account } = call;
     const checked = checkChildInput(call);
     if (!checked.ok) return { result: checked };
-    const settings = { ...this.settings, scope, budget };
-    const child = new MemoryRun(agent, settings, { ...this.options, messages: [] }, this.scheduler);
+    const settings = { ...this.settings, scope, budget, ledger };
+    // Messages are copied, as signals are, so that parent and sub-agent share no entry.
+    const serve = async (message: ParentMessage): Promise<never> =>
+      structuredClone(await account.serve(structuredClone(message), () => undefined)) as never;
+    const parent: ParentLink = { ask: serve, tell: (message) => void serve(message) };
+    const child = new MemoryRun(agent, settings, { ...this.options, messages: [] }, this.scheduler, {
+      ...this.ledger,
+      parent,
+    });
     try {
-      return { result: { ok: true, value: (await child.complete(input)).output }, usage: child.run.usage };
+      // As on Temporal, a cancel waits until the sub-agent has ended.
+      const { output } = await this.scheduler.awaited(() => child.complete(input), false);
+      return { result: { ok: true, value: output }, usage: child.run.usage };
     } catch (error) {
       this.run.throwIfCancelled();
       return { result: { ok: false, error: failureOf(blame(error)) }, usage: child.run.usage };
+    } finally {
+      const { book } = child.run.ledger;
+      account.close({ entries: book.all(), complete: book.isComplete });
     }
   }
 
@@ -76,7 +95,9 @@ class MemoryRun {
     let start: RunStart = { input: decodeValue(input) };
     for (;;) {
       const { run } = this;
-      const segment = this.scheduler.cancellable(() => withinLimits(run, deadline, () => runAgent(run, start)));
+      const segment = this.scheduler.cancellable(() =>
+        withinLimits(run, deadline, () => runAgent(run, start)).finally(() => this.scheduler.afterCleanUps()),
+      );
       // As on Temporal, the end of a segment ends its timers.
       const reached = await segment.result.finally(() => segment.cancel());
       if ('output' in reached) return { ...reached, output: decodeValue(storedOutput(reached.output)) };
@@ -107,8 +128,8 @@ export async function runInMemory<In, Out>(
   options: InMemoryOptions = {},
 ): Promise<InMemoryRun<Out>> {
   const definition = agentDefinition(agent);
-  const settings: RunSettings = { scope: randomUUID(), defaultModel: 'scripted/model' };
-  const root = new MemoryRun(definition, settings, options, new MemoryScheduler());
+  const settings: RunSettings = { scope: randomUUID(), format: FORMAT, defaultModel: 'scripted/model' };
+  const root = new MemoryRun(definition, settings, options, new MemoryScheduler(), { tools: new Map() });
   const { output, store } = await root.complete(encodePayload(input, "The agent's input"));
   const { journal, run } = root;
   const visited = journal.flatMap((event) => (event.type === 'node' ? [pathOfVisit(event.visit)] : []));
@@ -118,6 +139,7 @@ export async function runInMemory<In, Out>(
     storage: Object.fromEntries(Object.entries(store.shared()).map(([name, stored]) => [name, decodeValue(stored)])),
     usage: run.usage,
     trace: run.trace,
+    ledger: run.ledger.book.all().map(publicEntry),
     replies: journal.flatMap((event) => (event.type === 'reply' ? [event.text] : [])),
     emitted: journal.flatMap((event) =>
       event.type === 'custom' ? [{ name: event.name, data: decodeValue(event.data) }] : [],

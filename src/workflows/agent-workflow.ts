@@ -13,6 +13,8 @@ import { blame } from '../core/blame.js';
 import { AgentError } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import { decodeValue } from '../core/values.js';
+import { FLAG } from '../format/flags.js';
+import type { StoredEntry } from '../format/ledger.js';
 import { FORMAT, UPDATE } from '../format/names.js';
 import { BETWEEN_RUNS } from '../format/people.js';
 import type { Continuation, StartOptions } from '../format/workflow.js';
@@ -25,6 +27,8 @@ import { withinPayloadLimit } from './carry-over.js';
 import { createWorld, type TemporalWorld } from './effects.js';
 import { currentCancellation, runFailure } from './failures.js';
 import { historyIsFull, historyTooLarge, refuseIdleUpdate } from './history-room.js';
+import { acceptSettlements } from './ledger/settlements.js';
+import { patched } from './sdk-functions.js';
 import { publishStatus } from './status.js';
 
 type SegmentResult = { output: Json } | { state: Continuation['state'] };
@@ -60,17 +64,27 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
     const message = `The run has format ${format}, and this worker's Polder reads up to ${FORMAT}. Upgrade the worker, and resume the run.`;
     throw runFailure(new AgentError('UnsupportedFormat', message));
   }
-  const scope = parent?.scope ?? workflowInfo().firstExecutionRunId;
-  const world = createWorld(options);
+  const began = options.format === 2 || patched(FLAG.format2) ? 2 : 1;
+  const { firstExecutionRunId, originalExecutionRunId, cronSchedule } = workflowInfo();
+  // The firings of a cron workflow share their first run id, and must not share their idempotency keys.
+  const ownScope = options.scope ?? (began >= 2 && cronSchedule && !continued ? originalExecutionRunId : undefined);
+  const world = createWorld(options, began);
   const run = new Run(agent, world.effects, {
-    scope,
+    scope: parent?.scope ?? ownScope ?? firstExecutionRunId,
+    format: began,
     model,
     budget: parent?.budget,
+    ledger: parent?.ledger,
     extension: continued?.extension,
   });
   publishStatus(run, world);
   for (const observer of world.effects.observers) observer.runStarted?.(() => run.usage);
   acceptInterrupts(run);
+  let isClosing = false;
+  acceptSettlements(run, world.dispatcher, () => isClosing);
+  // After a failed reading, the next write tries again, and fails with the reason.
+  world.goingBack.watch(run.ledger).catch(() => undefined);
+  const entries = (): StoredEntry[] | undefined => parent && run.ledger.book.report();
 
   const deadline = continued ? continued.deadline : firstDeadline(run);
 
@@ -79,14 +93,19 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
     const whenFull = (): Promise<AgentError> => condition(historyIsFull).then(() => historyTooLarge(run.position()[0]));
     ending = await withinLimits(run, deadline, () => work(run, world, input, continued), whenFull);
   } catch (thrown) {
-    throw currentCancellation() ?? runFailure(blame(thrown), run.usage);
+    throw currentCancellation() ?? runFailure(blame(thrown), run.usage, entries());
   } finally {
+    // A clean-up may outlast the node that began it.
+    if (world.dispatcher.hasAwaitedWork)
+      await CancellationScope.nonCancellable(() => condition(() => !world.dispatcher.hasAwaitedWork));
+    isClosing = true;
     await world.dispatcher.prepareToEnd();
     await CancellationScope.nonCancellable(() => condition(allHandlersFinished));
     if (!ending || 'output' in ending) world.inbox.recordUnread();
     world.journal.writeMemo(run.usage);
   }
-  if ('output' in ending) return parent ? { output: ending.output, usage: run.usage } : ending.output;
+  if ('output' in ending)
+    return parent ? { output: ending.output, usage: run.usage, ledger: entries() } : ending.output;
 
   // A request to cancel does not pass to the next run.
   run.throwIfCancelled();
@@ -102,6 +121,7 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
   return continueAsNew(null, {
     ...options,
     format: FORMAT,
+    scope: ownScope,
     resumed: world.dispatcher.resumed,
     continued: withinPayloadLimit(next),
   } satisfies StartOptions);

@@ -49,8 +49,13 @@ function summaryAt(node: string, what: string): string {
 interface Call {
   readonly scope: CancellationScope;
   readonly bytes: number;
-  /** Its bytes reach the server with its result, not with its command. */
-  readonly local: boolean;
+  /** A `local` call's bytes reach the server with its result, not with its command. */
+  readonly kind: 'remote' | 'local' | 'child';
+}
+
+function isInside(inner: CancellationScope, outer: CancellationScope): boolean {
+  for (let scope: CancellationScope | undefined = inner; scope; scope = scope.parent) if (scope === outer) return true;
+  return false;
 }
 
 type Fields<Input> = Omit<Input, keyof ActivityInput>;
@@ -62,6 +67,8 @@ export class Dispatcher {
   /** Calls for which there is no room yet, oldest first. */
   private readonly queue: { call: Call; admit: () => void }[] = [];
   private awaitingTask = false;
+  /** Sagas and clean-ups, which a cancel waits for as it does for a call. */
+  private readonly awaitedWork = new Set<{ scope: CancellationScope; isCleanUp: boolean }>();
 
   constructor(
     readonly journal: Journal,
@@ -71,6 +78,15 @@ export class Dispatcher {
 
   get idle(): boolean {
     return this.inFlight.size === 0 && this.queue.length === 0;
+  }
+
+  /** Whether a call is under way, sub-agents apart. */
+  get isWorking(): boolean {
+    return this.queue.length > 0 || [...this.inFlight].some(({ kind }) => kind !== 'child');
+  }
+
+  get hasAwaitedWork(): boolean {
+    return this.awaitedWork.size > 0;
   }
 
   /**
@@ -98,7 +114,7 @@ export class Dispatcher {
   private tryToAdmit(call: Call): boolean {
     if (!this.hasSlot() || !this.budget.fits(call.bytes)) return false;
     this.inFlight.add(call);
-    if (call.local) this.budget.held += call.bytes;
+    if (call.kind === 'local') this.budget.held += call.bytes;
     else this.budget.spend(call.bytes);
     return true;
   }
@@ -119,8 +135,8 @@ export class Dispatcher {
   }
 
   /** Issues a command once the workflow task and the history have room for it. */
-  async start<T>(inputBytes: number, command: () => Promise<T>, local = false): Promise<T> {
-    const call = { scope: CancellationScope.current(), bytes: inputBytes + COMMAND_OVERHEAD_BYTES, local };
+  async start<T>(inputBytes: number, command: () => Promise<T>, kind: Call['kind'] = 'remote'): Promise<T> {
+    const call = { scope: CancellationScope.current(), bytes: inputBytes + COMMAND_OVERHEAD_BYTES, kind };
     try {
       if (this.queue.length > 0 || !this.tryToAdmit(call)) {
         await new Promise<void>((admit) => {
@@ -132,7 +148,7 @@ export class Dispatcher {
       return await command();
     } finally {
       this.ended++;
-      if (this.inFlight.delete(call) && local) this.budget.held -= call.bytes;
+      if (this.inFlight.delete(call) && kind === 'local') this.budget.held -= call.bytes;
       this.admitQueued();
     }
   }
@@ -141,7 +157,12 @@ export class Dispatcher {
   private input(node: string, fields: object, bytes: number): ActivityInput {
     checkHistorySize();
     const journal = this.journal.take(MAX_PAYLOAD_BYTES - bytes);
-    return { node, ...fields, format: FORMAT, run: this.lineage, journal };
+    const here = CancellationScope.current();
+    const isCleanUp = [...this.awaitedWork].some((work) => work.isCleanUp && isInside(here, work.scope));
+    const isWrite = 'effect' in fields && fields.effect !== 'read';
+    // None of these is counted in `bytes`, where it would move the commands of a run that release 1 began.
+    const own = { ...(isCleanUp && { cleanUp: true as const }), ...(isWrite && { scheduledIn: workflowInfo().runId }) };
+    return { node, ...fields, ...own, format: FORMAT, run: this.lineage, journal };
   }
 
   activity<Input extends ActivityInput, Output>(
@@ -180,7 +201,7 @@ export class Dispatcher {
         this.budget.spend(bytes + jsonBytes(output) + COMMAND_OVERHEAD_BYTES);
       }
     };
-    return this.start(bytes + MAX_LOCAL_RESULT_BYTES, command, true);
+    return this.start(bytes + MAX_LOCAL_RESULT_BYTES, command, 'local');
   }
 
   /** Resolves when the journal is written, in a task that has room for the run's result or continuation. */
@@ -206,11 +227,18 @@ export class Dispatcher {
     return { result: Promise.race([working, abandoned]), cancel };
   }
 
-  private isBusy(scope: CancellationScope): boolean {
-    for (const call of this.inFlight) {
-      for (let owner: CancellationScope | undefined = call.scope; owner; owner = owner.parent)
-        if (owner === scope) return true;
+  /** With `isCleanUp`, a cancel does not reach the work. */
+  async awaited<T>(work: () => Promise<T>, isCleanUp: boolean): Promise<T> {
+    const awaited = { scope: new CancellationScope({ cancellable: !isCleanUp }), isCleanUp };
+    this.awaitedWork.add(awaited);
+    try {
+      return await awaited.scope.run(work);
+    } finally {
+      this.awaitedWork.delete(awaited);
     }
-    return false;
+  }
+
+  private isBusy(scope: CancellationScope): boolean {
+    return [...this.inFlight, ...this.awaitedWork].some((work) => isInside(work.scope, scope));
   }
 }

@@ -1,25 +1,30 @@
-import { patched, sleep } from '@temporalio/workflow';
+import { CancellationScope, patched, sleep, workflowInfo } from '@temporalio/workflow';
 import { asUiText } from '../core/text.js';
 import type { Extension } from '../core/usage.js';
 import type { ExtensionInput } from '../format/calls.js';
 import { FLAG } from '../format/flags.js';
-import { CONTINUE_AFTER_PAUSES } from '../format/limits.js';
+import { CONTINUE_AFTER_PAUSES, MAX_SLEEP_THAT_HOLDS_MS } from '../format/limits.js';
 import { ModelRequestWriter } from '../format/model-request-writer.js';
 import { ACTIVITY } from '../format/names.js';
 import type { StartOptions } from '../format/workflow.js';
+import { declaredTool } from '../graph/tool.js';
 import type { Effects } from '../interpreter/effects.js';
 import { CarryOver } from './carry-over.js';
+import { decide } from './decide.js';
 import { BOOKKEEPING, Dispatcher } from './dispatcher.js';
 import { currentCancellation, explainOrRethrow } from './failures.js';
 import { checkHistorySize, checkRoomForUpdates } from './history-room.js';
 import { Inbox } from './inbox.js';
 import { Journal } from './journal.js';
+import { GoingBackOnTemporal } from './ledger/going-back.js';
+import { ledgerCalls } from './ledger/ledger-calls.js';
+import { SignalsToParent } from './ledger/parent-link.js';
 import { ModelCalls } from './model-calls.js';
 import { runObservers } from './observers.js';
 import { Pacer, TaskBudget } from './pacer.js';
 import { Requests } from './requests.js';
 import { SubAgents } from './sub-agents.js';
-import { callTool } from './tool-calls.js';
+import { ToolCalls } from './tool-calls.js';
 
 /** Effects on Temporal, and the parts of it that a run's handlers and its continuation need. */
 export interface TemporalWorld {
@@ -31,10 +36,11 @@ export interface TemporalWorld {
   readonly inbox: Inbox;
   readonly subAgents: SubAgents;
   readonly carryOver: CarryOver;
+  readonly goingBack: GoingBackOnTemporal;
 }
 
 /** Registers the handlers, so call it before the workflow first awaits. */
-export function createWorld(options: StartOptions): TemporalWorld {
+export function createWorld(options: StartOptions, format: number): TemporalWorld {
   const budget = new TaskBudget();
   const pacer = new Pacer(budget);
   const journal = new Journal(options.continued?.seq ?? 0, budget);
@@ -43,27 +49,37 @@ export function createWorld(options: StartOptions): TemporalWorld {
   const models = new ModelCalls(dispatcher, writer);
   const requests = new Requests(dispatcher, options.continued?.requests);
   const inbox = new Inbox(journal, options.continued?.inbox);
-  const subAgents = new SubAgents(dispatcher, options);
+  const tools = new ToolCalls(dispatcher, writer, (id) => requests.isUnchecked(id), format);
+  const subAgents: SubAgents = new SubAgents(dispatcher, options, (site, child) => {
+    if (format < 2 && !decide(FLAG.readsChild(site.id), true)) return undefined;
+    return CancellationScope.nonCancellable(() => goingBack.read({ child })).catch(() => undefined);
+  });
+  const goingBack = new GoingBackOnTemporal(dispatcher, pacer, () => [...subAgents.running.keys()]);
+  const parentId = options.parent?.ledger && workflowInfo().parent?.workflowId;
+  const parent = parentId ? new SignalsToParent(dispatcher, parentId) : undefined;
   const carryOver = new CarryOver(dispatcher);
   let extensions = 0;
 
   const effects: Effects = {
     observers: runObservers,
+    ledger: { ...ledgerCalls(dispatcher), parent, goingBack, decide, toolNamed: declaredTool },
     now: () => Date.now(),
     journal: (event) => journal.add(event),
     sleep(site, milliseconds) {
       checkHistorySize();
       patched(FLAG.waitsAt(site.node));
       journal.writeMemo();
-      return sleep(Math.max(1, milliseconds), { summary: asUiText(site.node) });
+      const sleeping = sleep(Math.max(1, milliseconds), { summary: asUiText(site.node) });
+      if (milliseconds <= MAX_SLEEP_THAT_HOLDS_MS) goingBack.countAsGoingOn(sleeping);
+      return sleeping;
     },
     awaitDeadline: (milliseconds) => sleep(milliseconds, { summary: "the agent's timeout" }),
     callModel: (site, call, onFrame) => models.call(site, call, onFrame),
-    callTool: (site, tool, args) => callTool(dispatcher, writer, site, tool, args, requests.takeUnchecked(site.id)),
+    callTool: (site, tool, args, write) => tools.call(site, tool, args, write),
     callAgent: (site, call) => subAgents.call(site, call),
-    requestApproval(site, tool, call, timeoutMs) {
+    requestApproval(site, tool, call, timeoutMs, earlier) {
       checkRoomForUpdates();
-      return requests.approval(site, tool, call, timeoutMs);
+      return requests.approval(site, tool, call, timeoutMs, earlier);
     },
     ask(site, question) {
       checkRoomForUpdates();
@@ -75,6 +91,8 @@ export function createWorld(options: StartOptions): TemporalWorld {
       return inbox.next(site.node, timeoutMs);
     },
     cancellable: (work) => dispatcher.cancellable(work),
+    awaited: (work) => dispatcher.awaited(work, false),
+    shielded: (work) => dispatcher.awaited(work, true),
     cancellation: currentCancellation,
     extension: (limit, node) =>
       dispatcher
@@ -95,5 +113,5 @@ export function createWorld(options: StartOptions): TemporalWorld {
       options.alwaysContinueAsNew === true || pacer.pauses >= CONTINUE_AFTER_PAUSES || carryOver.isDue(),
     isIdle: () => dispatcher.idle && pacer.idle && journal.waits.size === 0,
   };
-  return { effects, journal, dispatcher, writer, requests, inbox, subAgents, carryOver };
+  return { effects, journal, dispatcher, writer, requests, inbox, subAgents, carryOver, goingBack };
 }

@@ -2,8 +2,10 @@ import { workflowInfo } from '@temporalio/workflow';
 import { blame } from '../core/blame.js';
 import { AgentError, messageOf } from '../core/failure.js';
 import { BUNDLE_REPORT, type BundleManifest, type BundleReport } from '../format/bundle.js';
+import { CHECK_SETTLEMENT } from '../format/names.js';
 import { unknownAgent } from '../graph/agent-definition.js';
 import { runFailure } from './failures.js';
+import { checkSettlementWorkflow } from './ledger/settlements.js';
 
 type Exports = Record<string, unknown>;
 
@@ -17,7 +19,9 @@ function failing(error: () => AgentError): () => Promise<never> {
  * unknown here may be one that the host's next deploy serves.
  */
 export function exportedWorkflows(manifest: BundleManifest, loadApp: () => Exports, host?: Exports): Exports {
-  const workflows = Object.assign(Object.create(null) as Exports, host);
+  const workflows: Exports = Object.assign(Object.create(null) as Exports, host, {
+    [CHECK_SETTLEMENT]: checkSettlementWorkflow,
+  });
   const report: BundleReport = { manifest, collisions: [] };
   try {
     for (const [name, value] of Object.entries(loadApp())) {

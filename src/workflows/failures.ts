@@ -9,6 +9,7 @@ import { describeFailure, failureOf, messageOf, type AgentError, type Failure } 
 import { shorten } from '../core/text.js';
 import type { RunUsage } from '../core/usage.js';
 import { ownDetails, RUN_CANCELLED } from '../format/failures.js';
+import type { StoredEntry } from '../format/ledger.js';
 
 /** The server cuts a larger failure short, and its details with it. */
 const MAX_MESSAGE_CHARACTERS = 20_000;
@@ -17,14 +18,14 @@ export function currentCancellation(): Error | undefined {
   return CancellationScope.current().consideredCancelled ? new CancelledFailure(RUN_CANCELLED.message) : undefined;
 }
 
-/** The failure with which a run ends. Its details are the `Failure` and the run's usage. */
-export function runFailure(error: AgentError, usage?: RunUsage): ApplicationFailure {
+/** The failure with which a run ends. Its details are the `Failure`, the run's usage, and a sub-agent's entries. */
+export function runFailure(error: AgentError, usage?: RunUsage, entries?: StoredEntry[]): ApplicationFailure {
   const failure = { ...failureOf(error), message: shorten(error.message, MAX_MESSAGE_CHARACTERS) };
   const result = ApplicationFailure.create({
     type: error.code,
     message: describeFailure(failure),
     nonRetryable: true,
-    details: usage ? [failure, usage] : [failure],
+    details: [failure, usage, entries].filter(Boolean),
   });
   result.stack = error.stack && shorten(error.stack, 2 * MAX_MESSAGE_CHARACTERS);
   return result;

@@ -1,7 +1,8 @@
 // What one workflow task may do: how much it sends, how many calls it starts, and how long it computes.
-import { CancellationScope, patched, sleep, workflowInfo } from '@temporalio/workflow';
+import { CancellationScope, sleep, workflowInfo } from '@temporalio/workflow';
 import { FLAG } from '../format/flags.js';
 import { MAX_BYTES_PER_TASK, MAX_STARTS_AT_ONCE, PAUSE_AFTER_MS } from '../format/limits.js';
+import { decide } from './decide.js';
 import { checkHistorySize } from './history-room.js';
 
 /** The bytes that the current workflow task may still send to the server. */
@@ -19,6 +20,10 @@ export class TaskBudget {
 
   get room(): number {
     return MAX_BYTES_PER_TASK - this.current.bytes - this.held;
+  }
+
+  get isWaiting(): boolean {
+    return this.waking !== undefined;
   }
 
   /** Any one command fits an empty task. */
@@ -74,7 +79,7 @@ export class Pacer {
 
   /** Only the real clock knows what the author's nodes cost, so the decision to pause is recorded. */
   before(visit: string): Promise<void> | undefined {
-    if (this.pausing || !this.mayBeDue() || !patched(FLAG.pausesBefore(visit))) return this.pausing;
+    if (this.pausing || !decide(FLAG.pausesBefore(visit), this.isDue())) return this.pausing;
     checkHistorySize();
     this.pauses++;
     this.pausing = this.budget.next().then(() => {
@@ -84,10 +89,10 @@ export class Pacer {
     return this.pausing;
   }
 
-  private mayBeDue(): boolean {
+  private isDue(): boolean {
     // The SDK makes this object anew for each activation.
     const { unsafe } = workflowInfo();
-    if (unsafe.isReplaying) return true;
+    if (unsafe.isReplaying) return false;
     const now = unsafe.now();
     if (this.stretch?.activation !== unsafe) this.stretch = { activation: unsafe, since: now };
     return now - this.stretch.since >= PAUSE_AFTER_MS;

@@ -6,6 +6,7 @@ import type { Json } from '../core/json.js';
 import type { Schema } from '../core/schema.js';
 import { preview, shorten } from '../core/text.js';
 import type { CheckEditInput, RequestInput, RequestOutput } from '../format/calls.js';
+import type { StoredEntry } from '../format/ledger.js';
 import { REMEMBERED_IDS } from '../format/limits.js';
 import { ACTIVITY, UPDATE } from '../format/names.js';
 import {
@@ -27,7 +28,7 @@ import {
   isEdit,
   questionRequest,
 } from '../interpreter/decisions.js';
-import type { Approval, CallSite, Question } from '../interpreter/effects.js';
+import type { Approval, CallSite, Effects, Question } from '../interpreter/effects.js';
 import type { ToolCall } from '../prompt/messages.js';
 import { BOOKKEEPING, type Dispatcher } from './dispatcher.js';
 import { explainOrRethrow, refusal } from './failures.js';
@@ -78,36 +79,37 @@ export class Requests {
    * "no approval needed", and must go on to issue the call. So the call is marked, and the worker asks the rule
    * again before it runs the tool. If the rule objects, the worker answers `unapproved`, and the run fails.
    */
-  takeUnchecked(callId: string): boolean {
-    return this.unchecked.delete(callId);
+  isUnchecked(callId: string): boolean {
+    // A call that a worker has handed back comes again with a suffix.
+    return this.unchecked.has(callId.replace(/~\d+$/, ''));
   }
 
   async approval(
     site: CallSite,
     tool: ActivityTool,
     call: ToolCall & { args: Json },
-    timeoutMs?: number,
+    timeoutMs: number | undefined,
+    calls: StoredEntry[] | undefined,
   ): Promise<Approval> {
     const request: HumanRequest = { id: site.id, node: site.node, kind: 'approval', call };
     const opened =
-      unsendable(tool, call.args) ?? (await this.begin(site, request, `approval of ${tool.name}`, timeoutMs));
+      unsendable(tool, call.args) ??
+      (await this.begin(site, request, `approval of ${tool.name}`, { timeoutMs, calls }));
     if (!opened.ok) return { waiting: false, decision: Promise.resolve(opened) };
     if (!opened.value) return { waiting: false, decision: Promise.resolve({ ok: true, value: call.args }) };
     return {
       waiting: true,
+      decidedBy: () => opened.value?.decision?.by,
       decision: this.wait(opened.value).then((decision) => approvedArguments(tool.name, call.args, decision)),
     };
   }
 
-  async ask(site: CallSite, question: Question): Promise<Result<unknown>> {
-    const opened = await this.begin(
-      site,
-      questionRequest(site, question),
-      'question',
-      question.timeoutMs,
-      question.answer,
-    );
-    return opened.ok ? answeredValue(question.answer, opened.value && (await this.wait(opened.value))) : opened;
+  async ask(site: CallSite, question: Question): ReturnType<Effects['ask']> {
+    const { timeoutMs, answer: schema } = question;
+    const opened = await this.begin(site, questionRequest(site, question), 'question', { timeoutMs, schema });
+    if (!opened.ok) return { result: opened };
+    const decision = opened.value && (await this.wait(opened.value));
+    return { result: answeredValue(schema, decision), by: decision?.by };
   }
 
   /** Records the request. It is open from before that, since a reset may re-apply its answer at once. */
@@ -115,8 +117,7 @@ export class Requests {
     site: CallSite,
     asked: HumanRequest,
     summary: string,
-    timeoutMs?: number,
-    schema?: Schema,
+    { timeoutMs, schema, calls }: { timeoutMs?: number; schema?: Schema; calls?: StoredEntry[] },
   ): Promise<Result<OpenRequest | undefined>> {
     const request = timeoutMs === undefined ? asked : { ...asked, deadline: Date.now() + timeoutMs };
     const entry: OpenRequest = { request, schema, listed: false, checkingEdit: false, edits: 0 };
@@ -125,7 +126,7 @@ export class Requests {
     const callId = site.id.slice(0, site.id.lastIndexOf('@'));
     const activity = { id: `${callId}?`, node: site.node };
     try {
-      const fields = { request, key: site.key };
+      const fields = { request, key: site.key, calls };
       const output = await this.dispatcher.activity<RequestInput, RequestOutput>(ACTIVITY.request, activity, fields, {
         ...BOOKKEEPING,
         summary,

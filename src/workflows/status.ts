@@ -41,7 +41,7 @@ export function publishStatus(run: Run, world: TemporalWorld): void {
     usage: run.usage,
     trace: run.trace,
     requests: oldestThatFit(world.requests.list()),
-    children: [...world.subAgents.running],
+    children: [...world.subAgents.running].map(([workflowId, { node }]) => ({ workflowId, node })),
     journal: world.journal.unrecorded,
   });
   setHandler(defineQuery<RunStatus>(QUERY.status), status, {

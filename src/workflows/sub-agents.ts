@@ -1,63 +1,111 @@
-import { ChildWorkflowCancellationType, executeChild, ParentClosePolicy, workflowInfo } from '@temporalio/workflow';
-import { failed } from '../core/failure.js';
+import {
+  CancellationScope,
+  ChildWorkflowCancellationType,
+  ChildWorkflowFailure,
+  defineSignal,
+  executeChild,
+  ParentClosePolicy,
+  setHandler,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { blame } from '../core/blame.js';
+import { failed, failureOf } from '../core/failure.js';
 import { jsonBytes } from '../core/json.js';
 import { asUiText } from '../core/text.js';
 import { decodeValue } from '../core/values.js';
+import { ownDetails } from '../format/failures.js';
 import { childIdPrefix, childName } from '../format/ids.js';
-import { FORMAT } from '../format/names.js';
-import type { ChildOutput, RunStatus, StartOptions } from '../format/workflow.js';
+import type { LedgerReading, StoredEntry, ToParent } from '../format/ledger.js';
+import { FORMAT, SIGNAL } from '../format/names.js';
+import type { ChildOutput, StartOptions } from '../format/workflow.js';
 import type { CallSite, ChildCall, Effects } from '../interpreter/effects.js';
+import type { SubAgentAccount } from '../interpreter/ledger/sub-agent.js';
 import { checkChildInput } from '../interpreter/lifecycle.js';
 import type { Dispatcher } from './dispatcher.js';
 import { explainOrRethrow } from './failures.js';
 import { checkHistorySize } from './history-room.js';
+import { signalTo } from './ledger/parent-link.js';
 import { runObservers } from './observers.js';
 
 export class SubAgents {
-  readonly running: Set<RunStatus['children'][number]> = new Set();
+  /** By workflow id. */
+  readonly running: Map<string, { node: string; account: SubAgentAccount }> = new Map();
 
   constructor(
     private readonly dispatcher: Dispatcher,
 
     private readonly options: StartOptions,
-  ) {}
+    /** Has a worker read the entries of a sub-agent that did not report them. */
+    private readonly readEntries: (
+      site: CallSite,
+      workflowId: string,
+    ) => Promise<LedgerReading | undefined> | undefined,
+  ) {
+    setHandler(defineSignal<[ToParent]>(SIGNAL.toParent), (signal) => this.serve(signal), {
+      description: "For sub-agents: what they ask of, and tell, this run's ledger.",
+    });
+  }
+
+  /** A reset re-applies the signals of sub-agents that it has left behind. Those are not running, and get no answer. */
+  private serve({ from, ticket, message }: ToParent): void {
+    const account = this.running.get(from)?.account;
+    if (!account) return;
+    const reply = (answer: object): void => {
+      // One that has ended meanwhile needs no reply.
+      if (ticket) signalTo(this.dispatcher, from, SIGNAL.toChild, { ticket, ...answer }).catch(() => undefined);
+    };
+    // A cancelled sub-agent still asks, for its saga.
+    CancellationScope.nonCancellable(() => account.serve(message, () => reply({ held: true }))).then(
+      (answer) => reply({ reply: answer ?? null }),
+      (error: unknown) => reply({ error: failureOf(blame(error)) }),
+    );
+  }
 
   async call(site: CallSite, call: ChildCall): ReturnType<Effects['callAgent']> {
-    const { agent, input, scope, budget } = call;
+    const { agent, input, scope, budget, ledger, account } = call;
     const checked = checkChildInput(call);
     if (!checked.ok) return { result: checked };
     const workflowId = childIdPrefix(workflowInfo().workflowId) + childName(agent.name, scope);
     for (const observer of runObservers) observer.agentCalled?.(site, workflowId);
-    const child = { workflowId, node: site.node };
+
     const { model, alwaysContinueAsNew } = this.options;
     const options: StartOptions = {
       format: FORMAT,
       model,
       alwaysContinueAsNew,
-      parent: { scope, budget },
+      parent: { scope, budget, ledger },
       resumed: this.dispatcher.resumed,
     };
-    try {
-      const { output, usage } = await this.dispatcher.start(jsonBytes(input), () => {
-        checkHistorySize();
-        this.running.add(child);
-        this.dispatcher.journal.add({ type: 'child', visit: site.id, workflowId: child.workflowId });
-        this.dispatcher.journal.writeMemo();
-        return executeChild<(input: unknown, options: StartOptions) => Promise<ChildOutput>>(agent.name, {
-          workflowId: child.workflowId,
-          args: [input, options],
-          cancellationType: ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED,
-          parentClosePolicy: ParentClosePolicy.REQUEST_CANCEL,
-          staticSummary: asUiText(`${site.node} · ${agent.name}`),
-        });
+    const start = (): Promise<ChildOutput> => {
+      checkHistorySize();
+      this.running.set(workflowId, { node: site.node, account });
+      this.dispatcher.journal.add({ type: 'child', visit: site.id, workflowId });
+      this.dispatcher.journal.writeMemo();
+      return executeChild<(input: unknown, options: StartOptions) => Promise<ChildOutput>>(agent.name, {
+        workflowId,
+        args: [input, options],
+        cancellationType: ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED,
+        parentClosePolicy: ParentClosePolicy.REQUEST_CANCEL,
+        staticSummary: asUiText(`${site.node} · ${agent.name}`),
       });
+    };
+
+    let entries: StoredEntry[] | undefined = [];
+    try {
+      const { output, usage, ledger: reported } = await this.dispatcher.start(jsonBytes(input), start, 'child');
+      entries = reported;
       return { result: { ok: true, value: decodeValue(output) }, usage };
     } catch (error) {
+      if (error instanceof ChildWorkflowFailure && error.execution.runId) entries = ownDetails(error.cause)[2];
       const { failure, usage, reason } = explainOrRethrow(error);
       if (failure) return { result: { ok: false, error: failure }, usage };
-      return { result: failed('NodeFailed', `The sub-agent ${child.workflowId} ended without a result: ${reason}`) };
+      return { result: failed('NodeFailed', `The sub-agent ${workflowId} ended without a result: ${reason}`) };
     } finally {
-      this.running.delete(child);
+      this.running.delete(workflowId);
+      // A cancelled or terminated workflow can hand nothing back.
+      const reading = entries ? undefined : this.readEntries(site, workflowId);
+      if (reading) account.close(await reading);
+      else account.close(entries && { entries, complete: true });
     }
   }
 }

@@ -1,28 +1,28 @@
-import { ActivityCancellationType, type ActivityOptions } from '@temporalio/workflow';
-import { AgentError, failed, type Result } from '../core/failure.js';
-import { jsonBytes, type Json } from '../core/json.js';
+import { ActivityCancellationType, isCancellation, rootCause, type ActivityOptions } from '@temporalio/workflow';
+import { AgentError, errorOf, failed, messageOf, type Result } from '../core/failure.js';
+import { jsonBytes, type Awaitable, type Json } from '../core/json.js';
 import { formatBytes } from '../core/text.js';
 import { outcomeUnknown } from '../core/tool.js';
 import { decodeValue } from '../core/values.js';
 import type { ToolInput, ToolOutput } from '../format/calls.js';
 import { unfinishedToolCall } from '../format/failures.js';
+import { neverExecuted, outcomeIn } from '../format/ledger.js';
 import { HEARTBEAT_TIMEOUT_MS, MAX_PAYLOAD_BYTES } from '../format/limits.js';
 import type { ModelRequestWriter } from '../format/model-request-writer.js';
 import type { ActivityTool } from '../graph/tool.js';
-import type { CallSite } from '../interpreter/effects.js';
+import type { CallSite, WriteWatcher } from '../interpreter/effects.js';
 import type { Dispatcher } from './dispatcher.js';
 import { currentCancellation, explainOrRethrow } from './failures.js';
 
 /** Attempts that lost workers may use up, beside those that a tool asks for. */
 const ATTEMPTS_AFTER_CRASHES = 10;
 /** The worker enforces a tool's timeout. The server's is for a worker that cannot. */
-const TIMEOUT_SLACK_MS = 30_000;
+export const TIMEOUT_SLACK_MS = 30_000;
 
-function activityOptions({
-  effect,
-  timeoutMs,
-  retries,
-}: ActivityTool): Required<Pick<ActivityOptions, 'startToCloseTimeout' | 'retry' | 'cancellationType'>> {
+function activityOptions(
+  { effect, timeoutMs, retries }: ActivityTool,
+  awaitOnCancel = false,
+): Required<Pick<ActivityOptions, 'startToCloseTimeout' | 'retry' | 'cancellationType'>> {
   const once = effect === 'once';
   return {
     startToCloseTimeout: timeoutMs + TIMEOUT_SLACK_MS,
@@ -32,7 +32,10 @@ function activityOptions({
       maximumAttempts: once ? 1 : retries + ATTEMPTS_AFTER_CRASHES,
     },
     // What a cancelled `once` call did must still reach the history.
-    cancellationType: once ? ActivityCancellationType.WAIT_CANCELLATION_COMPLETED : ActivityCancellationType.TRY_CANCEL,
+    cancellationType:
+      once || awaitOnCancel
+        ? ActivityCancellationType.WAIT_CANCELLATION_COMPLETED
+        : ActivityCancellationType.TRY_CANCEL,
   };
 }
 
@@ -52,42 +55,56 @@ export function unsendable(tool: ActivityTool, args: Json): Result<never> | unde
   );
 }
 
-function schedule(
-  dispatcher: Dispatcher,
-  site: CallSite,
-  tool: ActivityTool,
-  args: Json,
-  unchecked: boolean,
-): Promise<ToolOutput> {
-  const { key } = site;
-  const fields = { args, effect: tool.effect, key, ...(unchecked && { unchecked }) };
-  const options = { ...activityOptions(tool), summary: tool.name };
-  if (tool.local) return dispatcher.localActivity<ToolInput, ToolOutput>(tool.name, site, fields, options);
-  const heartbeating = { ...options, heartbeatTimeout: HEARTBEAT_TIMEOUT_MS };
-  return dispatcher.activity<ToolInput, ToolOutput>(tool.name, site, fields, heartbeating);
-}
+export class ToolCalls {
+  constructor(
+    private readonly dispatcher: Dispatcher,
+    private readonly writer: ModelRequestWriter,
+    private readonly isUnchecked: (callId: string) => boolean,
+    private readonly format: number,
+  ) {}
 
-export async function callTool(
-  dispatcher: Dispatcher,
-  writer: ModelRequestWriter,
-  site: CallSite,
-  tool: ActivityTool,
-  args: Json,
-  unchecked: boolean,
-): Promise<Result<unknown>> {
-  const refused = unsendable(tool, args);
-  if (refused) return refused;
-  try {
-    const output = await schedule(dispatcher, site, tool, args, unchecked);
-    if (!output.ok && (output.unapproved || output.error.code === 'HistoryTooLarge'))
-      throw new AgentError(output.error.code, output.error.message);
-    if (!output.ok) return { ok: false, error: output.error };
-    writer.noteValue(output.value);
-    return { ok: true, value: decodeValue(output.value) };
-  } catch (error) {
+  private schedule(site: CallSite, tool: ActivityTool, args: Json, write?: WriteWatcher): Promise<ToolOutput> {
+    const unchecked = this.isUnchecked(site.id);
+    const fields = { args, effect: tool.effect, key: site.key, ...(unchecked && { unchecked }) };
+    const options = { ...activityOptions(tool, write?.awaitOnCancel), summary: tool.name };
+    if (tool.local) return this.dispatcher.localActivity<ToolInput, ToolOutput>(tool.name, site, fields, options);
+    const heartbeating = { ...options, heartbeatTimeout: HEARTBEAT_TIMEOUT_MS };
+    return this.dispatcher.activity<ToolInput, ToolOutput>(tool.name, site, fields, heartbeating);
+  }
+
+  async call(site: CallSite, tool: ActivityTool, args: Json, write?: WriteWatcher): Promise<Result<unknown>> {
+    const refused = unsendable(tool, args);
+    if (refused) return write?.ended({ outcome: 'notStarted', result: refused }) ?? refused;
+    let output: ToolOutput;
+    try {
+      output = await this.schedule(site, tool, args, write);
+    } catch (error) {
+      return this.unfinished(tool, error, write);
+    }
+
+    if (output.ok) this.writer.noteValue(output.value);
+    const result: Result<Json> = output.ok ? { ok: true, value: output.value } : { ok: false, error: output.error };
+    const later = write?.ended({ outcome: outcomeIn(output, tool.name), result, ran: output.ran });
+    if (later) return later;
+    if (result.ok) return { ok: true, value: decodeValue(result.value) };
+    if (output.unapproved || result.error.code === 'HistoryTooLarge') throw errorOf(result.error);
+    return result;
+  }
+
+  private unfinished({ name, effect }: ActivityTool, error: unknown, write?: WriteWatcher): Awaitable<Result<unknown>> {
+    const isCancelled = currentCancellation() !== undefined;
+    const result = isCancelled
+      ? outcomeUnknown(name, 'it was cancelled')
+      : unfinishedToolCall(name, effect, rootCause(error) ?? messageOf(error));
+    // A worker that has begun a `once` call answers a cancel with a result. One of release 1 did not.
+    const wasWithdrawn = this.format >= 2 && isCancellation(error);
+    const neverBegan =
+      error instanceof AgentError || (effect === 'once' && (wasWithdrawn || neverExecuted((error as Error).cause)));
+    const later = write?.ended({ outcome: neverBegan ? 'notStarted' : 'cutOff', result });
     if (error instanceof AgentError) throw error;
-    // A conversation goes on after an interrupt, and its model must not take the call as never made.
-    if (tool.effect === 'once' && currentCancellation()) return outcomeUnknown(tool.name, 'it was cancelled');
-    return unfinishedToolCall(tool.name, tool.effect, explainOrRethrow(error).reason);
+    if (later) return later;
+    // A conversation goes on after an interrupt, and its model must not take a `once` call as never made.
+    if (!isCancelled || effect !== 'once') explainOrRethrow(error);
+    return result;
   }
 }

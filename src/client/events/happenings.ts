@@ -5,7 +5,7 @@ import { pathOfVisit } from '../../format/ids.js';
 import type { JournalEntry } from '../../format/journal.js';
 import type { HumanRequest, InboxMessage } from '../../format/people.js';
 import type { ModelId } from '../../prompt/messages.js';
-import { isToolCall, kindOf, modelResult, toolResult } from '../../record/calls.js';
+import { isToolCall, kindOf, modelResult, toolNameOf, toolResult } from '../../record/calls.js';
 import type { CallRecord, Ending, Fact } from '../../record/facts.js';
 import type { Happening } from './run-event.js';
 
@@ -28,9 +28,9 @@ function only(...happenings: Happening[]): Reading {
   return { happenings: happenings.map((happening) => ({ happening })) };
 }
 
-function toolStarted({ id, type, input }: CallRecord): Happening {
-  const { node, args } = input as ToolInput;
-  return { type: 'tool', phase: 'started', call: id, node, tool: type, args: decodeValue(args) };
+function toolStarted(call: CallRecord): Happening {
+  const { node, args } = call.input as ToolInput;
+  return { type: 'tool', phase: 'started', call: call.id, node, tool: toolNameOf(call), args: decodeValue(args) };
 }
 
 export function endHappening({ failure, output }: Ending): Happening {
@@ -144,7 +144,7 @@ export class Happenings {
     const result = isToolCall(call) && toolResult(call);
     if (!result) return NOTHING;
     const { node, journal } = call.input;
-    const ended: Happening = { type: 'tool', phase: 'ended', call: call.id, node, tool: call.type, result };
+    const ended: Happening = { type: 'tool', phase: 'ended', call: call.id, node, tool: toolNameOf(call), result };
     // A cursor counts the happenings of a history event, and those of a local call all belong to its last.
     return call.local ? this.recorded(journal, toolStarted(call), ended) : only(ended);
   }

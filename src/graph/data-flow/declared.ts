@@ -1,8 +1,8 @@
 // What nodes declare about keys, whatever the path.
 import type { Contract, GraphNode } from '../node.js';
 import type { AnyKey } from '../storage-key.js';
-import { takesContext, workflowCode } from '../takes-context.js';
-import type { AnyTool } from '../tool.js';
+import { takesContext } from '../takes-context.js';
+import { workflowCode, type AnyTool } from '../tool.js';
 import { childrenOf } from '../walk.js';
 
 export function names(keys: readonly (AnyKey | undefined)[] | undefined, key: string): boolean {

@@ -24,8 +24,10 @@ import {
   worst,
   written,
   WRITTEN,
+  type Exits,
+  type Flow,
+  type Presence,
 } from './presence.js';
-import type { Exits, Flow, Presence } from './presence.js';
 
 /** Where a node stands. */
 export interface Site {
@@ -81,6 +83,8 @@ export class KeyFlow {
         return this.body(node, definition.contract, node.annotations.part ? before : through(before, label), site);
       case 'subAgent':
         return { ok: flowOf(through(before, label)), failed: through(before, label) };
+      case 'saga':
+        return this.node(definition.inner, flow, site);
       case 'attempt': {
         const { ok, failed } = this.node(definition.inner, flow, site);
         const succeeded = collapse(tested(ok, `"${label}"`));

@@ -13,7 +13,7 @@ import { failureIn } from '../../format/failures.js';
 import type { ModelRequestReader } from '../../format/model-request-reader.js';
 import type { RequestEnding } from '../../format/people.js';
 import type { AssistantMessage } from '../../prompt/messages.js';
-import { decisionOf, isToolCall, kindOf, modelResult, toolResult } from '../../record/calls.js';
+import { decisionOf, isToolCall, kindOf, modelResult, toolNameOf, toolResult } from '../../record/calls.js';
 import type { CallRecord } from '../../record/facts.js';
 import { readerOf, requestFrom } from '../../record/model-requests.js';
 import type { Segment } from '../../record/segment.js';
@@ -50,11 +50,14 @@ function modelCall(call: CallRecord, reader: () => ModelRequestReader): Particul
 
 function toolCall(call: CallRecord): Particulars {
   const result = toolResult(call);
-  const isCancelled = call.end?.how === 'cancelled';
   const isInDoubt = result?.ok === false && result.error.code === 'OutcomeUnknown';
+  const isCancelled =
+    call.end?.how === 'cancelled' ||
+    (isInDoubt && call.cancelled !== undefined) ||
+    (call.end?.output as ToolOutput | undefined)?.outcome === 'outdated';
   return {
     kind: 'tool',
-    name: call.type,
+    name: toolNameOf(call),
     input: decodeValue((call.input as ToolInput).args),
     reused: (call.end?.output as ToolOutput | undefined)?.reused,
     ...(isCancelled && !isInDoubt ? {} : standing(result)),

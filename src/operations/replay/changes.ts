@@ -5,7 +5,7 @@ import type { ModelInput, ToolInput } from '../../format/calls.js';
 import { pathOfVisit } from '../../format/ids.js';
 import { ModelRequestReader } from '../../format/model-request-reader.js';
 import { ACTIVITY } from '../../format/names.js';
-import { kindOf } from '../../record/calls.js';
+import { kindOf, toolNameOf } from '../../record/calls.js';
 import type { CallRecord } from '../../record/facts.js';
 import { readerOf, requestFrom } from '../../record/model-requests.js';
 import type { Segment } from '../../record/segment.js';
@@ -54,7 +54,7 @@ export function changedCalls(segment: Segment, seen: readonly Seen[]): ReplayCha
     const { id, node, key } = one.site;
     const type = one.type === 'model' ? ACTIVITY.model : one.tool;
     const fits = (call: CallRecord): boolean =>
-      call.type === type && (call.id === id || (call.input.node === node && pathOfVisit(call.id) !== node));
+      toolNameOf(call) === type && (call.id === id || (call.input.node === node && pathOfVisit(call.id) !== node));
     const index = recordedKeys.has(key) ? -1 : unmatched.findIndex(fits);
     const [call] = index < 0 ? [] : unmatched.splice(index, 1);
     if (!call) return [];

@@ -32,6 +32,12 @@ const OWN_ACTIVITIES: Record<string, string> = {
   [ACTIVITY.checkEdit]: 'a check of edited arguments',
   [ACTIVITY.extension]: 'a limit reached',
   [ACTIVITY.saveState]: 'continue-as-new',
+  [ACTIVITY.recall]: 'a write that the ledger answers for',
+  [ACTIVITY.verify]: 'a call of verify',
+  [ACTIVITY.undo]: 'a call of undo',
+  [ACTIVITY.settle]: 'a settlement',
+  [ACTIVITY.readLedger]: 'a reading of the ledger',
+  [ACTIVITY.awaitStall]: 'a wait for sub-agents',
   [ACTIVITY.loadState]: 'the loading of saved state',
 };
 

@@ -1,28 +1,42 @@
 // What a resume will do, worked out from the histories before anything is changed.
+import proto from '@temporalio/proto';
 import type { Client } from '@temporalio/client';
 import { toMilliseconds, type Duration } from '../../core/duration.js';
 import { AgentError, type Failure } from '../../core/failure.js';
-import { preview } from '../../core/text.js';
+import type { Settlement } from '../../core/tool.js';
 import type { Budget, Extension } from '../../core/usage.js';
-import type { ExtensionInput, ResumeNote, ToolOutput } from '../../format/calls.js';
+import type { ExtensionInput, ResumeNote } from '../../format/calls.js';
+import { ANY_TOOL } from '../../format/ledger.js';
 import { FORMAT } from '../../format/names.js';
-import { kindOf, outcomeOf } from '../../record/calls.js';
+import { encodeToPayload } from '../../host/sdk-internals.js';
+import { kindOf } from '../../record/calls.js';
 import { limitReached } from '../../record/last-work.js';
-import { abandonedRuns } from '../../record/resets/abandoned-runs.js';
-import { EarlierCalls, type EarlierCall } from '../../record/resets/earlier-calls.js';
-import type { StoredRun } from '../../record/stored-run.js';
+import { surveyLedger } from '../../record/ledger.js';
+import { ReusableCalls, type ReusableCall } from '../../record/reusable-calls.js';
+import { readSegment, serverStore, type Segment } from '../../record/segment.js';
+import { everySegment, type StoredRun } from '../../record/stored-run.js';
+import { walkRun, type WalkOptions } from '../../record/walk.js';
 import {
-  callsOf,
+  actionFor,
+  beforeUndone,
+  entryOf,
+  everyCall,
+  ledgerOrders,
+  pointsOfOrders,
+  refuseUnreadablePast,
+  segmentAfterReset,
+  type SettlementCheck,
+} from './ledger-plan.js';
+import {
   culpritsOf,
   earliestPoint,
   pointBefore,
   pointOfNode,
   pointsOfFailure,
-  type PlacedCall,
   type ResetPoint,
 } from './reset-point.js';
 
-/** The note is one event's text, and the keys in it are a safeguard beside the histories. */
+/** The note is one event's text, and the ids in it are a safeguard beside the server's listing. */
 const MAX_NOTED_IDS = 1000;
 
 /** How to resume a run. */
@@ -38,8 +52,13 @@ export interface ResumeOptions {
   budget?: Budget;
   /** Added to the agent's `maxIterations`. */
   iterations?: number;
-  /** `once` calls that may run again: a tool's name for its calls that failed or left no result, or a call's id. */
+  /**
+   * Writes that may run again. A tool's name stands for its calls that are in doubt, and for those that were withheld.
+   * The id of a call or of its ledger entry stands for that one, whatever came of it.
+   */
   repeat?: readonly string[];
+  /** What a person has found out about ledger entries that are in doubt or outstanding, by their ids. */
+  settle?: Readonly<Record<string, Settlement & { by?: string }>>;
   /** The app's folder. With it the run is replayed first, and refused with `CodeChanged` if the code no longer fits it. */
   app?: string;
   /** Gives the plan, and changes nothing. */
@@ -53,6 +72,8 @@ export interface PlannedCall {
   kind: 'model' | 'tool' | 'request';
   /** The tool. */
   name?: string;
+  /** For a write, its ledger entry. */
+  entry?: string;
   /**
    * `reuse`: it gets the recorded result. `run`: it is made again. `keepError`: it gets the recorded error.
    * `unknown`: a `once` call that may have taken effect, which gets `OutcomeUnknown`.
@@ -86,32 +107,6 @@ export interface PreparedResume {
   readonly note: ResumeNote;
 }
 
-function everyCall(run: StoredRun): PlacedCall[] {
-  return [...callsOf(run), ...[...run.subAgents.values()].flatMap(everyCall)];
-}
-
-function standsFor({ call }: PlacedCall): string | undefined {
-  return (call.end?.output as ToolOutput | undefined)?.standsFor;
-}
-
-/** The `once` calls that the user has allowed to run again. */
-function allowedCalls(run: StoredRun, names: readonly string[]): PlacedCall[] {
-  const once = everyCall(run).filter(({ call }) => kindOf(call) === 'once');
-  const unsettled = once.filter(({ segment, call }) => outcomeOf(segment, call) !== 'ok');
-  return names.flatMap((name) => {
-    const found = [
-      ...once.filter(({ call }) => call.id === name),
-      ...unsettled.filter(({ call }) => call.type === name),
-    ];
-    if (found.length > 0) return found;
-    const known = once.map(({ call }) => `${call.id} (${call.type})`).slice(-20);
-    throw new AgentError(
-      'InvalidInput',
-      `${preview(name)} is neither the id of a once call nor a once tool with a call that failed. The run's once calls are: ${known.join(', ') || 'none'}.`,
-    );
-  });
-}
-
 function addedLimits({ last, segments }: StoredRun, { timeout, budget, iterations }: ResumeOptions): Extension {
   for (const [name, amount] of Object.entries({ ...budget, iterations })) {
     if (amount !== undefined && !(Number.isFinite(amount) && amount >= 0))
@@ -130,10 +125,10 @@ function sum(before: Extension = {}, added: Extension): Extension {
   return total;
 }
 
-function plannedCall({ id, node, kind, type }: EarlierCall, standing: EarlierCall | undefined): PlannedCall {
-  const actions = { ok: 'reuse', error: 'keepError', unknown: 'unknown', none: 'run' } as const;
-  const what = kind === 'model' || kind === 'request' ? { kind } : { kind: 'tool' as const, name: type };
-  return { id, node, ...what, action: actions[standing?.outcome ?? 'none'] };
+function plannedReuse({ id, node, kind, type }: ReusableCall, standing: ReusableCall | undefined): PlannedCall {
+  const actions = { value: 'reuse', error: 'keepError', none: 'run' } as const;
+  const what = kind === 'read' ? { kind: 'tool' as const, name: type } : { kind };
+  return { id, node, ...what, action: actions[standing?.left ?? 'none'] };
 }
 
 /** The keys of calls that had ended at the point. */
@@ -147,61 +142,114 @@ function keptKeys(run: StoredRun, { segment, task }: ResetPoint): Set<string | u
   return new Set(kept.map(({ input }) => input.key));
 }
 
-export async function prepareResume(client: Client, run: StoredRun, options: ResumeOptions): Promise<PreparedResume> {
-  const { last, segments } = run;
-  const from = options.from === undefined ? undefined : pointOfNode(run, options.from);
-  const culprits = culpritsOf(run);
-  const safe = culprits.filter(({ segment, call }) => kindOf(call) !== 'once' || outcomeOf(segment, call) === 'none');
-  const allowed = allowedCalls(run, options.repeat ?? []);
-  const repeated = [...safe, ...allowed];
-  const point = earliestPoint(run, [
-    ...(from ? [from] : []),
-    ...pointsOfFailure(run),
-    ...[...culprits, ...allowed].flatMap((placed) => pointBefore(run, placed) ?? []),
-  ]);
+/** Each segment is read once, however often the plan looks at it. */
+function rememberingReader(client: Client, run: StoredRun): NonNullable<WalkOptions['read']> {
+  const store = serverStore(client);
+  const known = new Map(
+    everySegment(run).map((segment) => [segment.runId, Promise.resolve<Segment | undefined>(segment)]),
+  );
+  return (locator) => {
+    const id = locator.runId ?? `the latest of ${locator.workflowId}`;
+    const segment = known.get(id) ?? readSegment(store, locator);
+    known.set(id, segment);
+    return segment;
+  };
+}
 
-  const now = Date.now();
-  const earlier = new EarlierCalls();
-  const abandoned: string[] = [];
-  const resets = segments.flatMap((segment) => segment.resets);
-  const { workflowId } = last;
-  const left = segments.slice(segments.indexOf(point.segment)).map(({ runId }) => ({ workflowId, runId }));
-  for await (const record of abandonedRuns(client, point.segment, left, now)) {
-    earlier.add(record);
-    if (record.workflowId === workflowId) abandoned.push(record.runId);
-  }
-  const before = resets.findLast((reset) => reset.note)?.note;
+/** A reset's reason passes through no codec, so what a person says is put through them first. */
+async function sealed({ options }: Client, workflowId: string, value: unknown): Promise<string> {
+  const context = { type: 'workflow', namespace: options.namespace, workflowId } as const;
+  const payload = await encodeToPayload(options.loadedDataConverter, value, context);
+  return Buffer.from(proto.temporal.api.common.v1.Payload.encode(payload).finish()).toString('base64');
+}
+
+function noteFor(run: StoredRun, point: ResetPoint, from: string | undefined, options: ResumeOptions): ResumeNote {
+  const { last, segments } = run;
+  const before = segments.flatMap((segment) => segment.resets).findLast((reset) => reset.note)?.note;
   const stoppedAt = from ? point.segment.tasks.find(({ eventId }) => eventId === point.task)?.at : last.end?.at;
   // A run that goes back to its very first task sets its deadline anew.
   const restarts = !point.segment.options.continued && point.task <= (point.segment.tasks[0]?.eventId ?? Infinity);
   const failure = last.end?.failure;
-  const note: ResumeNote = {
+  const now = Date.now();
+  return {
     polder: 'resume',
     format: FORMAT,
     after: failure && { code: failure.code, node: failure.node },
-    from: from?.node,
+    from,
     extension: sum(before?.extension, addedLimits(run, options)),
     closedMs: restarts ? 0 : (before?.closedMs ?? 0) + Math.max(0, now - (stoppedAt ?? now)),
-    repeat: [...new Set([...repeated.map(({ call }) => call.input.key), ...allowed.map(standsFor)])].flatMap(
-      (key) => key ?? [],
-    ),
-    abandoned: abandoned.slice(0, MAX_NOTED_IDS),
   };
-  earlier.addResets([{ at: Number.MAX_SAFE_INTEGER, baseRunId: last.runId, note }]);
+}
+
+export async function prepareResume(
+  client: Client,
+  run: StoredRun,
+  options: ResumeOptions,
+  check: SettlementCheck,
+): Promise<PreparedResume> {
+  const { workflowId, taskQueue, end } = run.last;
+  const read = rememberingReader(client, run);
+  const from = options.from === undefined ? undefined : pointOfNode(run, options.from);
+  const culprits = culpritsOf(run);
+  const ledger = await surveyLedger(client, run.last, { read });
+  const orders = await ledgerOrders(run, ledger, options, check);
+  const wanted = earliestPoint(run, [
+    ...(from ? [from] : []),
+    ...pointsOfFailure(run),
+    ...culprits.flatMap((placed) => pointBefore(run, placed) ?? []),
+    ...pointsOfOrders(run, ledger, orders),
+  ]);
+  const point = beforeUndone(run, ledger, wanted);
+
+  const { again, release, settlements } = orders;
+  const note: ResumeNote = {
+    ...noteFor(run, point, from?.node, options),
+    repeat: [...new Set(culprits.flatMap(({ call }) => entryOf(call) ?? []))],
+    again,
+    release,
+    settled: Object.keys(settlements).length > 0 ? await sealed(client, workflowId, settlements) : undefined,
+  };
+
+  // What follows is what the workers will find after the reset.
+  const resumed = segmentAfterReset(point, { note, settlements });
+  const ledgerAfter = await surveyLedger(client, resumed, { read, backTo: resumed.runId });
+  refuseUnreadablePast(ledgerAfter);
+  const reusable = new ReusableCalls();
+  const abandoned: string[] = [];
+  for await (const found of walkRun(client, resumed, { read, backTo: resumed.runId })) {
+    if (!('segment' in found)) continue;
+    reusable.add(found);
+    if (!found.live && found.segment.workflowId === workflowId) abandoned.push(found.segment.runId);
+  }
 
   const kept = keptKeys(run, point);
-  const ahead = earlier.all().filter(({ key }) => !kept.has(key));
-  const once = ahead.filter(({ kind, key }) => kind === 'once' && earlier.standing(key)).map(({ key }) => key);
-  const lost = before?.once?.filter((key) => !kept.has(key) && !earlier.has(key) && !note.repeat?.includes(key)) ?? [];
+  const callIds = new Map(everyCall(run).map(({ call }) => [entryOf(call), call.id]));
+  const reuses = reusable.all().filter(({ key }) => !kept.has(key));
+  const writes = ledgerAfter.entries.filter(({ entry }) => entry.outstanding && entry.tool !== ANY_TOOL);
+  const calls = [
+    ...reuses.map((call) => ({ at: call.madeAt, call: plannedReuse(call, reusable.standing(call.key)) })),
+    ...writes.map(({ madeAt, entry }) => {
+      const { id, node, tool } = entry;
+      const call: PlannedCall = {
+        id: callIds.get(id) ?? id,
+        node,
+        kind: 'tool',
+        name: tool,
+        entry: id,
+        action: actionFor(entry),
+      };
+      return { at: madeAt, call };
+    }),
+  ];
   const plan: ResumePlan = {
     id: workflowId,
-    taskQueue: last.taskQueue,
-    after: failure,
+    taskQueue,
+    after: end?.failure,
     from: note.from,
     resetTo: { runId: point.segment.runId, eventId: point.task },
     kept: kept.size,
-    calls: ahead.map((call) => plannedCall(call, earlier.standing(call.key))),
+    calls: calls.sort((one, other) => one.at - other.at).map(({ call }) => call),
     extension: note.extension ?? {},
   };
-  return { plan, point, note: { ...note, once: [...once, ...lost].slice(0, MAX_NOTED_IDS) } };
+  return { plan, point, note: { ...note, abandoned: abandoned.slice(0, MAX_NOTED_IDS) } };
 }

@@ -4,7 +4,7 @@ import { preview, suggestion } from '../../core/text.js';
 import type { ToolOutput } from '../../format/calls.js';
 import { laneOf, parseVisitId, pathOfVisit, visitOfCall } from '../../format/ids.js';
 import { ACTIVITY } from '../../format/names.js';
-import { kindOf, outcomeOf } from '../../record/calls.js';
+import { kindOf, succeeded } from '../../record/calls.js';
 import type { CallRecord } from '../../record/facts.js';
 import { lastTaskOfWork, limitReached } from '../../record/last-work.js';
 import type { Segment } from '../../record/segment.js';
@@ -25,12 +25,19 @@ export interface PlacedCall {
   readonly call: CallRecord;
 }
 
-export function callsOf({ segments }: StoredRun): PlacedCall[] {
-  return segments.flatMap((segment) => segment.calls.filter(kindOf).map((call) => ({ segment, call })));
+/** A call to a model, a tool or a person that is no part of a clean-up. */
+function isWork(call: CallRecord): boolean {
+  return kindOf(call) !== undefined && !call.input.cleanUp;
 }
 
-function hasFailed({ end }: CallRecord): boolean {
-  return end !== undefined && end.how !== 'cancelled' && (!end.output || (end.output as ToolOutput).ok === false);
+export function callsOf({ segments }: StoredRun): PlacedCall[] {
+  return segments.flatMap((segment) => segment.calls.filter(isWork).map((call) => ({ segment, call })));
+}
+
+function hasFailed({ end, cancelled }: CallRecord): boolean {
+  const output = end?.output as ToolOutput | undefined;
+  if (!end || end.how === 'cancelled' || cancelled || output?.outcome === 'outdated') return false;
+  return !output || output.ok === false;
 }
 
 function sharesLane(one: string, other: string): boolean {
@@ -52,7 +59,7 @@ export function culpritsOf(run: StoredRun): PlacedCall[] {
   const wentOn = ({ segment, call }: PlacedCall, index: number): boolean =>
     calls.slice(index + 1).some((later) => {
       const isAfter = later.segment !== segment || later.call.eventId > (call.end?.eventId ?? Infinity);
-      return isAfter && sharesLane(call.id, later.call.id) && outcomeOf(later.segment, later.call) === 'ok';
+      return isAfter && sharesLane(call.id, later.call.id) && succeeded(later.segment, later.call);
     });
   const culprits = calls.filter((placed, index) => {
     const { segment, call } = placed;
@@ -79,8 +86,8 @@ function failedSubAgents({ segments, last, subAgents }: StoredRun): (ResetPoint 
       if (!end || end.completed || child?.last.end?.status === 'cancelled') return [];
       const isSource = segment === last && node.endsWith(`/${child?.last.end?.failure?.node}`);
       const wentOn =
-        [...segment.calls.filter(kindOf), ...segment.children].some(({ eventId }) => eventId > end.eventId) ||
-        segments.slice(index + 1).some(({ calls, children }) => calls.some(kindOf) || children.length > 0);
+        [...segment.calls.filter(isWork), ...segment.children].some(({ eventId }) => eventId > end.eventId) ||
+        segments.slice(index + 1).some(({ calls, children }) => calls.some(isWork) || children.length > 0);
       return isSource || !wentOn ? [{ segment, task, child }] : [];
     }),
   );

@@ -1,17 +1,23 @@
 import { randomUUID } from 'node:crypto';
-import { WorkflowExecutionAlreadyStartedError, type Client } from '@temporalio/client';
-import { AgentError, describeFailure } from '../../core/failure.js';
+import { WorkflowExecutionAlreadyStartedError, WorkflowFailedError, type Client } from '@temporalio/client';
+import { findingOf } from '../../activities/tool-recovery.js';
+import { AgentError, describeFailure, type Result } from '../../core/failure.js';
 import { preview } from '../../core/text.js';
-import type { ExtensionInput } from '../../format/calls.js';
+import type { ExtensionInput, SettleInput } from '../../format/calls.js';
+import type { Finding } from '../../format/ledger.js';
+import { CHECK_SETTLEMENT, FORMAT } from '../../format/names.js';
 import { limitReached } from '../../record/last-work.js';
 import { readSegment, serverStore } from '../../record/segment.js';
 import { everySegment, loadRun, type StoredRun } from '../../record/stored-run.js';
 import type { Replayer } from '../replay/replayer.js';
+import type { SettlementCheck } from './ledger-plan.js';
 import { prepareResume, type PreparedResume, type ResumeOptions, type ResumePlan } from './plan.js';
 
 const EXCLUDE_UPDATES = 2;
 /** The type and the task queue of a workflow that no worker runs. */
 const LOCK = 'polder.resumeLock';
+
+const CHECK_TIMEOUT = 30_000;
 
 function stillOpen(id: string): AgentError {
   return new AgentError(
@@ -20,7 +26,7 @@ function stillOpen(id: string): AgentError {
   );
 }
 
-function refuseUnresumable(run: StoredRun, { from }: ResumeOptions): void {
+function refuseUnresumable(run: StoredRun, { from, settle = {} }: ResumeOptions): void {
   const { workflowId, parentId, options, end } = run.last;
   const id = preview(workflowId);
   if (!end) throw stillOpen(workflowId);
@@ -29,7 +35,7 @@ function refuseUnresumable(run: StoredRun, { from }: ResumeOptions): void {
       'InvalidInput',
       `${id} is a sub-agent, whose result nobody waits for now. Resume ${preview(parentId)}.`,
     );
-  if (end.status === 'completed' && from === undefined)
+  if (end.status === 'completed' && from === undefined && Object.keys(settle).length === 0)
     throw new AgentError('RunClosed', `The run ${id} has completed. To run part of it again, name a node with --from.`);
   const open = everySegment(run).find((segment) => !segment.end);
   if (open) {
@@ -68,6 +74,24 @@ async function refuseSameLimit(replayer: Replayer, run: StoredRun, options: Resu
   );
 }
 
+/** A tool's schema is in the app's code. A client that has none asks a worker. */
+function settlementCheck(client: Client, { last }: StoredRun, replayer?: () => Promise<Replayer>): SettlementCheck {
+  return async (tool, settlement) => {
+    if (!settlement.happened || replayer)
+      return findingOf((await replayer?.())?.app.tools ?? new Map(), tool, settlement);
+    const input: SettleInput = { format: FORMAT, node: '', run: { original: '' }, entry: '', tool, settlement };
+    const workflowId = `${CHECK_SETTLEMENT}:${randomUUID()}`;
+    try {
+      const options = { workflowId, taskQueue: last.taskQueue, args: [input], workflowExecutionTimeout: CHECK_TIMEOUT };
+      return (await client.workflow.execute(CHECK_SETTLEMENT, options)) as Result<Finding>;
+    } catch (cause) {
+      if (!(cause instanceof WorkflowFailedError)) throw cause;
+      const message = `No worker on the task queue ${preview(last.taskQueue)} has checked the result, so nothing was changed. Start one, or give resume the app's folder.`;
+      throw new AgentError('NoWorker', message, { cause });
+    }
+  };
+}
+
 /** Checks that a run can be resumed, and works out how. It changes nothing. */
 export async function planResume(
   client: Client,
@@ -77,9 +101,16 @@ export async function planResume(
 ): Promise<PreparedResume & { run: StoredRun }> {
   const run = await loadRun(serverStore(client), { workflowId: id });
   refuseUnresumable(run, options);
-  const prepared = await prepareResume(client, run, options);
-  if (makeReplayer) {
-    const replayer = await makeReplayer();
+  let made: Promise<Replayer> | undefined;
+  const replayerOnce =
+    makeReplayer &&
+    (() => {
+      made ??= makeReplayer();
+      return made;
+    });
+  const prepared = await prepareResume(client, run, options, settlementCheck(client, run, replayerOnce));
+  if (replayerOnce) {
+    const replayer = await replayerOnce();
     await refuseChangedCode(replayer, prepared);
     await refuseSameLimit(replayer, run, options);
   }

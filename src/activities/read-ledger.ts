@@ -1,0 +1,151 @@
+// Reads entries from histories for a workflow: its own from before it went back, or those of a sub-agent that could not report.
+import { Context } from '@temporalio/activity';
+import { WorkflowNotFoundError } from '@temporalio/client';
+import { LRUCache } from 'lru-cache';
+import { hashText } from '../core/hash.js';
+import { countWithin } from '../core/json.js';
+import type { ToolDependencies } from '../core/tool.js';
+import type { LedgerPage, ReadLedgerInput, SegmentRef } from '../format/calls.js';
+import { applyFinding, findingIn, trimmed, type LedgerReading, type StoredEntry } from '../format/ledger.js';
+import {
+  MAX_READ_BYTES,
+  MAX_READ_ENTRIES,
+  MAX_REPORT_BYTES,
+  MAX_STATE_BYTES,
+  PAGE_CHARACTERS,
+} from '../format/limits.js';
+import { ACTIVITY } from '../format/names.js';
+import { isWrite } from '../record/calls.js';
+import { surveyLedger, type LedgerSurvey } from '../record/ledger.js';
+import type { Segment } from '../record/segment.js';
+import type { Sighting } from '../record/walk.js';
+import { currentRun, heartbeating, readOwnSegment, toolContext } from './current-activity.js';
+import { executeTool, type RunnableTool } from './execute-tool.js';
+import { verifierOf } from './tool-recovery.js';
+import pLimit from 'p-limit';
+
+const KEPT_FOR_MS = 30_000;
+const VERIFIED_AT_ONCE = 8;
+/** How long a sub-agent that nobody waits for may take over a write that it has begun. */
+const WRITE_GRACE_MS = 15_000;
+const POLL_MS = 250;
+
+function hasOpenWrite({ calls }: Segment): boolean {
+  return calls.some((call) => !call.end && (isWrite(call) || call.type === ACTIVITY.undo));
+}
+
+/**
+ * A reset leaves a sub-agent running that the run is about to start again, and it could write after this reading.
+ * It is terminated, and not cancelled, or its sagas would undo the effects that the run is about to claim.
+ */
+async function surveyWhenStill(
+  survey: () => Promise<LedgerSurvey>,
+  isAbandoned: (open: Sighting) => boolean,
+): Promise<LedgerSurvey> {
+  const { client, sleep } = Context.current();
+  const giveUpAt = Date.now() + WRITE_GRACE_MS;
+  for (;;) {
+    const found = await survey();
+    const open = found.open.filter(isAbandoned).map(({ segment }) => segment);
+    if (open.length === 0) return found;
+    if (open.some(hasOpenWrite) && Date.now() < giveUpAt) {
+      await sleep(POLL_MS);
+      continue;
+    }
+    // The innermost first, since ending a parent asks its sub-agents to cancel.
+    for (const { workflowId, runId } of open.sort((one, other) => other.workflowId.length - one.workflowId.length)) {
+      await client.workflow
+        .getHandle(workflowId, runId)
+        .terminate('The agent that started it no longer waits for it.')
+        .catch((error: unknown) => {
+          if (!(error instanceof WorkflowNotFoundError)) throw error;
+        });
+    }
+  }
+}
+
+async function pastOf(workflowId: string, unread: readonly SegmentRef[]): Promise<StoredEntry[]> {
+  const { client } = Context.current();
+  const own = currentRun();
+  const isOwn = workflowId === own.workflowId;
+  const oldest = unread.find((segment) => segment.workflowId === workflowId)?.runId;
+  const survey = async (): Promise<LedgerSurvey> => {
+    const tip = await readOwnSegment(isOwn ? own : { workflowId });
+    if (!tip) throw new Error(`The server has no run ${workflowId}.`);
+    return surveyLedger(client, tip, { backTo: oldest ?? tip.runId, awaitListing: true });
+  };
+  const { entries } = await surveyWhenStill(survey, ({ live }) => isOwn && !live);
+  const isNews = ({ outstanding, doubt, settled, status }: StoredEntry): boolean =>
+    outstanding === true || (isOwn && (doubt !== undefined || settled !== undefined || status === 'undone'));
+  return entries.map(({ entry }) => (isOwn ? entry : { ...entry, visit: '' })).filter(isNews);
+}
+
+async function readPast(unread: readonly SegmentRef[]): Promise<LedgerReading> {
+  const own = currentRun();
+  const segments = [...unread, own];
+  const entries: StoredEntry[] = [];
+  for (const workflowId of new Set(segments.map((segment) => segment.workflowId)))
+    entries.push(...(await pastOf(workflowId, segments)));
+  return { entries, known: segments.map(({ runId }) => runId), complete: true };
+}
+
+async function readChild(workflowId: string): Promise<LedgerReading> {
+  const tip = await readOwnSegment({ workflowId });
+  if (!tip) return { entries: [], known: [], complete: false };
+  const { entries, gaps } = await surveyWhenStill(
+    () => surveyLedger(Context.current().client, tip),
+    () => true,
+  );
+  const kept = entries.slice(-MAX_READ_ENTRIES).map(({ entry }) => entry);
+  return { entries: kept, known: [], complete: gaps.length === 0 && kept.length === entries.length };
+}
+
+/** The newest entries keep their arguments and results, as far as a run can carry them. */
+function withinBounds(entries: readonly StoredEntry[]): StoredEntry[] {
+  const newestFirst = entries.map((entry) => trimmed(entry, MAX_REPORT_BYTES)).reverse();
+  const whole = countWithin(newestFirst, MAX_READ_BYTES);
+  const bounded = newestFirst.map((entry, index) => (index < whole ? entry : trimmed(entry, 0)));
+  return bounded.map((entry) => (entry.result ? { ...entry, source: undefined } : entry)).reverse();
+}
+
+export function readLedgerActivity(
+  tools: ReadonlyMap<string, RunnableTool>,
+  dependencies: ToolDependencies,
+): (input: ReadLedgerInput) => Promise<LedgerPage> {
+  /** No workflow was there to ask about these, and the answer may have changed since one did. */
+  async function verify(entry: StoredEntry): Promise<void> {
+    const tool = tools.get(entry.tool);
+    if (!tool?.verifies || !entry.doubt || entry.doubt === 'undoing' || entry.args === undefined) return;
+    const finding = findingIn(
+      (await executeTool(verifierOf(tool), entry.args, toolContext(entry.id, dependencies))).result,
+    );
+    if (!finding) entry.mayRetry = undefined;
+    else applyFinding(entry, finding);
+    // It is known to have had no effect, so the call runs, and does not get its old error.
+    if (entry.status === 'failed' && (!entry.doubt || entry.mayRetry)) entry.result = undefined;
+  }
+
+  async function read({ child, unread = [] }: ReadLedgerInput): Promise<string> {
+    const reading = child === undefined ? await readPast(unread) : await readChild(child);
+    const limit = pLimit(VERIFIED_AT_ONCE);
+    await Promise.all(reading.entries.filter(({ doubt }) => doubt).map((entry) => limit(verify, entry)));
+    return JSON.stringify({ ...reading, entries: withinBounds(reading.entries) });
+  }
+
+  // One reading serves the activities of all its pages.
+  const recent = new LRUCache<string, string>({
+    maxSize: 2 * MAX_STATE_BYTES,
+    sizeCalculation: (text) => text.length,
+    ttl: KEPT_FOR_MS,
+    ttlAutopurge: true,
+  });
+  return (input) =>
+    heartbeating(async () => {
+      const id = `${currentRun().runId} ${input.reading}`;
+      const whole = (input.page > 0 && recent.get(id)) || (await read(input));
+      const pages = Math.ceil(whole.length / PAGE_CHARACTERS);
+      if (pages > 1) recent.set(id, whole);
+      const text = whole.slice(input.page * PAGE_CHARACTERS, (input.page + 1) * PAGE_CHARACTERS);
+      return { text, pages, digest: hashText(whole) };
+    });
+}

@@ -1,0 +1,102 @@
+// The model calls, reads and answers in segments that a reset left behind, and which of them still stand. Writes are the ledger's.
+import type { ModelOutput, RequestInput, SegmentRef, ToolOutput } from '../format/calls.js';
+import { outcomeIn } from '../format/ledger.js';
+import { decisionOf, kindOf } from './calls.js';
+import type { CallRecord } from './facts.js';
+import type { Segment } from './segment.js';
+import type { Sighting } from './walk.js';
+
+/** A call without its payloads, so that all of a long run's fit in memory. */
+export interface ReusableCall {
+  readonly segment: SegmentRef;
+  readonly key: string;
+  readonly id: string;
+  readonly type: string;
+  readonly node: string;
+  readonly kind: 'model' | 'request' | 'read';
+  /** Undefined if it left nothing to reuse. */
+  readonly left?: 'value' | 'error';
+  readonly madeAt: number;
+  readonly endedAt: number;
+}
+
+type RecordedReset = Pick<Segment['resets'][number], 'at' | 'baseRunId' | 'note'>;
+
+/** What a call with the same key can be given in the place of running. */
+export function reusableOutput(segment: Segment, call: CallRecord): object | undefined {
+  const kind = kindOf(call);
+  if (kind === 'request') return decisionOf(segment, call);
+  const output = call.end?.output as ModelOutput | ToolOutput | undefined;
+  if (!output || 'stale' in output) return undefined;
+  if ('reply' in output) return output;
+  return kind === 'read' && outcomeIn(output, call.type) !== 'notStarted' ? output : undefined;
+}
+
+function endedAt(segment: Segment, call: CallRecord): number {
+  const id = (call.input as Partial<RequestInput>).request?.id;
+  const answered = id === undefined ? undefined : segment.answers.find(({ answer }) => answer.requestId === id);
+  return (answered ?? call.end ?? segment.end)?.at ?? Infinity;
+}
+
+export class ReusableCalls {
+  private readonly byKey = new Map<string, ReusableCall[]>();
+  private readonly resets = new Map<string, RecordedReset>();
+
+  get size(): number {
+    return this.byKey.size;
+  }
+
+  add({ segment, live }: Sighting): void {
+    for (const reset of segment.resets) this.resets.set(`${reset.baseRunId} ${reset.at}`, reset);
+    if (live) return;
+    const ref = { workflowId: segment.workflowId, runId: segment.runId };
+    for (const call of segment.calls) {
+      const { key, node = '' } = call.input;
+      const kind = kindOf(call);
+      if (!key || (kind !== 'model' && kind !== 'request' && kind !== 'read')) continue;
+      const output = reusableOutput(segment, call);
+      const left = output && ('error' in output ? 'error' : 'value');
+      const found = {
+        segment: ref,
+        key,
+        id: call.id,
+        type: call.type,
+        node,
+        kind,
+        left,
+        madeAt: call.at,
+        endedAt: endedAt(segment, call),
+      } as const;
+      this.byKey.set(key, [...(this.byKey.get(key) ?? []), found]);
+    }
+  }
+
+  /** A later reset asked for the call to be made again. A plain one does for every error. */
+  private isVoid({ key, left, endedAt }: ReusableCall): boolean {
+    return [...this.resets.values()].some(({ at, note }) => {
+      if (at < endedAt) return false;
+      return note ? note.from !== undefined || note.repeat?.includes(key) : left === 'error';
+    });
+  }
+
+  /** The call whose output one with this key gets. */
+  standing(key: string): ReusableCall | undefined {
+    const calls = (this.byKey.get(key) ?? [])
+      .filter((call) => call.left && !this.isVoid(call))
+      .sort((one, other) => other.endedAt - one.endedAt);
+    return calls.find(({ left }) => left === 'value') ?? calls[0];
+  }
+
+  /** Whether an answer that a reset may re-apply has been set aside. */
+  isAskedAgain(key: string): boolean {
+    return !this.standing(key) && (this.byKey.get(key) ?? []).some((call) => this.isVoid(call));
+  }
+
+  /** One call for each key: the one that stands, or else the latest. */
+  all(): ReusableCall[] {
+    return [...this.byKey].map(
+      ([key, calls]) =>
+        this.standing(key) ?? calls.reduce((latest, call) => (call.endedAt > latest.endedAt ? call : latest)),
+    );
+  }
+}
