@@ -32,7 +32,9 @@ async function withheld(tool: RunnableTool, { args, node }: ToolInput): Promise<
 function refusalOf(tool: RunnableTool, input: ToolInput): ToolOutput | undefined {
   const { info } = Context.current();
   // A reset dispatches again what was scheduled before its point, and asks no workflow. The call may have run since.
-  const isOutdated = input.scheduledIn ? input.scheduledIn !== currentRun().runId : resetSegments(input).length > 0;
+  const { runId } = currentRun();
+  const isOutdated =
+    input.knows === undefined ? resetSegments(input).length > 0 : runId !== input.run.original && runId !== input.knows;
   if (isOutdated)
     return {
       ...failed('Cancelled', 'The run went back, so its ledger decides about this call again.'),

@@ -73,8 +73,11 @@ export interface ToolInput extends CallInput {
   id?: string;
   args: Json;
   effect: ToolEffect;
-  /** For a write, the segment whose ledger let it run. A reset dispatches it again in another. */
-  scheduledIn?: string;
+  /**
+   * For a write, the latest reset segment whose past the ledger knew when it let the call run, or ''. A call may be
+   * let through before a reset's point, and reach a worker after it.
+   */
+  knows?: string;
   /** What let this gated call through was recorded for other arguments, which a deploy has changed since. */
   unchecked?: true;
 }

@@ -66,6 +66,8 @@ export interface WriteReport extends Pick<ToolOutput, 'ran'> {
 
 /** How the ledger follows a call of an `idempotent` or `once` tool. */
 export interface WriteWatcher {
+  /** See `ToolInput.knows`. */
+  readonly knows: string;
   /** Whether a cancel waits for what an `idempotent` call did. It always waits for a `once` call. */
   readonly awaitOnCancel: boolean;
   /** Called once, however the call ends. If it gives a promise, that is the call's result. */

@@ -112,7 +112,7 @@ export function writeOutcome(segment: Segment, call: CallRecord): Outcome | unde
   const wasOpenAtReset = segment.resets.some(
     ({ eventId }) => call.eventId < eventId && eventId < (end?.eventId ?? Infinity),
   );
-  const mayHaveRunAgain = !('scheduledIn' in input) && (end ?? segment.end) !== undefined;
+  const mayHaveRunAgain = !('knows' in input) && (end ?? segment.end) !== undefined;
   if (wasOpenAtReset && !mayHaveRunAgain) return 'outdated';
   if (unstarted) return 'notStarted';
   if (!end) return segment.end ? 'cutOff' : undefined;

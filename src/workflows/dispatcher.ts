@@ -60,6 +60,11 @@ function isInside(inner: CancellationScope, outer: CancellationScope): boolean {
 
 type Fields<Input> = Omit<Input, keyof ActivityInput>;
 
+/** Bytes decide in which task a command is issued. So a field that release 1 did not send is not counted. */
+function countedBytes(fields: object): number {
+  return jsonBytes({ ...fields, knows: undefined });
+}
+
 export class Dispatcher {
   /** How many calls have ended. */
   ended = 0;
@@ -159,10 +164,7 @@ export class Dispatcher {
     const journal = this.journal.take(MAX_PAYLOAD_BYTES - bytes);
     const here = CancellationScope.current();
     const isCleanUp = [...this.awaitedWork].some((work) => work.isCleanUp && isInside(here, work.scope));
-    const isWrite = 'effect' in fields && fields.effect !== 'read';
-    // None of these is counted in `bytes`, where it would move the commands of a run that release 1 began.
-    const own = { ...(isCleanUp && { cleanUp: true as const }), ...(isWrite && { scheduledIn: workflowInfo().runId }) };
-    return { node, ...fields, ...own, format: FORMAT, run: this.lineage, journal };
+    return { node, ...fields, ...(isCleanUp && { cleanUp: true }), format: FORMAT, run: this.lineage, journal };
   }
 
   activity<Input extends ActivityInput, Output>(
@@ -171,7 +173,7 @@ export class Dispatcher {
     fields: Fields<Input>,
     options: ActivityOptions & { summary: string },
   ): Promise<Output> {
-    const bytes = jsonBytes(fields);
+    const bytes = countedBytes(fields);
     return this.start(bytes, () =>
       scheduleActivity<Output>(type, [this.input(node, fields, bytes)], {
         ...options,
@@ -187,7 +189,7 @@ export class Dispatcher {
     fields: Fields<Input>,
     options: LocalActivityOptions & { summary: string },
   ): Promise<Output> {
-    const bytes = jsonBytes(fields);
+    const bytes = countedBytes(fields);
     const command = async (): Promise<Output> => {
       let output: Output | undefined;
       try {

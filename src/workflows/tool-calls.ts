@@ -65,7 +65,7 @@ export class ToolCalls {
 
   private schedule(site: CallSite, tool: ActivityTool, args: Json, write?: WriteWatcher): Promise<ToolOutput> {
     const unchecked = this.isUnchecked(site.id);
-    const fields = { args, effect: tool.effect, key: site.key, ...(unchecked && { unchecked }) };
+    const fields = { args, effect: tool.effect, key: site.key, knows: write?.knows, ...(unchecked && { unchecked }) };
     const options = { ...activityOptions(tool, write?.awaitOnCancel), summary: tool.name };
     if (tool.local) return this.dispatcher.localActivity<ToolInput, ToolOutput>(tool.name, site, fields, options);
     const heartbeating = { ...options, heartbeatTimeout: HEARTBEAT_TIMEOUT_MS };

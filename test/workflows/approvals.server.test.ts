@@ -36,7 +36,7 @@ describe('approvals', () => {
       const input = callsTo(ledger, ['refund', { amount: 100 }], ['refund', { amount: 200 }], ['close'], ['email']);
       const run = await app.client.start(calls, input);
       const requests = await waitingFor(run, 3);
-      await expect.poll(() => readLedger(ledger), PATIENCE).toEqual(['email']);
+      expect(readLedger(ledger)).toEqual([]);
       const answers = [
         () => run.approve(requests[0]!.id),
         () => run.approve(requests[1]!.id, { args: { ledger, amount: 150 } }),
@@ -47,7 +47,7 @@ describe('approvals', () => {
       expect(await run.result()).toBe(
         'paid 100 | paid 150 | The request to run "close" was denied by ana: still in use | sent',
       );
-      expect(readLedger(ledger).sort()).toEqual(['email', 'refund 100', 'refund 150']);
+      expect(readLedger(ledger)).toEqual(['refund 100', 'refund 150', 'email']);
     },
   );
 

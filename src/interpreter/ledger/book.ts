@@ -32,6 +32,11 @@ export class Book {
     return this.saved.known;
   }
 
+  /** The latest segment whose past the book has taken in. */
+  get latestKnown(): string {
+    return this.saved.known.at(-1) ?? '';
+  }
+
   get isComplete(): boolean {
     return this.saved.forgotten.length === 0;
   }

@@ -1,5 +1,6 @@
 // Decides whether a write runs. Sub-agents cannot see each other, so where that matters each asks its parent, up to the root.
 import { jsonBytes, type Awaitable } from '../../core/json.js';
+import { RUN_CANCELLED } from '../../format/failures.js';
 import { FLAG } from '../../format/flags.js';
 import { isWithin } from '../../format/ids.js';
 import {
@@ -71,20 +72,21 @@ export class Ledger {
   }
 
   /** At once in the usual case: a promise more would change the order of an open run's commands. */
-  admit(proposal: Proposal, petitioner: Petitioner): Awaitable<Verdict> {
+  admit(proposal: Proposal, petitioner: Petitioner, hasWaited = false): Awaitable<Verdict> {
     const { book } = this;
     const { entry } = proposal;
     const reading = this.catchUp();
     if (reading) return reading.then(() => this.admit(proposal, petitioner));
+
+    if (petitioner.isGone?.()) return { refuse: RUN_CANCELLED, heldBy: [] };
 
     const claimed = claimableBy(book, entry);
     if (claimed) return this.enter(proposal, { claim: claimed });
     const gap = firstHolder(book, ANY_TOOL);
     if (gap) return this.enter(proposal, refuseUnreadable(entry, gap));
     if (!firstHolder(book, entry.tool)) return this.admitNew(proposal, petitioner);
-    return this.hold(entry.tool, petitioner).then((isFree) =>
-      isFree ? this.admit(proposal, petitioner) : this.enter(proposal, refuseHeld(book, entry)),
-    );
+    if (hasWaited) return this.enter(proposal, refuseHeld(book, entry));
+    return this.hold(entry.tool, petitioner).then(() => this.admit(proposal, petitioner, true));
   }
 
   private admitNew(proposal: Proposal, { lane }: Petitioner): Awaitable<Verdict> {
@@ -141,7 +143,7 @@ export class Ledger {
    * A map paid items 1 and 3, failed at 2, and is resumed. Item 2's call looks like a rewording of item 3's, until
    * that has claimed its entry. So the call waits, and gives up its lane, for as long as some branch can go on.
    */
-  private async hold(tool: string, petitioner: Petitioner): Promise<boolean> {
+  private async hold(tool: string, petitioner: Petitioner): Promise<void> {
     const goingBack = this.effects.goingBack as GoingBack;
     const round = this.stalemates;
     const isFree = (): boolean => !firstHolder(this.book, tool);
@@ -154,7 +156,6 @@ export class Ledger {
       this.held--;
       await absence?.end();
     }
-    return isFree() && !petitioner.isGone?.();
   }
 
   private watchForStalemate(goingBack: GoingBack): void {

@@ -114,6 +114,7 @@ class Unwinding {
   private async repeat(tool: ActivityTool, entry: StoredEntry): Promise<void> {
     if (entry.args === undefined) return;
     await this.run.effects.callTool({ ...this.site(entry), key: entry.id }, tool, entry.args, {
+      knows: this.run.ledger.book.latestKnown,
       awaitOnCancel: true,
       ended: ({ outcome, result }) => {
         applyOutcome(entry, outcome, result);

@@ -65,6 +65,7 @@ function decoded(result: Result<Json>): Result<unknown> {
 
 export class Write {
   private rounds = 0;
+  private knows = '';
 
   constructor(
     private readonly call: WriteCall,
@@ -74,6 +75,9 @@ export class Write {
 
   start(): Promise<Result<unknown>> {
     const { call, visit, place } = this;
+    const reading = place.run.ledger.catchUp();
+    if (reading) return reading.then(() => this.start());
+    this.knows = place.run.ledger.book.latestKnown;
     const site = { ...call.site, id: this.rounds === 0 ? call.site.id : `${call.site.id}~${this.rounds}` };
     this.rounds++;
     const proposal = { entry: newEntry(call, visit), call: site.id, byModel: call.byModel, intent: call.intent };
@@ -104,6 +108,7 @@ export class Write {
     const keyed = { ...site, key: entry.id };
     for (const observer of run.effects.observers) observer.toolCalled?.(keyed, tool.name, args);
     return run.effects.callTool(keyed, tool, args, {
+      knows: this.knows,
       awaitOnCancel: run.ledger.book.isInSaga(this.visit.id),
       ended: (report) => this.ended(keyed, entry, report, finish),
     });

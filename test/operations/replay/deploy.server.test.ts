@@ -203,15 +203,12 @@ describe('resume on the new code', () => {
     expect(raised.entries()).toEqual(['small', 'large']);
   });
 
-  it('does not pay again in another branch, until it is told to', async () => {
+  it('does not pay again in a branch that was renamed', async () => {
     const { regrouped } = runs;
     regrouped.up('gate');
     await regrouped.run.resume();
-    expect(await regrouped.failure()).toMatchObject({ code: 'OutcomeUnknown' });
-    expect(regrouped.entries()).toEqual(['pay', 'done']);
-    await regrouped.run.resume({ repeat: ['pay'] });
     await regrouped.run.result();
-    expect(regrouped.entries()).toEqual(['pay', 'done', 'pay', 'done']);
+    expect(regrouped.entries()).toEqual(['pay', 'done', 'done']);
   });
 
   it('does not pay again after another call was refused in the place of the payment', async () => {
