@@ -46,7 +46,10 @@ export class FrameStream {
         if (this.frames.length > 0) yield* this.frames.splice(0);
         else if (this.ending === 'ended') return;
         else if (this.ending) throw this.ending.error;
-        else await new Promise<void>((resolve) => (this.wake = resolve));
+        else
+          await new Promise<void>((resolve) => {
+            this.wake = resolve;
+          });
       }
     } finally {
       if (!this.ending) await onLeave();

@@ -22,7 +22,10 @@ export class MessageLog {
   async turn<T>(request: () => Promise<T>): Promise<T> {
     const before = this.lastTurn;
     let release = (): void => undefined;
-    const turn = { done: new Promise<void>((resolve) => (release = resolve)), edits: [] as (() => void)[] };
+    const done = new Promise<void>((resolve) => {
+      release = resolve;
+    });
+    const turn = { done, edits: [] as (() => void)[] };
     this.lastTurn = turn;
     try {
       if (before) await before.done;

@@ -26,10 +26,11 @@ type RecordedReset = Pick<Segment['resets'][number], 'at' | 'baseRunId' | 'note'
 export function reusableOutput(segment: Segment, call: CallRecord): object | undefined {
   const kind = kindOf(call);
   if (kind === 'request') return decisionOf(segment, call);
+  if (kind !== 'model' && kind !== 'read') return undefined;
   const output = call.end?.output as ModelOutput | ToolOutput | undefined;
   if (!output || 'stale' in output) return undefined;
   if ('reply' in output) return output;
-  return kind === 'read' && outcomeIn(output, call.type) !== 'notStarted' ? output : undefined;
+  return outcomeIn(output, call.type) !== 'notStarted' ? output : undefined;
 }
 
 function endedAt(segment: Segment, call: CallRecord): number {

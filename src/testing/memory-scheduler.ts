@@ -106,7 +106,9 @@ export class MemoryScheduler {
 
   async sleep(milliseconds: number): Promise<void> {
     const timer = { at: this.time + milliseconds, fire: (): void => undefined };
-    const fired = new Promise<void>((resolve) => (timer.fire = resolve));
+    const fired = new Promise<void>((resolve) => {
+      timer.fire = resolve;
+    });
     this.timers.add(timer);
     void this.advance();
     try {

@@ -90,6 +90,12 @@ export class Dispatcher {
     return this.queue.length > 0 || [...this.inFlight].some(({ kind }) => kind !== 'child');
   }
 
+  get isInCleanUp(): boolean {
+    if (this.awaitedWork.size === 0) return false;
+    const here = CancellationScope.current();
+    return [...this.awaitedWork].some((work) => work.isCleanUp && isInside(here, work.scope));
+  }
+
   get hasAwaitedWork(): boolean {
     return this.awaitedWork.size > 0;
   }
@@ -162,9 +168,7 @@ export class Dispatcher {
   private input(node: string, fields: object, bytes: number): ActivityInput {
     checkHistorySize();
     const journal = this.journal.take(MAX_PAYLOAD_BYTES - bytes);
-    const here = CancellationScope.current();
-    const isCleanUp = [...this.awaitedWork].some((work) => work.isCleanUp && isInside(here, work.scope));
-    return { node, ...fields, ...(isCleanUp && { cleanUp: true }), format: FORMAT, run: this.lineage, journal };
+    return { node, ...fields, ...(this.isInCleanUp && { cleanUp: true }), format: FORMAT, run: this.lineage, journal };
   }
 
   activity<Input extends ActivityInput, Output>(

@@ -90,6 +90,10 @@ export class Book {
     return this.saved.forgotten.includes(tool) || this.saved.forgotten.includes(ANY_TOOL);
   }
 
+  get hasParentGoneBack(): boolean {
+    return this.inherited.contested.length > 0;
+  }
+
   isContested(tool: string): boolean {
     return this.inherited.contested.includes(tool) || this.inherited.contested.includes(ANY_TOOL);
   }

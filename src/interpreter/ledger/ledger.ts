@@ -227,7 +227,9 @@ export class Ledger {
   /** Takes over, for a saga that has failed, the outstanding entries that were made inside it before the run went back. */
   async adopt(visit: string): Promise<StoredEntry[]> {
     await this.catchUp();
-    const above = (await this.effects.parent?.ask({ type: 'adopt', visit })) ?? [];
+    const parent = this.book.hasParentGoneBack ? this.effects.parent : undefined;
+    // A parent that was terminated cannot answer, and the saga must still undo its own effects.
+    const above = (await parent?.ask({ type: 'adopt', visit }).catch(() => undefined)) ?? [];
     const own = [...this.book.outstanding.values()].filter((entry) => isWithin(entry.visit, visit));
     const adopted = [...above, ...own.filter(isClaimable)].map((entry) => ({ ...entry, outstanding: undefined }));
     for (const entry of adopted) this.book.add(entry);

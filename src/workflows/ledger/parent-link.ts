@@ -15,6 +15,8 @@ import type { ParentLink } from '../../interpreter/effects.js';
 import type { Dispatcher } from '../dispatcher.js';
 import { throwIfCancelled } from '../failures.js';
 
+const LOOK_FOR_PARENT_MS = 60_000;
+
 export function signalTo(dispatcher: Dispatcher, workflowId: string, name: string, argument: object): Promise<void> {
   const send = (): Promise<void> => getExternalWorkflowHandle(workflowId).signal(name, argument);
   return CancellationScope.nonCancellable(() => dispatcher.start(jsonBytes(argument), send));
@@ -42,6 +44,18 @@ export class SignalsToParent implements ParentLink {
     return signalTo(this.dispatcher, this.parentId, SIGNAL.toParent, signal);
   }
 
+  private async sendOrFail(message: ParentMessage, ticket?: string): Promise<void> {
+    try {
+      await this.send(message, ticket);
+    } catch (error) {
+      throwIfCancelled();
+      throw new AgentError(
+        'RunClosed',
+        `The agent that started this one has closed: ${messageOf(error)}. Resume that one.`,
+      );
+    }
+  }
+
   tell(message: ParentMessage): void {
     // A parent that has closed needs no news. Whoever resumes it reads this history.
     this.send(message).catch(() => undefined);
@@ -59,15 +73,13 @@ export class SignalsToParent implements ParentLink {
       if ('held' in signal) onHeld?.();
       else answer = signal;
     });
+    const isAnswered = (): boolean => answer !== undefined;
     try {
-      await this.send(message, ticket).catch((error: unknown) => {
-        throwIfCancelled();
-        throw new AgentError(
-          'RunClosed',
-          `The agent that started this one has closed: ${messageOf(error)}. Resume that one.`,
-        );
-      });
-      await condition(() => answer !== undefined);
+      await this.sendOrFail(message, ticket);
+      // If the parent closes before it replies, it cancels this run. No cancel reaches a clean-up, so that has to look.
+      while (this.dispatcher.isInCleanUp && !(await condition(isAnswered, LOOK_FOR_PARENT_MS)))
+        await this.sendOrFail({ type: 'withdraw', intent: '' });
+      await condition(isAnswered);
     } finally {
       this.waiting.delete(ticket);
     }
