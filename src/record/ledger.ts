@@ -71,8 +71,8 @@ class Survey {
   readonly gaps: Gap[] = [];
   private readonly entries = new Map<string, SurveyedEntry>();
   private readonly changes: { at: number; apply: () => void }[] = [];
-  /** Whatever was left behind before this, some run has read and holds. */
-  private coveredUntil = 0;
+  /** When the root (''), or the sub-agent at a visit, last read its past. It holds what was left behind before that. */
+  private readonly lastReadings = new Map<string, number>();
   /** Of the calls in the run as it stands now. */
   private readonly keys = new Set<string>();
 
@@ -139,7 +139,8 @@ class Survey {
 
     for (const { child, reading, at } of readingsIn(segment)) {
       if (child !== undefined) continue;
-      this.coveredUntil = Math.max(this.coveredUntil, at);
+      const reader = origin?.visit ?? '';
+      this.lastReadings.set(reader, Math.max(this.lastReadings.get(reader) ?? 0, at));
       // An entry with no visit is another workflow's, and is read there.
       const own = reading.entries.filter(({ visit }) => visit !== '');
       this.at(at, () => own.forEach((entry) => this.take(entry, at, origin)));
@@ -192,7 +193,7 @@ class Survey {
     const { claims } = call.input as RecallInput;
     const { made, reach } = this.placed(sighting, call);
     this.change(call.at, claims, (known) => {
-      known.entry.args ??= made.args;
+      if (made.hash === known.entry.hash) known.entry.args ??= made.args;
       reach(known);
     });
   }
@@ -279,8 +280,8 @@ class Survey {
     }
   }
 
-  private isCovered({ at, reset }: Gap): boolean {
-    if (at < this.coveredUntil) return true;
+  private isCovered({ at, reset, origin }: Gap): boolean {
+    if (['', origin?.visit ?? ''].some((reader) => at < (this.lastReadings.get(reader) ?? 0))) return true;
     // Release 1 noted the keys of the `once` calls that it left behind.
     const noted = reset?.note?.format === 1 ? (reset.note.once ?? []) : undefined;
     return noted !== undefined && noted.every((key) => this.keys.has(key));
