@@ -121,7 +121,9 @@ it.each(['http', 'sessions'])('calls a streamable HTTP server (%s) through its r
   const waiting = call('wait', { ledger: waits }, cancel.signal);
   await expect.poll(() => readLedger(waits)).toEqual(['waiting']);
   cancel.abort(new Error('cancelled'));
-  await expect(waiting).rejects.toThrow('cancelled');
+  expect(await waiting).toMatchObject({
+    error: { code: 'OutcomeUnknown', message: expect.stringContaining('cancelled') },
+  });
   await expect.poll(() => readLedger(waits)).toEqual(['waiting', 'cancelled']);
 
   await server.stop();
