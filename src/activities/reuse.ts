@@ -82,15 +82,19 @@ export class Reuse {
   }
 
   /** It costs nothing in a run that was never reset. If the histories cannot be read, Temporal tries again. */
-  private async lookUp<T>(input: CallInput): Promise<{ earlier?: T; askAgain?: true }> {
+  private async lookUp<T>(
+    input: CallInput,
+    requestId = '',
+  ): Promise<{ earlier?: T; askAgain?: true; formerId?: string }> {
     const resets = resetSegments(input);
     if (resets.length === 0) return {};
     return heartbeating(async () => {
       const calls = await this.indexes.forceFetch(resets.map(({ runId }) => runId).join(), { context: resets });
       const segment = calls.standing(input.key)?.segment;
       const text = segment && (await this.outputs.fetch(segment.runId, { context: segment }))?.get(input.key);
-      if (text !== undefined) return { earlier: JSON.parse(text) as T };
-      return calls.isAskedAgain(input.key) ? { askAgain: true } : {};
+      const formerId = calls.formerId(input.key, requestId);
+      if (text !== undefined) return { earlier: JSON.parse(text) as T, formerId };
+      return { formerId, ...(calls.isAskedAgain(input.key) && { askAgain: true }) };
     });
   }
 
@@ -116,7 +120,7 @@ export class Reuse {
     return async (input) => {
       const output = await run(input);
       if (!output.ok || !output.value.needed) return output;
-      return { ok: true, value: { ...output.value, ...(await this.lookUp<Decision>(input)) } };
+      return { ok: true, value: { ...output.value, ...(await this.lookUp<Decision>(input, input.request.id)) } };
     };
   }
 }

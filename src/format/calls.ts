@@ -156,9 +156,16 @@ export interface RequestInput extends CallInput {
 
 /**
  * `id` is that of the approval that was checked. `earlier` is what was decided before a reset. With
- * `askAgain`, answers that the reset re-applies are void.
+ * `askAgain`, answers that the reset re-applies are void. `formerId` is the id that release 1 gave this request
+ * before a reset to the segment's first task, which people may still answer by.
  */
-export type RequestOutput = Result<{ needed: boolean; id?: string; earlier?: Decision; askAgain?: true }>;
+export type RequestOutput = Result<{
+  needed: boolean;
+  id?: string;
+  earlier?: Decision;
+  askAgain?: true;
+  formerId?: string;
+}>;
 
 export interface CheckEditInput extends ActivityInput {
   tool: string;

@@ -89,8 +89,8 @@ export function toolResult(call: CallRecord): Result<unknown> | undefined {
 export function decisionOf(segment: Segment, { input, end }: CallRecord): Decision | undefined {
   const { id } = (input as RequestInput).request;
   const output = end?.output as RequestOutput | undefined;
-  const earlier = output?.ok ? output.value.earlier : undefined;
-  const answer = segment.answers.find((given) => given.answer.requestId === id)?.answer;
+  const { earlier, formerId = id } = output?.ok ? output.value : {};
+  const answer = segment.answers.find((given) => [id, formerId].includes(given.answer.requestId))?.answer;
   if (!answer) return earlier;
   const { requestId: _requestId, ...decision } = answer;
   return earlier ?? decision;

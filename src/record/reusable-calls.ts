@@ -16,6 +16,7 @@ export interface ReusableCall {
   readonly kind: 'model' | 'request' | 'read';
   /** Undefined if it left nothing to reuse. */
   readonly left?: 'value' | 'error';
+  readonly requestId?: string;
   readonly madeAt: number;
   readonly endedAt: number;
 }
@@ -65,6 +66,7 @@ export class ReusableCalls {
         node,
         kind,
         left,
+        requestId: (call.input as Partial<RequestInput>).request?.id,
         madeAt: call.at,
         endedAt: endedAt(segment, call),
       } as const;
@@ -86,6 +88,11 @@ export class ReusableCalls {
       .filter((call) => call.left && !this.isVoid(call))
       .sort((one, other) => other.endedAt - one.endedAt);
     return calls.find(({ left }) => left === 'value') ?? calls[0];
+  }
+
+  /** Another id that the request with this key has had. */
+  formerId(key: string, id: string): string | undefined {
+    return this.byKey.get(key)?.find(({ requestId }) => requestId !== id)?.requestId;
   }
 
   /** Whether an answer that a reset may re-apply has been set aside. */

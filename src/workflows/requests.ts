@@ -52,6 +52,8 @@ export class Requests {
   private early: Answer[];
   /** The ids of calls that were let through by a result that was recorded for other arguments. */
   private readonly unchecked = new Set<string>();
+  /** Present ids, by the ids that release 1 gave the same requests. */
+  private readonly renamed = new Map<string, string>();
 
   constructor(
     private readonly dispatcher: Dispatcher,
@@ -59,11 +61,15 @@ export class Requests {
   ) {
     this.closed = new Map(saved.closed);
     this.early = saved.early;
-    setHandler(defineUpdate<AnswerReceipt, [Answer]>(UPDATE.answer), (answer) => this.receive(answer), {
-      validator: (answer: Answer) => this.validate(answer),
-      description:
-        'Answers a request that polder.status lists: { requestId, action: answer | approve | deny | abort, value?, args?, by?, reason? }.',
-    });
+    setHandler(
+      defineUpdate<AnswerReceipt, [Answer]>(UPDATE.answer),
+      (answer) => this.receive(this.underPresentId(answer)),
+      {
+        validator: (answer: Answer) => this.validate(answer),
+        description:
+          'Answers a request that polder.status lists: { requestId, action: answer | approve | deny | abort, value?, args?, by?, reason? }.',
+      },
+    );
   }
 
   list(): HumanRequest[] {
@@ -132,7 +138,11 @@ export class Requests {
         summary,
       });
       if (!output.ok) return output;
-      const { needed, id = request.id, earlier, askAgain } = output.value;
+      const { needed, id = request.id, earlier, askAgain, formerId } = output.value;
+      if (formerId) {
+        this.renamed.set(formerId, request.id);
+        this.early = this.early.map((answer) => this.underPresentId(answer));
+      }
       if (id !== request.id && (!needed || earlier)) this.unchecked.add(callId);
       if (!needed) return { ok: true, value: undefined };
       if (askAgain) this.takeEarly(request.id);
@@ -147,6 +157,11 @@ export class Requests {
       this.takeEarly(request.id);
       if (!entry.listed) this.open.delete(request.id);
     }
+  }
+
+  private underPresentId(answer: Answer): Answer {
+    const requestId = this.renamed.get(answer.requestId);
+    return requestId ? { ...answer, requestId } : answer;
   }
 
   private takeEarly(id: string): Answer[] {
@@ -203,7 +218,7 @@ export class Requests {
     }
     // A replay skips validators, so this one may depend on the run id.
     const { runId, originalExecutionRunId } = workflowInfo();
-    const entry = this.target(answer);
+    const entry = this.target(this.underPresentId(answer));
     const mayBeReapplied = runId !== originalExecutionRunId && answer.runId !== runId;
     if (entry?.listed || mayBeReapplied) return;
     const ids = this.list().map(({ id }) => id);
