@@ -164,7 +164,10 @@ class Walk {
       ? { ...outer, node: `${outer.node}/${pathOfVisit(visit)}`, visit: `${outer.visit}/${visit}` }
       : { node: pathOfVisit(visit), visit, position: { runId: segment.runId, task: child.task } };
     const report = this.options.useReports && reportOf(segment, child);
-    if (report) return yield { ...report, live, origin, holder: segment.workflowId };
+    if (report) {
+      yield { ...report, live, origin, holder: segment.workflowId };
+      return;
+    }
 
     const tip = await this.tipOf(segment, child);
     if (tip) yield* this.line(tip, { live, origin });

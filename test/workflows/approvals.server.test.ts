@@ -4,17 +4,7 @@ import { calls, crew, depth0, impatient, twins } from '../apps/people/agents.js'
 import { replyTo } from '../apps/people/replies.js';
 import { serve } from '../support/apps.js';
 import { readLedger } from '../support/ledger.js';
-import {
-  APP,
-  callsTo,
-  codesOf,
-  collect,
-  newLedger,
-  ofType,
-  PATIENCE,
-  startRestless,
-  waitingFor,
-} from '../support/people.js';
+import { APP, callsTo, codesOf, collect, newLedger, ofType, startRestless, waitingFor } from '../support/people.js';
 
 const model = scriptedModel(replyTo);
 let app: TestApp;
