@@ -8,7 +8,7 @@ import { benchFile, Lab, type Scenario } from './lab.js';
 import { liveText } from './live-text.js';
 import { describeMachine, printMachine } from './machine.js';
 import { history, latency, nodes, throughput } from './scenarios/against-peers.js';
-import { largeTranscript, longRun, wideMap } from './scenarios/endurance.js';
+import { largeTranscript, longRun, manyWrites, wideMap } from './scenarios/endurance.js';
 import { heap, length, parallel, takeover } from './scenarios/scaling.js';
 
 const SCENARIOS: Record<string, Scenario> = {
@@ -24,6 +24,7 @@ const SCENARIOS: Record<string, Scenario> = {
   'long-run': longRun,
   'large-transcript': largeTranscript,
   'wide-map': wideMap,
+  'many-writes': manyWrites,
 };
 
 function installPeers(): void {

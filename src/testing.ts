@@ -2,7 +2,7 @@
 export type { ModelAttempt, ModelGateway } from './models/gateway.js';
 export type { Decision, HumanRequest } from './format/people.js';
 export type { Boundary, Crash, ToolExecution } from './testing/crash-injector.js';
-export type { Fault, Trial } from './testing/fault-trials.js';
+export type { CancelTrial, Fault, Trial } from './testing/fault-trials.js';
 export type { Divergence, ReplayChange, ReplayReport, ReplayStep } from './operations/replay/report.js';
 export type { InMemoryOptions } from './testing/memory-effects.js';
 export { replay } from './testing/replay.js';

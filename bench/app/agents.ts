@@ -10,7 +10,7 @@ import {
   unwrap,
 } from 'polder';
 import { z } from 'zod';
-import { fetchPage } from './tools.js';
+import { book, fetchPage, pay } from './tools.js';
 
 const looping = { input: z.string(), model: 'openai-chat/bench', tools: [fetchPage], maxIterations: 1e9 } as const;
 
@@ -84,6 +84,29 @@ export const waits = agent({
   ),
 });
 
+const WRITES_AT_ONCE = 20;
+
+/** Makes so many writes, half of them `once`, twenty at a time. */
+export const writes = agent({
+  name: 'writes',
+  input: z.number(),
+  maxIterations: 1e9,
+  strategy: strategy<number, number>('writes', ({ nodeStart, nodeFinish, edge }) => {
+    const batch = node('batch', async (left: number, ctx) => {
+      const calls = Array.from({ length: WRITES_AT_ONCE }, (_, index) =>
+        ctx.callTool(index % 2 === 0 ? pay : book, { invoice: left - index, payee: 'Alpen AG' }),
+      );
+      for (const result of await Promise.all(calls)) unwrap(result);
+      return left - WRITES_AT_ONCE;
+    });
+    edge(nodeStart).forwardTo(batch);
+    edge(batch)
+      .onCondition((left) => left > 0)
+      .forwardTo(batch);
+    edge(batch).forwardTo(nodeFinish);
+  }),
+});
+
 /** Fills the app to twenty agents, each with a schema and a graph of its own. */
 const another = (name: string) =>
   agent({
@@ -100,7 +123,6 @@ const another = (name: string) =>
     ),
   });
 
-export const agent7 = another('agent7');
 export const agent8 = another('agent8');
 export const agent9 = another('agent9');
 export const agent10 = another('agent10');

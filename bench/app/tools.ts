@@ -9,3 +9,15 @@ export const fetchPage = tool({
   effect: 'read',
   execute: ({ bytes }) => randomBytes(bytes / 2).toString('hex'),
 });
+
+const write = (name: string, effect: 'once' | 'idempotent') =>
+  tool({
+    name,
+    description: 'Changes something.',
+    input: z.object({ invoice: z.number(), payee: z.string() }),
+    effect,
+    execute: (_args, { idempotencyKey }) => ({ reference: idempotencyKey }),
+  });
+
+export const pay = write('pay', 'once');
+export const book = write('book', 'idempotent');

@@ -3,6 +3,7 @@ import { authorFrame } from '../core/blame.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import { checkDataFlow, type CheckReport } from '../graph/data-flow/check.js';
 import type { GraphNode } from '../graph/node.js';
+import { writesWithoutUndo } from '../graph/saga-check.js';
 import { isTool, type AnyTool } from '../graph/tool.js';
 import { refuseProblems, structuralProblems, type GraphProblem } from '../graph/validate.js';
 import { everyNode } from '../graph/walk.js';
@@ -50,7 +51,7 @@ export function checkApp(app: App): CheckReport {
   const flows = wired.map(checkDataFlow);
   return {
     errors: [...errors, ...flows.flatMap((flow) => flow.errors)],
-    warnings: flows.flatMap((flow) => flow.warnings),
+    warnings: [...flows.flatMap((flow) => flow.warnings), ...wired.flatMap(writesWithoutUndo)],
   };
 }
 

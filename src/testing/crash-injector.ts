@@ -39,7 +39,11 @@ export class Recording {
   crashed: { effect?: ToolEffect } | undefined;
   private lostReply: { key?: string; output: unknown } | undefined;
 
-  constructor(private readonly crash: Crash | undefined = undefined) {}
+  /** With `instead`, that is done at the crash's boundary, and the activity then runs as usual. */
+  constructor(
+    private readonly crash: Crash | undefined = undefined,
+    private readonly instead?: () => Promise<unknown>,
+  ) {}
 
   /** Notes a first attempt, and tells whether it is the one to crash. */
   private isTarget({ attempt, activityType: activity, workflowType: agent = '' }: Info, node = ''): boolean {
@@ -52,8 +56,12 @@ export class Recording {
   }
 
   async execute(info: Info, input: Partial<ToolInput>, work: () => Promise<unknown>): Promise<unknown> {
-    const { node, effect, key, args } = input;
-    const when = this.isTarget(info, node) ? this.crash?.when : undefined;
+    const { node, key, args } = input;
+    // A recall names its tool's effect, and runs no tool.
+    const effect = info.activityType === ACTIVITY.recall ? undefined : input.effect;
+    const isTarget = this.isTarget(info, node);
+    if (isTarget) await this.instead?.();
+    const when = isTarget && !this.instead ? this.crash?.when : undefined;
     if (when) this.crashed = { effect };
     // The model says the same again, so that a list of replies stays in step.
     if (this.lostReply && this.lostReply.key === key) return this.lostReply.output;

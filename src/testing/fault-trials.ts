@@ -2,7 +2,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { describeFailure, type Result } from '../core/failure.js';
 import { preview, toJsonText } from '../core/text.js';
-import type { Crash, ToolExecution } from './crash-injector.js';
+import type { LedgerEntry } from '../core/tool.js';
+import type { Boundary, Crash, ToolExecution } from './crash-injector.js';
 
 /** What is done to a run. */
 export type Fault = Crash | { kind: 'continueAsNew' } | { kind: 'none' };
@@ -17,6 +18,29 @@ export interface Trial<Out> {
   effects: unknown;
   /** The crash hit a `once` tool. Its result was then `OutcomeUnknown`, so the run may rightly end otherwise. */
   outcomeUnknown: boolean;
+}
+
+/** A run that was cancelled as one of its activities began. */
+export interface CancelTrial<Out> extends Pick<Trial<Out>, 'outcome' | 'executions' | 'effects'> {
+  at: Boundary;
+  ledger: LedgerEntry[];
+  /** The entries that a saga put to a person. */
+  asked: string[];
+}
+
+/** What is wrong after a cancel in any agent. An effect that stands outside a saga is not. */
+export function problemsAfterCancel(
+  baseline: Trial<unknown>,
+  { executions }: CancelTrial<unknown>,
+  notUndone: readonly LedgerEntry[],
+): string[] {
+  const once = (all: readonly ToolExecution[]): ToolExecution[] => all.filter(({ effect }) => effect === 'once');
+  const expected = countCalls(once(baseline.executions));
+  const repeated = [...countCalls(once(executions))].filter(([call, count]) => count > (expected.get(call) ?? count));
+  return [
+    ...repeated.map(([call, count]) => `calls of ${call} were ${count}, not ${expected.get(call)}`),
+    ...notUndone.map(({ tool, args }) => `a saga could not undo ${tool}(${toJsonText(args)})`),
+  ];
 }
 
 export function describeFault(fault: Fault): string {

@@ -8,9 +8,17 @@ import { encodePayload } from '../core/values.js';
 import type { Decision, HumanRequest } from '../format/people.js';
 import type { StartOptions } from '../format/workflow.js';
 import type { Agent } from '../graph/agent-definition.js';
+import { entryAskedAbout } from '../interpreter/ledger/saga.js';
 import type { ModelGateway } from '../models/gateway.js';
-import { crashInterceptor, Recording } from './crash-injector.js';
-import { describeFault, differences, type Fault, type Trial } from './fault-trials.js';
+import { crashInterceptor, Recording, type Boundary } from './crash-injector.js';
+import {
+  describeFault,
+  differences,
+  problemsAfterCancel,
+  type CancelTrial,
+  type Fault,
+  type Trial,
+} from './fault-trials.js';
 import { startTestApp, type TestApp, type TestAppOptions } from './test-app.js';
 
 /** The world in which `runWithFaults` runs an agent, again and again. */
@@ -36,6 +44,8 @@ export interface FaultReport<Out> {
   /** The undisturbed run. */
   baseline: Trial<Out>;
   trials: Trial<Out>[];
+  /** One for each activity of the undisturbed run. */
+  cancels: CancelTrial<Out>[];
 }
 
 const POLL_MS = 50;
@@ -106,8 +116,8 @@ async function start<Out>(
 }
 
 /**
- * Runs an agent on a real server: undisturbed, with continue-as-new at every node, and with a crash
- * before and after each activity in turn. The worker keeps no run in memory, so each step is a replay.
+ * Runs an agent on a real server: undisturbed, with continue-as-new at every node, with a crash
+ * before and after each activity in turn, and with a cancel at each. The worker keeps no run in memory, so each step is a replay.
  */
 export async function runWithFaults<In, Out>(
   agent: Agent<In, Out>,
@@ -159,14 +169,54 @@ export async function runWithFaults<In, Out>(
     return ended;
   }
 
+  async function cancelTrial(at: Boundary, baseline: Trial<Out>): Promise<CancelTrial<Out>> {
+    await options.beforeEach?.();
+    const cancel = (): Promise<void> => started.then((run) => run.cancel());
+    recording = new Recording({ ...at, kind: 'crash', when: 'before' }, cancel);
+    if (options.model) model = options.model();
+    const started = start<Out>(app, agent.name, input, { kind: 'none' });
+    const run = await started;
+    const asked: string[] = [];
+    // A saga that needs a person would wait for ever. It is told to leave the effect, which is then reported.
+    const answer: FaultOptions['answer'] = (request) => {
+      const entry = request.kind === 'question' ? entryAskedAbout(request.question) : undefined;
+      if (!entry) return options.answer?.(request);
+      asked.push(entry);
+      return { action: 'answer', value: 'leave' };
+    };
+    const outcome = await resultOf(run, { ...options, answer }, timeoutMs);
+    const ledger = await run.ledger();
+    const effects = structuredClone(await options.effects?.());
+    const ended = {
+      at,
+      outcome: outcome ?? failed('TimedOut', stuck),
+      executions: recording.executions,
+      effects,
+      ledger,
+      asked,
+    };
+    // A `once` call that the cancel cut off is in doubt, and rightly goes to a person.
+    const notUndone = ledger.filter(({ id, inDoubt, status }) => asked.includes(id) && !(inDoubt && status !== 'done'));
+    const found = outcome ? problemsAfterCancel(baseline, ended, notUndone) : [stuck];
+    problems.push(
+      ...found.map(
+        (problem) => `With a cancel at call ${at.ordinal} of ${at.activity} at ${at.node || at.agent}, ${problem}.`,
+      ),
+    );
+    return ended;
+  }
+
   try {
     const baseline = await trial({ kind: 'none' });
-    const crashes = recording.boundaries.flatMap((boundary) =>
+    const { boundaries } = recording;
+    const crashes = boundaries.flatMap((boundary) =>
       (['before', 'after'] as const).map((when): Fault => ({ kind: 'crash', when, ...boundary })),
     );
     const trials: Trial<Out>[] = [];
     for (const fault of [{ kind: 'continueAsNew' } as const, ...crashes]) trials.push(await trial(fault, baseline));
-    return { problems, baseline, trials };
+    const cancels: CancelTrial<Out>[] = [];
+    for (const boundary of boundaries) cancels.push(await cancelTrial(boundary, baseline));
+    return { problems, baseline, trials, cancels };
   } finally {
     await app.close();
   }

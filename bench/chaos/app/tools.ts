@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { tool } from 'polder';
+import { AgentError, tool } from 'polder';
 import { z } from 'zod';
-import { writeLedger } from '../../../test/support/ledger.js';
+import { readLedger, writeLedger } from '../../../test/support/ledger.js';
 
 /** A kill in this time falls between an effect and its report. */
 const LINGER_MS = 300;
@@ -25,3 +25,36 @@ export const lookUp = recording('look_up', 'read');
 export const reserve = recording('reserve', 'idempotent');
 export const pay = recording('pay', 'once', true);
 export const notify = recording('notify', 'idempotent');
+
+const outside = process.env.CHAOS_LEDGER!;
+
+const undoable = (name: string, effect: 'idempotent' | 'once') =>
+  tool({
+    name,
+    description: 'Writes its call, and the undoing of that, to the ledger.',
+    input: z.object({ order: z.number(), item: z.string() }),
+    output: z.string(),
+    effect,
+    async execute({ order, item }, { idempotencyKey }) {
+      writeLedger(outside, { tool: name, order, item, idempotencyKey, worker });
+      await delay(LINGER_MS);
+      return idempotencyKey;
+    },
+    async undo({ args: { order }, result }, { idempotencyKey }) {
+      writeLedger(outside, { tool: 'undo', order, item: result, idempotencyKey, worker });
+      await delay(LINGER_MS);
+    },
+  });
+
+export const hold = undoable('hold', 'idempotent');
+export const charge = undoable('charge', 'once');
+
+export const confirm = tool({
+  name: 'confirm',
+  description: 'Fails until the order is repaired.',
+  input: z.object({ order: z.number() }),
+  effect: 'read',
+  execute({ order }) {
+    if (!readLedger(`${outside}.repaired`).includes(order)) throw new AgentError('app.Refused', 'The hotel says no.');
+  },
+});

@@ -24,6 +24,10 @@ function positiveInteger(value: string): number {
   throw new InvalidArgumentError('It must be a whole number above 0.');
 }
 
+function several(value: string, earlier: string[] = []): string[] {
+  return [...earlier, notEmpty(value)];
+}
+
 function commaList(value: string, earlier: string[] = []): string[] {
   return [...earlier, ...value.split(',').map((item) => notEmpty(item).trim())];
 }
@@ -122,6 +126,18 @@ export const commands: readonly Command[] = [
     .option('--prompt <call>', "show one call in full: by its number, its id or its node's name", notEmpty)
     .option('--html <file>', 'write a page with the graph, a timeline and every transcript', notEmpty)
     .addOption(runIdOption()),
+  command('ledger', 'List the writes of a run and its sub-agents', () => import('./ledger.js')).argument(
+    '<id>',
+    "the run's id",
+    notEmpty,
+  ),
+  command('settle', "Say what came of an open run's write that is in doubt or outstanding", () => import('./settle.js'))
+    .argument('<id>', "the run's id", notEmpty)
+    .argument('<entry>', 'the id of an entry that "polder ledger" lists, or its start', notEmpty)
+    .option('--happened', 'it took effect')
+    .option('--result <result>', 'with --happened: what the tool would have returned (JSON, plain text, @file or -)')
+    .option('--not-happened', 'it did not take effect, and will not')
+    .option('--by <name>', 'who says so (default: your user name)', notEmpty),
   command('export', "Print a run's histories, for replay and inspect", () => import('./export.js'))
     .argument('<id>', "the run's id")
     .option('--out <file>', 'write them to this file', notEmpty)
@@ -144,9 +160,14 @@ export const commands: readonly Command[] = [
     .option('--tokens <count>', 'add to budget.tokens', positiveInteger)
     .option('--cost <amount>', 'add to budget.cost', positiveNumber)
     .option(
-      '--repeat <tool|call>',
-      "let a once tool's failed calls run again, or one call by its id; may be given several times",
-      (name, names: string[] = []) => [...names, notEmpty(name)],
+      '--repeat <tool|call|entry>',
+      "let a tool's withheld and doubtful calls run, or make one call's effect again; may be given several times",
+      several,
+    )
+    .option(
+      '--settle <entry=json>',
+      'say what came of a write: {"happened":true,"result":…} or {"happened":false}; may be given several times',
+      several,
     )
     .option('--no-replay', 'do not check first that the code still fits the run')
     .option('--detach', "print the run's id, and do not wait"),

@@ -1,23 +1,47 @@
 import { loadApp, type App } from '../../app/load-app.js';
+import type { Run } from '../../client/run.js';
 import { AgentError } from '../../core/failure.js';
+import { isRecord } from '../../core/json.js';
+import type { Settlement } from '../../core/tool.js';
 import type { Budget } from '../../core/usage.js';
 import { createReplayer } from '../../operations/replay/replayer.js';
 import type { ResumeOptions } from '../../operations/resume/plan.js';
 import { carryOutResume, planResume } from '../../operations/resume/resume.js';
 import type { CommonOptions } from '../command.js';
+import { UsageError } from '../exit.js';
+import { readInput } from '../files.js';
 import { planText } from '../reports/replay-text.js';
 import { withConnection } from '../session/connection.js';
+import { entryNamed } from '../session/find-run.js';
 import { installRuntime } from '../session/worker.js';
 import { reportDetached, reportEnding } from '../terminal/follow-run.js';
 import { printJson, printNote, printResult } from '../terminal/output.js';
+import { currentUser } from '../terminal/requests.js';
 
-type Options = CommonOptions & Budget & Omit<ResumeOptions, 'app' | 'budget'> & { detach?: boolean; replay: boolean };
+type Options = CommonOptions &
+  Budget &
+  Omit<ResumeOptions, 'app' | 'budget' | 'settle'> & { settle?: string[]; detach?: boolean; replay: boolean };
 
 async function appToReplay(folder: string): Promise<App> {
   return loadApp(folder).catch((error: unknown) => {
     if (!(error instanceof AgentError)) throw error;
     throw new AgentError(error.code, `${error.message} With --no-replay the run is resumed without the app's code.`);
   });
+}
+
+async function settlementsOf(run: Run<unknown>, given: readonly string[]): Promise<ResumeOptions['settle']> {
+  const entries = await run.ledger();
+  const settlements: Record<string, Settlement & { by?: string }> = {};
+  for (const text of given) {
+    const [, start, json] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+    const settlement = json && (await readInput(json));
+    if (!start || !isRecord(settlement))
+      throw new UsageError(
+        `--settle takes ENTRY={"happened":false} or ENTRY={"happened":true,"result":…}. Check the shell's quoting, or write ENTRY=@file.`,
+      );
+    settlements[entryNamed(entries, start)] = { by: currentUser(), ...(settlement as Settlement) };
+  }
+  return settlements;
 }
 
 export async function action(id: string, options: Options): Promise<void> {
@@ -27,7 +51,8 @@ export async function action(id: string, options: Options): Promise<void> {
   installRuntime();
   await withConnection(options, { app }, async (connection) => {
     const { client } = connection.client;
-    const prepared = await planResume(client, id, asked, app && (() => createReplayer(app)));
+    const settle = options.settle && (await settlementsOf(connection.client.get(id), options.settle));
+    const prepared = await planResume(client, id, { ...asked, settle }, app && (() => createReplayer(app)));
     const { plan } = prepared;
     if (options.dryRun) return options.json ? printJson(plan) : printResult(planText(plan));
     if (!options.detach) await connection.needWorker(plan.taskQueue);

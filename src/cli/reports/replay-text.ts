@@ -64,18 +64,18 @@ export function replayText(report: ReplayReport, withSteps: boolean): string {
 const ACTIONS: Record<PlannedCall['action'], string> = {
   reuse: 'Reused, not run again',
   run: 'Run again',
-  keepError: 'Not run again, and still an error (--repeat lets a once tool run)',
-  unknown: 'Not run again, and OutcomeUnknown: check whether it took effect (--repeat lets it run)',
+  keepError: 'Not run again, and still an error (a once tool may have taken effect: see --settle)',
+  unknown: 'Not run again, and OutcomeUnknown: find out whether it took effect, and say so with --settle',
 };
 
-export function planText({ id, after, from, kept, calls, extension }: ResumePlan): string {
+export function planText({ id, after, from, kept, calls, extension, movesTo }: ResumePlan): string {
   const groups = Object.entries(ACTIONS).flatMap(([action, heading]) => {
     const group = calls.filter((call) => call.action === action);
     const lines = group
       .slice(0, MAX_LISTED_CALLS)
       .map(
-        ({ kind, name, id }) =>
-          `  ${terminalLine(`${kind} ${name ?? ''} at ${id.replace(/\?$/, '')}`.replace('  ', ' '))}`,
+        ({ kind, name, id, entry, action }) =>
+          `  ${terminalLine(`${kind} ${name ?? ''} at ${id.replace(/\?$/, '')}`.replace('  ', ' '))}${entry && action !== 'reuse' ? `, entry ${entry}` : ''}`,
       );
     const rest = group.length > lines.length ? [`  and ${group.length - lines.length} more`] : [];
     return group.length > 0 ? [`${heading}:`, ...lines, ...rest] : [];
@@ -90,6 +90,7 @@ export function planText({ id, after, from, kept, calls, extension }: ResumePlan
     terminalLine(`Run ${id} goes on from ${start ? `${from ? 'before ' : ''}${start}` : 'where it stopped'}.`),
     `Kept: ${counted(kept, 'earlier call')}.`,
     ...groups,
+    ...(movesTo ? [terminalLine(`It moves to the version ${movesTo.buildId} of ${movesTo.deploymentName}.`)] : []),
     ...(added.length > 0 ? [`Added to its limits: ${added.join(', ')}.`] : []),
   ].join('\n');
 }

@@ -4,10 +4,12 @@ import { loadConfig, type App } from '../../app/load-app.js';
 import { isOpen, RunLink } from '../../client/run-link.js';
 import type { Run } from '../../client/run.js';
 import { AgentError } from '../../core/failure.js';
+import type { LedgerEntry } from '../../core/tool.js';
 import { importRun, parseHistoryText } from '../../record/history-file.js';
 import { serverStore } from '../../record/segment.js';
 import { loadRun, type StoredRun } from '../../record/stored-run.js';
 import type { CommonOptions } from '../command.js';
+import { UsageError } from '../exit.js';
 import { readText } from '../files.js';
 import { printNote } from '../terminal/output.js';
 import { withConnection, type Connection } from './connection.js';
@@ -28,6 +30,13 @@ export function withRun(id: string, options: CommonOptions, use: (found: FoundRu
     const serve = (): Promise<void> => (open ? connection.needWorker(described.taskQueue) : Promise.resolve());
     await use({ connection, run: connection.client.get(id), open, serve });
   });
+}
+
+/** The whole id of the entry whose id starts so. One that names none is passed on as it is, to be refused by name. */
+export function entryNamed(entries: readonly LedgerEntry[], start: string): string {
+  const found = entries.filter(({ id }) => id.startsWith(start));
+  if (found.length > 1) throw new UsageError(`${found.length} entries start with "${start}". Give more of the id.`);
+  return found[0]?.id ?? start;
 }
 
 /** For commands that go on without a worker. Tells whether there is one. */

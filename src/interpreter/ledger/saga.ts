@@ -42,6 +42,11 @@ function named(entries: readonly StoredEntry[]): string[] {
   return entries.slice(0, MAX_NAMED_ENTRIES).map(({ tool, node, id }) => `${tool} at ${node} (${id})`);
 }
 
+/** The entry that a question is about, if a saga asks it. */
+export function entryAskedAbout(question: string): string | undefined {
+  return /^The saga .* cannot undo .*?, entry (\w+): /s.exec(question)?.[1];
+}
+
 class Unwinding {
   readonly undone: StoredEntry[] = [];
   /** Those that have no `undo`, that a person has left, and that were not come to. */

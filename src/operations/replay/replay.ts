@@ -11,6 +11,7 @@ import { lastTaskOfWork, limitReached } from '../../record/last-work.js';
 import { IS_OPEN, onTaskQueue } from '../../record/list-runs.js';
 import { readSegment, serverStore, type Segment } from '../../record/segment.js';
 import type { StoredRun } from '../../record/stored-run.js';
+import { pinnedVersion } from '../resume/version.js';
 import { change, changedCalls, changedPath, merged } from './changes.js';
 import { firstDifference, firstInWords, issuedCommands, recordedCommands, type Command } from './commands.js';
 import type { Replayer, Seen, Trace } from './replayer.js';
@@ -212,8 +213,6 @@ export async function replayRun(replayer: Replayer, run: StoredRun): Promise<Rep
   return { id, agent, verdict, recordedError: end?.failure, ...found };
 }
 
-const PINNED = 1;
-
 export interface OpenRunsReport {
   checked: number;
   /** Runs that stay on the workers of their own version, so that this code never gets them. */
@@ -223,13 +222,6 @@ export interface OpenRunsReport {
   broken: ({ id: string; agent: string } & Divergence)[];
 }
 
-async function isPinned(client: Client, { workflowId, runId }: Segment): Promise<boolean> {
-  const { raw } = await client.workflow.getHandle(workflowId, runId).describe();
-  const { behavior, versioningOverride: override } = raw.workflowExecutionInfo?.versioningInfo ?? {};
-  return override?.pinned ? true : !override?.autoUpgrade && Number(behavior) === PINNED;
-}
-
-/** The deploy gate: would the open runs go on under this code? */
 export async function checkOpenRuns(client: Client, taskQueue: string, replayer: Replayer): Promise<OpenRunsReport> {
   const source = serverStore(client);
   const report: OpenRunsReport = { checked: 0, pinned: [], changed: [], broken: [] };
@@ -238,7 +230,7 @@ export async function checkOpenRuns(client: Client, taskQueue: string, replayer:
     // The latest, since the listed run may have continued as new meanwhile.
     const segment = await readSegment(source, { workflowId: id });
     if (!segment || segment.end || (segment.format === undefined && !replayer.app.agents.has(agent))) return;
-    if (await isPinned(client, segment)) return void report.pinned.push(id);
+    if (await pinnedVersion(client, segment)) return void report.pinned.push(id);
     const { verdict, divergence } = await replaySegment(replayer, segment);
     report.checked++;
     if (divergence) report.broken.push({ id, agent, ...divergence });

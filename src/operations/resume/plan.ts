@@ -35,6 +35,7 @@ import {
   pointsOfFailure,
   type ResetPoint,
 } from './reset-point.js';
+import { versionToMoveTo } from './version.js';
 
 /** The note is one event's text, and the ids in it are a safeguard beside the server's listing. */
 const MAX_NOTED_IDS = 1000;
@@ -97,6 +98,8 @@ export interface ResumePlan {
   calls: PlannedCall[];
   /** What has been added to the limits, by this resume and earlier ones. */
   extension: Extension;
+  /** The deployment's current version, if the run was pinned to another. */
+  movesTo?: { deploymentName: string; buildId: string };
   /** The new Temporal run. A dry run has none. */
   runId?: string;
 }
@@ -250,6 +253,7 @@ export async function prepareResume(
     kept: kept.size,
     calls: calls.sort((one, other) => one.at - other.at).map(({ call }) => call),
     extension: note.extension ?? {},
+    movesTo: await versionToMoveTo(client, point.segment),
   };
   return { plan, point, note: { ...note, abandoned: abandoned.slice(0, MAX_NOTED_IDS) } };
 }

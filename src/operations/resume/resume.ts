@@ -12,6 +12,7 @@ import { everySegment, loadRun, type StoredRun } from '../../record/stored-run.j
 import type { Replayer } from '../replay/replayer.js';
 import type { SettlementCheck } from './ledger-plan.js';
 import { prepareResume, type PreparedResume, type ResumeOptions, type ResumePlan } from './plan.js';
+import { moveAfterReset } from './version.js';
 
 const EXCLUDE_UPDATES = 2;
 /** The type and the task queue of a workflow that no worker runs. */
@@ -139,6 +140,7 @@ async function reset(
     reason: JSON.stringify(note),
     requestId: randomUUID(),
     resetReapplyExcludeTypes: dropUpdates ? [EXCLUDE_UPDATES] : [],
+    postResetOperations: plan.movesTo ? [moveAfterReset(plan.movesTo)] : [],
     identity: client.options.identity,
   });
   return { ...plan, runId };
