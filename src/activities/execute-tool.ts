@@ -8,6 +8,7 @@ import { shorten, withinSize } from '../core/text.js';
 import {
   outcomeUnknown,
   type ApprovalContext,
+  type LedgerEntry,
   type ToolContext,
   type ToolDeclaration,
   type ToolImplementation,
@@ -29,11 +30,13 @@ const MAX_ERROR_CHARACTERS = 10_000;
 /** How long an aborted `once` tool may take to say what it did. */
 const ONCE_GRACE_MS = 10_000;
 
-/** The codes of Node, undici and gRPC for a connection that broke, or fell silent, after it was made. */
+/** The codes of Node and undici for a connection that broke, or fell silent, after it was made. */
 const BROKEN_CONNECTION =
   /^(ECONNRESET|ECONNABORTED|EPIPE|ETIMEDOUT|ERR_STREAM_PREMATURE_CLOSE|ERR_HTTP2_\w+|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT))$/;
 /** What `AbortSignal.timeout` and the usual API clients call it. */
 const GAVE_UP_WAITING = /^(Timeout|Abort|\w*Connection(Timeout)?)Error$/;
+/** gRPC's CANCELLED, DEADLINE_EXCEEDED and UNAVAILABLE. */
+const GRPC_CUT_OFF: unknown[] = [1, 4, 14];
 const MAX_CAUSES = 10;
 
 /** Whether the other side may still be working on the call. */
@@ -42,6 +45,7 @@ function isConnectionLost(thrown: unknown): boolean {
   for (let depth = 0; depth < MAX_CAUSES && error instanceof Object; depth++) {
     const { code, name, cause } = error as { code?: unknown; name?: unknown; cause?: unknown };
     if (BROKEN_CONNECTION.test(String(code)) || GAVE_UP_WAITING.test(String(name))) return true;
+    if ('metadata' in error && GRPC_CUT_OFF.includes(code)) return true;
     error = cause;
   }
   return false;
@@ -82,6 +86,20 @@ export async function parseArguments({ name, implementation }: RunnableTool, arg
   }
 }
 
+/**
+ * Earlier calls as their tool saw them. A model could otherwise offset a sum with an amount that the schema refuses.
+ * Undefined if one that has run no longer fits the schema.
+ */
+async function parsedCalls(tool: RunnableTool, calls: readonly StoredEntry[]): Promise<LedgerEntry[] | undefined> {
+  const shown: LedgerEntry[] = [];
+  for (const call of calls) {
+    const parsed = await parseArguments(tool, call.args ?? null);
+    if (parsed.ok) shown.push({ ...publicEntry(call), args: parsed.value });
+    else if (call.status !== 'pending' && call.status !== 'failed') return undefined;
+  }
+  return shown;
+}
+
 /** A rule that throws lets nothing through. Nor does one that looks for earlier calls, where those are not known. */
 export async function needsApproval(
   tool: RunnableTool,
@@ -92,11 +110,12 @@ export async function needsApproval(
   if (!parsed.ok) return parsed;
   const rule = tool.implementation.needsApproval;
   if (typeof rule !== 'function') return { ok: true, value: rule };
+  const earlier = calls && (await parsedCalls(tool, calls));
   let lookedInVain = false;
   const run: ApprovalContext = {
     get earlier() {
-      lookedInVain ||= !calls;
-      return (calls ?? []).map(publicEntry);
+      lookedInVain ||= !earlier;
+      return earlier ?? [];
     },
   };
   try {
@@ -164,4 +183,9 @@ export async function executeTool(
     context.signal.removeEventListener('abort', cancel);
   }
   return { result: await checkedResult(tool, returned, maxResultBytes), outcome: 'done' };
+}
+
+/** Whether an attempt is known to have changed nothing. One that was turned down says nothing of those before it. */
+export function hadNoEffect({ outcome }: Execution): boolean {
+  return outcome === 'failed' || outcome === 'notStarted';
 }

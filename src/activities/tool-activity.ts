@@ -6,7 +6,7 @@ import type { ToolInput, ToolOutput } from '../format/calls.js';
 import { hashArguments, type Outcome } from '../format/ledger.js';
 import { MAX_EXTERNAL_RESULT_BYTES, MAX_REPORT_BYTES } from '../format/limits.js';
 import { currentRun, heartbeating, toolContext } from './current-activity.js';
-import { executeTool, needsApproval, type RunnableTool } from './execute-tool.js';
+import { executeTool, hadNoEffect, needsApproval, type Execution, type RunnableTool } from './execute-tool.js';
 import type { HistoryGuard } from './history-guard.js';
 import type { PromptCache } from './prompt-cache.js';
 import { resetSegments } from './reuse.js';
@@ -48,15 +48,22 @@ function refusalOf(tool: RunnableTool, input: ToolInput): ToolOutput | undefined
   return { ...outcomeUnknown(tool.name, 'Temporal has started it a second time'), outcome: 'cutOff' };
 }
 
+/** Temporal tells an attempt nothing of the one before but its last heartbeat, so that says if it changed nothing. */
+function outcomeOfAllAttempts(execution: Execution): Outcome {
+  if (!hadNoEffect(execution)) return execution.outcome;
+  const context = Context.current();
+  const { attempt, heartbeatDetails } = context.info;
+  if (attempt > 1 && heartbeatDetails !== attempt - 1) return 'threw';
+  if (execution.retry) context.heartbeat(attempt);
+  return execution.outcome;
+}
+
 export function toolActivity(tool: RunnableTool, host: ToolHost): (input: ToolInput) => Promise<ToolOutput> {
   async function execute(input: ToolInput): Promise<ToolOutput & { outcome: Outcome }> {
     const maxBytes = host.externalStorage && !tool.local ? MAX_EXTERNAL_RESULT_BYTES : undefined;
-    const { result, outcome, retry } = await executeTool(
-      tool,
-      input.args,
-      toolContext(input.key, host.dependencies),
-      maxBytes,
-    );
+    const execution = await executeTool(tool, input.args, toolContext(input.key, host.dependencies), maxBytes);
+    const { result, retry } = execution;
+    const outcome = outcomeOfAllAttempts(execution);
     if (result.ok) host.prompts.learn(result.value);
     else if (retry) throw ApplicationFailure.retryable(result.error.message, result.error.code);
     return { ...(host.externalStorage || tool.local ? result : await host.guard.admit(tool.name, result)), outcome };

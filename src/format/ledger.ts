@@ -76,6 +76,10 @@ export interface Inheritance {
   contested: string[];
   /** A saga is around it, which will need its entries whole. */
   inSaga: boolean;
+  /** Tools with a call in doubt, whose key a model's same call must go on with. */
+  doubted: string[];
+  /** It runs inside a tool that a model has called. */
+  byModel?: boolean;
 }
 
 /** Entries that a worker has read from histories. */
@@ -95,8 +99,9 @@ export interface Proposal {
   intent?: string;
 }
 
-/** `run`: with this key. `claim`: it is this outstanding entry. `heldBy`: the entries because of which it is refused. */
-export type Verdict = { run: string } | { claim: StoredEntry } | { refuse: Failure; heldBy: string[] };
+/** `run`: with this key, and what `doubt` there is about it. `claim`: it is this outstanding entry. `heldBy`: the entries because of which it is refused. */
+export type Verdict =
+  { run: string; doubt?: StoredEntry['doubt'] } | { claim: StoredEntry } | { refuse: Failure; heldBy: string[] };
 
 /** What a sub-agent says to its parent, where its siblings matter. */
 export type ParentMessage =
@@ -174,6 +179,11 @@ export function applyOutcome(entry: StoredEntry, outcome: Outcome, result?: Resu
     return;
   }
   entry.result = result;
+  // Nor does one that was turned down.
+  if (outcome === 'failed' && entry.doubt && entry.effect === 'idempotent') {
+    entry.status = 'unknown';
+    return;
+  }
   entry.doubt = outcome === 'threw' || outcome === 'cutOff' ? outcome : undefined;
   entry.status = outcome === 'done' || outcome === 'failed' ? outcome : 'unknown';
 }
@@ -248,6 +258,12 @@ export function unsettleable(id: string, entry: StoredEntry | undefined): Failur
   if (holdsOthers(entry)) return undefined;
   const message = `The entry is ${entry.status}, and is neither in doubt nor outstanding. There is nothing to settle.`;
   return { code: 'InvalidInput', message };
+}
+
+/** What cannot be read counts as done. This entry stands for whatever that part of the run wrote. */
+export function gapEntry(what: string): StoredEntry {
+  const place = { node: what, visit: 'past' };
+  return { id: hashText(what), tool: ANY_TOOL, effect: 'once', ...place, hash: '', status: 'unknown', doubt: 'cutOff' };
 }
 
 /** A sub-agent's entry as its parent keeps it. */

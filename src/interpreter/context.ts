@@ -43,6 +43,10 @@ export class NodeContext implements Context {
     return this.place.run.site(this.visit, id, input);
   }
 
+  private toolCaller(): ToolCaller {
+    return new ToolCaller(this.visit, this.place, (place) => new NodeContext(this.visit, place, this.enter));
+  }
+
   get agentInput(): unknown {
     return decodeValue(this.place.run.agentInput);
   }
@@ -101,13 +105,13 @@ export class NodeContext implements Context {
   get callTool(): Context['callTool'] {
     return startable(
       async <Args, Out>(tool: Tool<Args, Out>, args: Args, options: ToolCallOptions = {}) =>
-        (await new ToolCaller(this.visit, this.place, this).call(toolDefinition(tool), args, options)) as Result<Out>,
+        (await this.toolCaller().call(toolDefinition(tool), args, options)) as Result<Out>,
     );
   }
 
   get executeTools(): Context['executeTools'] {
     return startable((calls: readonly ToolCall[], options: ExecuteToolsOptions = {}): Promise<ToolResult[]> =>
-      new ToolCaller(this.visit, this.place, this).executeAll(calls, options),
+      this.toolCaller().executeAll(calls, options),
     );
   }
 

@@ -127,7 +127,7 @@ async function runSubAgent(
   agent: AgentDefinition,
   given: unknown,
   visit: Visit,
-  { run, meter, lane, shielded }: Place,
+  { run, meter, lane, shielded, byModel }: Place,
 ): Promise<unknown> {
   const input = encodePayload(given, `The input of agent "${agent.name}"`);
   const site = run.site(visit, visit.nextCallId(), ['agent', agent.name, input]);
@@ -144,7 +144,7 @@ async function runSubAgent(
     for (let reading = ledger.catchUp(); reading; reading = ledger.catchUp()) await reading;
     // Not from the input: a replay compares the sub-agent's id, and an edited prompt must not break it.
     const scope = hashJson([run.settings.scope, site.id]);
-    const inheritance = ledger.book.inheritanceAt(visit.id);
+    const inheritance = { ...ledger.book.inheritanceAt(visit.id), byModel };
     answer = await run.effects.callAgent(site, {
       agent,
       input,

@@ -25,6 +25,8 @@ export interface Place extends StorageAccess {
   readonly lane?: Lane;
   /** Inside `ctx.shielded`, where no budget holds. */
   readonly shielded?: true;
+  /** Inside a tool that a model has called, so the model can have its writes made again. */
+  readonly byModel?: boolean;
 }
 
 /** Runs a node, and gives its output or a promise of it. Whatever runs nodes inside a node is handed this. */

@@ -33,6 +33,7 @@ function rootPlace(run: Run): Place {
     iterations: { count: 0 },
     meter: { total: NO_USAGE },
     portable: true,
+    byModel: run.settings.ledger?.byModel,
   };
 }
 

@@ -41,7 +41,7 @@ export class ToolCaller {
   constructor(
     private readonly visit: Visit,
     private readonly place: Place,
-    private readonly ctx: Context,
+    private readonly contextAt: (place: Place) => Context,
   ) {}
 
   async call(tool: ToolDefinition, args: unknown, options: ToolCallOptions): Promise<Result<unknown>> {
@@ -118,7 +118,7 @@ export class ToolCaller {
   /** The model must not go on to tell of the arguments that it asked for, when others ran. */
   private showEdit(callId: string, args: Json): void {
     const isCall = ({ id }: ToolCall): boolean => id === callId;
-    this.ctx.llm.rewritePrompt((prompt) => {
+    this.contextAt(this.place).llm.rewritePrompt((prompt) => {
       const reply = prompt.findLast((message) => message.role === 'assistant');
       if (!reply?.toolCalls.some(isCall)) return prompt;
       const toolCalls = reply.toolCalls.map((call) => (isCall(call) ? { ...call, args: decodeValue(args) } : call));
@@ -144,7 +144,7 @@ export class ToolCaller {
     tool: ToolDefinition,
     call: { id?: string; args: unknown },
     options: ToolCallOptions,
-    byModel = false,
+    byModel = this.place.byModel === true,
   ): Promise<ReadyCall> {
     const { run } = this.place;
     run.throwIfCancelled();
@@ -154,7 +154,7 @@ export class ToolCaller {
       return {
         ...settled({ ok: true, value: args }),
         mayWrite: true,
-        execute: () => this.runInWorkflow(tool, decodeValue(args)),
+        execute: () => this.runInWorkflow(tool, decodeValue(args), byModel),
       };
     }
     const turn = run.effects.beforeCall();
@@ -175,7 +175,7 @@ export class ToolCaller {
     const withdraw = (): void => run.ledger.withdraw(intent);
     let earlier = mayWrite
       ? run.ledger.intend(newEntry({ site, tool, args }, this.visit), id, tool.seesEarlier === true)
-      : [];
+      : null;
     let approval: Approval;
     try {
       if (isPending(earlier)) earlier = await earlier;
@@ -202,13 +202,13 @@ export class ToolCaller {
     };
   }
 
-  private async runInWorkflow(tool: WorkflowTool, args: unknown): Promise<Result<unknown>> {
+  private async runInWorkflow(tool: WorkflowTool, args: unknown, byModel: boolean): Promise<Result<unknown>> {
     const { run } = this.place;
     run.throwIfCancelled();
     try {
       const parsed = await validate(tool.input, args, 'InvalidToolCall', `Invalid arguments for "${tool.name}"`);
       if (!parsed.ok) return parsed;
-      const value = await tool.execute(parsed.value as never, this.ctx);
+      const value = await tool.execute(parsed.value as never, this.contextAt({ ...this.place, byModel }));
       return { ok: true, value: copyValue(value, `The result of "${tool.name}"`) };
     } catch (error) {
       run.throwIfCancelled();

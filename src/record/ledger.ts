@@ -1,16 +1,15 @@
 // A run's ledger, from its histories alone. Each history tells of changes to entries, and they are applied in order of time.
 import type { Client } from '@temporalio/client';
 import type { Result } from '../core/failure.js';
-import { hashText } from '../core/hash.js';
 import type { Json } from '../core/json.js';
 import type { RecallInput, SettleInput, ToolInput, ToolOutput } from '../format/calls.js';
 import { visitOfCall } from '../format/ids.js';
 import {
-  ANY_TOOL,
   applyFinding,
   applyOutcome,
   applyUndo,
   findingIn,
+  gapEntry,
   hashArguments,
   outcomeIn,
   underParent,
@@ -59,12 +58,6 @@ export interface LedgerSurvey {
 }
 
 const NEVER = -1;
-
-/** What cannot be read counts as done. This entry stands for whatever that part of the past wrote. */
-export function gapEntry(what: string): StoredEntry {
-  const place = { node: what, visit: 'past' };
-  return { id: hashText(what), tool: ANY_TOOL, effect: 'once', ...place, hash: '', status: 'unknown', doubt: 'cutOff' };
-}
 
 class Survey {
   readonly open: Sighting[] = [];
@@ -271,7 +264,8 @@ class Survey {
       // In release 1, a `once` call was among those to repeat only if a person had asked for that.
       if (again.has(entry.id) || (note?.format === 1 && entry.effect === 'once' && repeat.has(entry.id))) {
         if (entry.status === 'done') entry.repeated = true;
-        else if (entry.status !== 'undone') applyOutcome(entry, 'failed');
+        else if (entry.status !== 'undone')
+          Object.assign(entry, { status: 'failed', doubt: undefined, result: undefined });
       }
       if (entry.status !== 'failed') continue;
       if (entry.doubt && note) entry.mayRetry = true;

@@ -9,13 +9,15 @@ import { AgentError, messageOf, type ErrorCode, type Failure, type Result } from
 import type { ToolDeclaration } from '../core/tool.js';
 import { decodeValue } from '../core/values.js';
 import type { ToolInput, ToolOutput } from '../format/calls.js';
+import { type RecallInput } from '../format/calls.js';
 import { pathOfVisit } from '../format/ids.js';
+import { ACTIVITY } from '../format/names.js';
 import { TRACE_HEADER, type Milestone, type SpanRef, type TraceSinks } from '../format/tracing.js';
 import type { ModelError, ModelGateway } from '../models/gateway.js';
 import type { AssistantMessage } from '../prompt/messages.js';
+import * as genAi from './gen-ai.js';
 import { HookCaller, type HookEvent, type Hooks } from './hooks.js';
 import { Spans, type OpenSpan, type TelemetryOptions } from './spans.js';
-import * as genAi from './gen-ai.js';
 
 const REMEMBERED_MILESTONES = 10_000;
 
@@ -55,7 +57,10 @@ export class Telemetry {
       execute: (input, next) => {
         const header = input.headers[TRACE_HEADER];
         if (header) this.guarded(() => this.parents.set(activity, defaultPayloadConverter.fromPayload(header)));
-        const tool = this.tools.get(activity.info.activityType);
+        const { activityType } = activity.info;
+        // A write that the ledger answers for is still a call of its tool.
+        const name = activityType === ACTIVITY.recall ? (input.args[0] as RecallInput).tool : activityType;
+        const tool = this.tools.get(name);
         const run = (): Promise<unknown> => next(input);
         return tool ? this.watchTool(tool, input.args[0] as ToolInput, run as () => Promise<ToolOutput>) : run();
       },
@@ -92,11 +97,11 @@ export class Telemetry {
 
   private async watchTool(
     tool: ToolDeclaration,
-    input: ToolInput,
+    input: ToolInput & Pick<RecallInput, 'claims'>,
     run: () => Promise<ToolOutput>,
   ): Promise<ToolOutput> {
     const args = decodeValue(input.args);
-    const event = { ...currentAttempt(input.node), tool: tool.name, args, idempotencyKey: input.key };
+    const event = { ...currentAttempt(input.node), tool: tool.name, args, idempotencyKey: input.claims ?? input.key };
     const span = this.open(genAi.toolSpan(event, tool.description));
     const ended = (output: ToolOutput): void => {
       const reused = output.reused === true;

@@ -1,6 +1,7 @@
 // Effects with no server: models and tools are called directly, and people are played by the test.
 import {
   executeTool,
+  hadNoEffect,
   needsApproval,
   parseArguments,
   type Execution,
@@ -85,9 +86,12 @@ export function memoryEffects(
     const dependencies = options.dependencies ?? ({} as ToolDependencies);
     return scheduler.call(
       async (signal) => {
+        let mayHaveHappened = false;
         for (let attempt = 1; ; attempt++) {
           const execution = await executeTool(tool, args, { idempotencyKey, attempt, signal, dependencies });
-          if (!execution.retry) return execution;
+          const outcome = mayHaveHappened && hadNoEffect(execution) ? 'threw' : execution.outcome;
+          if (!execution.retry) return { ...execution, outcome };
+          mayHaveHappened ||= !hadNoEffect(execution);
         }
       },
       awaitOnCancel || tool.effect === 'once',

@@ -10,6 +10,7 @@ import type { Run } from '../../src/client.js';
 import { callsIn } from '../../src/operations/inspect/report.js';
 import { startEmbeddedServer } from '../../src/server/embedded-server.js';
 import { startTestApp, type TestApp } from '../../src/testing.js';
+import { ledgerOptions, ledgerRuns } from './ledger-recordings.js';
 import { appOf, OWN_RUNS } from './recorded.js';
 
 type Recordings = Record<string, (app: TestApp) => Promise<Run<unknown>>>;
@@ -68,6 +69,8 @@ const ownRuns: Recordings = {
   },
 };
 
+const TEST_RUNS: Record<string, Recordings> = { [OWN_RUNS]: ownRuns, ledger: ledgerRuns };
+
 /** An example without samples waits for people: it is recorded as far as its first reply to a message. */
 function exampleRuns(name: string): Recordings {
   const file = join(appOf(name), 'sample.json');
@@ -91,10 +94,10 @@ function exampleRuns(name: string): Recordings {
 async function record(name: string, address: string) {
   const folder = join('test/histories', name);
   const fileOf = (run: string) => join(folder, `${run}.json`);
-  const runs = Object.entries(name === OWN_RUNS ? ownRuns : exampleRuns(name));
+  const runs = Object.entries(TEST_RUNS[name] ?? exampleRuns(name));
   const missing = runs.filter(([run]) => !existsSync(fileOf(run)));
   if (missing.length > 0) {
-    const app = await startTestApp({ app: appOf(name), address });
+    const app = await startTestApp({ app: appOf(name), address, ...(name === 'ledger' && ledgerOptions) });
     try {
       mkdirSync(folder, { recursive: true });
       for (const [run, play] of missing) {
@@ -111,7 +114,7 @@ async function record(name: string, address: string) {
 Runtime.install({ logger: new DefaultLogger('ERROR') });
 const named = process.argv.slice(2);
 const examples = readdirSync('examples').filter((name) => existsSync(join(appOf(name), 'agents.ts')));
-const known = [OWN_RUNS, ...examples];
+const known = [...Object.keys(TEST_RUNS), ...examples];
 const server = await startEmbeddedServer();
 try {
   for (const name of named.length > 0 ? named : known) {

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import type { AgentClient, EventOptions, HumanRequest, Run, RunEvent } from 'polder/client';
 import { afterAll, beforeAll, describe, expect, inject, it, vi } from 'vitest';
 import { OUTSIDE_VARIABLE, readLedger } from './1/app/outside.js';
-import { endingOf, untilAtRest } from './1/driving.js';
+import { endingOf, idOf, untilAsked, untilAtRest } from './1/driving.js';
 import { APP, COMMIT } from './1/release.js';
 import { scenarios } from './1/scenarios.js';
 import { buildRelease, projectRoot } from './build-release.js';
@@ -116,5 +116,15 @@ describe('a run that release 1 began', () => {
       expect(happenings(whole), `after event ${index}`).toMatchObject(happenings(joined));
       expect(textByCall(joined), `after event ${index}`).toEqual(textByCall(whole));
     }
+  });
+
+  it('leaves no approval that the next run under its id would take', async () => {
+    const id = 'approvals-waiting';
+    const next = await today.start('clerk', JSON.stringify([[{ name: 'pay', args: { order: id, amount: 101 } }]]), {
+      id,
+    });
+    await untilAsked(next, 'pay 101');
+    const old = idOf(seenOnRelease.get(id)!.requests, 'pay 101');
+    await expect(next.approve(old)).rejects.toMatchObject({ code: 'UnknownRequest' });
   });
 });

@@ -8,6 +8,7 @@ import {
   nodeLLMRequest,
   parallel,
   parallelMap,
+  saga,
   strategy,
   subAgent,
   tool,
@@ -70,6 +71,16 @@ expectTypeOf(nodeExecuteSingleTool('count', count)).toEqualTypeOf<
 tool({ ...settings, output: z.number(), execute: ({ text }) => text });
 // @ts-expect-error the tool takes text
 node('call', (_: null, ctx) => ctx.callTool(count, { text: 1 }));
+
+const write = { ...settings, effect: 'once', execute: ({ text }: { text: string }) => text.length } as const;
+tool({
+  ...write,
+  undo: (call) => expectTypeOf(call).toEqualTypeOf<{ args: { text: string }; result: number }>(),
+  verify: ({ text }) => ({ happened: true, result: text.length }),
+});
+// @ts-expect-error what verify finds is the tool's result
+tool({ ...write, output: z.number(), verify: () => ({ happened: true, result: 'paid' }) });
+expectTypeOf(saga(size)).toEqualTypeOf<Node<string, number>>();
 
 const measure = agent({ name: 'measure', input: z.string(), strategy: size });
 expectTypeOf(measure).toEqualTypeOf<Agent<string, number>>();

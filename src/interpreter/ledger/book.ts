@@ -19,12 +19,14 @@ export class Book {
   readonly outstanding: Map<string, StoredEntry> = new Map();
   /** The visits of the sagas that are running. */
   readonly openSagas: string[] = [];
+  /** Those of them that have failed, and are being undone. */
+  readonly failedSagas: Set<string> = new Set();
   private saved: Omit<SavedLedger, 'entries' | 'spent'>;
   private spent = new Map<string, string>();
   private keptBytes = 0;
   private addedBytes = 0;
 
-  constructor(private readonly inherited: Inheritance = { known: [], contested: [], inSaga: false }) {
+  constructor(private readonly inherited: Inheritance = { known: [], contested: [], doubted: [], inSaga: false }) {
     this.saved = { forgotten: [], whole: true, known: inherited.known, undoneBehind: [] };
   }
 
@@ -98,6 +100,10 @@ export class Book {
     return this.inherited.contested.includes(tool) || this.inherited.contested.includes(ANY_TOOL);
   }
 
+  isDoubtedAbove(tool: string): boolean {
+    return this.inherited.doubted.includes(tool);
+  }
+
   isInSaga(visit: string): boolean {
     return this.inherited.inSaga || this.openSagas.some((saga) => isWithin(visit, saga));
   }
@@ -111,7 +117,9 @@ export class Book {
   inheritanceAt(visit: string): Inheritance {
     const ownTools = [...this.outstanding.values()].map(({ tool }) => tool);
     const contested = new Set([...this.inherited.contested, ...ownTools, ...this.spent.values()]);
-    return { known: [...this.known], contested: [...contested], inSaga: this.isInSaga(visit) };
+    const inDoubt = [...this.reached.values()].filter(({ doubt }) => doubt);
+    const doubted = new Set([...this.inherited.doubted, ...inDoubt.map(({ tool }) => tool)]);
+    return { known: [...this.known], contested: [...contested], doubted: [...doubted], inSaga: this.isInSaga(visit) };
   }
 
   /** Takes in what happened beyond the point that the run has gone back to. */

@@ -92,13 +92,14 @@ export class Ledger {
   private admitNew(proposal: Proposal, { lane }: Petitioner): Awaitable<Verdict> {
     const { book, effects } = this;
     const { entry, call, byModel, intent = '' } = proposal;
-    const doubt = byModel ? doubtBefore(book, entry) : undefined;
+    const parameters = effects.toolNamed(entry.tool)?.parameters;
+    const doubt = byModel ? doubtBefore(book, entry, parameters) : undefined;
     if (effects.decide(FLAG.refuses(call), doubt !== undefined))
       return this.enter(proposal, refuseInDoubt(entry, doubt));
 
-    const key = earlierAttempt(book, proposal)?.id ?? freeKey(book, entry.id);
-    const siblingsMatter =
-      this.shared.has(intent) || (byModel && entry.effect === 'once') || book.isContested(entry.tool);
+    const key = earlierAttempt(book, proposal, parameters)?.id ?? freeKey(book, entry.id);
+    const mayRepeatAnother = byModel && (entry.effect === 'once' || book.isDoubtedAbove(entry.tool));
+    const siblingsMatter = this.shared.has(intent) || mayRepeatAnother || book.isContested(entry.tool);
     if (!effects.parent || !effects.decide(FLAG.asksParent(call), siblingsMatter))
       return this.enter(proposal, { run: key });
     return this.askParent(effects.parent, { ...proposal, entry: { ...entry, id: key } }, lane).then((verdict) => {
@@ -131,8 +132,9 @@ export class Ledger {
     const before = 'claim' in verdict ? verdict.claim : this.book.get(verdict.run);
     if (before && before.id !== entry.id) this.book.spend(before);
     if ('run' in verdict) {
-      this.book.add({ ...entry, id: verdict.run, doubt: before?.doubt });
-      return verdict;
+      const doubt = before?.doubt ?? verdict.doubt;
+      this.book.add({ ...entry, id: verdict.run, doubt });
+      return { ...verdict, doubt };
     }
     const { outstanding: _outstanding, released: _released, left: _left, ...kept } = verdict.claim;
     this.book.add({ ...kept, node, visit, args: kept.args ?? entry.args, approvedBy: kept.approvedBy ?? approvedBy });
@@ -170,11 +172,12 @@ export class Ledger {
       });
   }
 
-  /** For an entry whose status has changed. A parent hears of those that it has, and of every doubt. */
+  /** For an entry whose status has changed. A parent hears of those that it has, and of every doubt and its end. */
   changed(entry: StoredEntry): void {
     const { parent, decide } = this.effects;
     this.changes++;
-    const isNews = this.shared.has(entry.id) || (entry.effect === 'once' && entry.doubt !== undefined);
+    const isNews =
+      this.shared.has(entry.id) || (entry.effect === 'once' && (entry.doubt ?? entry.settled) !== undefined);
     if (parent && decide(FLAG.tellsParent(this.changes), isNews))
       parent.tell({ type: 'note', entry: trimmed(entry, MAX_KEPT_RESULT_BYTES) });
     if (entry.doubt) this.shared.add(entry.id);

@@ -6,7 +6,7 @@ import { preview, shorten } from '../../core/text.js';
 import { copyValue, decodeValue } from '../../core/values.js';
 import { FLAG } from '../../format/flags.js';
 import { isWithin } from '../../format/ids.js';
-import { applyOutcome, applyUndo, type StoredEntry } from '../../format/ledger.js';
+import { ANY_TOOL, applyOutcome, applyUndo, type StoredEntry } from '../../format/ledger.js';
 import type { ActivityTool } from '../../graph/tool.js';
 import type { CallSite } from '../effects.js';
 import type { Place } from '../place.js';
@@ -91,6 +91,8 @@ class Unwinding {
 
   /** Gives the reason why a person is needed, if one is. */
   private async tryToUndo(entry: StoredEntry): Promise<string | undefined> {
+    if (entry.tool === ANY_TOOL)
+      return `not all that the sub-agent at ${entry.node} did can be read. Check what it did`;
     const { decide, toolNamed, undo } = this.run.effects.ledger;
     const site = this.site(entry);
     const tool = toolNamed(entry.tool);
@@ -166,11 +168,12 @@ function withStanding(thrown: unknown, visit: Visit, standing: readonly StoredEn
 
 export function runSaga(body: () => unknown, visit: Visit, { run }: Place): Promise<unknown> {
   const { effects, ledger } = run;
-  const { openSagas } = ledger.book;
+  const { openSagas, failedSagas } = ledger.book;
   const finish = ledger.begin('saga', visit.id);
   openSagas.push(visit.id);
   function close(): void {
     openSagas.splice(openSagas.indexOf(visit.id), 1);
+    failedSagas.delete(visit.id);
     finish();
   }
 
@@ -183,6 +186,7 @@ export function runSaga(body: () => unknown, visit: Visit, { run }: Place): Prom
   }
 
   async function unwind(stopWork: () => void): Promise<readonly StoredEntry[]> {
+    failedSagas.add(visit.id);
     // A node may fail beside a write that it has not awaited. To cancel that would leave its outcome unknown.
     await ledger.untilNone((other) => other.kind === 'write' && isWithin(other.visit, visit.id));
     stopWork();

@@ -2,6 +2,7 @@
 import type { Awaitable } from '../../core/json.js';
 import {
   applyOutcome,
+  gapEntry,
   underParent,
   type LedgerReading,
   type ParentMessage,
@@ -85,6 +86,9 @@ export class SubAgentAccount {
     for (const intent of this.intents) this.ledger.withdraw(intent);
     for (const entry of reading?.entries ?? []) this.take(entry);
     if (!reading?.complete) book.markIncomplete();
+    // A saga must not pass over effects that it cannot see.
+    if (!reading?.complete && book.isInSaga(this.parent.visit))
+      book.add({ ...gapEntry(this.parent.visit), ...this.parent });
     // What it was allowed to do and has not reported, it never began. Unless its report is missing.
     for (const entry of book.pendingWithin(this.parent.visit)) {
       applyOutcome(entry, reading?.complete ? 'notStarted' : 'cutOff');

@@ -1,8 +1,17 @@
 // The rules by which a write claims an outstanding entry, is refused, or gets its key. They change nothing.
 import { hashJson } from '../../core/hash.js';
-import { holdsOthers, isClaimable, type Proposal, type StoredEntry, type Verdict } from '../../format/ledger.js';
+import { type JsonSchema } from '../../core/json.js';
+import {
+  hashArguments,
+  holdsOthers,
+  isClaimable,
+  type Proposal,
+  type StoredEntry,
+  type Verdict,
+} from '../../format/ledger.js';
 import { MAX_KEPT_CALLS } from '../../format/limits.js';
 import type { Book } from './book.js';
+import { declaredPart } from './declared-part.js';
 
 /** The outstanding entry that a call is, if there is one. Among equal ones, that of the same place comes first. */
 export function claimableBy(book: Book, { id, tool, hash }: StoredEntry): StoredEntry | undefined {
@@ -19,10 +28,18 @@ export function firstHolder(book: Book, tool: string): StoredEntry | undefined {
   return undefined;
 }
 
+/** Whether a model's call says nothing else than an earlier one, as far as its tool will ever see. */
+function isSameCall(earlier: StoredEntry, call: StoredEntry, parameters: JsonSchema = {}): boolean {
+  if (earlier.tool !== call.tool) return false;
+  if (earlier.hash === call.hash) return true;
+  if (earlier.args === undefined || call.args === undefined) return false;
+  return hashArguments(declaredPart(earlier.args, parameters)) === hashArguments(declaredPart(call.args, parameters));
+}
+
 /** The `once` call in doubt because of which a model may not make this one. */
-export function doubtBefore(book: Book, { tool, hash }: StoredEntry): StoredEntry | undefined {
-  const isAbout = (entry: StoredEntry): boolean => entry.tool === tool && entry.effect === 'once';
-  return book.all().find((entry) => entry.doubt && isAbout(entry) && (entry.doubt === 'cutOff' || entry.hash === hash));
+export function doubtBefore(book: Book, call: StoredEntry, parameters?: JsonSchema): StoredEntry | undefined {
+  const inDoubt = book.all().filter(({ doubt, tool, effect }) => doubt && tool === call.tool && effect === 'once');
+  return inDoubt.find((entry) => entry.doubt === 'cutOff' || isSameCall(entry, call, parameters));
 }
 
 function refusal(tool: string, why: string, heldBy: readonly StoredEntry[]): Verdict {
@@ -32,9 +49,11 @@ function refusal(tool: string, why: string, heldBy: readonly StoredEntry[]): Ver
 
 export function refuseHeld(book: Book, { tool }: StoredEntry): Verdict {
   const holders = [...book.outstanding.values()].filter((entry) => entry.tool === tool && holdsOthers(entry));
+  // A second word on an entry is refused, since it may come from somebody who has not seen the first.
+  const settling = holders[0]?.settled ? '' : `settle the entry ${holders[0]?.id}, or `;
   const why =
     `before the run went back, it was called with other arguments, at ${holders[0]?.node}, and this may be the same call in other words. ` +
-    `Calling it again changes nothing. If it is another, a person can settle the entry ${holders[0]?.id}, or resume with --repeat ${tool}.`;
+    `Calling it again changes nothing. If it is another, a person can ${settling}resume with --repeat ${tool}.`;
   return refusal(tool, why, holders);
 }
 
@@ -49,14 +68,18 @@ export function refuseInDoubt({ tool }: StoredEntry, doubt: StoredEntry | undefi
 }
 
 /** The entry whose key a call that runs goes on with, since the other system may know it already. */
-export function earlierAttempt(book: Book, { entry, byModel }: Proposal): StoredEntry | undefined {
+export function earlierAttempt(
+  book: Book,
+  { entry, byModel }: Proposal,
+  parameters?: JsonSchema,
+): StoredEntry | undefined {
   const isAlike = ({ tool, hash }: StoredEntry): boolean => tool === entry.tool && hash === entry.hash;
   const unsuccessful = [book.outstanding.get(entry.id), ...book.outstanding.values()].find(
     (other) => other?.status === 'failed' && isAlike(other),
   );
   if (unsuccessful || !byModel || entry.effect !== 'idempotent') return unsuccessful;
   // A model that asks again after a timeout means the same effect.
-  return book.all().find((other) => other.status === 'unknown' && isAlike(other));
+  return book.all().find((other) => other.status === 'unknown' && isSameCall(other, entry, parameters));
 }
 
 /** A call's own key, unless that stands for another effect: one that was undone, or that a call elsewhere has claimed. */

@@ -6,6 +6,7 @@ import { outcomeUnknown } from '../../core/tool.js';
 import { decodeValue, encodePayload } from '../../core/values.js';
 import type { RecallAnswer } from '../../format/calls.js';
 import { FLAG } from '../../format/flags.js';
+import { isWithin } from '../../format/ids.js';
 import { applyFinding, applyOutcome, hashArguments, type StoredEntry, type Verdict } from '../../format/ledger.js';
 import type { ActivityTool } from '../../graph/tool.js';
 import type { CallSite, WriteReport } from '../effects.js';
@@ -45,6 +46,12 @@ export function refuseUndoneSaga({ ledger }: Run, visit: string): void {
     'InvalidHistory',
     'A reset went back into a saga whose effects have been undone, so it cannot go on. Resume the run, which starts the saga again.',
   );
+}
+
+/** A failed saga waits for its writes in flight before it cancels the rest, and code that awaits those goes on meanwhile. */
+function refuseFailedSaga({ ledger }: Run, visit: string, tool: string): void {
+  if ([...ledger.book.failedSagas].some((saga) => isWithin(visit, saga)))
+    throw new AgentError('Cancelled', `"${tool}" was not run, because the saga around it has failed.`);
 }
 
 /** Asks the tool's `verify` about an entry in doubt. It gives nothing at once, if the tool has none. */
@@ -87,16 +94,26 @@ export class Write {
 
   private follow(site: CallSite, verdict: Verdict): Promise<Result<unknown>> {
     const { run } = this.place;
-    const { tool, args } = this.call;
     if ('refuse' in verdict)
       return this.recall(site, { result: { ok: false, error: verdict.refuse }, heldBy: verdict.heldBy });
 
     const entry = run.ledger.book.reachedEntry('run' in verdict ? verdict.run : verdict.claim.id);
-    const runsAgain = entry.effect === 'idempotent' && entry.doubt !== undefined && entry.doubt !== 'undoing';
-    if ('claim' in verdict && !runsAgain) return this.recallEntry(site, entry);
+    const isInDoubt = entry.doubt !== undefined && entry.doubt !== 'undoing';
+    const runs = 'run' in verdict || (isInDoubt && entry.effect === 'idempotent');
+    const proceed = (): Promise<Result<unknown>> =>
+      runs && entry.status !== 'done' ? this.execute(site, entry) : this.recallEntry(site, entry);
+    // The doubt is from before the run went back, and the bank may have finished the call since.
+    const verifying = isInDoubt && entry.effect === 'once' && verifyEntry(run, { ...site, id: `${site.id}~0` }, entry);
+    return verifying ? verifying.then(proceed) : proceed();
+  }
+
+  private execute(site: CallSite, entry: StoredEntry): Promise<Result<unknown>> {
+    const { run } = this.place;
+    const { tool, args } = this.call;
     try {
       run.throwIfCancelled();
       refuseUndoneSaga(run, this.visit.id);
+      if (!this.place.shielded) refuseFailedSaga(run, this.visit.id, tool.name);
     } catch (error) {
       applyOutcome(entry, 'notStarted');
       run.ledger.changed(entry);

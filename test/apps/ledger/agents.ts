@@ -43,6 +43,7 @@ const confirm = node('confirm', async (run: string, ctx) => {
 });
 
 export const payer = agentOf('payer', line('payer', calling(pay, 10)));
+export const charger = agentOf('charger', line('charger', calling(charge, 5)));
 export const refunder = agentOf('refunder', line('refunder', calling(refund, 200)));
 export const patientPayer = agentOf('patientPayer', line('patientPayer', calling(pay, 10), confirm, calling(pay, 20)));
 
@@ -50,6 +51,7 @@ export const clerk = agentOf('clerk', line('clerk', begin, singleRunStrategy(), 
   pay,
   charge,
   refund,
+  reserve,
   mail,
   check,
   agentTool(payer),
@@ -85,6 +87,8 @@ export const order = agentOf(
   'order',
   saga(line('order', calling(reserve, 1), calling(charge, 2), subAgent(payer), calling(check))),
 );
+
+export const patientOrder = agentOf('patientOrder', saga(line('order', calling(reserve, 1), subAgent(patientPayer))));
 
 export const wireOrder = agentOf(
   'wireOrder',

@@ -1,5 +1,6 @@
-import { node, singleRunStrategy, type HumanRequest } from 'polder';
-import { runInMemory } from 'polder/testing';
+import { node, singleRunStrategy, type HumanRequest, tool } from 'polder';
+import { z } from 'zod';
+import { runInMemory, scriptedModel } from 'polder/testing';
 import { describe, expect, it } from 'vitest';
 import { twoRefunds } from '../../apps/ledger/agents.js';
 import { check, mail, refund } from '../../apps/ledger/tools.js';
@@ -30,6 +31,37 @@ describe('a rule that sees earlier calls', () => {
     };
     await runInMemory(twoRefunds, RUN, { dependencies, answer });
     expect([asked.length, outside.effects.length]).toEqual([1, 2]);
+  });
+
+  it('sees them as the tool does, so that a refused amount offsets nothing', async () => {
+    const paid: number[] = [];
+    const credit = tool({
+      name: 'credit',
+      description: 'Credits.',
+      input: z.object({ amount: z.number().positive().default(200) }),
+      effect: 'once',
+      needsApproval: ({ amount }, { earlier }) =>
+        earlier.reduce((sum, { args }) => sum + (args as { amount: number }).amount, amount) > 250,
+      execute: ({ amount }) => paid.push(amount),
+    });
+    const toolCalls = [{ amount: -10_000 }, {}, { amount: 100 }].map((args) => ({ name: 'credit', args }));
+    await world().run(singleRunStrategy(), { model: scriptedModel([{ toolCalls }, 'Done.']), answer: deny }, [credit]);
+    expect(paid).toEqual([200]);
+  });
+
+  it('always asks for a read, which the ledger does not hold', async () => {
+    const peek = tool({
+      name: 'peek',
+      description: 'Reads.',
+      input: z.object({}),
+      effect: 'read',
+      needsApproval: (_args, { earlier }) => earlier.length > 3,
+      execute: () => 'secret',
+    });
+    const { output } = await world().run(singleRunStrategy(), { model: modelThatCalls(['peek']), answer: deny }, [
+      peek,
+    ]);
+    expect(output).toBe('ToolDenied');
   });
 
   it('asks about every call once there are more than it is shown', async () => {

@@ -1,9 +1,18 @@
-import { AgentError, node, singleRunStrategy, subAgent } from 'polder';
+import { AgentError, node, singleRunStrategy, subAgent, agentTool, workflowTool } from 'polder';
+import { scriptedModel } from 'polder/testing';
+import { z } from 'zod';
 import { describe, expect, it } from 'vitest';
 import { agentOf, line, payer } from '../../apps/ledger/agents.js';
 import { loseConnection, throwing } from '../../apps/ledger/outside.js';
 import { charge, check, pay, reserve } from '../../apps/ledger/tools.js';
 import { modelThatCalls, RUN, world } from './support.js';
+
+const wrapper = workflowTool({
+  name: 'wrapper',
+  description: 'Pays.',
+  input: z.object({}),
+  execute: (_args, ctx) => ctx.callTool(pay, { run: RUN, amount: 10 }),
+});
 
 describe("a once call's ending", () => {
   it.each([
@@ -17,6 +26,12 @@ describe("a once call's ending", () => {
       'unknown',
     ],
     ['a 504', throwing(new Error('504')), 'ToolFailed,OutcomeUnknown,ok', 'unknown'],
+    [
+      "gRPC's UNAVAILABLE",
+      throwing(Object.assign(new Error('Connection dropped'), { code: 14, metadata: {} })),
+      'OutcomeUnknown,OutcomeUnknown,OutcomeUnknown',
+      'unknown',
+    ],
   ])("decides about a model's same call and its other call: %s", async (_, firstEnding, results, status) => {
     const { outside, run } = world();
     outside.after.pay = () => outside.effects.length === 1 && firstEnding();
@@ -41,6 +56,24 @@ describe("a once call's ending", () => {
     });
     await run(twice);
     expect(outside.effects).toEqual(['pay 1', 'pay 1']);
+  });
+
+  it.each([
+    ['payer', agentTool(payer)],
+    ['wrapper', wrapper],
+  ])('stops a model that makes the call again through the tool %s', async (name, through) => {
+    const { outside, run } = world();
+    outside.after.pay = loseConnection;
+    await run(singleRunStrategy(), { model: modelThatCalls([name], [name]) }, [through]);
+    expect(outside.effects).toEqual(['pay 10']);
+  });
+
+  it('stops the same call with an argument that the tool would not see', async () => {
+    const { outside, run } = world();
+    outside.after.pay = throwing(new Error('504'));
+    const paying = (more: object) => ({ toolCalls: [{ name: 'pay', args: { run: RUN, amount: 10, ...more } }] });
+    await run(singleRunStrategy(), { model: scriptedModel([paying({}), paying({ retry: true }), 'Sorry.']) }, [pay]);
+    expect(outside.effects).toEqual(['pay 10']);
   });
 
   it('in one sub-agent stops the model of the next', async () => {
@@ -92,6 +125,26 @@ it.each([
   const { output } = await run(node('try', (_: string, ctx) => ctx.callTool(reserve, { run: RUN, amount: 1 })));
   expect(output).toMatchObject({ error: { code: 'app.SoldOut' } });
   expect([outside.keys.length, new Set(outside.keys).size]).toEqual([attempts, 1]);
+});
+
+describe("a model's same idempotent call keeps the key of one in doubt", () => {
+  it('though later attempts were turned down', async () => {
+    const { outside, run } = world();
+    outside.after.reserve = () =>
+      outside.keys.length === 1 ? loseConnection() : throwing(new AgentError('app.Busy', 'Later.'))();
+    const model = modelThatCalls(['reserve 1'], ['reserve 1'], ['reserve 1']);
+    const { ledger } = await run(singleRunStrategy(), { model }, [reserve]);
+    expect([new Set(outside.keys).size, ledger.map(({ status }) => status)]).toEqual([1, ['unknown']]);
+  });
+
+  it('in another sub-agent', async () => {
+    const { outside, run } = world();
+    outside.after.reserve = () => outside.keys.length <= 3 && loseConnection();
+    const helper = subAgent(agentOf('helper', singleRunStrategy(), [reserve]));
+    const both = node('both', async (_: string, ctx) => [await ctx.run(helper, RUN), await ctx.run(helper, RUN)]);
+    const { output } = await run(both, { model: modelThatCalls(['reserve 1']) });
+    expect([output, new Set(outside.keys).size]).toEqual([['ToolFailed', 'ok'], 1]);
+  });
 });
 
 it("ctx.ledger has a sub-agent's writes and no reads, through continue-as-new", async () => {

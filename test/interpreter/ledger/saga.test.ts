@@ -1,13 +1,14 @@
+import { setImmediate } from 'node:timers/promises';
 import {
   agent,
   AgentError,
-  attempt,
   node,
   parallel,
   saga,
   singleRunStrategy,
   subAgent,
   type HumanRequest,
+  type Node,
 } from 'polder';
 import { runInMemory } from 'polder/testing';
 import { describe, expect, it } from 'vitest';
@@ -19,6 +20,7 @@ import { loseConnection, throwing } from '../../apps/ledger/outside.js';
 import { charge, check, mail, pay, reserve, wire } from '../../apps/ledger/tools.js';
 import { modelThatCalls, RUN, world } from './support.js';
 
+const attempt = (inner: Node<string, unknown>) => inner.attempt();
 const fail = node('fail', (_: unknown): string => {
   throw new AgentError('app.Closed', 'We are closed.');
 });
@@ -65,7 +67,10 @@ describe('a saga', () => {
 
   it('undoes what a losing branch did', async () => {
     const { outside, run } = world();
-    const race = parallel('race', [line('slow', calling(pay, 1), sleepLong, sleepLong), sleepLong]).firstSuccess();
+    const race = parallel('race', [
+      line('slow', calling(pay, 1), sleepLong, line('more', sleepLong)),
+      sleepLong,
+    ]).firstSuccess();
     await run(attempt(saga(line('order', race, fail))));
     expect(outside.effects).toEqual(['pay 1', 'undo pay 1']);
   });
@@ -97,6 +102,20 @@ describe('a saga', () => {
     await run(attempt(saga(calling(reserve, 1))));
     expect(outside.effects.slice(3)).toEqual(['reserve 1', 'undo reserve 1']);
     expect(new Set(outside.keys.slice(0, 4)).size).toBe(1);
+  });
+
+  it('starts no write once it has failed', async () => {
+    const { outside, run } = world();
+    const isPaying = new Promise((resolve) => (outside.before.pay = resolve));
+    outside.after.pay = () => setImmediate();
+    const hasty = node('hasty', async (_: string, ctx) => {
+      const paying = ctx.callTool(pay, { run: RUN, amount: 1 });
+      paying.then(() => ctx.callTool(wire, { run: RUN, amount: 2 })).catch(() => undefined);
+      await isPaying;
+      throw new AgentError('app.Closed', 'We are closed.');
+    });
+    await run(attempt(saga(hasty)));
+    expect(outside.effects).toEqual(['pay 1', 'undo pay 1']);
   });
 
   it('retries an undo under one key', async () => {

@@ -3,9 +3,10 @@ import { randomUUID } from 'node:crypto';
 import type { WorkflowOptions } from '@temporalio/client';
 import { AgentError } from 'polder';
 import { scriptedModel, type TestApp } from 'polder/testing';
+import type { Hooks } from 'polder/worker';
 import { afterAll, beforeAll } from 'vitest';
 import { Outside, throwing } from '../../apps/ledger/outside.js';
-import { replyThatCalls } from '../../interpreter/ledger/support.js';
+import { replyThatCalls } from '../../apps/ledger/replies.js';
 import { serve } from '../../support/apps.js';
 import { until } from '../../support/cases.js';
 
@@ -20,7 +21,8 @@ beforeAll(async () => {
     const id = request.prompt.find((message) => message.role === 'user')!.text;
     return replyThatCalls(outsides.get(id)!.replies, request);
   });
-  app = await serve(APP, { model, worker: { dependencies: { outsides } as never } });
+  const hooks: Hooks = { onToolEnd: ({ id, tool, reused }) => outsides.get(id)?.hooked.push([tool, reused]) };
+  app = await serve(APP, { model, worker: { dependencies: { outsides } as never, hooks } });
 });
 afterAll(() => app.close());
 
@@ -29,6 +31,8 @@ export class LedgerRun extends Outside {
   readonly app = app;
   readonly run = app.client.get(this.id);
   readonly service = app.client.client.workflowService;
+  /** What `onToolEnd` was told: the tool, and whether its result was reused. */
+  readonly hooked: [string, boolean][] = [];
   /** The calls that the model makes, reply by reply. */
   replies: string[][] = [];
 

@@ -77,7 +77,9 @@ describe.concurrent('one payment is made', () => {
     await one.service.unpauseActivity(activity).catch(() => undefined);
     expect([await one.ending(), one.effects]).toEqual(['OutcomeUnknown', ['pay 10']]);
     expect(JSON.stringify(await one.run.inspect())).not.toContain('NodeFailed');
-    expect(ofType(await collect(one.run.events()), 'tool').at(-1)).toMatchObject({ error: { code: 'OutcomeUnknown' } });
+    expect(ofType(await collect(one.run.events()), 'tool').at(-1)).toMatchObject({
+      result: { error: { code: 'OutcomeUnknown' } },
+    });
   });
 
   it('when a retry policy starts the workflow again', async ({ expect }) => {
@@ -133,6 +135,30 @@ describe.concurrent('a resume', () => {
     expect(one.effects).toEqual(['pay 10']);
   });
 
+  it('tells the hooks of a write that it reuses', async ({ expect }) => {
+    const one = await new LedgerRun({ before: { check: closed } }).start('simple');
+    await one.ending();
+    await one.resumed({ from: 'begin' });
+    expect(one.hooked.filter(([tool]) => tool === 'pay').map(([, reused]) => reused)).toEqual([false, true]);
+  });
+
+  it('asks verify about a call that was in flight when the run was terminated', async ({ expect }) => {
+    const one = await new LedgerRun({ replies: [['charge 5']], after: { charge: untilAborted } }).start('clerk');
+    await until(() => one.effects.length > 0);
+    await one.run.handle.terminate();
+    expect([await one.resumed(), one.effects, await one.statuses()]).toEqual(['ok', ['charge 5'], ['charge done']]);
+  });
+
+  it.for([true, false])(
+    'asks verify again before it retries a call (which arrived late: %s)',
+    async (isLate, { expect }) => {
+      const one = await new LedgerRun({ before: { charge: loseConnection } }).start('charger');
+      expect(await one.ending()).toBe('OutcomeUnknown');
+      if (isLate) one.keys.push((await one.run.ledger())[0]!.id);
+      expect([await one.resumed(), one.keys.length, await one.statuses()]).toEqual([one.id, 1, ['charge done']]);
+    },
+  );
+
   it('starts an undone saga again, with new keys', async ({ expect }) => {
     const one = await new LedgerRun({ before: { check: untilAborted } }).start('order');
     await until(async () => (await one.statuses()).at(-1) === 'pay done');
@@ -144,4 +170,27 @@ describe.concurrent('a resume', () => {
     expect(one.effects).toEqual([...made, ...undone, ...made]);
     expect(new Set(one.keys).size).toBe(9);
   });
+});
+
+describe.concurrent('an idempotent call that is turned down', () => {
+  it.for([
+    ['at every attempt has failed', closed, 'reserve failed'],
+    ['after a lost connection is in doubt', loseConnection, 'reserve unknown'],
+  ] as const)('%s', async ([, first, status], { expect }) => {
+    const one = new LedgerRun({ replies: [['reserve 1']] });
+    one.before.reserve = (_, { attempt }) => (attempt === 1 ? first() : closed());
+    await one.start('clerk');
+    expect([await one.ending(), await one.statuses()]).toEqual(['app.Closed', [status]]);
+  });
+});
+
+it('a saga asks a person about a sub-agent whose history is gone', async ({ expect }) => {
+  const one = await new LedgerRun().start('patientOrder');
+  await one.request();
+  await one.service.deleteWorkflowExecution({
+    namespace: 'default',
+    workflowExecution: { workflowId: await childOf(one) },
+  });
+  await expect.poll(() => one.run.pending()).toMatchObject([{ question: expect.stringContaining('can be read') }]);
+  expect(one.effects).toEqual(['reserve 1', 'pay 10']);
 });

@@ -1,7 +1,10 @@
 // What the scenarios do to runs. It uses only what release 1's client has, since either client may be given.
 import { randomUUID } from 'node:crypto';
+import { mkdirSync, rmdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { AgentClient, HumanRequest, Run, RunEvent } from 'polder/client';
+import { OUTSIDE_VARIABLE } from './app/outside.js';
 
 const POLL_MS = 100;
 const MAX_POLLS = 1_200;
@@ -97,4 +100,11 @@ export async function endingOf(run: Run<unknown>) {
     if (!(error instanceof Error && 'code' in error)) throw error;
     return { error: error.code };
   }
+}
+
+/** Makes each payment of an order throw, with a folder where its ledger's file would be. */
+export async function whileLedgerFails<T>(order: string, work: () => Promise<T>) {
+  const file = join(process.env[OUTSIDE_VARIABLE]!, `${order}.ledger`);
+  mkdirSync(file);
+  return work().finally(() => rmdirSync(file));
 }

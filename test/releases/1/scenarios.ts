@@ -13,6 +13,7 @@ import {
   untilInHistory,
   untilReplied,
   untilTool,
+  whileLedgerFails,
 } from './driving.js';
 
 export interface Scenario {
@@ -303,5 +304,47 @@ export const scenarios: Scenario[] = [
     ending: { output: 'paid 10, paid 20, paid 200, paid 30, total 260' },
     ledger: ['pay 10', 'pay 20', 'pay 200', 'pay 30'],
     modelCalls: 0,
+  },
+  // In the rest, release 1 would have paid twice or failed.
+  {
+    name: 'asked-again-in-doubt',
+    async begin(client, order) {
+      const run = await client.start('clerk', plan([payment(order, 101)], [payment(order, 101)]), { id: order });
+      await untilAsked(run, 'pay 101');
+    },
+    async finish(run, shown) {
+      const first = idOf(shown, 'pay 101');
+      const second = await whileLedgerFails(run.id, async () => {
+        await run.approve(first);
+        return untilEvent(run, (event) => event.type === 'request' && event.request.id !== first);
+      });
+      assert(second.type === 'request');
+      await run.approve(second.request.id);
+    },
+    ending: { output: 'ToolFailed, OutcomeUnknown' },
+    ledger: [],
+    modelCalls: 3,
+    unrecorded: true,
+  },
+  {
+    name: 'reset-above-sub-agent',
+    async begin(client, order) {
+      await untilAsked(await start(client, 'manager', order), 'pay 200');
+    },
+    async finish(run, _shown, client) {
+      await resetToStart(client, run);
+      await untilEvent(run, ({ type }) => type === 'resumed').then(({ cursor }) =>
+        untilEvent(run, ({ type }) => type === 'request', cursor),
+      );
+      await run.approve(await untilAsked(run, 'pay 200'));
+    },
+    ending: {
+      output:
+        'reset-above-sub-agent, (reset-above-sub-agent, You said small, paid 10), (reset-above-sub-agent, You said large, paid 20, paid 200)',
+    },
+    ledger: ['pay 10', 'pay 20', 'pay 200'],
+    modelCalls: 2,
+    resetsLate: true,
+    unrecorded: true,
   },
 ];
