@@ -94,22 +94,13 @@ export class Write {
 
   private follow(site: CallSite, verdict: Verdict): Promise<Result<unknown>> {
     const { run } = this.place;
+    const { tool, args } = this.call;
     if ('refuse' in verdict)
       return this.recall(site, { result: { ok: false, error: verdict.refuse }, heldBy: verdict.heldBy });
 
     const entry = run.ledger.book.reachedEntry('run' in verdict ? verdict.run : verdict.claim.id);
-    const isInDoubt = entry.doubt !== undefined && entry.doubt !== 'undoing';
-    const runs = 'run' in verdict || (isInDoubt && entry.effect === 'idempotent');
-    const proceed = (): Promise<Result<unknown>> =>
-      runs && entry.status !== 'done' ? this.execute(site, entry) : this.recallEntry(site, entry);
-    // The doubt is from before the run went back, and the bank may have finished the call since.
-    const verifying = isInDoubt && entry.effect === 'once' && verifyEntry(run, { ...site, id: `${site.id}~0` }, entry);
-    return verifying ? verifying.then(proceed) : proceed();
-  }
-
-  private execute(site: CallSite, entry: StoredEntry): Promise<Result<unknown>> {
-    const { run } = this.place;
-    const { tool, args } = this.call;
+    const runsAgain = entry.effect === 'idempotent' && entry.doubt !== undefined && entry.doubt !== 'undoing';
+    if ('claim' in verdict && !runsAgain) return this.recallEntry(site, entry);
     try {
       run.throwIfCancelled();
       refuseUndoneSaga(run, this.visit.id);
