@@ -52,8 +52,8 @@ function refusalOf(tool: RunnableTool, input: ToolInput): ToolOutput | undefined
 function outcomeOfAllAttempts(execution: Execution): Outcome {
   if (!hadNoEffect(execution)) return execution.outcome;
   const context = Context.current();
-  const { attempt, heartbeatDetails } = context.info;
-  if (attempt > 1 && heartbeatDetails !== attempt - 1) return 'threw';
+  const { attempt } = context.info;
+  if (attempt > 1 && context.info.heartbeatDetails !== attempt - 1) return 'threw';
   if (execution.retry) context.heartbeat(attempt);
   return execution.outcome;
 }

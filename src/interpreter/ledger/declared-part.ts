@@ -3,7 +3,7 @@ import { isRecord, type Json } from '../../core/json.js';
 /** Arguments as their JSON Schema reads them: with its defaults, and without the properties that it does not declare. */
 export function declaredPart(value: Json, schema: unknown): Json {
   if (!isRecord(schema)) return value;
-  if (Array.isArray(value)) return value.map((item) => declaredPart(item, schema.items));
+  if (Array.isArray(value)) return value.map((item: Json) => declaredPart(item, schema.items));
   const { properties, additionalProperties, patternProperties } = schema;
   if (!isRecord(value) || !isRecord(properties)) return value;
 
