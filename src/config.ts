@@ -2,6 +2,7 @@
 import type { DataConverter } from '@temporalio/common';
 import type { WorkerOptions } from '@temporalio/worker';
 import type { ModelsConfig } from './models/models-config.js';
+import type { Duration } from './core/duration.js';
 import type { Awaitable } from './core/json.js';
 import type { ToolDependencies } from './core/tool.js';
 import type { Hooks } from './telemetry/hooks.js';
@@ -43,6 +44,8 @@ export interface PolderConfig extends ModelsConfig {
   telemetry?: boolean | TelemetryOptions;
   /** Your own code, at the start and the end of each run, node, model call and tool call. */
   hooks?: Hooks;
+  /** How long a tool may hold a worker's thread, and how long a dead worker's calls wait. The default is 40 s. */
+  heartbeatTimeout?: Duration;
   /** The most that a worker keeps of prompts. The default is 128 MiB. */
   promptCacheBytes?: number;
 }

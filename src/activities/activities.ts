@@ -3,7 +3,9 @@ import type { ToolInput, ToolOutput } from '../format/calls.js';
 import { ACTIVITY } from '../format/names.js';
 import type { ModelGateway } from '../models/gateway.js';
 import type { RunnableTool } from './execute-tool.js';
+import { loggingRejections } from './floating-rejections.js';
 import { HistoryGuard } from './history-guard.js';
+import { LateResults } from './late-results.js';
 import {
   awaitStallActivity,
   recallActivity,
@@ -37,14 +39,14 @@ export function createActivities({
   externalStorage,
 }: ActivityHost): Record<string, (input: never) => Promise<unknown>> {
   const prompts = new PromptCache(promptCacheBytes);
-  const toolHost = { prompts, dependencies, externalStorage, guard: new HistoryGuard() };
+  const toolHost = { prompts, dependencies, externalStorage, guard: new HistoryGuard(), late: new LateResults() };
   const reuse = new Reuse((stored) => prompts.learn(stored));
   function activityOf(tool: RunnableTool): (input: ToolInput) => Promise<ToolOutput> {
     const run = toolActivity(tool, toolHost);
     const read = reuse.read(run);
     return (input) => (input.effect === 'read' ? read(input) : run(input));
   }
-  return {
+  return loggingRejections({
     ...Object.fromEntries([...tools].map(([name, tool]) => [name, activityOf(tool)])),
     [ACTIVITY.recall]: recallActivity,
     [ACTIVITY.verify]: verifyActivity(tools, dependencies),
@@ -59,5 +61,5 @@ export function createActivities({
     [ACTIVITY.loadState]: loadStateActivity(),
     // Scheduling it writes a chunk of state into the history, as its input, where `loadState` finds it.
     [ACTIVITY.saveState]: () => Promise.resolve(),
-  };
+  });
 }

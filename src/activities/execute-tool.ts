@@ -1,7 +1,9 @@
 // One execution of a tool: validation, timeout and errors. It knows nothing of Temporal.
+import { setTimeout as delay } from 'node:timers/promises';
 import { untilAborted } from '../core/awaitable.js';
-import { formatDuration, LONGEST_TIMER_MS } from '../core/duration.js';
+import { formatDuration } from '../core/duration.js';
 import { AgentError, failed, messageOf, type Result } from '../core/failure.js';
+import { FairTimeout, isCatchingUp } from '../core/held-thread.js';
 import type { Json } from '../core/json.js';
 import { validate } from '../core/schema.js';
 import { shorten, withinSize } from '../core/text.js';
@@ -29,6 +31,7 @@ export interface Execution {
 const MAX_ERROR_CHARACTERS = 10_000;
 /** How long an aborted `once` tool may take to say what it did. */
 const ONCE_GRACE_MS = 10_000;
+const CATCH_UP_POLL_MS = 50;
 
 /** The codes of Node and undici for a connection that broke, or fell silent, after it was made. */
 const BROKEN_CONNECTION =
@@ -152,6 +155,8 @@ export async function executeTool(
 ): Promise<Execution> {
   const parsed = await parseArguments(tool, args);
   if (!parsed.ok) return { result: parsed, outcome: 'notStarted' };
+  // This tool may hold the thread too, and holds that follow each other without a break add up to one silence.
+  while (isCatchingUp() && !context.signal.aborted) await delay(CATCH_UP_POLL_MS);
   context.signal.throwIfAborted();
 
   const once = tool.effect === 'once';
@@ -159,14 +164,13 @@ export async function executeTool(
   const stop = new AbortController();
   const cancel = (): void => stop.abort(context.signal.reason);
   context.signal.addEventListener('abort', cancel);
-  const timer = setTimeout(
-    () => stop.abort(new AgentError('TimedOut', `"${tool.name}" was stopped: ${timedOut}.`)),
-    Math.min(tool.timeoutMs, LONGEST_TIMER_MS),
+  const timeout = new FairTimeout(tool.timeoutMs, () =>
+    stop.abort(new AgentError('TimedOut', `"${tool.name}" was stopped: ${timedOut}.`)),
   );
   let returned: unknown;
   try {
-    const running = Promise.resolve().then(() =>
-      tool.implementation.execute(parsed.value, { ...context, signal: stop.signal }),
+    const running = new Promise((resolve) =>
+      resolve(tool.implementation.execute(parsed.value, { ...context, signal: stop.signal })),
     );
     returned = await untilAborted(running, stop.signal, once ? Math.min(ONCE_GRACE_MS, tool.timeoutMs) : 0);
   } catch (error) {
@@ -179,7 +183,7 @@ export async function executeTool(
     if (stop.signal.aborted) return { result: errorResult(stop.signal.reason), outcome: 'cutOff', retry };
     return { ...afterThrow(tool, error), retry: retry && !endsRetries(error) };
   } finally {
-    clearTimeout(timer);
+    timeout.clear();
     context.signal.removeEventListener('abort', cancel);
   }
   return { result: await checkedResult(tool, returned, maxResultBytes), outcome: 'done' };

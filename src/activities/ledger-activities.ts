@@ -7,7 +7,8 @@ import type { ToolDependencies } from '../core/tool.js';
 import type { AwaitStallInput, RecallInput, SettleInput, ToolOutput, UndoInput, VerifyInput } from '../format/calls.js';
 import type { Finding, Stalled } from '../format/ledger.js';
 import { QUERY } from '../format/names.js';
-import { currentRun, heartbeating, readOwnSegment, toolContext } from './current-activity.js';
+import { currentRun, readOwnSegment, toolContext } from './current-activity.js';
+import { heartbeating } from './heartbeats.js';
 import { executeTool, type Execution, type RunnableTool } from './execute-tool.js';
 import { findingOf, missingTool, undoerOf, undoKey, verifierOf } from './tool-recovery.js';
 

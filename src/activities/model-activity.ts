@@ -5,7 +5,7 @@ import type { ModelFailure, ModelInput, ModelOutput } from '../format/calls.js';
 import { MAX_PAYLOAD_BYTES } from '../format/limits.js';
 import { ModelError, type ModelGateway } from '../models/gateway.js';
 import { storedMessage } from '../prompt/transcript.js';
-import { heartbeating } from './current-activity.js';
+import { heartbeating } from './heartbeats.js';
 import { LiveOutput } from './live-output.js';
 import type { PromptCache } from './prompt-cache.js';
 

@@ -1,7 +1,7 @@
 import type { Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import type { CheckEditInput, RequestInput, RequestOutput } from '../format/calls.js';
-import { heartbeating } from './current-activity.js';
+import { heartbeating } from './heartbeats.js';
 import { needsApproval, parseArguments, type RunnableTool } from './execute-tool.js';
 import { missingTool } from './tool-recovery.js';
 

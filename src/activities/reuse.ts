@@ -20,7 +20,8 @@ import type { Decision } from '../format/people.js';
 import { ReusableCalls, reusableOutput } from '../record/reusable-calls.js';
 import type { Segment } from '../record/segment.js';
 import { walkRun } from '../record/walk.js';
-import { currentRun, heartbeating, readOwnSegment } from './current-activity.js';
+import { currentRun, readOwnSegment } from './current-activity.js';
+import { heartbeating } from './heartbeats.js';
 
 type Activity<Input, Output> = (input: Input) => Promise<Output>;
 

@@ -3,7 +3,8 @@ import { LRUCache } from 'lru-cache';
 import type { LoadStateInput, SaveStateInput, SegmentRef } from '../format/calls.js';
 import { MAX_STATE_BYTES } from '../format/limits.js';
 import { ACTIVITY } from '../format/names.js';
-import { currentRun, heartbeating, readOwnSegment } from './current-activity.js';
+import { currentRun, readOwnSegment } from './current-activity.js';
+import { heartbeating } from './heartbeats.js';
 
 const KEPT_FOR_MS = 30_000;
 

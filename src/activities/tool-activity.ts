@@ -5,9 +5,11 @@ import { outcomeUnknown, type ToolDependencies } from '../core/tool.js';
 import type { ToolInput, ToolOutput } from '../format/calls.js';
 import { hashArguments, type Outcome } from '../format/ledger.js';
 import { MAX_EXTERNAL_RESULT_BYTES, MAX_REPORT_BYTES } from '../format/limits.js';
-import { currentRun, heartbeating, toolContext } from './current-activity.js';
+import { currentRun, toolContext } from './current-activity.js';
 import { executeTool, hadNoEffect, needsApproval, type Execution, type RunnableTool } from './execute-tool.js';
+import { heartbeating } from './heartbeats.js';
 import type { HistoryGuard } from './history-guard.js';
+import type { LateResults } from './late-results.js';
 import type { PromptCache } from './prompt-cache.js';
 import { resetSegments } from './reuse.js';
 
@@ -17,6 +19,7 @@ export interface ToolHost {
   readonly prompts: PromptCache;
   readonly dependencies: ToolDependencies;
   readonly guard: HistoryGuard;
+  readonly late: LateResults;
   /** Large payloads go to Temporal's external storage, and take no room in the history. */
   readonly externalStorage: boolean;
 }
@@ -61,7 +64,9 @@ function outcomeOfAllAttempts(execution: Execution): Outcome {
 export function toolActivity(tool: RunnableTool, host: ToolHost): (input: ToolInput) => Promise<ToolOutput> {
   async function execute(input: ToolInput): Promise<ToolOutput & { outcome: Outcome }> {
     const maxBytes = host.externalStorage && !tool.local ? MAX_EXTERNAL_RESULT_BYTES : undefined;
-    const execution = await executeTool(tool, input.args, toolContext(input.key, host.dependencies), maxBytes);
+    const execution = await host.late.orElse(input, () =>
+      executeTool(tool, input.args, toolContext(input.key, host.dependencies), maxBytes),
+    );
     const { result, retry } = execution;
     const outcome = outcomeOfAllAttempts(execution);
     if (result.ok) host.prompts.learn(result.value);

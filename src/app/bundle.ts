@@ -1,12 +1,13 @@
 // The workflow bundle: the app's workflow code, with each tool file replaced by its declarations.
+import { bundleWorkflowCode, DefaultLogger, type BundleOptions, type WorkflowBundleOption } from '@temporalio/worker';
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
-import { bundleWorkflowCode, DefaultLogger, type BundleOptions, type WorkflowBundleOption } from '@temporalio/worker';
 import { AgentError, messageOf } from '../core/failure.js';
 import { ownModule, packageRoot } from '../host/own-files.js';
 import { BundleCache } from './bundle-cache.js';
 import { BundleProblems } from './bundle-problems.js';
+import { heartbeatTimeoutOf } from './heartbeat-timeout.js';
 import type { App } from './load-app.js';
 import { stubSource } from './tool-exports.js';
 import { manifestOf, refuseStaleBundle, TRACE_MODULE, tryBundle } from './try-bundle.js';
@@ -24,6 +25,7 @@ export interface AppBundleOptions extends Partial<BundleOptions> {
 }
 
 const ENTRY = ownModule('workflows/bundle-entry');
+const HEARTBEAT_TIMEOUT = ownModule('workflows/heartbeat-timeout');
 
 function entrySource(app: App, options: AppBundleOptions): string {
   const load = (file: string): string => `require(${JSON.stringify(file)})`;
@@ -90,6 +92,7 @@ export async function bundleApp(app: App, options: AppBundleOptions = {}): Promi
     [...app.toolModules].map(([file, exports]) => [file, stubSource(exports, ownModule('graph/tool'))]),
   );
   sources.set(ENTRY, entrySource(app, options));
+  sources.set(HEARTBEAT_TIMEOUT, `export const HEARTBEAT_TIMEOUT_MS = ${heartbeatTimeoutOf(app.config)};`);
   // What a hook or a plugin does to a bundle cannot be known.
   const cacheable = !options.webpackConfigHook && !options.plugins?.length;
   const cache = cacheable ? new BundleCache([[...sources], { ...options, logger: undefined }]) : undefined;

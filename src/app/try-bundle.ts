@@ -1,15 +1,16 @@
 // Checks a bundle before any run depends on it: that it loads as in a run, and that it matches the app.
+import type { BundleOptions } from '@temporalio/worker';
 import { SourceMap, type SourceMapPayload } from 'node:module';
 import { relative, sep } from 'node:path';
-import type { BundleOptions } from '@temporalio/worker';
+import vm from 'node:vm';
 import { isAuthorsFile } from '../core/blame.js';
 import { AgentError, messageOf } from '../core/failure.js';
 import { hashJson } from '../core/hash.js';
 import { BUNDLE_REPORT, type BundleManifest, type BundleReport } from '../format/bundle.js';
 import { ownManifest, ownModule, packageRoot } from '../host/own-files.js';
 import { injectSandboxGlobals } from '../host/sdk-internals.js';
+import { heartbeatTimeoutOf } from './heartbeat-timeout.js';
 import type { App } from './load-app.js';
-import vm from 'node:vm';
 
 const FILENAME = 'polder-bundle';
 const INLINE_MAP = 'sourceMappingURL=data:';
@@ -104,6 +105,7 @@ export function manifestOf(app: App, options: Partial<BundleOptions>): BundleMan
     traced: options.workflowInterceptorModules?.includes(TRACE_MODULE) ?? false,
     payloadConverter: options.payloadConverterPath !== undefined,
     failureConverter: options.failureConverterPath !== undefined,
+    heartbeatTimeoutMs: heartbeatTimeoutOf(app.config),
   };
 }
 
@@ -128,6 +130,7 @@ function* differences(built: BundleManifest, wanted: BundleManifest): Iterable<s
   const agents = ({ agents: names }: BundleManifest): Map<string, string> => new Map(names.map((name) => [name, '']));
   yield* changes('agent', agents(built), agents(wanted));
   yield* changes('tool', new Map(built.tools), new Map(wanted.tools));
+  if (built.heartbeatTimeoutMs !== wanted.heartbeatTimeoutMs) yield 'it was built with another heartbeatTimeout';
   for (const [setting, words] of SETTINGS) {
     if (built[setting] === wanted[setting]) continue;
     yield `it was built ${built[setting] ? 'with' : 'without'} ${words}, unlike this worker`;

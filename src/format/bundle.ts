@@ -13,6 +13,8 @@ export interface BundleManifest {
   traced: boolean;
   payloadConverter: boolean;
   failureConverter: boolean;
+  /** Absent in a bundle of release 1. */
+  heartbeatTimeoutMs?: number;
 }
 
 export interface BundleReport {

@@ -17,8 +17,11 @@ export const MAX_BYTES_PER_TASK = 2_000_000;
 export const MAX_PENDING_CALLS = 500;
 /** Room kept in the history for the result of each call in flight. A worker checks before it sends more. */
 export const RESERVED_RESULT_BYTES = 50_000;
-/** Silence after which the server takes an activity's worker for dead. */
-export const HEARTBEAT_TIMEOUT_MS = 8_000;
+/**
+ * Silence after which the server takes an activity's worker for dead. It outlasts a tool that holds the thread for 30 s.
+ * Heartbeats from another thread would not do: the SDK accepts calls during a hold, and no JavaScript has seen those.
+ */
+export const DEFAULT_HEARTBEAT_TIMEOUT_MS = 40_000;
 
 /** Growth since the last restore at which a run continues as new. */
 export const CONTINUE_AFTER_EVENTS = 3_000;

@@ -1,9 +1,10 @@
 // One provider as a worker uses it: within its concurrency, its idle timeout and its dialect.
 import pLimit, { type LimitFunction } from 'p-limit';
 import { untilAborted } from '../core/awaitable.js';
-import { formatDuration, LONGEST_TIMER_MS, toMilliseconds } from '../core/duration.js';
+import { formatDuration, toMilliseconds } from '../core/duration.js';
 import { AgentError, messageOf } from '../core/failure.js';
 import { hashJson } from '../core/hash.js';
+import { FairTimeout } from '../core/held-thread.js';
 import { shorten } from '../core/text.js';
 import type { AssistantMessage } from '../prompt/messages.js';
 import type { ModelRequest } from '../prompt/request.js';
@@ -44,7 +45,7 @@ export class Provider {
     this.maxAttempts = entry.maxAttempts ?? DEFAULT_ATTEMPTS;
     this.adapter = typeof adapter === 'string' ? ADAPTERS[adapter] : adapter;
     this.limit = pLimit(maxConcurrency);
-    this.idleMs = Math.min(toMilliseconds(idleTimeout, 'idleTimeout'), LONGEST_TIMER_MS);
+    this.idleMs = toMilliseconds(idleTimeout, 'idleTimeout');
     this.endpointTag = hashJson(endpoint.baseUrl).slice(0, 8);
   }
 
@@ -107,11 +108,11 @@ export class Provider {
     const { signal } = controller;
     const cancel = (): void => controller.abort(attempt.signal.reason);
     attempt.signal.addEventListener('abort', cancel, { once: true });
-    const idle = setTimeout(() => {
+    const idle = new FairTimeout(this.idleMs, () => {
       const problem = `Nothing arrived for ${formatDuration(this.idleMs)}. If the model needs longer, raise providers.${this.endpoint.prefix}.idleTimeout.`;
       controller.abort(new ModelError('ModelFailed', problem, { retryable: true }));
-    }, this.idleMs);
-    const onProgress = (): void => void idle.refresh();
+    });
+    const onProgress = (): void => idle.restart();
     const onDelta: AdapterContext['onDelta'] = (delta) => {
       onProgress();
       if (delta.text && !signal.aborted) attempt.onDelta(delta);
@@ -119,7 +120,7 @@ export class Provider {
     try {
       return await untilAborted(request({ endpoint: this.endpoint, dialect, signal, onDelta, onProgress }), signal);
     } finally {
-      clearTimeout(idle);
+      idle.clear();
       attempt.signal.removeEventListener('abort', cancel);
     }
   }

@@ -14,7 +14,6 @@ import { asUiText } from '../core/text.js';
 import type { ActivityInput, Lineage, SegmentRef } from '../format/calls.js';
 import {
   FULL_HISTORY_BYTES,
-  HEARTBEAT_TIMEOUT_MS,
   MAX_LOCAL_RESULT_BYTES,
   MAX_PAYLOAD_BYTES,
   MAX_PENDING_CALLS,
@@ -23,6 +22,7 @@ import {
 import { FORMAT } from '../format/names.js';
 import type { Cancellable } from '../interpreter/effects.js';
 import { throwIfCancelled } from './failures.js';
+import { HEARTBEAT_TIMEOUT_MS } from './heartbeat-timeout.js';
 import { checkHistorySize } from './history-room.js';
 import type { Journal } from './journal.js';
 import type { TaskBudget } from './pacer.js';

@@ -3,13 +3,14 @@ import { failed, failureOf } from '../core/failure.js';
 import { decodeValue } from '../core/values.js';
 import type { FrameBatch, ModelFailure, ModelInput, ModelOutput, PromptPage, PromptQuery } from '../format/calls.js';
 import { unfinishedModelCall } from '../format/failures.js';
-import { HEARTBEAT_TIMEOUT_MS, PAGE_CHARACTERS } from '../format/limits.js';
+import { PAGE_CHARACTERS } from '../format/limits.js';
 import { completeRequest, type ModelRequestWriter } from '../format/model-request-writer.js';
 import { ACTIVITY, QUERY, SIGNAL } from '../format/names.js';
 import type { CallSite, Effects, LiveFrame, ModelCall } from '../interpreter/effects.js';
 import type { AssistantMessage } from '../prompt/messages.js';
 import { activityId, type Dispatcher } from './dispatcher.js';
 import { explainOrRethrow } from './failures.js';
+import { HEARTBEAT_TIMEOUT_MS } from './heartbeat-timeout.js';
 
 /** The worker ends retries sooner, by its configuration. This bounds those after lost workers. */
 const MODEL_ACTIVITY: ActivityOptions = {

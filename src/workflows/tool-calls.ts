@@ -7,17 +7,18 @@ import { decodeValue } from '../core/values.js';
 import type { ToolInput, ToolOutput } from '../format/calls.js';
 import { unfinishedToolCall } from '../format/failures.js';
 import { neverExecuted, outcomeIn } from '../format/ledger.js';
-import { HEARTBEAT_TIMEOUT_MS, MAX_PAYLOAD_BYTES } from '../format/limits.js';
+import { MAX_PAYLOAD_BYTES } from '../format/limits.js';
 import type { ModelRequestWriter } from '../format/model-request-writer.js';
 import type { ActivityTool } from '../graph/tool.js';
 import type { CallSite, WriteWatcher } from '../interpreter/effects.js';
 import type { Dispatcher } from './dispatcher.js';
 import { currentCancellation, explainOrRethrow } from './failures.js';
+import { HEARTBEAT_TIMEOUT_MS } from './heartbeat-timeout.js';
 
 /** Attempts that lost workers may use up, beside those that a tool asks for. */
 const ATTEMPTS_AFTER_CRASHES = 10;
-/** The worker enforces a tool's timeout. The server's is for a worker that cannot. */
-export const TIMEOUT_SLACK_MS = 30_000;
+/** The worker enforces a tool's timeout. The server's is for a worker that cannot, and leaves room for a held thread. */
+export const TIMEOUT_SLACK_MS: number = 4 * Math.max(HEARTBEAT_TIMEOUT_MS, 10_000);
 
 function activityOptions(
   { effect, timeoutMs, retries }: ActivityTool,

@@ -11,7 +11,7 @@ import {
   user,
 } from 'polder';
 import { z } from 'zod';
-import { fetchPage, recorders } from './tools.js';
+import { fetchPage, leaky, recorders } from './tools.js';
 
 const model = 'openai-chat/test';
 
@@ -89,6 +89,18 @@ export const slow = agent({
   name: 'slow',
   input: Call,
   strategy: node('slow', async (call: Call, ctx) => unwrap(await ctx.callTool(recorders.note, call))),
+});
+
+export const pays = agent({
+  name: 'pays',
+  input: Call,
+  strategy: node('pays', async (call: Call, ctx) => unwrap(await ctx.callTool(recorders.pay, call))),
+});
+
+export const leaks = agent({
+  name: 'leaks',
+  input: z.null(),
+  strategy: node('leaks', async (_: null, ctx) => unwrap(await ctx.callTool(leaky, {}))),
 });
 
 export const parent = agent({ name: 'parent', input: Call, strategy: subAgent(slow) });

@@ -27,3 +27,19 @@ const recording = (name: string, effect: 'idempotent' | 'once') =>
   });
 
 export const recorders = { note: recording('note', 'idempotent'), pay: recording('pay', 'once') };
+
+export const leaky = tool({
+  name: 'leaky',
+  description: 'Leaves promises behind that nothing awaits.',
+  input: z.object({}),
+  effect: 'read',
+  needsApproval() {
+    void Promise.reject(new Error('in its rule'));
+    return false;
+  },
+  async execute() {
+    void Promise.reject(new Error('while it ran'));
+    void delay(300).then(() => Promise.reject(new Error('after it ended')));
+    return delay(10, 'leaked');
+  },
+});

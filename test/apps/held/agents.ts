@@ -1,0 +1,24 @@
+import { agent, node, nodeExecuteSingleTool, singleRunStrategy, unwrap } from 'polder';
+import { z } from 'zod';
+import { holders, pay } from './tools.js';
+
+const Holds = z.object({ ledger: z.string(), seconds: z.array(z.number()), where: z.enum(['remote', 'local']) });
+
+/** All its calls are dispatched together, so the payment reaches the worker while the first holds the thread. */
+export const holds = agent({
+  name: 'holds',
+  input: Holds,
+  strategy: node('holds', async ({ ledger, seconds, where }: z.infer<typeof Holds>, ctx) => {
+    const held = seconds.map((each) => ctx.callTool(holders[where], { ledger, seconds: each }));
+    const paid = ctx.callTool(pay, { ledger, label: 'sibling' });
+    return (await Promise.all([...held, paid])).map((result) => unwrap<unknown>(result));
+  }),
+});
+
+export const pays = agent({
+  name: 'pays',
+  input: z.object({ ledger: z.string(), label: z.string() }),
+  strategy: nodeExecuteSingleTool('pay', pay).transform(unwrap),
+});
+
+export const asks = agent({ name: 'asks', input: z.string(), model: 'openai-chat/test', strategy: singleRunStrategy() });
