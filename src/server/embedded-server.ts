@@ -102,6 +102,17 @@ function guardFirstStart(dbFile: string): () => void {
   return () => rmSync(marker, { force: true });
 }
 
+/** SQLite's words, and the system's. */
+const WRITE_FAILURE =
+  /disk I\/O|disk is full|no space left|quota|read-?only|unable to open database|file too large|SIGXFSZ/i;
+
+function remedyFor(words: string, program: string, { dbFile }: ServerOptions): string {
+  if (WRITE_FAILURE.test(words))
+    return `Check that ${dbFile ? dirname(dbFile) : 'the temporary folder'} can be written, and that its disk has room.`;
+  if (dbFile && /sql|database|schema/i.test(words)) return `If its data is damaged, move ${dirname(dbFile)} away.`;
+  return `Check that ${program} is a current Temporal CLI.`;
+}
+
 /** Starts a server that ends when this process does, at the latest. */
 export async function startEmbeddedServer(options: ServerOptions = {}): Promise<EmbeddedServer> {
   await requireFree(options.port, '--port');
@@ -118,10 +129,7 @@ export async function startEmbeddedServer(options: ServerOptions = {}): Promise<
     // Another process may take a port between its choice and the server's listening. The server may then crash
     // on a nil pointer, with no word of a port, so every failure but a timeout gets another attempt.
     if (attempt < START_ATTEMPTS && Date.now() < deadline) continue;
-    const remedy =
-      options.dbFile && /sql|database|schema/i.test(launched)
-        ? `If its data is damaged, move ${dirname(options.dbFile)} away.`
-        : `Check that ${program} is a current Temporal CLI.`;
+    const remedy = remedyFor(launched, program, options);
     throw new AgentError('ServerUnavailable', `The embedded Temporal server did not start: ${launched}. ${remedy}`);
   }
 }

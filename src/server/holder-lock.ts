@@ -2,10 +2,20 @@
 // port on loopback, and it is held for as long as the holder answers there.
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
-import { join } from 'node:path';
-import { AgentError } from '../core/failure.js';
+import { join, resolve as resolvePath } from 'node:path';
+import { AgentError, messageOf } from '../core/failure.js';
 import { LOOPBACK } from './ports.js';
 
 const GREETING_TIMEOUT_MS = 30_000;
@@ -19,7 +29,22 @@ function recordsIn(lock: string): string[] {
     return readdirSync(lock);
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return [];
-    throw error;
+    throw new AgentError(
+      'ServerUnavailable',
+      `Polder's lock ${lock} is not a folder that can be read: ${messageOf(error)}. Delete it, and run the command again.`,
+    );
+  }
+}
+
+/** A record holds the path at which it was made. If it still lies there, and that is another folder, this is a copy. */
+function isCopied(lock: string, record: string): boolean {
+  try {
+    const original = readFileSync(join(lock, record), 'utf8');
+    const [here, there] = [statSync(lock, { bigint: true }), statSync(original, { bigint: true })];
+    return existsSync(join(original, record)) && (here.dev !== there.dev || here.ino !== there.ino);
+  } catch {
+    // The folder was moved with its holder's files, or the record is release 1's, which names no path.
+    return false;
   }
 }
 
@@ -52,10 +77,10 @@ function greetedBy(record: string): Promise<Socket | undefined> {
   });
 }
 
-/** A connection to the lock's holder, if it has one. A dead holder's record is removed. */
+/** A connection to the lock's holder, if it has one. A dead holder's record is removed, and so is a copied one. */
 export async function contactHolder(lock: string): Promise<Socket | undefined> {
   for (const record of recordsIn(lock)) {
-    const socket = await greetedBy(record);
+    const socket = isCopied(lock, record) ? undefined : await greetedBy(record);
     if (socket) return socket;
     rmSync(join(lock, record), { force: true, recursive: true });
   }
@@ -82,7 +107,7 @@ export async function tryLock(lock: string, onContact: (socket: Socket) => void)
   const draft = `${lock}.${record}`;
   try {
     mkdirSync(draft, { recursive: true });
-    writeFileSync(join(draft, record), '');
+    writeFileSync(join(draft, record), resolvePath(lock));
     removeIfEmpty(lock);
     // Atomic, and refused while the folder holds a record.
     renameSync(draft, lock);

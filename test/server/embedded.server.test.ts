@@ -1,9 +1,10 @@
-import { chmodSync, readFileSync } from 'node:fs';
+import { chmodSync, cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { connectClient, serverTarget } from '../../src/host/connect.js';
 import { startEmbeddedServer } from '../../src/server/embedded-server.js';
 import { findTemporal } from '../../src/server/find-temporal.js';
+import { joinServer } from '../../src/server/lease.js';
 import { tempFolder } from '../support/folders.js';
 import { polder, startPolder } from '../support/cli.js';
 import { appFolder, gateIn, processesOf } from '../cli/fixture.js';
@@ -29,6 +30,10 @@ test('two commands share one server, which outlasts the first and goes with Ctrl
   const bothReached = vi.waitUntil(() => gates.every((gate) => gate.reached()), { timeout: 60_000, interval: 100 });
   expect(await Promise.race([bothReached, endedEarly])).toBe(true);
   expect(processesOf(dir).filter((line) => line.includes('start-dev') && !line.includes('/bin/sh'))).toHaveLength(1);
+
+  const copy = tempFolder();
+  cpSync(join(dir, '.polder/server.lock'), join(copy, '.polder/server.lock'), { recursive: true });
+  expect(await joinServer(copy)).toBeUndefined();
 
   gates[0].open();
   expect(await first.ended).toMatchObject({
@@ -77,4 +82,14 @@ test('a server whose port is taken while it starts gets another', async () => {
   const { connection } = await connectClient(serverTarget(server.address));
   await connection.close();
   expect(readFileSync(`${program}.calls`, 'utf8')).toMatch(/^called\ncalled\n/);
+});
+
+test('a server that cannot write its data says so', async () => {
+  const dir = tempFolder({ temporal: `#!/bin/sh\nulimit -f 20\nexec "${await findTemporal(() => undefined)}" "$@"` });
+  const program = join(dir, 'temporal');
+  chmodSync(program, 0o755);
+  await expect(startEmbeddedServer({ program, dbFile: join(dir, 'temporal.db') })).rejects.toMatchObject({
+    code: 'ServerUnavailable',
+    message: expect.stringContaining(`Check that ${dir} can be written`),
+  });
 });
