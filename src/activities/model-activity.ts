@@ -39,7 +39,7 @@ export function modelActivity(
   async function call(input: ModelInput, live: LiveOutput): Promise<ModelOutput> {
     const { info, cancellationSignal: signal } = Context.current();
     const request = await prompts.resolve(input);
-    if (!request) return { stale: true };
+    if ('stale' in request) return request;
     try {
       const attempt = { attempt: info.attempt, node: input.node, signal, onDelta: live.add.bind(live) };
       const message = await gateway.complete({ model: input.model, ...request }, attempt);

@@ -1,8 +1,12 @@
 // Turns a request's references into the request: from memory, or else from the workflow.
 import { Context } from '@temporalio/activity';
+import { rootCause } from '@temporalio/common';
 import { LRUCache } from 'lru-cache';
+import { messageOf } from '../core/failure.js';
 import type { Json } from '../core/json.js';
+import { shorten } from '../core/text.js';
 import type { ModelInput, ModelRequestRef, PromptPage, PromptQuery } from '../format/calls.js';
+import { type Stale } from '../format/calls.js';
 import { ModelRequestReader, type Known } from '../format/model-request-reader.js';
 import { MIN_REFERENCE_BYTES } from '../format/model-request-writer.js';
 import { QUERY } from '../format/names.js';
@@ -18,6 +22,8 @@ const OFFERED_TRANSCRIPTS = 16;
 const TRACKED_WORKFLOWS = 10_000;
 const QUERY_TIMEOUT_MS = 30_000;
 const QUERY_RETRY_MS = 1_000;
+const QUERY_TRIES = 3;
+const MAX_REASON_CHARACTERS = 1_000;
 
 export class PromptCache {
   private readonly reader: ModelRequestReader;
@@ -35,8 +41,7 @@ export class PromptCache {
     if (JSON.stringify(stored).length * 3 >= MIN_REFERENCE_BYTES) this.reader.learn(stored);
   }
 
-  /** Undefined if the workflow no longer has this call. */
-  async resolve(input: ModelInput): Promise<Prompted | undefined> {
+  async resolve(input: ModelInput): Promise<Prompted | Stale> {
     const { workflowId, runId } = currentRun();
     const request =
       this.reader.read(input) ??
@@ -57,13 +62,13 @@ export class PromptCache {
     }
   }
 
-  private async fetch(key: string, workflowId: string): Promise<Prompted | undefined> {
+  private async fetch(key: string, workflowId: string): Promise<Prompted | Stale> {
     const whole = new Map((this.recent.get(workflowId) ?? []).map((hash) => [hash, this.reader.messages(hash)]));
     const have = [...whole].filter(([, messages]) => !messages.includes(undefined)).map(([hash]) => hash);
     let text = '';
     for (let more = true; more;) {
       const page = await queryPage({ key, have, offset: text.length });
-      if ('stale' in page) return undefined;
+      if ('stale' in page) return page;
       text += page.text;
       more = page.more;
     }
@@ -79,10 +84,13 @@ export class PromptCache {
   }
 }
 
-/** A workflow whose task is failing cannot be queried until a fixed worker comes. That costs no attempt. */
+/**
+ * Code that no longer fits a run cannot answer, and a failed query leaves no trace. So the call soon ends as stale. That
+ * gives the run a workflow task, which either fails and records why, or sends the prompt again with a new call.
+ */
 async function queryPage(query: PromptQuery): Promise<PromptPage> {
   const { client, cancellationSignal, sleep, log } = Context.current();
-  for (;;) {
+  for (let tries = 1; ; tries++) {
     try {
       return await client.withAbortSignal(cancellationSignal, () =>
         client.withDeadline(Date.now() + QUERY_TIMEOUT_MS, () =>
@@ -91,7 +99,9 @@ async function queryPage(query: PromptQuery): Promise<PromptPage> {
       );
     } catch (error) {
       await sleep(QUERY_RETRY_MS);
-      log.warn('The workflow did not answer the query for its prompt. Asking again.', { error });
+      if (tries < QUERY_TRIES) continue;
+      log.warn('The workflow did not answer the query for its prompt, so the call goes back to it.', { error });
+      return { stale: true, unanswered: shorten(rootCause(error) ?? messageOf(error), MAX_REASON_CHARACTERS) };
     }
   }
 }

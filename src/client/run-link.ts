@@ -1,7 +1,4 @@
 // Calls to one workflow id that neither hang nor get lost, and that fail with a code.
-import { randomUUID } from 'node:crypto';
-import { setMaxListeners } from 'node:events';
-import { setTimeout as delay } from 'node:timers/promises';
 import {
   ApplicationFailure,
   QueryNotRegisteredError,
@@ -11,26 +8,26 @@ import {
   type WorkflowExecutionDescription,
   type WorkflowHandle,
 } from '@temporalio/client';
+import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { setTimeout as delay } from 'node:timers/promises';
 import { formatDuration } from '../core/duration.js';
 import { AgentError, messageOf } from '../core/failure.js';
 import { preview } from '../core/text.js';
 import { ownDetails } from '../format/failures.js';
 import { QUERY } from '../format/names.js';
-import { BETWEEN_RUNS } from '../format/people.js';
+import { BETWEEN_RUNS, shownRequest } from '../format/people.js';
 import type { RunStatus } from '../format/workflow.js';
 import { GRPC, grpcStatus } from '../host/grpc.js';
+import { blockageOf } from '../record/blockage.js';
 import { unknownRun } from '../record/histories.js';
+import { throughOutage } from './outage.js';
 
 export const DEFAULT_WORKER_TIMEOUT_MS = 30_000;
 const RETRY_AFTER_MS = 50;
 const MAX_RETRY_AFTER_MS = 1_000;
-const PASSING_STATUSES: readonly unknown[] = [
-  GRPC.cancelled,
-  GRPC.deadlineExceeded,
-  GRPC.resourceExhausted,
-  GRPC.aborted,
-  GRPC.unavailable,
-];
+const OUTAGE_STATUSES: readonly unknown[] = [GRPC.resourceExhausted, GRPC.aborted, GRPC.unavailable];
+const PASSING_STATUSES: readonly unknown[] = [...OUTAGE_STATUSES, GRPC.cancelled, GRPC.deadlineExceeded];
 
 export function isOpen({ status }: WorkflowExecutionDescription): boolean {
   return status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW';
@@ -95,14 +92,36 @@ export class RunLink {
     }
   }
 
+  private async queryStatus(runId?: string): Promise<RunStatus> {
+    const status = await this.client.workflow.getHandle(this.id, runId).query<RunStatus>(QUERY.status);
+    return { ...status, requests: status.requests.map(shownRequest) };
+  }
+
   /** One try at the status, which gives up soon. */
   async glance(timeoutMs: number, runId?: string): Promise<RunStatus | undefined> {
-    const query = (): Promise<RunStatus> => this.client.workflow.getHandle(this.id, runId).query(QUERY.status);
+    const query = (): Promise<RunStatus> => this.queryStatus(runId);
     return this.client.withDeadline(Date.now() + timeoutMs, query).catch(() => undefined);
   }
 
+  /** Waits for as long as the run takes. Each outage of the server gets the same patience. */
+  async result(): Promise<unknown> {
+    for (;;) {
+      try {
+        return await this.handle.result();
+      } catch (error) {
+        if (!isPassing(error)) throw error;
+      }
+      // A deadline or a signal of the caller's own fails this too, and is no outage.
+      await throughOutage(() => this.handle.describe(), {
+        isOutage: (error) => OUTAGE_STATUSES.includes(grpcStatus(error)),
+        remedy: `ask again for the result of the run ${preview(this.id)}, which is kept`,
+      });
+      await delay(MAX_RETRY_AFTER_MS);
+    }
+  }
+
   status(): Promise<RunStatus> {
-    return this.untilWorkerAnswers('', () => this.handle.query<RunStatus>(QUERY.status));
+    return this.untilWorkerAnswers('', () => this.queryStatus());
   }
 
   update<T>(name: string, ...args: [] | [unknown]): Promise<T> {
@@ -154,10 +173,11 @@ export class RunLink {
       const message = `The Temporal server did not answer for the run ${preview(this.id)}. Check that it is up.${note}`;
       return new AgentError('ServerUnavailable', message, { cause });
     }
+    const blocked = await blockageOf(this.client, { workflowId: this.id }).catch(() => undefined);
     const remedy =
-      (run.raw.pendingWorkflowTask?.attempt ?? 1) > 1
-        ? `Its workflow task keeps failing: "polder replay" says whether the code changed under it.`
-        : `Start one for the task queue ${preview(run.taskQueue)} with "polder worker".`;
+      blocked === undefined
+        ? `Start one for the task queue ${preview(run.taskQueue)} with "polder worker".`
+        : `Its workflow task keeps failing (${blocked}): "polder replay" says whether the code changed under it.`;
     const message = `No worker answered for the run ${preview(this.id)} within ${formatDuration(this.workerTimeoutMs)}. ${remedy}${note}`;
     return new AgentError('NoWorker', message, { cause });
   }

@@ -56,9 +56,9 @@ export class Run<Out> {
     }
   }
 
-  /** Waits for the output. Rejects with a `RunFailedError`. */
+  /** Waits for the output. Rejects with a `RunFailedError`, or after two minutes with no server with `ServerUnavailable`. */
   async result(): Promise<Out> {
-    return decodeValue(await this.explained(this.handle.result())) as Out;
+    return decodeValue(await this.explained(this.link.result())) as Out;
   }
 
   /** Where the run is, what it has used, and its trace. A worker answers it. */

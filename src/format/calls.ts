@@ -60,8 +60,14 @@ export interface ModelInput extends CallInput, ModelRequestRef {
   stream?: true;
 }
 
-/** `stale`: the workflow's code changed under the call, and it no longer has that prompt. */
-export type ModelOutput = { key: string; reply: Json; reused?: true } | { stale: true };
+/** The workflow's code changed under a model call, and it no longer has that prompt. */
+export interface Stale {
+  stale: true;
+  /** Or else it could not be asked, for this reason. */
+  unanswered?: string;
+}
+
+export type ModelOutput = { key: string; reply: Json; reused?: true } | Stale;
 
 /** The first detail of a failed model activity. */
 export interface ModelFailure extends Failure {
@@ -198,7 +204,7 @@ export interface PromptQuery {
 }
 
 /** A page of the JSON of a `ModelRequestRef` that holds every value itself. */
-export type PromptPage = { text: string; more: boolean } | { stale: true };
+export type PromptPage = { text: string; more: boolean } | Stale;
 
 /** The argument of the `polder.frames` signal. */
 export interface FrameBatch {

@@ -2,6 +2,7 @@
 import { failed, type Result } from '../core/failure.js';
 import { jsonBytes, type Json, type JsonSchema } from '../core/json.js';
 import { formatBytes } from '../core/text.js';
+import { decodeValue } from '../core/values.js';
 import type { ToolCall } from '../prompt/messages.js';
 import { MAX_MESSAGE_BYTES, REMEMBERED_IDS } from './limits.js';
 
@@ -11,6 +12,12 @@ const MAX_MESSAGE_ID_CHARACTERS = 200;
 export type HumanRequest = { id: string; node: string; deadline?: number } & (
   { kind: 'question'; question: string; schema?: JsonSchema } | { kind: 'approval'; call: ToolCall }
 );
+
+/** A request travels with its arguments in stored form. A person is shown those that the tool would get. */
+export function shownRequest(request: HumanRequest): HumanRequest {
+  if (request.kind !== 'approval') return request;
+  return { ...request, call: { ...request.call, args: decodeValue(request.call.args) } };
+}
 
 /** What a person decides. `deny` is told to the model or the node, and `abort` fails the run. */
 export type Decision = { by?: string; reason?: string } & (

@@ -10,6 +10,8 @@ import { GRPC, grpcStatus } from './grpc.js';
 const DEFAULT_ADDRESS = '127.0.0.1:7233';
 /** A page of history can pass gRPC's default of 4 MB. */
 const MAX_RECEIVED_BYTES = 128 * 1024 * 1024;
+/** By default it grows to two minutes, in which a server that is back goes unnoticed. */
+const MAX_RECONNECT_PAUSE_MS = 5_000;
 const GRPC_REFUSED: readonly unknown[] = [GRPC.permissionDenied, GRPC.unauthenticated];
 
 /** Where a server is, and how to sign in. */
@@ -63,7 +65,10 @@ export async function connectClient(target: ServerTarget, dataConverter?: DataCo
     const connection = await Connection.connect({
       ...target.connectionOptions,
       connectTimeout: '5s',
-      channelArgs: { 'grpc.max_receive_message_length': MAX_RECEIVED_BYTES },
+      channelArgs: {
+        'grpc.max_receive_message_length': MAX_RECEIVED_BYTES,
+        'grpc.max_reconnect_backoff_ms': MAX_RECONNECT_PAUSE_MS,
+      },
     });
     return new Client({ connection, namespace: target.namespace, dataConverter: withEncodedFailures(dataConverter) });
   } catch (error) {

@@ -69,7 +69,12 @@ export function modelResult({ input, cancelled, end }: CallRecord): Result<Assis
     if (failure) return { ok: false, error: failureOf(failure) };
     return unfinishedModelCall((input as ModelInput).model, reasonOf(end));
   }
-  if ('stale' in output) return failed('CodeChanged', 'A deploy changed the prompt, so the call is made again.');
+  if ('stale' in output) {
+    const why = output.unanswered
+      ? `The run did not give its prompt (${output.unanswered})`
+      : 'A deploy changed the prompt';
+    return failed('CodeChanged', `${why}, so the call is made again.`);
+  }
   return { ok: true, value: decodeValue(output.reply) as AssistantMessage };
 }
 

@@ -37,6 +37,16 @@ interface LocalAttempt {
   backoff?: unknown;
 }
 
+const { WorkflowTaskFailedCause: CAUSES } = proto.temporal.api.enums.v1;
+/** The server has a task done again for reasons of its own, such as a signal that came while the run was ending. */
+const ROUTINE_FAILURES: readonly unknown[] = [
+  CAUSES.WORKFLOW_TASK_FAILED_CAUSE_UNHANDLED_COMMAND,
+  CAUSES.WORKFLOW_TASK_FAILED_CAUSE_RESET_STICKY_TASK_QUEUE,
+  CAUSES.WORKFLOW_TASK_FAILED_CAUSE_FORCE_CLOSE_COMMAND,
+  CAUSES.WORKFLOW_TASK_FAILED_CAUSE_FAILOVER_CLOSE_COMMAND,
+  CAUSES.WORKFLOW_TASK_FAILED_CAUSE_RESET_WORKFLOW,
+];
+
 /** Of a protobuf timestamp or duration. */
 function milliseconds(time: HistoryEvent['eventTime']): number {
   return Number(time?.seconds ?? 0) * 1000 + Math.floor((time?.nanos ?? 0) / 1e6);
@@ -150,7 +160,8 @@ export class Decoder {
 
   private async workflowFacts(event: HistoryEvent): Promise<FactBody[] | undefined> {
     if (event.workflowTaskScheduledEventAttributes ?? event.workflowTaskStartedEventAttributes)
-      return [{ type: 'taskPending' }];
+      return [{ type: 'taskPending', attempt: event.workflowTaskScheduledEventAttributes?.attempt ?? 1 }];
+    if (event.workflowTaskTimedOutEventAttributes) return [{ type: 'taskTimedOut' }];
     if (event.workflowTaskCompletedEventAttributes) return [{ type: 'taskCompleted' }];
     if (event.workflowExecutionCancelRequestedEventAttributes) return [{ type: 'cancelRequested' }];
     if (event.timerCanceledEventAttributes) return [{ type: 'cancelling' }];
@@ -168,8 +179,9 @@ export class Decoder {
       reset.settlements = await this.value({ payloads: [payload] });
     }
     if (reset) return [{ type: 'reset', reset }];
-    const failure = event.workflowTaskFailedEventAttributes?.failure;
-    if (failure) return [{ type: 'taskFailed', reason: messageOf(await this.error(failure)) }];
+    const { failure, cause } = event.workflowTaskFailedEventAttributes ?? {};
+    if (failure && !ROUTINE_FAILURES.includes(cause))
+      return [{ type: 'taskFailed', reason: messageOf(await this.error(failure)) }];
 
     const start = startIn(event);
     if (!start) return undefined;

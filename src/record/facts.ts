@@ -91,9 +91,11 @@ export interface Ending {
 export type FactBody =
   | { type: 'started'; start: SegmentStart; input: Json; options: StartOptions }
   /** The server may show these events before they are stored, and then give their ids to others. */
-  | { type: 'taskPending' }
+  | { type: 'taskPending'; attempt: number }
   | { type: 'taskCompleted' }
   | { type: 'taskFailed'; reason: string }
+  /** No worker took the task in time, or none reported back. */
+  | { type: 'taskTimedOut' }
   | { type: 'reset'; reset: Reset }
   | { type: 'memo'; memo: Partial<RunMemo> }
   | { type: 'timer'; durationMs: number }

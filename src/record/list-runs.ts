@@ -1,11 +1,14 @@
 import type { Client, WorkflowExecutionInfo } from '@temporalio/client';
+import pLimit from 'p-limit';
 import type { UsageTotal } from '../core/usage.js';
 import { CHECK_SETTLEMENT } from '../format/names.js';
 import { memoOf, type Wait } from '../format/workflow.js';
+import { blockageOf, blockedBySubAgent } from './blockage.js';
 import type { Ending } from './facts.js';
 import { addFact, emptySegment, type Segment } from './segment.js';
 
 const DEFAULT_LIMIT = 50;
+const LOOKS_AT_ONCE = 8;
 
 /** How a run stands. `timedOut` is Temporal's workflow timeout: an agent's own `timeout` fails the run. */
 export type RunStanding = 'running' | 'completed' | 'failed' | 'cancelled' | 'terminated' | 'timedOut';
@@ -19,6 +22,8 @@ export interface RunSummary {
   endedAt?: number;
   /** What it and its sub-agents wait for people to do. */
   waiting: Wait[];
+  /** Why it cannot go on: its workflow task, or that of a sub-agent, keeps failing. */
+  blocked?: string;
   /** Once it has ended. */
   usage?: UsageTotal;
 }
@@ -81,37 +86,59 @@ export function onTaskQueue(
 export const IS_OPEN = 'ExecutionStatus = "Running"';
 const HAS_ENDED = 'ExecutionStatus != "Running" AND ExecutionStatus != "ContinuedAsNew"';
 
-async function openRuns(client: Client, taskQueue: string): Promise<RunSummary[]> {
-  const roots: WorkflowExecutionInfo[] = [];
-  const waits = new Map<string, Wait[]>();
-  for await (const info of onTaskQueue(client, taskQueue, IS_OPEN)) {
-    if (!info.parentExecution) roots.push(info);
-    const root = info.rootExecution?.workflowId || info.workflowId;
-    waits.set(root, [...(waits.get(root) ?? []), ...(memoOf(info).waiting ?? [])]);
-  }
-  return roots.map((info) => ({ ...summaryOf(listedSegment(info)), waiting: waits.get(info.workflowId) ?? [] }));
+/** A run, with its open segments: its own first, and then those of its sub-agents. */
+interface Listed {
+  run: RunSummary;
+  open: WorkflowExecutionInfo[];
 }
 
-async function* latestRuns(client: Client, taskQueue: string, openOnly: boolean): AsyncGenerator<RunSummary> {
+async function openRuns(client: Client, taskQueue: string): Promise<Listed[]> {
+  const roots: WorkflowExecutionInfo[] = [];
+  const subAgents = new Map<string, WorkflowExecutionInfo[]>();
+  for await (const info of onTaskQueue(client, taskQueue, IS_OPEN)) {
+    const root = info.rootExecution?.workflowId || info.workflowId;
+    if (info.parentExecution) subAgents.set(root, [...(subAgents.get(root) ?? []), info]);
+    else roots.push(info);
+  }
+  return roots.map((info) => {
+    const open = [info, ...(subAgents.get(info.workflowId) ?? [])];
+    const waiting = open.flatMap((each) => memoOf(each).waiting ?? []);
+    return { run: { ...summaryOf(listedSegment(info)), waiting }, open };
+  });
+}
+
+async function* latestRuns(client: Client, taskQueue: string, openOnly: boolean): AsyncGenerator<Listed> {
   const open = await openRuns(client, taskQueue);
   yield* open;
   if (openOnly) return;
-  const seen = new Set(open.map(({ id }) => id));
+  const seen = new Set(open.map(({ run }) => run.id));
   for await (const info of onTaskQueue(client, taskQueue, HAS_ENDED)) {
     if (info.parentExecution || seen.has(info.workflowId)) continue;
     seen.add(info.workflowId);
-    yield summaryOf(listedSegment(info));
+    yield { run: summaryOf(listedSegment(info)), open: [] };
   }
+}
+
+/** A blocked run can write no memo, so no listing shows it. */
+async function withBlockage(client: Client, { run, open }: Listed): Promise<RunSummary> {
+  for (const { workflowId, runId } of open) {
+    const reason = await blockageOf(client, { workflowId, runId });
+    if (reason !== undefined)
+      return { ...run, blocked: workflowId === run.id ? reason : blockedBySubAgent(workflowId, reason) };
+  }
+  return run;
 }
 
 /** Open runs first, and then the latest to end. Each id is listed once, as it stands now, and sub-agents are not. */
 export async function listRuns(client: Client, taskQueue: string, options: ListOptions = {}): Promise<RunSummary[]> {
   const { agent, status, waiting = false, limit = DEFAULT_LIMIT } = options;
-  const runs: RunSummary[] = [];
-  for await (const run of latestRuns(client, taskQueue, waiting || status === 'running')) {
-    if (runs.length >= limit) break;
+  const found: Listed[] = [];
+  for await (const listed of latestRuns(client, taskQueue, waiting || status === 'running')) {
+    if (found.length >= limit) break;
+    const { run } = listed;
     const fits = (agent ?? run.agent) === run.agent && (status ?? run.status) === run.status;
-    if (fits && (!waiting || run.waiting.length > 0)) runs.push(run);
+    if (fits && (!waiting || run.waiting.length > 0)) found.push(listed);
   }
-  return runs;
+  const inTurn = pLimit(LOOKS_AT_ONCE);
+  return Promise.all(found.map((listed) => inTurn(() => withBlockage(client, listed))));
 }

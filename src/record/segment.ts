@@ -1,11 +1,12 @@
 // One Temporal run of an agent, as the fold of its facts.
-import pLimit from 'p-limit';
 import type { Client } from '@temporalio/client';
+import pLimit from 'p-limit';
 import type { Json } from '../core/json.js';
 import type { SegmentRef } from '../format/calls.js';
 import type { JournalEntry } from '../format/journal.js';
 import type { Answer, MessageReceipt } from '../format/people.js';
 import type { RunMemo, StartOptions } from '../format/workflow.js';
+import { blockedAfter } from './blockage.js';
 import { Decoder, resetIn, startIn, type Decoding } from './decoder.js';
 import type { CallRecord, ChildRecord, Ending, Fact, Issued, Moment, Reset, SegmentStart } from './facts.js';
 import { fetchEvents, type HistoryEvent, type SegmentLocator } from './histories.js';
@@ -83,6 +84,7 @@ export function addFact(segment: Segment, fact: Fact): void {
   const addJournal = (entries: readonly JournalEntry[] = []): void => {
     for (const entry of entries) segment.journal.push({ ...here, entry });
   };
+  segment.blocked = blockedAfter(segment.blocked, fact);
   switch (fact.type) {
     case 'started':
       segment.input = fact.input;
@@ -91,10 +93,6 @@ export function addFact(segment: Segment, fact: Fact): void {
       break;
     case 'taskCompleted':
       segment.tasks.push({ ...here, cancels: false });
-      segment.blocked = undefined;
-      break;
-    case 'taskFailed':
-      segment.blocked = fact.reason;
       break;
     case 'cancelling': {
       const task = segment.tasks.at(-1);

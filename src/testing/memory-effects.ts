@@ -16,6 +16,7 @@ import { decodeValue } from '../core/values.js';
 import type { JournalEvent } from '../format/journal.js';
 import { findingIn, type StoredEntry } from '../format/ledger.js';
 import type { Decision, HumanRequest } from '../format/people.js';
+import { shownRequest } from '../format/people.js';
 import type { ActivityTool } from '../graph/tool.js';
 import { answeredValue, approvedArguments, checkDecision, questionRequest } from '../interpreter/decisions.js';
 import type { Effects, ParentLink } from '../interpreter/effects.js';
@@ -173,7 +174,7 @@ export function memoryEffects(
       if (!needed.ok || !needed.value)
         return { waiting: false, decision: Promise.resolve(needed.ok ? { ok: true, value: call.args } : needed) };
       let by: string | undefined;
-      const decision = decide({ id, node, kind: 'approval', call }, timeoutMs).then(async (decided) => {
+      const decision = decide(shownRequest({ id, node, kind: 'approval', call }), timeoutMs).then(async (decided) => {
         by = decided?.by;
         const args = approvedArguments(tool.name, call.args, decided);
         if (args.ok) unwrap(await parseArguments(tool as RunnableTool, args.value));

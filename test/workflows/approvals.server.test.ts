@@ -1,3 +1,4 @@
+import { RunFailedError } from 'polder/client';
 import { scriptedModel, type TestApp } from 'polder/testing';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { calls, crew, depth0, impatient, twins } from '../apps/people/agents.js';
@@ -19,6 +20,25 @@ async function oneRefund(amount = 100) {
 }
 
 describe('approvals', () => {
+  it('shows the arguments that the tool would get, and takes them back as an edit', async () => {
+    const ledger = newLedger();
+    const args = { ledger, amount: 100, note: { $polder: 'bigint', value: 'x' } };
+    const run = await app.client.start(calls, callsTo(ledger, ['refund', args]));
+    const [pending] = await waitingFor(run);
+    const [watched] = ofType(await collect(run.events(), ({ type }) => type === 'request'), 'request');
+    for (const request of [pending, watched?.request, (await run.status()).requests[0]])
+      expect(request).toMatchObject({ call: { args } });
+    await run.approve(pending!.id, { args });
+    expect([await run.result(), readLedger(ledger)]).toEqual(['paid 100', ['refund 100']]);
+  });
+
+  it("inspects a run whose input, from Temporal's own client, only looks like a stored value", async () => {
+    const input = { $polder: 'bigint', value: 'x' };
+    const run = await startRestless(app.client, 'calls', input);
+    await expect(run.result()).rejects.toBeInstanceOf(RunFailedError);
+    expect(await run.inspect()).toMatchObject({ status: 'failed', input });
+  });
+
   it.each(['012', '021', '102', '120', '201', '210'])(
     'gives each of three gated calls its own answer, in order %s',
     async (order) => {

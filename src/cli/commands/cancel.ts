@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { AgentError } from '../../core/failure.js';
+import { blockedText } from '../../operations/inspect/wording.js';
 import type { CommonOptions } from '../command.js';
 import { noteIfNoWorker, withRun } from '../session/find-run.js';
 import { printJson, printNote } from '../terminal/output.js';
@@ -31,7 +32,9 @@ export async function action(id: string, options: CommonOptions): Promise<void> 
     // Before a worker starts, or it would carry the run on first.
     await run.cancel();
     const status = (await noteIfNoWorker(serve())) ? await statusAfter(run.result()) : 'cancelling';
-    if (options.json) printJson({ id, status });
+    const blocked = status === 'cancelling' ? (await run.inspect()).blocked : undefined;
+    if (options.json) printJson({ id, status, blocked });
+    else if (blocked) printNote(`Run ${id} is asked to stop, but it is blocked: ${blockedText(blocked)}`);
     else printNote(`Run ${id} ${NOTES[status]}.`);
   });
 }

@@ -17,7 +17,14 @@ import { LiveTextView, progressLine } from '../terminal/progress.js';
 import { RequestQueue } from '../terminal/requests.js';
 import { isInteractive, Screen } from '../terminal/screen.js';
 
-const NOTED: ReadonlySet<RunEvent['type']> = new Set(['tool', 'caught', 'answered', 'unread'] as const);
+const NOTED: ReadonlySet<RunEvent['type']> = new Set([
+  'tool',
+  'caught',
+  'answered',
+  'unread',
+  'blocked',
+  'unblocked',
+] as const);
 
 class Chat {
   private readonly screen = new Screen();

@@ -4,6 +4,7 @@ import { describeFailure } from '../../core/failure.js';
 import { counted, shorten, toJsonText, toText } from '../../core/text.js';
 import type { CallReport, RunReport, VisitReport } from '../../operations/inspect/report.js';
 import {
+  blockedText,
   callFacts,
   callLabel,
   elapsed,
@@ -96,7 +97,7 @@ export function runTree(report: RunReport): string {
     '',
     ...fields([
       ['Waiting', waiting.map(waitText).join(', ')],
-      ['Blocked', report.blocked],
+      ['Blocked', report.blocked && blockedText(report.blocked)],
       ['Output', value(report.output)],
       ['Failure', error && describeFailure(error)],
     ]),

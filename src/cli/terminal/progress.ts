@@ -2,6 +2,7 @@
 import type { RunEvent } from '../../client/events/run-event.js';
 import { describeFailure } from '../../core/failure.js';
 import { preview } from '../../core/text.js';
+import { blockedText } from '../../operations/inspect/wording.js';
 import { terminalLine } from './output.js';
 import { describeRequestEnding } from './requests.js';
 import type { Screen } from './screen.js';
@@ -32,6 +33,10 @@ function detailOf(event: RunEvent): string | undefined {
       return `the run ends with unread messages: ${event.messageIds.join(', ')}`;
     case 'custom':
       return `${event.name} ${preview(event.data)}`;
+    case 'blocked':
+      return `blocked${event.node === undefined ? '' : ` at ${event.node}`}: ${blockedText(event.reason)}`;
+    case 'unblocked':
+      return 'no longer blocked';
     case 'resumed':
       return 'resumed from here';
     default:

@@ -4,7 +4,9 @@ import type { ModelInput, RequestInput, ToolInput } from '../../format/calls.js'
 import { pathOfVisit } from '../../format/ids.js';
 import type { JournalEntry } from '../../format/journal.js';
 import type { HumanRequest, InboxMessage } from '../../format/people.js';
+import { shownRequest } from '../../format/people.js';
 import type { ModelId } from '../../prompt/messages.js';
+import { blockedAfter } from '../../record/blockage.js';
 import { isToolCall, kindOf, modelResult, toolNameOf, toolResult } from '../../record/calls.js';
 import type { CallRecord, Ending, Fact } from '../../record/facts.js';
 import type { Happening } from './run-event.js';
@@ -45,6 +47,8 @@ export class Happenings {
   readonly childNodes: Map<string, string> = new Map();
   /** The highest `seq` that has reached the history. */
   seq = 0;
+  /** The reason of the last `blocked` happening, while it holds. */
+  blocked: string | undefined;
   private readonly requests = new Map<string, HumanRequest>();
   private readonly messages = new Map<string, string>();
 
@@ -59,6 +63,9 @@ export class Happenings {
         return NOTHING;
       case 'memo':
         return this.recorded(fact.memo.journal);
+      case 'taskFailed':
+      case 'taskCompleted':
+        return this.blockedBy(blockedAfter(this.blocked, fact));
       case 'reset':
         return only({ type: 'resumed' });
       case 'callScheduled':
@@ -70,6 +77,12 @@ export class Happenings {
       default:
         return NOTHING;
     }
+  }
+
+  blockedBy(reason: string | undefined): Reading {
+    if (reason === this.blocked) return NOTHING;
+    this.blocked = reason;
+    return only(reason === undefined ? { type: 'unblocked' } : { type: 'blocked', reason });
   }
 
   private noteMessage({ id, text }: InboxMessage): void {
@@ -97,7 +110,7 @@ export class Happenings {
         return { type: 'subAgent', node, workflowId: entry.workflowId };
       case 'asked': {
         const request = this.requests.get(entry.requestId);
-        return request && { type: 'request', node, request };
+        return request && { type: 'request', node, request: shownRequest(request) };
       }
       case 'answered': {
         const { requestId, outcome, by, reason } = entry;

@@ -1,15 +1,11 @@
 // What a watcher asks of the server. None of it needs a worker, or adds to a history.
-import { setTimeout as delay } from 'node:timers/promises';
-import { AgentError } from '../../core/failure.js';
 import type { LiveText } from '../../format/calls.js';
+import { blockageOf } from '../../record/blockage.js';
 import { startIn, type Decoder } from '../../record/decoder.js';
 import type { SegmentStart } from '../../record/facts.js';
 import { historyPages, isNotFound, type HistoryEvent } from '../../record/histories.js';
+import { throughOutage } from '../outage.js';
 import { isPassing, type RunLink } from '../run-link.js';
-
-/** How long a watcher waits for a server that has gone away. */
-const OUTAGE_MS = 60_000;
-const RETRY_AFTER_MS = 500;
 
 /** What the first event says of a segment, and its own id. */
 export type KnownSegment = SegmentStart & { runId: string };
@@ -20,19 +16,10 @@ export class HistorySource {
     readonly signal: AbortSignal,
   ) {}
 
-  private async call<T>(request: () => Promise<T>): Promise<T> {
-    let giveUpAt: number | undefined;
-    for (;;) {
-      try {
-        return await this.link.abortable(this.signal, request);
-      } catch (error) {
-        if (!isPassing(error)) throw error;
-        giveUpAt ??= Date.now() + OUTAGE_MS;
-        const message = 'The Temporal server stopped answering. When it is back, watch again from the last cursor.';
-        if (Date.now() >= giveUpAt) throw new AgentError('ServerUnavailable', message, { cause: error });
-      }
-      await delay(RETRY_AFTER_MS, undefined, { signal: this.signal });
-    }
+  private call<T>(request: () => Promise<T>): Promise<T> {
+    const { link, signal } = this;
+    const remedy = 'watch again from the last cursor';
+    return throughOutage(() => link.abortable(signal, request), { isOutage: isPassing, remedy, signal });
   }
 
   /** With `waitNewEvent`, goes on until the Temporal run has closed. */
@@ -43,6 +30,10 @@ export class HistorySource {
 
   async latestRunId(): Promise<string> {
     return (await this.call(() => this.link.describe())).runId;
+  }
+
+  blockage(runId: string): Promise<string | undefined> {
+    return this.call(() => blockageOf(this.link.client, { workflowId: this.link.id, runId }));
   }
 
   /** Undefined if the server no longer has the run. */

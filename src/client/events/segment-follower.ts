@@ -12,6 +12,7 @@ import type { Happening } from './run-event.js';
 const HEARTBEAT_POLL_MS = 50;
 const JOURNAL_POLL_MS = 200;
 const JOURNAL_PATIENCE_MS = 3_000;
+const BLOCKAGE_POLL_MS = 5_000;
 
 /** Where a follower's findings go. Before each `deliver`, it moves its position to just after that event. */
 export interface Outlet {
@@ -40,7 +41,9 @@ export class SegmentFollower {
   /** The events before the position have been read again, for the calls and sub-agents that they opened. */
   private caughtUp = false;
   private journalIsStale = false;
-  private readonly polling = { heartbeats: false, journal: false };
+  /** What comes of the attempts after a timeout is in no history. */
+  private taskIsOverdue = false;
+  private readonly polling = { heartbeats: false, journal: false, blockage: false };
 
   constructor(
     private readonly source: HistorySource,
@@ -78,6 +81,8 @@ export class SegmentFollower {
     const isNew = id >= position.event && facts[0]?.type !== 'taskPending';
     for (const fact of facts) {
       if (fact.type === 'taskCompleted') this.journalIsStale = true;
+      if (fact.type === 'taskCompleted' || fact.type === 'taskTimedOut')
+        this.taskIsOverdue = fact.type === 'taskTimedOut';
       if (fact.type === 'childStarted') this.childStarted(fact.child);
       if (fact.type === 'childEnded') await this.childEnded(fact.child, isNew);
       const reading = this.happenings.read(fact);
@@ -170,6 +175,12 @@ export class SegmentFollower {
       () => this.journalIsStale,
       () => this.readJournal(),
     );
+    this.poll(
+      'blockage',
+      BLOCKAGE_POLL_MS,
+      () => this.mayBeBlocked(),
+      () => this.readBlockage(),
+    );
   }
 
   private poll(
@@ -203,6 +214,16 @@ export class SegmentFollower {
       const live = heartbeats.get(call.call);
       if (live) this.write(scheduled, call, stepsToHeartbeat(this.position.text?.[scheduled], live));
     }
+  }
+
+  private mayBeBlocked(): boolean {
+    return this.taskIsOverdue && this.happenings.blocked === undefined;
+  }
+
+  private async readBlockage(): Promise<void> {
+    const reason = await this.source.blockage(this.runId);
+    if (this.closed.signal.aborted || !this.mayBeBlocked()) return;
+    for (const { happening } of this.happenings.blockedBy(reason).happenings) this.outlet.deliver(happening);
   }
 
   /** Best effort, since it takes a worker. Whatever this misses comes with the run's next command. */

@@ -17,6 +17,7 @@ import { decisionOf, isToolCall, kindOf, modelResult, toolNameOf, toolResult } f
 import type { CallRecord } from '../../record/facts.js';
 import { readerOf, requestFrom } from '../../record/model-requests.js';
 import type { Segment } from '../../record/segment.js';
+import { sentValue } from '../../record/sent-value.js';
 import type { CallReport } from './report.js';
 
 type Particulars = Pick<CallReport, 'kind' | 'name'> & Partial<CallReport>;
@@ -83,7 +84,7 @@ function requestCall(segment: Segment, call: CallRecord): Particulars | undefine
     ...(ending && { status: outcome === 'withdrawn' ? 'cancelled' : 'ok' }),
     endedAt: (ending ?? segment.end)?.at,
     reused: output.value.earlier && true,
-    output: ending && { outcome, by, reason, value: decodeValue(value), args: decodeValue(args) },
+    output: ending && { outcome, by, reason, value: sentValue(value), args: sentValue(args) },
     ...(outcome === 'timedOut' && refused({ code: 'TimedOut', message: 'Nobody answered before the deadline.' })),
   };
 }

@@ -4,10 +4,12 @@ import { addUsage, NO_USAGE, type UsageTotal } from '../../core/usage.js';
 import { decodeValue } from '../../core/values.js';
 import { parseVisitId, pathOfVisit, visitOfCall } from '../../format/ids.js';
 import type { JournalEntry } from '../../format/journal.js';
+import { blockedBySubAgent } from '../../record/blockage.js';
 import type { CallRecord } from '../../record/facts.js';
 import { summaryOf } from '../../record/list-runs.js';
 import { restoredState } from '../../record/model-requests.js';
 import { continuedFrom, type Segment } from '../../record/segment.js';
+import { sentValue } from '../../record/sent-value.js';
 import type { StoredRun } from '../../record/stored-run.js';
 import { callReports } from './call-reports.js';
 import { callsIn, visitsIn, type ResumeReport, type RunReport, type VisitReport } from './report.js';
@@ -116,6 +118,17 @@ function addedUpUsage({ segments }: StoredRun, report: RunReport): UsageTotal {
   return calls.reduce((total, { usage }) => addUsage(total, { modelCalls: 1, ...usage }), before);
 }
 
+function blockedIn({ last, subAgents }: StoredRun): string | undefined {
+  if (last.end) return undefined;
+  if (last.blocked !== undefined) return last.blocked;
+  for (const [workflowId, subAgent] of subAgents) {
+    const reason = blockedIn(subAgent);
+    if (reason !== undefined)
+      return subAgent.last.blocked === undefined ? reason : blockedBySubAgent(workflowId, reason);
+  }
+  return undefined;
+}
+
 function reportOf(run: StoredRun): RunReport {
   const { segments, last } = run;
   const { usage, ...summary } = summaryOf(last);
@@ -133,11 +146,11 @@ function reportOf(run: StoredRun): RunReport {
     partial: continuedFrom(first) ? true : undefined,
     startedAt: first.startedAt,
 
-    input: decodeValue(first.options.continued ? restoredState(first)?.agentInput : first.input),
+    input: sentValue(first.options.continued ? restoredState(first)?.agentInput : first.input),
     output: decodeValue(end?.output),
     error: end?.failure,
     stack: end?.stack || undefined,
-    blocked: end ? undefined : last.blocked,
+    blocked: blockedIn(run),
 
     usage: NO_USAGE,
     resumes: segments.flatMap(resumesOf),

@@ -108,3 +108,7 @@ export function promptText(model: string, { messages, tools, params }: RecordedR
     ...messages.map((message) => (message ? section(message.role, messageText(message)) : NOT_RECORDED)),
   ].join('\n');
 }
+
+export function blockedText(reason: string): string {
+  return `${reason.replace(/\.$/, '')}. The run stays open, and goes on when a worker has code that fits it. "polder replay" says whether yours does.`;
+}

@@ -102,6 +102,12 @@ export const rewired = named('rewired', [
   bug,
 ]);
 export const renamed = named('renamed', [think('think'), ask(edited ? 'confirm' : 'ask')]);
+export const renamedBelow = named('renamedBelow', [subAgent(renamed)]);
+export const rethought = named('rethought', [
+  think('think'),
+  edited ? call('look', look) : call('pay', pay),
+  think('last'),
+]);
 export const dozing = named('dozing', [step(edited ? 'rest' : 'doze', (_, ctx) => ctx.sleep('1 day'))]);
 export const guarded = named('guarded', [edited ? audit : step('audit', () => undefined), ask('ask')]);
 

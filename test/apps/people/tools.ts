@@ -8,7 +8,7 @@ const ledger = z.string();
 export const refund = tool({
   name: 'refund',
   description: 'Pays money back.',
-  input: z.object({ ledger, amount: z.number().positive() }),
+  input: z.object({ ledger, amount: z.number().positive(), note: z.unknown().optional() }),
   effect: 'once',
   needsApproval: ({ amount }) => amount > 10,
   execute: ({ ledger, amount }) => (writeLedger(ledger, `refund ${amount}`), `paid ${amount}`),

@@ -7,6 +7,7 @@ import type { GraphNode } from '../../../graph/node.js';
 import type { Message } from '../../../prompt/messages.js';
 import { callsIn, type CallReport, type RunReport, type VisitReport } from '../report.js';
 import {
+  blockedText,
   callFacts,
   callLabel,
   elapsed,
@@ -88,7 +89,7 @@ function summary(report: RunReport): Markup[] {
     ['Input', input !== undefined && toJsonText(input)],
     ...report.resumes.map((resume): [string, string] => ['Resumed', resumeText(resume)]),
     ['Waiting', waiting.map(waitText).join(', ')],
-    ['Blocked', report.blocked],
+    ['Blocked', report.blocked && blockedText(report.blocked)],
     ['Output', output !== undefined && toJsonText(output)],
     ['Failure', error && describeFailure(error)],
   ];
