@@ -22,7 +22,9 @@ function afterHold(heldForMs: number): void {
 /** Runs the current activity's work, and heartbeats for as long as it takes. */
 export async function heartbeating<T>(work: () => Promise<T>, details?: () => unknown): Promise<T> {
   const context = Context.current();
-  const beat = (): void => context.heartbeat(details?.());
+  const beat = (): void => {
+    if (!context.info.isLocal) context.heartbeat(details?.());
+  };
   watchThread(afterHold);
   // The server has been counting since it handed the call over, which may have been when the hold began.
   if (isCatchingUp()) beat();

@@ -52,6 +52,8 @@ export function reportError(error: unknown, { json, id }: { json: boolean; id?: 
 
 /** How long calls in flight get after Ctrl-C, except under `polder worker`. */
 export const INTERRUPT_GRACE_MS = 3000;
+/** How long it may then take to tell the server of those that are given up. */
+export const HAND_BACK_MS = 1000;
 
 let controller: AbortController | undefined;
 

@@ -46,6 +46,12 @@ test('two commands share one server, which outlasts the first and goes with Ctrl
   expect(await second.ended).toMatchObject({ code: 130, stdout: '', stderr: expect.stringContaining('stays open') });
   expect(processesOf(dir).filter((line) => !line.includes('/bin/sh'))).toEqual([]);
   expect(readFileSync(join(dir, '.polder/.gitignore'), 'utf8')).toBe('*\n');
+
+  // The read that was cut short was handed back, so its next attempt waits for no timeout.
+  gates[1].open();
+  const where = ['run-1', '--task-queue', 'queue-1', '--app', dir];
+  expect(await polder(['watch', ...where])).toMatchObject({ code: 0, stdout: 'through\n' });
+  expect((await polder(['inspect', ...where])).stdout).toContain('retried after: its worker was stopped');
 });
 
 test('a detached run is kept through SIGKILL of the command and of the keeper', async () => {

@@ -1,8 +1,9 @@
 import { fork } from 'node:child_process';
+import { setTimeout as delay } from 'node:timers/promises';
 import { AgentError, describeFailure, errorOf, type Failure } from '../../core/failure.js';
 import { ownModule } from '../../host/own-files.js';
 import type { CommonOptions } from '../command.js';
-import { failureFrom } from '../exit.js';
+import { failureFrom, HAND_BACK_MS } from '../exit.js';
 import { printNote } from '../terminal/output.js';
 
 export interface WorkerSettings {
@@ -18,13 +19,16 @@ interface Served {
 
 export type FromWorker = { ready: Served } | { failure: Failure } | { draining: true };
 
+export type ToWorker = 'stop' | 'giveUp';
+
 interface WorkerProcess {
   /** Rejects with the reason if the app cannot be served. */
   readonly ready: Promise<Served>;
   readonly exited: Promise<void>;
   /** Resolves when it takes no more tasks. It exits when its calls in flight have ended. */
   retire(): Promise<void>;
-  kill(): void;
+  /** It has a moment to hand back its calls in flight. */
+  kill(): Promise<void>;
 }
 
 export function spawnWorker(settings: WorkerSettings, env: NodeJS.ProcessEnv): WorkerProcess {
@@ -52,7 +56,11 @@ export function spawnWorker(settings: WorkerSettings, env: NodeJS.ProcessEnv): W
       child.send('stop', () => undefined);
       return Promise.race([draining, exited]);
     },
-    kill: () => void child.kill('SIGKILL'),
+    async kill() {
+      child.send('giveUp', () => undefined);
+      await Promise.race([exited, delay(HAND_BACK_MS)]);
+      child.kill('SIGKILL');
+    },
   };
 }
 
@@ -124,7 +132,7 @@ export class ReloadingWorker {
     const exited = Promise.all(workers.map((worker) => worker.exited));
     for (const worker of workers) void worker.retire();
     await Promise.race([exited, giveUp]);
-    for (const worker of workers) worker.kill();
+    await Promise.all(workers.map((worker) => worker.kill()));
     await exited;
   }
 }

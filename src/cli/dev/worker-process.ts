@@ -5,6 +5,7 @@ import { failureFrom } from '../exit.js';
 import { prepareWorker, type CommandWorker } from '../session/worker.js';
 import { reserveStdout } from '../terminal/output.js';
 import type { FromWorker, WorkerSettings } from './reloading-worker.js';
+import { type ToWorker } from './reloading-worker.js';
 
 const { options, address } = JSON.parse(process.argv[2] ?? '') as WorkerSettings;
 const tell = (message: FromWorker): Promise<unknown> => new Promise((told) => process.send?.(message, told));
@@ -15,9 +16,9 @@ reserveStdout();
 process.on('SIGINT', () => undefined);
 process.on('disconnect', () => process.exit());
 if (!process.connected) process.exit();
-process.on('message', () => {
+process.on('message', (message: ToWorker) => {
   if (!worker) process.exit();
-  void worker.stop();
+  void worker.stop(message === 'giveUp' ? Promise.resolve() : undefined);
   void tell({ draining: true });
 });
 

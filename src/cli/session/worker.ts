@@ -1,13 +1,14 @@
 // The worker that a command runs, and its logs.
-import { setTimeout as delay } from 'node:timers/promises';
 import { DefaultLogger, Runtime, type LogEntry, type LogLevel, type WorkerOptions } from '@temporalio/worker';
+import { setTimeout as delay } from 'node:timers/promises';
 import type { App } from '../../app/load-app.js';
 import { connectedWorker, workerOptionsFor } from '../../app/worker-options.js';
 import { messageOf } from '../../core/failure.js';
 import { toText } from '../../core/text.js';
 import type { ServerTarget } from '../../host/connect.js';
-import { UsageError } from '../exit.js';
+import { HAND_BACK_MS, UsageError } from '../exit.js';
 import { printNote, terminalLine } from '../terminal/output.js';
+import { HandBack } from './hand-back.js';
 
 const LEVELS: readonly LogLevel[] = ['TRACE', 'DEBUG', 'INFO', 'WARN', 'ERROR'];
 /** What Temporal adds to every entry, and a line can do without. */
@@ -82,14 +83,20 @@ export async function prepareWorker(
 }
 
 async function startWorker(options: WorkerOptions, target: ServerTarget): Promise<CommandWorker> {
-  const worker = await connectedWorker(options, target);
+  const handBack = new HandBack();
+  const activity = [handBack.interceptor, ...(options.interceptors?.activity ?? [])];
+  const worker = await connectedWorker({ ...options, interceptors: { ...options.interceptors, activity } }, target);
   const running = worker.run();
   const ended = running.catch(() => undefined);
   return {
     running,
     async stop(giveUp) {
       if (worker.getState() === 'RUNNING') worker.shutdown();
-      const stopped = Promise.race(giveUp ? [ended, giveUp] : [ended]).then(() => true);
+      const gaveUp = giveUp?.then(() => {
+        handBack.now();
+        return delay(HAND_BACK_MS);
+      });
+      const stopped = Promise.race(gaveUp ? [ended, gaveUp] : [ended]).then(() => true);
       if (await Promise.race([stopped, delay(QUIET_STOP_MS)])) return;
       if (worker.getStatus().numInFlightActivities > 0) printNote('Waiting for calls in flight. Ctrl-C abandons them.');
       await stopped;
