@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { AgentClient } from 'polder/client';
 import { expect, inject, it, onTestFinished } from 'vitest';
 import { connectClient, serverTarget } from '../../src/host/connect.js';
-import { asks, holds, pays } from '../apps/held/agents.js';
+import { asks, grinds, holds, pays } from '../apps/held/agents.js';
 import { onSuiteServer, startPolder, startProgram } from '../support/cli.js';
 import { tempFolder } from '../support/folders.js';
 import { readLedger } from '../support/ledger.js';
@@ -58,7 +58,13 @@ async function deploy(startWorker: StartWorker, env: Record<string, string> = {}
 it.each([
   ['a tool holds the thread of polder worker for 30 s', command, 'remote', [30], {}],
   ["a local tool holds the thread of a host's worker for 30 s", pluginBehindTls, 'local', [30], {}],
-  ['tools hold the thread in turn, for twice the heartbeat timeout', command, 'remote', [6, 6, 6, 6], { HEARTBEAT_TIMEOUT_MS: '12000' }],
+  [
+    'tools hold the thread in turn, for twice the heartbeat timeout',
+    command,
+    'remote',
+    [6, 6, 6, 6],
+    { HEARTBEAT_TIMEOUT_MS: '12000' },
+  ],
 ] as const)('makes every call once when %s', { timeout: 240_000 }, async (_what, startWorker, where, seconds, env) => {
   const { client, ledger, provider, worker, holding, confirm } = await deploy(startWorker, env);
   const paying = await client.start(pays, { ledger, label: 'bystander' });
@@ -90,4 +96,9 @@ it('runs a tool once though it holds the thread past the heartbeat timeout, and 
   await held.result().catch(() => undefined);
   expect((await held.inspect()).root?.calls[0]).toMatchObject({ name: 'hold', output: 20 });
   expect(readLedger(ledger).filter((entry) => entry !== 'sibling')).toEqual(['bystander', 'hold']);
+});
+
+it('stops a tool that holds the thread again and again, at its own timeout', async () => {
+  const { client } = await deploy(command);
+  await expect((await client.start(grinds, {})).result()).rejects.toMatchObject({ code: 'TimedOut' });
 });

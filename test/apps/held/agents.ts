@@ -1,6 +1,6 @@
 import { agent, node, nodeExecuteSingleTool, singleRunStrategy, unwrap } from 'polder';
 import { z } from 'zod';
-import { holders, pay } from './tools.js';
+import { grind, holders, pay } from './tools.js';
 
 const Holds = z.object({ ledger: z.string(), seconds: z.array(z.number()), where: z.enum(['remote', 'local']) });
 
@@ -21,4 +21,15 @@ export const pays = agent({
   strategy: nodeExecuteSingleTool('pay', pay).transform(unwrap),
 });
 
-export const asks = agent({ name: 'asks', input: z.string(), model: 'openai-chat/test', strategy: singleRunStrategy() });
+export const asks = agent({
+  name: 'asks',
+  input: z.string(),
+  model: 'openai-chat/test',
+  strategy: singleRunStrategy(),
+});
+
+export const grinds = agent({
+  name: 'grinds',
+  input: z.object({}),
+  strategy: nodeExecuteSingleTool('grind', grind).transform(unwrap),
+});

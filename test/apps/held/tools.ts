@@ -35,3 +35,17 @@ export const pay = tool({
     return 'paid';
   },
 });
+
+export const grind = tool({
+  name: 'grind',
+  description: 'Holds the thread again and again, until it is stopped.',
+  input: z.object({}),
+  effect: 'read',
+  timeout: '2s',
+  async execute(_, { signal }) {
+    for (;;) {
+      execFileSync('sleep', ['1.2']);
+      await delay(10, undefined, { signal });
+    }
+  },
+});
