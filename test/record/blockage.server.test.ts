@@ -83,7 +83,8 @@ it('says so of a run whose workflow task keeps timing out', async () => {
   const options = { workflowId: randomUUID(), taskQueue: unserved.taskQueue, workflowTaskTimeout: '1s' } as const;
   await client.workflow.start('paying', options);
   // A worker that takes each task, and dies of it.
-  const take = () => client.workflowService.pollWorkflowTaskQueue({ namespace: 'default', taskQueue: { name: unserved.taskQueue } });
+  const take = () =>
+    client.workflowService.pollWorkflowTaskQueue({ namespace: 'default', taskQueue: { name: unserved.taskQueue } });
   for (let attempt = 1; attempt <= 3; attempt++) await client.withDeadline(Date.now() + 60_000, take);
   expect(await reasons(unserved.get(options.workflowId), unserved)).toEqual(all(/timed out/));
 });
