@@ -8,6 +8,7 @@ import { benchFile, Lab, type Scenario } from './lab.js';
 import { liveText } from './live-text.js';
 import { describeMachine, printMachine } from './machine.js';
 import { history, latency, nodes, throughput } from './scenarios/against-peers.js';
+import { check } from './scenarios/checking.js';
 import { largeTranscript, longRun, manyWrites, wideMap } from './scenarios/endurance.js';
 import { heap, length, parallel, takeover } from './scenarios/scaling.js';
 
@@ -25,6 +26,7 @@ const SCENARIOS: Record<string, Scenario> = {
   'large-transcript': largeTranscript,
   'wide-map': wideMap,
   'many-writes': manyWrites,
+  check,
 };
 
 function installPeers(): void {

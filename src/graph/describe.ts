@@ -54,8 +54,10 @@ export interface GraphDescription {
   nodes: NodeDescription[];
 }
 
-function wrappersOf({ definition }: GraphNode): NodeUse['wrappers'] {
-  return 'inner' in definition ? [...wrappersOf(definition.inner), definition.kind] : [];
+function wrappersOf(node: GraphNode): NodeUse['wrappers'] {
+  const wrappers: NodeUse['wrappers'] = [];
+  for (let at = node.definition; 'inner' in at; at = at.inner.definition) wrappers.push(at.kind);
+  return wrappers.reverse();
 }
 
 function describeEdges({ nodes, edgesFrom }: Wiring): EdgeDescription[] {
@@ -84,7 +86,7 @@ export function describeGraph(graph: AnyNode | AnyAgent): GraphDescription {
   // Sub-agents come last, so that a node which one shares with its caller has the caller's path.
   const paths = new Map(own);
   for (const [{ definition }, path] of paths) {
-    if (definition.kind !== 'subAgent') continue;
+    if (definition.kind !== 'subAgent' || paths.has(definition.agent.strategy)) continue;
     for (const [node, rest] of everyNode(definition.agent.strategy)) {
       if (!paths.has(node)) paths.set(node, `${path}/${rest}`);
     }

@@ -5,7 +5,7 @@ import type { AgentDefinition } from './agent-definition.js';
 import type { Contract, GraphNode } from './node.js';
 import type { ForkDefinition } from './parallel.js';
 import { isTool, type AnyTool } from './tool.js';
-import { everyNode } from './walk.js';
+import { edgesInto, everyNode, postOrder } from './walk.js';
 import type { Wiring } from './wiring.js';
 
 /** A mistake, and the path of the node or graph that has it. */
@@ -14,24 +14,21 @@ export interface GraphProblem {
   message: string;
 }
 
-function reachable(from: GraphNode, next: (node: GraphNode) => readonly GraphNode[]): Set<GraphNode> {
-  const seen = new Set([from]);
-  for (const node of seen) for (const neighbour of next(node)) seen.add(neighbour);
-  return seen;
+function repeated(names: readonly string[]): Set<string> {
+  const seen = new Set<string>();
+  const again = new Set<string>();
+  for (const name of names) (seen.has(name) ? again : seen).add(name);
+  return again;
 }
 
-function repeated(names: readonly string[]): string[] {
-  return [...new Set(names.filter((name, index) => names.indexOf(name) !== index))];
-}
-
-function* wiringProblems({ start, finish, nodes, edgesFrom, problems }: Wiring): Iterable<string> {
+function* wiringProblems(wiring: Wiring): Iterable<string> {
+  const { start, finish, nodes, edgesFrom, problems } = wiring;
   yield* problems;
   for (const name of repeated([start, finish, ...nodes].map((node) => node.name))) {
     yield `Duplicate name: two nodes are called "${name}". Rename one. If one is a transform() or attempt() of the other, keep that result in a variable and use it on every edge.`;
   }
-  const edges = [...edgesFrom.values()].flat();
-  const entered = reachable(start, (node) => (edgesFrom.get(node) ?? []).map((edge) => edge.to));
-  const finishing = reachable(finish, (node) => edges.filter((edge) => edge.to === node).map((edge) => edge.from));
+  const entered = edgesInto(wiring);
+  const finishing = new Set(postOrder(finish, (node) => (entered.get(node) ?? []).map((edge) => edge.from)));
   if (!entered.has(finish)) yield 'nodeFinish is unreachable from nodeStart. Add the edges that lead there.';
   for (const node of nodes) {
     if (!entered.has(node)) {

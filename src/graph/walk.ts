@@ -1,6 +1,7 @@
 // Visiting the nodes of a graph, and copying it.
 import { GraphNode, structureOf, type AnyNode, type Node, type NodeDefinition } from './node.js';
-import type { Wiring } from './wiring.js';
+import { resultOf, type Recursion } from './recursion.js';
+import type { WiredEdge, Wiring } from './wiring.js';
 
 /** The nodes directly inside a node. */
 export function childrenOf(parent: GraphNode): readonly GraphNode[] {
@@ -12,14 +13,39 @@ export function childrenOf(parent: GraphNode): readonly GraphNode[] {
 /** Every node under a root, once, with the first path that reaches it. Wrapped nodes follow their wrappers. */
 export function everyNode(root: GraphNode): Map<GraphNode, string> {
   const paths = new Map<GraphNode, string>();
-  function visit(node: GraphNode, path: string): void {
+  function* visit(node: GraphNode, path: string): Recursion<void> {
     if (paths.has(node)) return;
     paths.set(node, path);
-    if ('inner' in node.definition) visit(node.definition.inner, path);
-    else for (const child of childrenOf(node)) visit(child, `${path}/${child.name}`);
+    if ('inner' in node.definition) yield visit(node.definition.inner, path);
+    else for (const child of childrenOf(node)) yield visit(child, `${path}/${child.name}`);
   }
-  visit(root, root.name);
+  resultOf(visit(root, root.name));
   return paths;
+}
+
+/** The nodes that `next` leads to, each after those that it leads to, except around a loop. */
+export function postOrder(first: GraphNode, next: (node: GraphNode) => readonly GraphNode[]): GraphNode[] {
+  const seen = new Set<GraphNode>();
+  const order: GraphNode[] = [];
+  function* visit(node: GraphNode): Recursion<void> {
+    seen.add(node);
+    for (const neighbour of next(node)) if (!seen.has(neighbour)) yield visit(neighbour);
+    order.push(node);
+  }
+  resultOf(visit(first));
+  return order;
+}
+
+/** The nodes that nodeStart leads to, with the edges by which it does. What is nearer to nodeStart comes first. */
+export function edgesInto({ start, edgesFrom }: Wiring): Map<GraphNode, WiredEdge[]> {
+  const into = new Map<GraphNode, WiredEdge[]>([[start, []]]);
+  for (const node of into.keys()) {
+    for (const edge of edgesFrom.get(node) ?? []) {
+      if (!into.has(edge.to)) into.set(edge.to, []);
+      into.get(edge.to)?.push(edge);
+    }
+  }
+  return into;
 }
 
 function rewired(wiring: Wiring, swap: (node: GraphNode) => GraphNode): Wiring {

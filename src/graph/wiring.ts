@@ -59,7 +59,8 @@ export function wire(build: (graph: unknown) => unknown): Wiring {
         const to = mention(target);
         if (to === start)
           problems.push(`An edge from "${from.name}" enters nodeStart. Loop back to the node after it.`);
-        edgesFrom.set(from, [...(edgesFrom.get(from) ?? []), { from, to, steps: draft.steps, label: draft.text }]);
+        if (!edgesFrom.has(from)) edgesFrom.set(from, []);
+        edgesFrom.get(from)?.push({ from, to, steps: draft.steps, label: draft.text });
       },
     });
   }

@@ -7,6 +7,7 @@ import { table, terminalLine } from '../terminal/output.js';
 
 const HEADINGS = ['NODE', 'PROMPT SOURCE', 'READS', 'OUTPUT KEY', 'FAILURE KEY'];
 const MAX_PROMPT_WIDTH = 60;
+const MAX_ALIGNED_WIDTH = 400;
 
 /** What one node says about its data. Keys are given by name. */
 export interface ContractRow extends Record<keyof Contract, string[]> {
@@ -63,10 +64,17 @@ function cellsOf(row: ContractRow): string[] {
   return cells.map((cell) => terminalLine(cell) || '-');
 }
 
+/** A row with a very long cell is not aligned, because every other row would be padded to it. */
+function tableOf(rows: readonly string[][]): string {
+  const isLong = rows.map((cells) => cells.some((cell) => cell.length > MAX_ALIGNED_WIDTH));
+  const lines = table(rows.map((cells, index) => (isLong[index] ? [] : cells))).split('\n');
+  return rows.map((cells, index) => (isLong[index] ? cells.join('  ') : lines[index])).join('\n');
+}
+
 /** One table for each agent. */
 export function contractTables(contracts: Readonly<Record<string, readonly ContractRow[]>>): string {
   const tables = Object.entries(contracts).map(
-    ([agent, rows]) => `Agent ${agent}\n${table([HEADINGS, ...rows.map(cellsOf)])}`,
+    ([agent, rows]) => `Agent ${agent}\n${tableOf([HEADINGS, ...rows.map(cellsOf)])}`,
   );
   return `${tables.join('\n\n')}\n\n`;
 }

@@ -5,12 +5,13 @@ import type { AgentDefinition } from '../agent-definition.js';
 import type { Placeholder } from '../annotations.js';
 import type { GraphNode } from '../node.js';
 import type { ForkDefinition } from '../parallel.js';
-import { keyDefinition } from '../storage-key.js';
+import { keyDefinition, type AnyKey } from '../storage-key.js';
 import type { GraphProblem } from '../validate.js';
 import { everyNode } from '../walk.js';
-import { changes, contractOf, keysWrittenBy, reachesStorage, reportedPath } from './declared.js';
-import { AT_START, KeyFlow, type Read } from './key-flow.js';
-import { flowOf, MISSING, WRITTEN } from './presence.js';
+import { abridged, contractOf, keysWrittenBy, reachesStorage, reportedPath } from './declared.js';
+import { KeyFlow, type Read } from './key-flow.js';
+import { KeyIndex, NO_KEYS, overlap, union, type Keys } from './keys.js';
+import { retrace } from './trail.js';
 
 export interface CheckReport {
   errors: GraphProblem[];
@@ -21,25 +22,18 @@ export interface CheckReport {
 type Finding = GraphProblem & { certain: boolean };
 type Nodes = ReadonlyMap<GraphNode, string>;
 
-const SHOWN_STEPS = 16;
 /** Names in a template that are not storage keys. */
 const RESERVED_NAMES: readonly string[] = ['input', 'agentInput'];
 
-function route(trail: readonly string[]): string {
-  const half = SHOWN_STEPS / 2;
-  const steps = trail.length > SHOWN_STEPS ? [...trail.slice(0, half), '…', ...trail.slice(-half)] : trail;
-  return ['nodeStart', ...steps].join(' → ');
-}
-
 /** The paths of the nodes that declare a write, by key. */
-function writersIn(nodes: Nodes): Map<string, Set<string>> {
+function writersIn(nodes: Nodes): Map<string, string[]> {
   const writers = new Map<string, Set<string>>();
   for (const [node, path] of nodes) {
     for (const { name } of keysWrittenBy(node)) {
-      writers.set(name, new Set([...(writers.get(name) ?? []), reportedPath(node, path)]));
+      writers.set(name, (writers.get(name) ?? new Set<string>()).add(reportedPath(node, path)));
     }
   }
-  return writers;
+  return new Map([...writers].map(([name, paths]) => [name, [...paths]]));
 }
 
 function nearest(key: string, known: readonly string[], inTemplate: boolean): string {
@@ -52,50 +46,61 @@ function nearest(key: string, known: readonly string[], inTemplate: boolean): st
   return ` For a field of "${owner}", write #{${owner}:${key.slice(owner.length + 1)}}.`;
 }
 
-function describeRead(key: string, { reader, presence }: Read, writers: ReadonlyMap<string, Set<string>>): string {
-  const { trail, cause, doubt, level } = presence;
-  const placeholder = reader.annotations.placeholders?.find(({ name }) => name === key);
+function describeRead(key: string, bit: Keys, read: Read, writers: ReadonlyMap<string, string[]>): string {
+  const { steps, cause, doubt } = retrace(read.trail, bit);
+  const placeholder = read.reader.annotations.placeholders?.find(({ name }) => name === key);
   const reads = placeholder ? `Its template has ${placeholder.text}, and the key "${key}"` : `It reads "${key}", which`;
-  const written = [...(writers.get(key) ?? [])];
-  const hint = written.length > 0 ? '' : nearest(key, [...writers.keys()], placeholder !== undefined);
-  const remedy =
-    written.length > 0
-      ? `It is written by ${written.join(', ')}. Write it on this path too, or list it in optionalReads and read it with get().`
-      : `No node declares that it writes this key.${hint} Correct the name, or write the key before this node.`;
-  const path = `on the path ${route(trail)}.`;
-  return level === MISSING
+  const written = writers.get(key);
+  const hint = written ? '' : nearest(key, [...writers.keys()], placeholder !== undefined);
+  const remedy = written
+    ? `It is written by ${abridged(written).join(', ')}. Write it on this path too, or list it in optionalReads and read it with get().`
+    : `No node declares that it writes this key.${hint} Correct the name, or write the key before this node.`;
+  const path = `on the path ${['nodeStart', ...abridged(steps)].join(' → ')}.`;
+  return read.certain
     ? `${reads} has no value ${path} ${cause ?? remedy}`
     : `${reads} may have no value ${path} ${[cause, doubt].filter(Boolean).join(' ')}${hint}`;
 }
 
-function* unwrittenReads({ strategy, tools = [] }: AgentDefinition, nodes: Nodes): Iterable<Finding> {
+const keysReadIn = (nodes: Nodes): AnyKey[] => [...nodes.keys()].flatMap((node) => contractOf(node)?.reads ?? []);
+
+function* unwrittenReads({ reads }: KeyFlow, index: KeyIndex, nodes: Nodes): Iterable<Finding> {
   const writers = writersIn(nodes);
-  const read = [...nodes.keys()].flatMap((node) => contractOf(node)?.reads ?? []);
-  const site = { path: strategy.name, local: false, workflowTools: tools.some(reachesStorage) };
-  for (const key of new Set(read.map(({ name }) => name))) {
-    const flow = new KeyFlow(key, strategy.name);
-    flow.node(strategy, flowOf(AT_START), site);
-    for (const [node, found] of flow.reads) {
-      yield { node, message: describeRead(key, found, writers), certain: found.presence.level === MISSING };
+  for (const name of new Set(keysReadIn(nodes).map((key) => key.name))) {
+    for (const [node, read] of reads.get(name) ?? []) {
+      yield { node, message: describeRead(name, index.of([{ name }]), read, writers), certain: read.certain };
     }
   }
 }
 
-function* mergeConflicts({ kind, branches, merge }: ForkDefinition, path: string): Iterable<Finding> {
-  for (const { name: key, reducer } of 'keep' in merge ? merge.keep.map(keyDefinition) : []) {
-    const writers = branches.filter((branch) => changes(branch, key));
-    const needed = kind === 'map' ? 1 : 2;
-    if (reducer || writers.length < needed) continue;
-    const always = (branch: GraphNode): boolean =>
-      branch.core.annotations.errorKey?.name === key ||
-      [...new KeyFlow(key, path).fromNothing(branch, { path, local: false, workflowTools: true })].every(
-        ([tag, { level }]) => tag.endsWith('failed') || level === WRITTEN,
-      );
-    const certain = writers.filter(always).length >= needed;
-    const listed = writers.map(({ name }) => `"${name}"`).join(' and ');
+function keptWithoutReducer({ merge }: ForkDefinition): AnyKey[] {
+  return 'keep' in merge ? merge.keep.filter((key) => !keyDefinition(key).reducer) : [];
+}
+
+/** The keys that two branches have, or two runs of a map's one branch. */
+function shared({ kind, branches }: ForkDefinition, keysOf: (branch: GraphNode) => Keys): Keys {
+  let [once, twice] = [NO_KEYS, NO_KEYS];
+  for (const keys of branches.map(keysOf)) [once, twice] = [once | keys, twice | (once & keys)];
+  return kind === 'map' ? once : twice;
+}
+
+function* mergeConflicts(fork: ForkDefinition, path: string, flow: KeyFlow, index: KeyIndex): Iterable<Finding> {
+  const contested = shared(fork, (branch) => index.changedBy(branch));
+  const keys = keptWithoutReducer(fork).filter((key) => overlap(index.of([key]), contested));
+  if (keys.length === 0) return;
+  const alwaysWritten = shared(fork, (branch) => {
+    const ends = [...flow.fromNothing(branch)].filter(([tag]) => !tag.endsWith('failed'));
+    const always = index.of([branch.core.annotations.errorKey]) | ~union(ends.map(([, { absent }]) => absent));
+    return index.changedBy(branch) & always;
+  });
+  for (const key of keys) {
+    const bit = index.of([key]);
+    const certain = overlap(alwaysWritten, bit);
+    const writers = fork.branches.filter((branch) => overlap(index.changedBy(branch), bit));
+    const listed = abridged(writers.map(({ name }) => `"${name}"`)).join(' and ');
     const verb = certain ? 'write' : 'may write';
-    const who = kind === 'map' ? `the runs of ${listed}, one for each item, ${verb}` : `the branches ${listed} ${verb}`;
-    const message = `It keeps "${key}" with no reducer, and ${who} it. Keep withReducer(key, combine), or give each branch its own key.`;
+    const who =
+      fork.kind === 'map' ? `the runs of ${listed}, one for each item, ${verb}` : `the branches ${listed} ${verb}`;
+    const message = `It keeps "${key.name}" with no reducer, and ${who} it. Keep withReducer(key, combine), or give each branch its own key.`;
     yield { node: path, message, certain };
   }
 }
@@ -155,12 +160,16 @@ function* unknownFields(agent: AgentDefinition, nodes: Nodes): Iterable<Finding>
 
 /** For an agent whose graphs have no structural mistake. */
 export function checkDataFlow(agent: AgentDefinition): CheckReport {
-  const nodes = everyNode(agent.strategy);
-  const conflicts = [...nodes].flatMap(([{ definition }, path]) =>
-    'merge' in definition ? [...mergeConflicts(definition, path)] : [],
-  );
+  const { strategy, tools = [] } = agent;
+  const nodes = everyNode(strategy);
+  const forks = [...nodes].flatMap(([{ definition }, path]) => ('merge' in definition ? [{ definition, path }] : []));
+  const kept = forks.flatMap(({ definition }) => keptWithoutReducer(definition));
+  const index = new KeyIndex(strategy, [...keysReadIn(nodes), ...kept]);
+  const flow = new KeyFlow(index, strategy);
+  flow.follow(tools.some(reachesStorage));
+  const conflicts = forks.flatMap(({ definition, path }) => [...mergeConflicts(definition, path, flow, index)]);
   const report: CheckReport = { errors: [], warnings: [] };
-  const findings = [...unwrittenReads(agent, nodes), ...conflicts, ...unknownFields(agent, nodes)];
+  const findings = [...unwrittenReads(flow, index, nodes), ...conflicts, ...unknownFields(agent, nodes)];
   for (const { certain, ...problem } of findings) report[certain ? 'errors' : 'warnings'].push(problem);
   return report;
 }
