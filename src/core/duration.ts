@@ -1,6 +1,7 @@
 import type { Duration } from '@temporalio/common';
-import { AgentError } from './failure.js';
 import ms from 'ms';
+import { AgentError } from './failure.js';
+import { preview } from './text.js';
 
 export type { Duration };
 
@@ -13,7 +14,7 @@ export function toMilliseconds(duration: Duration, what: string): number {
   if (typeof parsed === 'number' && Number.isFinite(parsed) && parsed >= 0) return Math.ceil(parsed);
   throw new AgentError(
     'InvalidInput',
-    `${what} is not a duration: ${JSON.stringify(duration)}. Write milliseconds, or text such as "30s" or "3 days".`,
+    `${what} is not a duration: ${preview(duration)}. Write milliseconds, or text such as "30s" or "3 days".`,
   );
 }
 

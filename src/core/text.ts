@@ -33,7 +33,7 @@ export function toText(value: unknown, indent?: number): string {
 
 /** At most `length` characters, never ending in half of a surrogate pair. */
 export function shorten(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+  return text.length <= length ? text : `${text.slice(0, Math.max(0, length - 1)).replace(/[\ud800-\udbff]$/, '')}…`;
 }
 
 /** A value quoted briefly in a message. */

@@ -61,7 +61,8 @@ function fitsObject({ properties = {}, required = [] }: SchemaNode, value: objec
 /** Removes each null that stands for an optional field which cannot itself be null. */
 function dropNulls(value: unknown, given: SchemaNode, root: SchemaNode): unknown {
   if (typeof value !== 'object' || value === null) return value;
-  const candidates = alternatives(given, root).filter((option) => admits(option, value, root));
+  // Without the set, two options that lead to the same schema would double at each level.
+  const candidates = [...new Set(alternatives(given, root))].filter((option) => admits(option, value, root));
   if (Array.isArray(value)) {
     const items = { anyOf: candidates.map((option) => option.items ?? {}) };
     return value.map((item, at) => dropNulls(item, candidates[0]?.prefixItems?.[at] ?? items, root));

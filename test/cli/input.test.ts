@@ -1,10 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { readInput } from '../../src/cli/files.js';
 import { shellWord, terminalLine, terminalText } from '../../src/cli/terminal/output.js';
 import { tempFolder } from '../support/folders.js';
+import { holds, textOf } from '../support/properties.js';
 
 const Trip = z.object({ city: z.string() });
 
@@ -83,3 +85,17 @@ test.each(['```json\n{"city":"Delft"}\n```', '// a trip\n{"city":"Delft"}', ''])
     await expect(readInput(`@${file}`, Trip)).rejects.toThrow(/is not valid JSON/);
   },
 );
+
+test('any INPUT fits the schema, or is refused by name', () => {
+  const texts = textOf(...'[]{}",:\'\n1', '{"city":', '"Delft"', '\ufeff', '```');
+  // These stand for a file and for stdin.
+  const given = texts.filter((text) => !/^(@|-$)/.test(text));
+  return holds(
+    fc.asyncProperty(given, fc.constantFrom<z.ZodType>(Trip, z.string(), z.json()), (text, schema) =>
+      readInput(text, schema).then(
+        (value) => void expect(schema.safeParse(value).success).toBe(true),
+        (error: unknown) => void expect(error).toMatchObject({ code: 'InvalidInput' }),
+      ),
+    ),
+  );
+});

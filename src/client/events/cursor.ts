@@ -25,13 +25,19 @@ export function encodeCursor(position: Position): string {
   return Buffer.from(JSON.stringify(position)).toString('base64url');
 }
 
+const isCount = (value: unknown): boolean => Number.isInteger(value) && (value as number) >= 0;
+
+function isProgress(value: unknown): boolean {
+  return Array.isArray(value) && typeof value[0] === 'string' && isCount(value[1]) && isCount(value[2]);
+}
+
 function isPosition(value: unknown): value is Position {
-  const { run, event, part = 0, ahead = [], text = {}, children = {} } = value as Partial<Position>;
+  const { run, event, part = 0, ahead = [0, 0], text = {}, children = {} } = value as Partial<Position>;
   return (
     typeof run === 'string' &&
     /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/.test(run) &&
-    [event, part, ...ahead].every(Number.isInteger) &&
-    Object.values(text).every(Array.isArray) &&
+    [event, part, ahead[0], ahead[1]].every(isCount) &&
+    Object.values(text).every(isProgress) &&
     Object.values(children).every(isPosition)
   );
 }

@@ -41,15 +41,18 @@ export class JsonSplitter {
     }
   }
 
-  private isAtList(): boolean {
+  private startsList(): boolean {
     if (this.field === undefined) return this.depth === 0;
+    if (this.depth !== 1) return false;
     const key = this.buffer.trimEnd().slice(0, -1).trimEnd();
-    return this.depth === 1 && key.endsWith(JSON.stringify(this.field));
+    // Outside the list only the latest key matters, and all before it would be copied for each array.
+    this.buffer = '';
+    return key.endsWith(JSON.stringify(this.field));
   }
 
   private open(bracket: string): void {
     if (this.depth === 0) this.buffer = '';
-    if (bracket === '[' && this.listDepth === undefined && this.isAtList()) {
+    if (bracket === '[' && this.listDepth === undefined && this.startsList()) {
       this.listDepth = this.depth + 1;
       this.found = true;
       this.buffer = '';

@@ -7,9 +7,10 @@ export interface MarkdownSection {
   text: string;
 }
 
-const HEADING = /^ {0,3}(#{1,6})[ \t]+(.*)$/;
-const BULLET = /^\s*(?:[-*+]|\d+[.)])\s+(.*)$/;
-const FENCE = /^\s*(`{3,}|~{3,})(.*)$/;
+// The lookaheads keep a line that `.` cannot cross, as with a lone carriage return, from being tried at each split.
+const HEADING = /^ {0,3}(#{1,6})[ \t]+(?![ \t])(.*)$/;
+const BULLET = /^\s*(?:[-*+]|\d+[.)])\s+(?!\s)(.*)$/;
+const FENCE = /^\s*(`{3,}(?!`)|~{3,}(?!~))(.*)$/;
 
 /** Cuts Markdown into sections at headings of one level, however the text is divided into deltas. */
 export class MarkdownSplitter {
@@ -25,7 +26,9 @@ export class MarkdownSplitter {
   constructor(private readonly level: number) {}
 
   push(text: string): MarkdownSection[] {
-    const lines = (this.partialLine + text).split(/\r?\n/);
+    this.partialLine += text;
+    if (!text.includes('\n')) return [];
+    const lines = this.partialLine.split(/\r?\n/);
     this.partialLine = lines.pop() ?? '';
     return lines.flatMap((line) => this.take(line));
   }
