@@ -1,9 +1,10 @@
 // A server's one connection on a worker: opened by the first call, shared, and opened again when it is lost.
-import { setTimeout as delay } from 'node:timers/promises';
 import type { CallToolResult, Client, Tool } from '@modelcontextprotocol/client';
+import { setTimeout as delay } from 'node:timers/promises';
 import { LONGEST_TIMER_MS } from '../core/duration.js';
 import { AgentError, unwrap } from '../core/failure.js';
 import { outcomeUnknown, type ToolContext, type ToolEffect } from '../core/tool.js';
+import { wellFormed } from '../core/well-formed.js';
 import type { McpServerSettings } from './settings.js';
 
 /** An app that uses no MCP tool never pays for loading the SDK. */
@@ -38,7 +39,7 @@ export class McpConnection {
 
   async call({ tool, effect, args }: McpCall, { signal, idempotencyKey }: ToolContext): Promise<CallToolResult> {
     const { fateOf, reasonOf } = await sdk();
-    const params = { name: tool.name, arguments: args, _meta: { 'polder/idempotencyKey': idempotencyKey } };
+    const params = wellFormed({ name: tool.name, arguments: args, _meta: { 'polder/idempotencyKey': idempotencyKey } });
     for (let retries = 0; ; retries++) {
       this.current ??= this.open();
       const link = this.current;

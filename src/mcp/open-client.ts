@@ -1,4 +1,5 @@
 // One client of a server, on the official SDK.
+import { StringDecoder } from 'node:string_decoder';
 import {
   Client,
   isJSONRPCRequest,
@@ -74,9 +75,10 @@ export async function openClient(server: McpServerSettings, { cwd, log, signal }
     const env = Object.fromEntries((server.env ?? []).map((name) => [name, variable(server, name)]));
     const args = [...(server.args ?? [])];
     const stdio = new StdioClientTransport({ command: server.command, args, env, cwd, stderr: 'pipe' });
-    stdio.stderr?.on('data', (chunk) => {
-      const text = withoutSecrets(String(chunk), server);
-      stderr = (stderr + text).slice(-KEPT_STDERR_CHARACTERS);
+    const decoder = new StringDecoder();
+    stdio.stderr?.on('data', (chunk: Buffer) => {
+      const text = withoutSecrets(decoder.write(chunk), server);
+      stderr = (stderr + text).slice(-KEPT_STDERR_CHARACTERS).replace(/^[\udc00-\udfff]/, '');
       log?.(text.trimEnd());
     });
     return stdio;

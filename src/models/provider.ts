@@ -6,6 +6,7 @@ import { AgentError, messageOf } from '../core/failure.js';
 import { hashJson } from '../core/hash.js';
 import { FairTimeout } from '../core/held-thread.js';
 import { shorten } from '../core/text.js';
+import { wellFormed } from '../core/well-formed.js';
 import type { AssistantMessage } from '../prompt/messages.js';
 import type { ModelRequest } from '../prompt/request.js';
 import type { AdapterContext, AdapterRequest, Endpoint, ModelAdapter } from './adapter.js';
@@ -53,7 +54,7 @@ export class Provider {
   async complete(request: ModelRequest, name: string, attempt: ModelAttempt): Promise<AssistantMessage> {
     try {
       return await untilAborted(
-        this.limit(() => this.ask(request, name, attempt)),
+        this.limit(() => this.ask(wellFormed(request), wellFormed(name), attempt)),
         attempt.signal,
       );
     } catch (error) {

@@ -20,7 +20,7 @@ const FORMATS: Record<string, string> = {
 };
 
 function sampleString({ format = '', minLength = 0, maxLength }: SchemaNode, name: string): string {
-  return FORMATS[format] ?? `demo ${name}`.trim().padEnd(minLength, '.').slice(0, maxLength);
+  return FORMATS[format] ?? `demo ${name}`.trim().padEnd(minLength, '.').slice(0, maxLength).toWellFormed();
 }
 
 function sampleNumber(node: SchemaNode, whole: boolean): number {

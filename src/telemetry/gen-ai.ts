@@ -2,6 +2,7 @@
 import { SpanKind, type Attributes } from '@opentelemetry/api';
 import { toJsonText } from '../core/text.js';
 import type { Usage } from '../core/usage.js';
+import { wellFormed } from '../core/well-formed.js';
 import type { AssistantMessage, Attachment, Message } from '../prompt/messages.js';
 import type { HookEvent, ModelHookEvent, NodeHookEvent, ToolHookEvent } from './hooks.js';
 
@@ -66,8 +67,11 @@ function partsOf(message: Message): object[] {
   ];
 }
 
+/** Backends parse these attributes, and would find a lone surrogate in its escape. */
+const asJson = (value: unknown): string | undefined =>
+  value === undefined ? undefined : toJsonText(wellFormed(value));
+
 export function runSpan(event: HookEvent, values: { input?: unknown; output?: unknown }): SpanDescription {
-  const asJson = (value: unknown): string | undefined => (value === undefined ? undefined : toJsonText(value));
   return {
     name: `invoke_agent ${event.agent}`,
     kind: SpanKind.INTERNAL,
@@ -104,8 +108,8 @@ export function modelSpan(event: ModelHookEvent): SpanDescription {
       'polder.attempt': event.attempt,
     },
     content: () => ({
-      'gen_ai.input.messages': toJsonText(messages.map((message) => ({ role: message.role, parts: partsOf(message) }))),
-      'gen_ai.tool.definitions': toJsonText(tools.map((tool) => ({ type: 'function', ...tool }))),
+      'gen_ai.input.messages': asJson(messages.map((message) => ({ role: message.role, parts: partsOf(message) }))),
+      'gen_ai.tool.definitions': asJson(tools.map((tool) => ({ type: 'function', ...tool }))),
     }),
   };
 }
@@ -120,7 +124,7 @@ export function replyFacts(reply: AssistantMessage): SpanFacts {
       ...usageAttributes(reply.usage),
     },
     content: () => ({
-      'gen_ai.output.messages': toJsonText([{ role: 'assistant', parts: partsOf(reply), finish_reason: finish }]),
+      'gen_ai.output.messages': asJson([{ role: 'assistant', parts: partsOf(reply), finish_reason: finish }]),
     }),
   };
 }
@@ -139,13 +143,13 @@ export function toolSpan(event: ToolHookEvent, description: string): SpanDescrip
       'polder.node': event.node,
       'polder.attempt': event.attempt,
     },
-    content: () => ({ 'gen_ai.tool.call.arguments': toJsonText(event.args) }),
+    content: () => ({ 'gen_ai.tool.call.arguments': asJson(event.args) }),
   };
 }
 
 export function toolResultFacts(value: unknown, reused: boolean): SpanFacts {
   return {
     attributes: { 'polder.reused': reused || undefined },
-    content: () => ({ 'gen_ai.tool.call.result': value === undefined ? undefined : toJsonText(value) }),
+    content: () => ({ 'gen_ai.tool.call.result': asJson(value) }),
   };
 }

@@ -9,7 +9,8 @@ import {
   type Span,
   type TracerProvider,
 } from '@opentelemetry/api';
-import { AgentError, type Failure } from '../core/failure.js';
+import { AgentError, failureOf, type Failure } from '../core/failure.js';
+import { wellFormed } from '../core/well-formed.js';
 import type { Milestone, SpanRef } from '../format/tracing.js';
 import type { SpanDescription, SpanFacts } from './gen-ai.js';
 
@@ -76,22 +77,24 @@ export class Spans {
   }
 
   private start({ name, kind, attributes, content }: SpanDescription, parent?: SpanRef, startTime?: Date): Span {
-    const span = this.provider.getTracer('polder').startSpan(name, { kind, attributes, startTime }, this.under(parent));
+    const options = { kind, attributes: wellFormed(attributes), startTime };
+    const span = this.provider.getTracer('polder').startSpan(wellFormed(name), options, this.under(parent));
     this.addContent(span, content);
     return span;
   }
 
   private addContent(span: Span, content: SpanFacts['content']): void {
-    if (content && this.options.content && span.isRecording()) span.setAttributes(content());
+    if (content && this.options.content && span.isRecording()) span.setAttributes(wellFormed(content()));
   }
 
   private finish(span: Span, { attributes = {}, content }: SpanFacts, error?: Failure, endTime?: Date): void {
-    span.setAttributes(attributes);
+    span.setAttributes(wellFormed(attributes));
     this.addContent(span, content);
     if (error) {
-      span.setAttribute('error.type', error.code);
+      const { code, message } = wellFormed(failureOf(error));
+      span.setAttribute('error.type', code);
       // A message may quote a prompt or an argument.
-      span.setStatus({ code: SpanStatusCode.ERROR, message: this.options.content ? error.message : error.code });
+      span.setStatus({ code: SpanStatusCode.ERROR, message: this.options.content ? message : code });
     }
     span.end(endTime);
   }

@@ -1,5 +1,6 @@
 import { AgentError, failureOf, messageOf } from '../../core/failure.js';
 import { toJsonText } from '../../core/text.js';
+import { wellFormed } from '../../core/well-formed.js';
 import { eventsOfTurn } from '../messages.js';
 import type { Run } from '../run.js';
 import { UIChunks, type Chunk, type UIContentOptions } from './ui-chunks.js';
@@ -51,7 +52,7 @@ export function toUIMessageStreamResponse(run: Run<unknown>, options: UIStreamOp
         const keepAlive = setInterval(() => controller.enqueue(encoder.encode(': waiting\n\n')), KEEP_ALIVE_MS);
         const next = await chunks.next().finally(() => clearInterval(keepAlive));
         if (leaving.signal.aborted) return;
-        controller.enqueue(encoder.encode(`data: ${next.done ? '[DONE]' : toJsonText(next.value)}\n\n`));
+        controller.enqueue(encoder.encode(`data: ${next.done ? '[DONE]' : toJsonText(wellFormed(next.value))}\n\n`));
         if (next.done) controller.close();
       },
       cancel: () => leaving.abort(),

@@ -41,7 +41,7 @@ function originalItems({ text, toolCalls, providerState }: AssistantMessage): It
     const { length, ...message } = item;
     const part = text.slice(read, item === texts.at(-1) ? undefined : read + length);
     read += length;
-    const content = [{ type: 'output_text' as const, text: part, annotations: [] }];
+    const content = [{ type: 'output_text' as const, text: part.toWellFormed(), annotations: [] }];
     return { ...message, role: 'assistant', status: 'completed' as const, content };
   });
 }

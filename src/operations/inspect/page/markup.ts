@@ -1,4 +1,5 @@
 // Markup in which every interpolated value is text, unless it is markup itself.
+import { wellFormed } from '../../../core/well-formed.js';
 
 export class Markup {
   constructor(readonly source: string) {}
@@ -10,7 +11,7 @@ function sourceOf(part: Part): string {
   if (part instanceof Markup) return part.source;
   if (typeof part === 'object') return part.map(sourceOf).join('');
   if (part === undefined || part === false) return '';
-  return `${part}`.replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
+  return wellFormed(`${part}`).replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
 }
 
 export function markup(strings: TemplateStringsArray, ...parts: Part[]): Markup {
@@ -19,5 +20,5 @@ export function markup(strings: TemplateStringsArray, ...parts: Part[]): Markup 
 
 /** JSON that cannot end the script element that holds it. */
 export function embeddedJson(value: unknown): Markup {
-  return new Markup(JSON.stringify(value).replaceAll('<', '\\u003c'));
+  return new Markup(JSON.stringify(wellFormed(value)).replaceAll('<', '\\u003c'));
 }
