@@ -2,7 +2,8 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { buffer } from 'node:stream/consumers';
-import { AgentError, messageOf } from '../core/failure.js';
+import { isTooDeep, tooDeep } from '../core/depth.js';
+import { AgentError, messageOf, unwrap } from '../core/failure.js';
 import type { JsonSchema } from '../core/json.js';
 import { jsonSchemaOf, validate, type Schema } from '../core/schema.js';
 import { shorten, toJsonText } from '../core/text.js';
@@ -86,6 +87,7 @@ function refusal(text: string | undefined, wanted: JsonSchema, what: string, rea
 export async function readInput(argument: string | undefined, schema?: Schema, what = 'The input'): Promise<unknown> {
   const text = argument === undefined ? undefined : await inputText(argument);
   const readings = readingsOf(text, schema !== undefined && jsonSchemaOf(schema).type === 'string');
+  if (isTooDeep(readings[0])) unwrap(tooDeep(what));
   if (!schema) return readings[0];
   let reason = '';
   for (const reading of readings) {

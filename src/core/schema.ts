@@ -1,5 +1,6 @@
 // Schemas are used through Standard Schema alone, so that zod is in a bundle only if the app puts it there.
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
+import { isTooDeep, tooDeep } from './depth.js';
 import { AgentError, failed, type ErrorCode, type Result } from './failure.js';
 import type { JsonSchema } from './json.js';
 
@@ -17,18 +18,23 @@ function toResult<T>(checked: StandardSchemaV1.Result<T>, code: ErrorCode, what:
   return failed(code, `${what}: ${problems.join('; ')}`);
 }
 
-/** Parses a value. A failure has `code`, and a message that starts with `what` and names each field. */
+/**
+ * Parses a value. A failure has `code`, and a message that starts with `what` and names each field. A value that is
+ * nested too deeply is `PayloadTooLarge`.
+ */
 export async function validate<T>(
   schema: Schema<T>,
   value: unknown,
   code: ErrorCode,
   what: string,
 ): Promise<Result<T>> {
+  if (isTooDeep(value)) return tooDeep(what);
   return toResult(await schema['~standard'].validate(value), code, what);
 }
 
 /** The same where nothing can be awaited. */
 export function validateNow<T>(schema: Schema<T>, value: unknown, code: ErrorCode, what: string): Result<T> {
+  if (isTooDeep(value)) return tooDeep(what);
   const checked = schema['~standard'].validate(value);
   if (!('then' in checked)) return toResult(checked, code, what);
   checked.catch(() => undefined);

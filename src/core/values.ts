@@ -1,7 +1,8 @@
 // The values a run can keep, and their stored form: plain JSON stays as it is, the rest is tagged.
 import { bytesToHex, hexToBytes } from '@noble/hashes/utils';
-import { AgentError } from './failure.js';
-import type { Json, JsonObject } from './json.js';
+import { isPlain, MAX_DEPTH, MAX_KEPT_DEPTH, tooDeep } from './depth.js';
+import { AgentError, unwrap } from './failure.js';
+import { isRecord, type Json, type JsonObject } from './json.js';
 
 /** The property that marks a tagged value. An object that has it for its own is wrapped. */
 export const TAG = '$polder';
@@ -20,11 +21,6 @@ function setField(target: Fields, key: string, value: unknown): void {
   else defineProperty(target, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
-function isPlain(value: object): value is Fields {
-  const prototype: unknown = getPrototypeOf(value);
-  return prototype === null || getPrototypeOf(prototype) === null;
-}
-
 class Encoder {
   private readonly parents: object[] = [];
   private readonly path: (string | number)[] = [];
@@ -32,6 +28,7 @@ class Encoder {
   constructor(
     private readonly what: string,
     private readonly keepUndefined: boolean,
+    private readonly maxDepth: number,
   ) {}
 
   encode(value: unknown): Json {
@@ -49,6 +46,7 @@ class Encoder {
       case 'object': {
         if (value === null) return null;
         if (this.parents.includes(value)) throw this.refusal('a circular reference');
+        if (this.parents.length === this.maxDepth) unwrap(tooDeep(`${this.what} cannot be stored`, this.maxDepth));
         this.parents.push(value);
         const encoded = this.encodeObject(value);
         this.parents.pop();
@@ -91,7 +89,7 @@ class Encoder {
       case '[object Uint8Array]':
         return { [TAG]: 'bytes', value: bytesToHex(Uint8Array.from(value as Uint8Array)) };
       default:
-        throw this.refusal(`an instance of ${value.constructor.name || 'a class'}`);
+        throw this.refusal(`an instance of ${(value.constructor as { name?: string } | undefined)?.name || 'a class'}`);
     }
   }
 
@@ -107,45 +105,55 @@ class Encoder {
 
 /** The exact stored form. `what` names the value in the error, should it have none. */
 export function encodeValue(value: unknown, what: string): Json {
-  return new Encoder(what, true).encode(value);
+  return new Encoder(what, true, MAX_KEPT_DEPTH).encode(value);
 }
 
 /** The stored form of what other programs read: as in JSON, undefined properties are left out. */
-export function encodePayload(value: unknown, what: string): Json {
-  return new Encoder(what, false).encode(value);
+export function encodePayload(value: unknown, what: string, maxDepth: number = MAX_DEPTH): Json {
+  return new Encoder(what, false, maxDepth).encode(value);
 }
 
-function decodeFields(stored: JsonObject): Fields {
+function decodeFields(stored: JsonObject, depth: number): Fields {
   const fields: Fields = {};
-  for (const key of keys(stored)) setField(fields, key, decodeValue(stored[key]));
+  for (const key of keys(stored)) setField(fields, key, decode(stored[key], depth + 1));
   return fields;
 }
 
-/** A fresh value from its stored form. */
-export function decodeValue(stored: unknown): unknown {
-  if (typeof stored !== 'object' || stored === null) return stored;
-  if (isArray(stored)) return stored.map(decodeValue);
-  const { [TAG]: tag, value } = stored as JsonObject;
-  switch (tag) {
-    case 'undefined':
-      return undefined;
-    case 'number':
-      return Number(value);
-    case 'bigint':
-      return BigInt(value as string);
-    case 'Date':
-      return new Date((value as string | null) ?? NaN);
-    case 'Map':
-      return new Map(decodeValue(value) as [unknown, unknown][]);
-    case 'Set':
-      return new Set(decodeValue(value) as unknown[]);
-    case 'bytes':
-      return hexToBytes(value as string);
-    case 'object':
-      return decodeFields(value as JsonObject);
-    default:
-      return decodeFields(stored as JsonObject);
+/** Nothing, if the tag is not one of these or does not fit its value. */
+function decodeLeaf(tag: Json | undefined, value: Json | undefined): number | bigint | Date | Uint8Array | undefined {
+  try {
+    if (tag === 'number') return Number(value);
+    if (tag === 'bigint') return BigInt(value as string);
+    if (tag === 'Date') return new Date((value as string | null) ?? NaN);
+    return tag === 'bytes' ? hexToBytes(value as string) : undefined;
+  } catch {
+    return undefined;
   }
+}
+
+function decode(stored: unknown, depth: number): unknown {
+  if (typeof stored !== 'object' || stored === null) return stored;
+  // One level too many is left, so that whatever would use or keep the value refuses it.
+  if (depth > MAX_KEPT_DEPTH + 1) return '…';
+  if (isArray(stored)) return stored.map((item) => decode(item, depth + 1));
+  const { [TAG]: tag, value } = stored as JsonObject;
+  if (tag === undefined) return decodeFields(stored as JsonObject, depth);
+  if (tag === 'undefined') return undefined;
+  if (tag === 'object' && isRecord(value)) return decodeFields(value, depth);
+  if (tag === 'Set' && isArray(value)) return new Set(decode(value, depth) as unknown[]);
+  if (tag === 'Map' && isArray(value) && value.every(isArray)) {
+    const entries = decode(value, depth) as unknown[][];
+    return new Map(entries.map(([key, entry]) => [key, entry]));
+  }
+  return decodeLeaf(tag, value) ?? decodeFields(stored as JsonObject, depth);
+}
+
+/**
+ * A fresh value from its stored form. It never throws, because any Temporal client may have written that: a tag that
+ * does not fit is a plain field, and what lies too deep is left out.
+ */
+export function decodeValue(stored: unknown): unknown {
+  return decode(stored, 1);
 }
 
 /** The value as it would come back from a snapshot. */

@@ -1,5 +1,6 @@
 // The ledger's entries, and how what happens to a call changes one. A workflow applies these rules as it runs, and a
 // reader applies the same to its history. Stored format.
+import { isTooDeep, MAX_KEPT_DEPTH, tooDeep } from '../core/depth.js';
 import { failed, type Failure, type Result } from '../core/failure.js';
 import { hashText } from '../core/hash.js';
 import { isRecord, jsonBytes, type Json } from '../core/json.js';
@@ -237,6 +238,7 @@ export function checkSettlement(given: unknown): Result<StoredSettlement> {
       'InvalidAnswer',
       'A settlement is { happened: true, result } or { happened: false }, and "by" is text.',
     );
+  if (isTooDeep(given, MAX_KEPT_DEPTH + 1)) return tooDeep('The settlement');
   return withinSize(given as StoredSettlement, MAX_REPORT_BYTES, 'The settlement', 'Give a shorter result.');
 }
 

@@ -1,4 +1,5 @@
 // What passes between a run and the people it waits for. Stored format.
+import { isTooDeep, MAX_KEPT_DEPTH, tooDeep } from '../core/depth.js';
 import { failed, type Result } from '../core/failure.js';
 import { jsonBytes, type Json, type JsonSchema } from '../core/json.js';
 import { formatBytes } from '../core/text.js';
@@ -62,6 +63,8 @@ export interface MessageReceipt {
 // Clients check these too, since the server refuses a payload far beyond the limit in its own words.
 
 export function checkDecisionSize(decision: Decision): Result<undefined> {
+  // In stored form a tag may double the depth. The schema is given the exact limit.
+  if (isTooDeep(decision, MAX_KEPT_DEPTH + 1)) return tooDeep('The answer');
   if (jsonBytes(decision) <= MAX_MESSAGE_BYTES) return { ok: true, value: undefined };
   return failed('PayloadTooLarge', `An answer may be ${formatBytes(MAX_MESSAGE_BYTES)} at most. Send a shorter one.`);
 }

@@ -1,8 +1,9 @@
 // Lists a server's tools, and keeps its tool file up to date.
+import type { Tool } from '@modelcontextprotocol/client';
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { Tool } from '@modelcontextprotocol/client';
-import { AgentError } from '../core/failure.js';
+import { isTooDeep, tooDeep } from '../core/depth.js';
+import { AgentError, unwrap } from '../core/failure.js';
 import { decodeText, replaceFile } from '../host/files.js';
 import { closeClient, openClient, reasonOf } from './open-client.js';
 import { withoutSecrets, type McpServerSettings } from './settings.js';
@@ -20,6 +21,7 @@ async function listTools(server: McpServerSettings, cwd: string): Promise<Tool[]
   const client = await openClient(server, { cwd });
   try {
     const { tools } = await client.listTools();
+    if (isTooDeep(tools)) unwrap(tooDeep('Their schemas'));
     // A description may quote the server's own settings.
     return JSON.parse(JSON.stringify(tools), (_key, value: unknown) =>
       typeof value === 'string' ? withoutSecrets(value, server) : value,

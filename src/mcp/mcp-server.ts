@@ -1,7 +1,8 @@
 // What a generated tool file calls. Declaring a server or its tools connects to nothing.
+import type { CallToolResult, ContentBlock, JsonSchemaType } from '@modelcontextprotocol/client';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { CallToolResult, ContentBlock, JsonSchemaType } from '@modelcontextprotocol/client';
+import { isTooDeep } from '../core/depth.js';
 import type { JsonSchema } from '../core/json.js';
 import type { Schema } from '../core/schema.js';
 import { tool, type Tool, type ToolOptions } from '../graph/tool.js';
@@ -73,11 +74,14 @@ function textOf(block: ContentBlock): string {
 
 function valueOf(result: CallToolResult, structured: boolean, server: McpServerSettings): unknown {
   const { content = [], structuredContent, isError } = result;
-  const text = content.map(textOf).join('\n') || (JSON.stringify(structuredContent) ?? '');
+  const blocks = content.map(textOf).join('\n');
+  const isUnwritable = blocks === '' && isTooDeep(structuredContent);
+  const text = isUnwritable ? '' : blocks || (JSON.stringify(structuredContent) ?? '');
   if (isError)
     // No AgentError, which would say that nothing happened: a server may report an error after part of its work.
     throw new Error(withoutSecrets(text, server) || 'The tool failed, and gave no reason.');
-  return structured ? structuredContent : text;
+  // What is too deep to be text goes to the check of the result, which says that the tool ran.
+  return structured || isUnwritable ? structuredContent : text;
 }
 
 /** Declares an MCP server in a tool file. `from` is that file's `import.meta.url`: a command runs in its folder. */

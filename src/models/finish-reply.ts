@@ -1,15 +1,21 @@
 // An adapter's reply as a message, in the shapes that the request had before it was fitted to the dialect.
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { isTooDeep, MAX_DEPTH, tooDeep } from '../core/depth.js';
 import { parseJson } from '../core/json.js';
+import { shorten } from '../core/text.js';
 import type { AssistantMessage, ToolCall } from '../prompt/messages.js';
 import { parseJsonReply } from '../prompt/structured.js';
 import type { AdapterReply } from './adapter.js';
+import { ModelError } from './gateway.js';
 import { tagState } from './prepare-messages.js';
 import type { PreparedModelRequest } from './prepare-model-request.js';
 import type { WireSchema } from './wire-schema.js';
 
-function finishCalls({ toolCalls = [], truncated }: AdapterReply, { toolSchemas }: PreparedModelRequest): ToolCall[] {
+function finishCalls(
+  { toolCalls = [], truncated, usage }: AdapterReply,
+  { toolSchemas }: PreparedModelRequest,
+): ToolCall[] {
   const usedIds = new Set<string>();
   return toolCalls.map(({ id: given, name, arguments: written }, at) => {
     const id = given?.trim() && !usedIds.has(given) ? given : `call_${randomBytes(12).toString('hex')}`;
@@ -19,6 +25,10 @@ function finishCalls({ toolCalls = [], truncated }: AdapterReply, { toolSchemas 
     const parsed = mayBeCut ? undefined : parseJson(written.trim() || '{}');
     if (!parsed) return { id, name, args: null, malformedArgs: written };
     const args = parsed.value ?? {};
+    if (isTooDeep(args)) {
+      const { code, message } = tooDeep(`The model's arguments for "${shorten(name, 100)}"`).error;
+      throw new ModelError(code, message, { usage });
+    }
     const schema = toolSchemas.get(name);
     return { id, name, args: schema ? schema.restore(args) : args };
   });
@@ -27,7 +37,8 @@ function finishCalls({ toolCalls = [], truncated }: AdapterReply, { toolSchemas 
 function restoreText(text: string, schema: WireSchema): string {
   const whole = parseJson(text);
   const parsed = whole ?? parseJsonReply(text);
-  if (!parsed) return text;
+  // What is too deep is refused where the reply is read, which may ask for a repair.
+  if (!parsed || isTooDeep(parsed.value, MAX_DEPTH + 1)) return text;
   const restored = schema.restore(parsed.value);
   return whole && isDeepStrictEqual(restored, whole.value) ? text : JSON.stringify(restored);
 }

@@ -1,3 +1,4 @@
+import { MAX_KEPT_DEPTH } from '../core/depth.js';
 import { AgentError } from '../core/failure.js';
 import { chainHash, EMPTY_HASH, hashJson } from '../core/hash.js';
 import type { Json } from '../core/json.js';
@@ -24,7 +25,7 @@ function isMessage(value: unknown): boolean {
 }
 
 export function storedMessage(message: Message): Json {
-  return encodePayload(message, 'A message');
+  return encodePayload(message, 'A message', MAX_KEPT_DEPTH);
 }
 
 /** A frozen copy that a transcript may share, stamped with the time it first entered one. */

@@ -1,6 +1,8 @@
 // History files: Temporal's own JSON, to which `export` adds the run's other histories under `polder`.
 import type { DataConverter } from '@temporalio/common';
+import { isTooDeep, MAX_KEPT_DEPTH } from '../core/depth.js';
 import { AgentError, messageOf } from '../core/failure.js';
+import { shorten } from '../core/text.js';
 import { FORMAT } from '../format/names.js';
 import { withEncodedFailures } from '../host/connect.js';
 import { historyFromJSON, historyToJSON, loadDataConverter } from '../host/sdk-internals.js';
@@ -52,7 +54,7 @@ function parseEvents(json: unknown, name: string): HistoryEvent[] {
   try {
     events = historyFromJSON({ events: json }).events ?? [];
   } catch (error) {
-    throw invalid(name, `is not a Temporal history: ${messageOf(error).slice(0, 200)}`);
+    throw invalid(name, `is not a Temporal history: ${shorten(messageOf(error), 200)}`);
   }
   // Temporal UI saves them in the order in which it shows them.
   events.sort((one, other) => Number(one.eventId) - Number(other.eventId));
@@ -75,6 +77,7 @@ export function parseHistoryText(text: string, name: string): unknown {
 
 /** The run in a file's JSON. `name` is for messages. */
 export async function importRun(json: unknown, name: string, dataConverter?: DataConverter): Promise<StoredRun> {
+  if (isTooDeep(json, MAX_KEPT_DEPTH)) throw invalid(name, `is nested more than ${MAX_KEPT_DEPTH} levels deep`);
   const file = (Array.isArray(json) ? { events: json } : (json ?? {})) as Partial<ExportedRun>;
   const { format = FORMAT, namespace = 'default', others = [], length } = file.polder ?? {};
   checkFormat(format, name);

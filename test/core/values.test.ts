@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { decodeValue, encodePayload, encodeValue } from '../../src/core/values.js';
 import { idSegment, parseVisitId } from '../../src/format/ids.js';
+import { holds } from '../support/properties.js';
 
 const settings = { seed: 20, numRuns: 300 };
 const throughJson = (value: unknown) => decodeValue(JSON.parse(JSON.stringify(encodeValue(value, 'It'))));
@@ -43,4 +44,31 @@ it('reads any node name back from an id', () => {
     }),
     settings,
   );
+});
+
+it('reads whatever another client wrote as something that can be stored again', () => {
+  const tags = fc.constantFrom('undefined', 'number', 'bigint', 'Date', 'Map', 'Set', 'bytes', 'object', 'other');
+  const { written } = fc.letrec((tie) => ({
+    written: fc.oneof(
+      { maxDepth: 4 },
+      fc.jsonValue({ maxDepth: 1 }),
+      fc.constantFrom('12', 'ff', { toString: 1, valueOf: 1 }),
+      fc.array(tie('written'), { maxLength: 3 }),
+      fc.record({ $polder: tags, value: tie('written') }, { requiredKeys: ['$polder'] }),
+    ),
+  }));
+  return holds(
+    fc.property(written, (stored) => {
+      const again = encodeValue(decodeValue(stored), 'It');
+      expect(encodeValue(decodeValue(again), 'It')).toEqual(again);
+    }),
+  );
+});
+
+it('reads a tag that does not fit its value as a plain field', () => {
+  expect(decodeValue({ $polder: 'bigint', value: 'x' })).toEqual({ $polder: 'bigint', value: 'x' });
+});
+
+it('refuses an object of no class by name', () => {
+  expect(() => encodeValue(Object.create(Object.create(Object.create(null))), 'It')).toThrow(/an instance of a class/);
 });

@@ -178,3 +178,14 @@ describe('polder mcp', () => {
     expect(await generateToolFile({ dir, name: 'library', recipe, check: true })).toMatchObject({ changed: false });
   });
 });
+
+it('sends a server well-formed text, and refuses by name a result that is nested too deeply', async () => {
+  const dir = tempFolder();
+  await generate(dir, [...STDIO, '--odd']);
+  const call = await toolsOf(dir);
+  expect(await call('odd', { 'a\ud83d': ['\ude00😀'] })).toEqual({ ok: true, value: '{"a\ufffd":["\ufffd😀"]}' });
+  expect(await call('odd', { depth: 2 })).toEqual({ ok: true, value: '{"a":{"a":1}}' });
+  expect(await call('odd', { depth: 1000 })).toMatchObject({
+    error: { code: 'PayloadTooLarge', message: expect.stringMatching(/^"odd" ran, .* nested more than 256/) },
+  });
+});

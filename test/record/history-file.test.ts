@@ -1,6 +1,11 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
+import fc from 'fast-check';
+import type { AgentError } from 'polder';
 import { describe, expect, it } from 'vitest';
+import { parseJson } from '../../src/core/json.js';
+import { inspectRun } from '../../src/operations/inspect/inspect.js';
 import { importRun, parseHistoryText } from '../../src/record/history-file.js';
+import { holds } from '../support/properties.js';
 
 describe('a history file', () => {
   const text = readFileSync('test/histories/runs/failed.json', 'utf8');
@@ -25,5 +30,38 @@ describe('a history file', () => {
 
   it('may list its events newest first', async () => {
     expect((await read({ events: whole.events.toReversed() })).last.end?.failure?.node).toBe('buggy/bug');
+  });
+});
+
+describe('a damaged history file', () => {
+  const files = readdirSync('test/histories/runs').map((name) =>
+    JSON.parse(readFileSync(`test/histories/runs/${name}`, 'utf8')),
+  );
+
+  /** Replaces the value that the choices lead to, also inside a payload. */
+  function damaged(value: unknown, [choice, ...rest]: number[], junk: unknown, key = ''): unknown {
+    if (choice === undefined) return junk;
+    const payload = key === 'data' && typeof value === 'string' && parseJson(Buffer.from(value, 'base64').toString());
+    if (payload) return Buffer.from(JSON.stringify(damaged(payload.value, rest, junk) ?? null)).toString('base64');
+    const keys = typeof value === 'object' && value !== null ? Object.keys(value) : [];
+    const deeper = keys.filter((name) => /^(events|input|result|payloads|data)$|Attributes$/.test(name));
+    const chosen = (choice % 4 > 0 && deeper[choice % deeper.length]) || keys[(choice >> 2) % keys.length];
+    if (chosen === undefined) return junk;
+    const member = damaged((value as Record<string, unknown>)[chosen], rest, junk, chosen);
+    return Object.assign(Array.isArray(value) ? [...value] : { ...(value as object) }, { [chosen]: member });
+  }
+
+  it('is read and inspected, or refused by name', () => {
+    const choices = fc.array(fc.noBias(fc.nat(9999)), { minLength: 1, maxLength: 14, size: 'max' });
+    const junk = fc.oneof(fc.constantFrom(undefined, null, {}, [], '', -1), fc.jsonValue({ maxDepth: 1 }));
+    return holds(
+      fc.asyncProperty(fc.nat(files.length - 1), choices, junk, async (file, path, value) => {
+        const run = await importRun(damaged(files[file], path, value), 'It').catch((error: AgentError) => {
+          if (!['InvalidHistory', 'UnsupportedFormat'].includes(error.code)) throw error;
+        });
+        if (run) expect(inspectRun(run)).toHaveProperty('agent');
+      }),
+      100,
+    );
   });
 });

@@ -49,6 +49,13 @@ function shop() {
     await delay(60_000, undefined, { signal: mcpReq.signal }).catch(() => note(ledger, 'cancelled'));
     return text('done');
   });
+  if (process.argv.includes('--odd')) {
+    const nested = (depth) => JSON.parse(`${'{"a":'.repeat(depth)}1${'}'.repeat(depth)}`);
+    const description = 'Gives its arguments as JSON, or a nested value.';
+    server.registerTool('odd', { description, inputSchema: z.looseObject({ depth: z.number().optional() }) }, (args) =>
+      args.depth ? { content: [], structuredContent: nested(args.depth) } : text(JSON.stringify(args)),
+    );
+  }
   return server;
 }
 

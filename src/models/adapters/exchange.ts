@@ -1,6 +1,7 @@
 // One HTTP exchange. The body is read here, because the SDKs end a cut stream as if it were whole,
 // and take a body for what was asked, not for what it is.
 import { createParser } from 'eventsource-parser';
+import { isTooDeep, MAX_KEPT_DEPTH, tooDeep } from '../../core/depth.js';
 import { messageOf, type ErrorCode } from '../../core/failure.js';
 import { isRecord, parseJson } from '../../core/json.js';
 import { shorten } from '../../core/text.js';
@@ -64,6 +65,13 @@ function httpFailure(error: unknown, { endpoint }: AdapterContext): ModelError {
   return new ModelError('ModelFailed', problem, { retryable: true });
 }
 
+function jsonIn(text: string, failures: Failures): unknown {
+  const value = parseJson(text)?.value;
+  if (!isTooDeep(value, MAX_KEPT_DEPTH)) return value;
+  const { code, message } = tooDeep('The reply').error;
+  throw failures.final(code, message.slice(0, -1));
+}
+
 /** Gives the reader each event of a stream. Returns the body instead if it has no events. */
 async function readEvents(
   response: Response,
@@ -80,7 +88,7 @@ async function readEvents(
     onEvent({ data, event }) {
       body = undefined;
       if (linger || !data.trim()) return;
-      const value = parseJson(data)?.value;
+      const value = jsonIn(data, failures);
       if (event === 'error' && !isRecord(value)) throw failures.reported(value ?? data);
       const isLast = data.startsWith('[DONE]');
       if (!isLast && value === undefined) throw failures.passing('The stream was cut off inside an event');
@@ -126,7 +134,7 @@ export async function exchange<Reply>(
   const reader = createReader(failures);
   const body = (await readEvents(response, reader, failures, context))?.trim();
   if (body) {
-    const value = parseJson(body)?.value;
+    const value = jsonIn(body, failures);
     if (value instanceof Object) reader.take(value, true);
     else if (body.startsWith('<'))
       throw failures.passing(
