@@ -85,14 +85,27 @@ export async function importRun(json: unknown, name: string, dataConverter?: Dat
   if (events.length < (length ?? 0)) throw invalid(name, `is cut short: it has ${events.length} of ${length} events`);
   if (!Array.isArray(others)) throw invalid(name, 'is damaged: "others" is not a list');
   const histories = new Map(
-    [events, ...others.map((other) => parseEvents(other.events, name))].map((one) => [runIdOf(one), one]),
+    [events, ...others.map((other: (typeof others)[number] | null) => parseEvents(other?.events, name))].map((one) => [
+      runIdOf(one),
+      one,
+    ]),
   );
   const workflowId = file.polder?.workflowId ?? (startIn(events[0])?.workflowId || 'unknown');
+  if (typeof workflowId !== 'string') throw invalid(name, 'is damaged: "workflowId" is not text');
+  const reads = new Map<string, number>();
+  function read(runId: string): HistoryEvent[] | undefined {
+    const count = (reads.get(runId) ?? 0) + 1;
+    reads.set(runId, count);
+    // A server's histories lead from one to another without a circle. A file's need not.
+    if (histories.has(runId) && count > histories.size + 1)
+      throw invalid(name, 'is damaged: a run in it follows itself');
+    return histories.get(runId);
+  }
   return loadRun(
     {
       namespace,
       converter: loadDataConverter(withEncodedFailures(dataConverter)),
-      events: ({ runId = '' }) => Promise.resolve(histories.get(runId)),
+      events: ({ runId = '' }) => Promise.resolve(runId).then(read),
     },
     { workflowId, runId: runIdOf(events) },
   );

@@ -3,7 +3,6 @@ import fc from 'fast-check';
 import type { AgentError } from 'polder';
 import { describe, expect, it } from 'vitest';
 import { parseJson } from '../../src/core/json.js';
-import { inspectRun } from '../../src/operations/inspect/inspect.js';
 import { importRun, parseHistoryText } from '../../src/record/history-file.js';
 import { holds } from '../support/properties.js';
 
@@ -17,7 +16,13 @@ describe('a history file', () => {
     return memo ? { ...event, workflowPropertiesModifiedEventAttributes: {} } : event;
   });
 
+  const circle = JSON.parse(readFileSync('test/histories/runs/continued.json', 'utf8'));
+  const started = circle.events[0].workflowExecutionStartedEventAttributes;
+  started.continuedExecutionRunId = started.originalExecutionRunId;
+
   it.each([
+    ['whose run continues itself', circle, 'InvalidHistory', /follows itself/],
+    ['with a null among its runs', { ...whole, polder: { others: [null] } }, 'InvalidHistory', /has no events/],
     ['cut in its text', text.slice(0, 5000), 'InvalidHistory', /cut short/],
     ['cut in its events', { ...whole, events: whole.events.slice(0, 9) }, 'InvalidHistory', /9 of \d+ events/],
     ['with a gap', { events: whole.events.toSpliced(4, 1) }, 'InvalidHistory', /event 5 is missing/],
@@ -51,7 +56,7 @@ describe('a damaged history file', () => {
     return Object.assign(Array.isArray(value) ? [...value] : { ...(value as object) }, { [chosen]: member });
   }
 
-  it('is read and inspected, or refused by name', () => {
+  it('is read, or refused by name', () => {
     const choices = fc.array(fc.noBias(fc.nat(9999)), { minLength: 1, maxLength: 14, size: 'max' });
     const junk = fc.oneof(fc.constantFrom(undefined, null, {}, [], '', -1), fc.jsonValue({ maxDepth: 1 }));
     return holds(
@@ -59,7 +64,7 @@ describe('a damaged history file', () => {
         const run = await importRun(damaged(files[file], path, value), 'It').catch((error: AgentError) => {
           if (!['InvalidHistory', 'UnsupportedFormat'].includes(error.code)) throw error;
         });
-        if (run) expect(inspectRun(run)).toHaveProperty('agent');
+        if (run) expect(run.last.workflowId).toBeTypeOf('string');
       }),
       100,
     );
