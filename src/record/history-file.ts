@@ -108,5 +108,8 @@ export async function importRun(json: unknown, name: string, dataConverter?: Dat
       events: ({ runId = '' }) => Promise.resolve(runId).then(read),
     },
     { workflowId, runId: runIdOf(events) },
-  );
+  ).catch((error: unknown) => {
+    // The decoder trusts a payload to have the shape that Polder gave it.
+    throw error instanceof TypeError ? invalid(name, `is damaged (${error.message})`) : error;
+  });
 }

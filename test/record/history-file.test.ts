@@ -56,6 +56,14 @@ describe('a damaged history file', () => {
     return Object.assign(Array.isArray(value) ? [...value] : { ...(value as object) }, { [chosen]: member });
   }
 
+  it("is refused if a call's journal is not a list", async () => {
+    const file = JSON.parse(readFileSync('test/histories/runs/failed.json', 'utf8'));
+    const [payload] = file.events[4].activityTaskScheduledEventAttributes.input.payloads;
+    const input = JSON.parse(Buffer.from(payload.data, 'base64').toString());
+    payload.data = Buffer.from(JSON.stringify({ ...input, journal: {} })).toString('base64');
+    await expect(importRun(file, 'It')).rejects.toMatchObject({ code: 'InvalidHistory' });
+  });
+
   it('is read, or refused by name', () => {
     const choices = fc.array(fc.noBias(fc.nat(9999)), { minLength: 1, maxLength: 14, size: 'max' });
     const junk = fc.oneof(fc.constantFrom(undefined, null, {}, [], '', -1), fc.jsonValue({ maxDepth: 1 }));
