@@ -42,7 +42,7 @@ export const SOUND_SHAPES: Record<string, (size: number) => Step> = {
   'a ladder that removes keys': (size) => {
     const first = step('first', { writes: times(size, key) });
     const rungs = times(size, (index) => step(`r${index}`, { removes: [key(index)] }));
-    return row('root', [first, readsAll(size), ...rungs], (index) => (index > 2 ? index - 1 : undefined));
+    return row('root', [first, readsAll(size), ...rungs], (index) => (index > 4 && index % 2 ? index - 3 : undefined));
   },
   diamonds: (size) => {
     const steps = times(size, (index) => (index > 1 ? writer(index, (index & ~1) - 2) : writer(index)));

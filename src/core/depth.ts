@@ -18,7 +18,7 @@ export function isPlain(value: object): value is Record<string, unknown> {
 }
 
 function membersOf(value: object): Iterable<unknown> {
-  if (isArray(value) || isPlain(value)) return values(value);
+  if (isArray(value) || isPlain(value)) return values(value) as unknown[];
   return ['[object Map]', '[object Set]'].includes(toString.call(value)) ? (value as Iterable<unknown>) : [];
 }
 

@@ -8,7 +8,7 @@ import { isRecord, type Json, type JsonObject } from './json.js';
 export const TAG = '$polder';
 
 // A global lookup is a slow call in the workflow sandbox, and this code runs at every node.
-const { keys, getPrototypeOf, defineProperty, is } = Object;
+const { keys, defineProperty, is } = Object;
 const { isArray } = Array;
 const { isFinite } = Number;
 // eslint-disable-next-line @typescript-eslint/unbound-method -- always given its receiver by `call`

@@ -28,7 +28,7 @@ function* wiringProblems(wiring: Wiring): Iterable<string> {
     yield `Duplicate name: two nodes are called "${name}". Rename one. If one is a transform() or attempt() of the other, keep that result in a variable and use it on every edge.`;
   }
   const entered = edgesInto(wiring);
-  const finishing = new Set(postOrder(finish, (node) => (entered.get(node) ?? []).map((edge) => edge.from)));
+  const finishing = new Set(postOrder([finish], (node) => (entered.get(node) ?? []).map((edge) => edge.from)));
   if (!entered.has(finish)) yield 'nodeFinish is unreachable from nodeStart. Add the edges that lead there.';
   for (const node of nodes) {
     if (!entered.has(node)) {

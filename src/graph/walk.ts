@@ -23,8 +23,8 @@ export function everyNode(root: GraphNode): Map<GraphNode, string> {
   return paths;
 }
 
-/** The nodes that `next` leads to, each after those that it leads to, except around a loop. */
-export function postOrder(first: GraphNode, next: (node: GraphNode) => readonly GraphNode[]): GraphNode[] {
+/** The roots and the nodes that `next` leads to, each after those that it leads to, except around a loop. */
+export function postOrder(roots: readonly GraphNode[], next: (node: GraphNode) => readonly GraphNode[]): GraphNode[] {
   const seen = new Set<GraphNode>();
   const order: GraphNode[] = [];
   function* visit(node: GraphNode): Recursion<void> {
@@ -32,7 +32,7 @@ export function postOrder(first: GraphNode, next: (node: GraphNode) => readonly 
     for (const neighbour of next(node)) if (!seen.has(neighbour)) yield visit(neighbour);
     order.push(node);
   }
-  resultOf(visit(first));
+  for (const root of roots) if (!seen.has(root)) resultOf(visit(root));
   return order;
 }
 

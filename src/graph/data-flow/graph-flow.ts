@@ -26,13 +26,16 @@ export function* acrossGraph(
     return joined;
   }
   const pending = new Set([start]);
-  const order = postOrder(start, (node) => (edgesFrom.get(node) ?? []).map(({ to }) => to).reverse());
+  const next = (node: GraphNode): GraphNode[] => (edgesFrom.get(node) ?? []).map(({ to }) => to).reverse();
 
-  // In the first sweep each node comes after all that lead to it, loops aside. The next goes the way that loops do.
+  // A sweep follows the edges from where the last one ended, so that one is enough for a whole row of loops.
   while (pending.size > 0) {
-    for (const node of order.reverse()) {
+    for (const node of postOrder([...pending].reverse(), next).reverse()) {
       if (!pending.delete(node) || node === finish) continue;
-      const exits: Exits = node === start ? { ok: entry, failed: undefined } : yield visit(node, arriving(node));
+      const earlier = arrivals.get(node);
+      const flow = arriving(node);
+      if (earlier && differing(flow, earlier) === NO_KEYS) continue;
+      const exits: Exits = node === start ? { ok: entry, failed: undefined } : yield visit(node, flow);
       const edges = edgesFrom.get(node) ?? [];
       const routed = alongEdges(edges, exits.ok, labelOf(node));
       failures.set(node, worst(failures.get(node), exits.failed, routed.failed));

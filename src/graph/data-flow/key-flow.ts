@@ -210,7 +210,7 @@ export class KeyFlow {
     const keys = keptButRemoved(fork) & site.keys;
     let saved = NO_KEYS;
     for (const branch of keys === NO_KEYS ? [] : definition.branches) {
-      const { ok } = yield this.node(branch, flowOf(AT_START), { ...inside(site, branch), keys, notesReads: false });
+      const { ok } = yield this.node(branch, flowOf(AT_START), { ...inside(site, branch), notesReads: false });
       saved |= keys & ~(collapse(ok)?.absent ?? ALL_KEYS);
     }
     return afterFork(fork, saved);

@@ -23,7 +23,7 @@ export class KeyIndex {
     const names = [...new Set(followed.map(({ name }) => name))];
     this.bits = new Map(names.map((name, index) => [name, 1n << BigInt(index)]));
     // Only a graph that contains itself learns more in a second round.
-    const innermostFirst = postOrder(root.core, (node) => childrenOf(node).map(({ core }) => core));
+    const innermostFirst = postOrder([root.core], (node) => childrenOf(node).map(({ core }) => core));
     for (let settled = false; !settled;) {
       settled = true;
       for (const node of innermostFirst) {

@@ -1,4 +1,4 @@
-import { agent, describeGraph, type Node } from 'polder';
+import { agent, createStorageKey, describeGraph, node, strategy, type Node } from 'polder';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
 import { FAULTY_SHAPES, SOUND_SHAPES } from '../../../bench/graph-shapes.js';
@@ -48,6 +48,20 @@ describe('a large graph', () => {
     const lengths = [...errors, ...warnings].map(({ message }) => message.length);
     expect(lengths.length).toBeGreaterThanOrEqual(75);
     expect(Math.max(...lengths)).toBeLessThan(500);
+  });
+
+  it('has one finding for a read inside many loops', () => {
+    let inner = node('leaf', (input: unknown) => input, { reads: [createStorageKey('a')] });
+    for (let level = 0; level < 50; level++) {
+      const body = inner;
+      inner = strategy(`loop${level}`, ({ nodeStart, nodeFinish, edge, chain }) => {
+        edge(body)
+          .onCondition(() => true)
+          .forwardTo(body);
+        chain(nodeStart, body, nodeFinish);
+      });
+    }
+    expect(checkDataFlow(definitionOf(inner)).errors).toHaveLength(1);
   });
 
   it('may nest deeper than the stack', () => {
