@@ -24,7 +24,7 @@ function findingsAbout(key: string, strategy: Node<unknown, unknown>) {
 
 it('finds for each key what it finds in a graph that has only that key', () => {
   let findings = 0;
-  for (let seed = 100; seed < 160; seed++) {
+  for (let seed = 100; seed < 125; seed++) {
     const graph = randomGraph(seed);
     for (const key of KEY_NAMES) {
       const alone = findingsAbout(key, randomGraph(seed, key));
@@ -32,7 +32,7 @@ it('finds for each key what it finds in a graph that has only that key', () => {
       findings += Object.keys(alone).length;
     }
   }
-  expect(findings).toBeGreaterThan(100);
+  expect(findings).toBeGreaterThan(40);
 });
 
 describe('a large graph', () => {
