@@ -1,5 +1,7 @@
+import { hashText } from '../core/hash.js';
 import type { ToolDependencies } from '../core/tool.js';
 import type { ToolInput, ToolOutput } from '../format/calls.js';
+import { type SaveStateInput } from '../format/calls.js';
 import { ACTIVITY } from '../format/names.js';
 import type { ModelGateway } from '../models/gateway.js';
 import type { RunnableTool } from './execute-tool.js';
@@ -60,6 +62,6 @@ export function createActivities({
     [ACTIVITY.extension]: extensionActivity,
     [ACTIVITY.loadState]: loadStateActivity(),
     // Scheduling it writes a chunk of state into the history, as its input, where `loadState` finds it.
-    [ACTIVITY.saveState]: () => Promise.resolve(),
+    [ACTIVITY.saveState]: ({ text }: SaveStateInput) => Promise.resolve(hashText(text)),
   });
 }

@@ -7,6 +7,7 @@ import type { ToolDependencies } from '../core/tool.js';
 import type { AwaitStallInput, RecallInput, SettleInput, ToolOutput, UndoInput, VerifyInput } from '../format/calls.js';
 import type { Finding, Stalled } from '../format/ledger.js';
 import { QUERY } from '../format/names.js';
+import { awaitedTool } from './awaited-tool.js';
 import { currentRun, readOwnSegment, toolContext } from './current-activity.js';
 import { heartbeating } from './heartbeats.js';
 import { executeTool, type Execution, type RunnableTool } from './execute-tool.js';
@@ -48,14 +49,14 @@ export function verifyActivity(
   dependencies: ToolDependencies,
 ): (input: VerifyInput) => Promise<Result<Json>> {
   return async ({ entry, tool: name, args }) => {
-    const tool = tools.get(name);
+    const tool = awaitedTool(tools, name);
     return tool ? (await attempt(verifierOf(tool), args, entry, dependencies)).result : missingTool(name);
   };
 }
 
 export function undoActivity(tools: Tools, dependencies: ToolDependencies): (input: UndoInput) => Promise<ToolOutput> {
   return async ({ entry, tool: name, args, result: undone }) => {
-    const tool = tools.get(name);
+    const tool = awaitedTool(tools, name);
     if (!tool) return { ...missingTool(name), outcome: 'notStarted' };
     const { result, outcome } = await attempt(undoerOf(tool, undone), args, undoKey(entry), dependencies);
     return { ...result, outcome };

@@ -1,6 +1,7 @@
 // A reply as it is written: on heartbeats for watchers, and in signals for a node that streams.
-import { randomUUID } from 'node:crypto';
 import { Context } from '@temporalio/activity';
+import { randomUUID } from 'node:crypto';
+import { bothUsages, type Usage } from '../core/usage.js';
 import type { FrameBatch, LiveText } from '../format/calls.js';
 import { SIGNAL } from '../format/names.js';
 import type { Delta } from '../prompt/request.js';
@@ -16,6 +17,8 @@ const SIGNAL_BACKOFF = 1.02;
 
 export class LiveOutput {
   private readonly context = Context.current();
+  /** What attempts that gave no reply have reported. Each hands it to the next on its heartbeats. */
+  lost: Usage | undefined = (this.context.info.heartbeatDetails as { lost?: Usage } | undefined)?.lost;
   private stream = randomUUID();
   private text = '';
   private unsent: Delta[] = [];
@@ -27,9 +30,16 @@ export class LiveOutput {
 
   constructor(private readonly signals: boolean) {}
 
-  details(): LiveText | undefined {
+  details(): (Partial<LiveText> & { lost?: Usage }) | undefined {
+    const { lost } = this;
     const offset = Math.max(0, this.text.length - HEARTBEAT_CHARACTERS);
-    return this.text === '' ? undefined : { stream: this.stream, offset, text: this.text.slice(offset) };
+    return this.text === '' ? lost && { lost } : { stream: this.stream, offset, text: this.text.slice(offset), lost };
+  }
+
+  lose(usage: Usage | undefined): void {
+    if (!usage) return;
+    this.lost = bothUsages(this.lost, usage);
+    this.context.heartbeat(this.details());
   }
 
   add(delta: Delta | { type: 'restart' }): void {

@@ -1,6 +1,7 @@
-import { ApplicationFailure, Context } from '@temporalio/activity';
+import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
 import { AgentError, messageOf } from '../core/failure.js';
 import { withinSize } from '../core/text.js';
+import { type Budget, type Usage } from '../core/usage.js';
 import type { ModelFailure, ModelInput, ModelOutput } from '../format/calls.js';
 import { MAX_PAYLOAD_BYTES } from '../format/limits.js';
 import { ModelError, type ModelGateway } from '../models/gateway.js';
@@ -18,14 +19,19 @@ export function modelFailureOf(error: unknown): ModelFailure {
   };
 }
 
-function activityFailure(error: unknown): ApplicationFailure {
-  const failure = modelFailureOf(error);
+function hasUsedUp({ tokens = Infinity, cost = Infinity }: Budget = {}, usage?: Usage): boolean {
+  return usage !== undefined && (usage.inputTokens + usage.outputTokens >= tokens || (usage.cost ?? 0) >= cost);
+}
+
+function activityFailure(error: unknown, usage: Usage | undefined, room: Budget | undefined): ApplicationFailure {
   const { retryable = false, retryAfterMs } = error as Partial<ModelError>;
+  const isTooDear = retryable && hasUsedUp(room, usage);
+  const failure: ModelFailure = { ...modelFailureOf(error), usage, ...(isTooDear && { code: 'BudgetExceeded' }) };
   const result = ApplicationFailure.create({
     type: failure.code,
     message: failure.message,
     details: [failure],
-    nonRetryable: !retryable,
+    nonRetryable: !retryable || isTooDear,
     nextRetryDelay: retryAfterMs,
   });
   result.stack = '';
@@ -39,18 +45,27 @@ export function modelActivity(
   async function call(input: ModelInput, live: LiveOutput): Promise<ModelOutput> {
     const { info, cancellationSignal: signal } = Context.current();
     const request = await prompts.resolve(input);
-    if ('stale' in request) return request;
+    if ('stale' in request) return { ...request, lost: live.lost };
     try {
-      const attempt = { attempt: info.attempt, node: input.node, signal, onDelta: live.add.bind(live) };
+      const attempt = {
+        attempt: info.attempt,
+        node: input.node,
+        signal,
+        onDelta: live.add.bind(live),
+        onLost: live.lose.bind(live),
+      };
       const message = await gateway.complete({ model: input.model, ...request }, attempt);
       const reply = storedMessage(message);
       const sized = withinSize(reply, MAX_PAYLOAD_BYTES, 'The reply', 'Lower maxOutputTokens.');
       if (!sized.ok) throw new ModelError(sized.error.code, sized.error.message, { usage: message.usage });
       prompts.learn(reply);
-      return { reply, key: input.key };
+      return { reply, key: input.key, lost: live.lost };
     } catch (error) {
+      live.lose((error as Partial<ModelError> | undefined)?.usage);
+      if (signal.reason instanceof CancelledFailure)
+        throw new CancelledFailure(signal.reason.message, [{ usage: live.lost }]);
       signal.throwIfAborted();
-      throw activityFailure(error);
+      throw activityFailure(error, live.lost, input.room);
     }
   }
 

@@ -2,6 +2,7 @@
 import { Context } from '@temporalio/activity';
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
 import { hashText } from '../core/hash.js';
 import { countWithin } from '../core/json.js';
 import type { ToolDependencies } from '../core/tool.js';
@@ -18,12 +19,12 @@ import { ACTIVITY } from '../format/names.js';
 import { isWrite } from '../record/calls.js';
 import { surveyLedger, type LedgerSurvey } from '../record/ledger.js';
 import type { Segment } from '../record/segment.js';
+import { usageOfSegment } from '../record/usage.js';
 import type { Sighting } from '../record/walk.js';
 import { currentRun, readOwnSegment, toolContext } from './current-activity.js';
 import { heartbeating } from './heartbeats.js';
 import { executeTool, type RunnableTool } from './execute-tool.js';
 import { verifierOf } from './tool-recovery.js';
-import pLimit from 'p-limit';
 
 const KEPT_FOR_MS = 30_000;
 const VERIFIED_AT_ONCE = 8;
@@ -98,7 +99,12 @@ async function readChild(workflowId: string): Promise<LedgerReading> {
     () => true,
   );
   const kept = entries.slice(-MAX_READ_ENTRIES).map(({ entry }) => entry);
-  return { entries: kept, known: [], complete: gaps.length === 0 && kept.length === entries.length };
+  return {
+    entries: kept,
+    known: [],
+    complete: gaps.length === 0 && kept.length === entries.length,
+    usage: usageOfSegment(tip),
+  };
 }
 
 /** The newest entries keep their arguments and results, as far as a run can carry them. */

@@ -1,6 +1,7 @@
 import type { Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import type { CheckEditInput, RequestInput, RequestOutput } from '../format/calls.js';
+import { awaitedTool } from './awaited-tool.js';
 import { heartbeating } from './heartbeats.js';
 import { needsApproval, parseArguments, type RunnableTool } from './execute-tool.js';
 import { missingTool } from './tool-recovery.js';
@@ -11,7 +12,7 @@ export function requestActivity(tools: Tools): (input: RequestInput) => Promise<
   return ({ request, calls }) =>
     heartbeating(async () => {
       if (request.kind === 'question') return { ok: true, value: { needed: true } };
-      const tool = tools.get(request.call.name);
+      const tool = awaitedTool(tools, request.call.name);
       const needed = tool
         ? await needsApproval(tool, request.call.args as Json, calls)
         : missingTool(request.call.name);

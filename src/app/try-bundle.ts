@@ -8,7 +8,7 @@ import { AgentError, messageOf } from '../core/failure.js';
 import { hashJson } from '../core/hash.js';
 import { BUNDLE_REPORT, type BundleManifest, type BundleReport } from '../format/bundle.js';
 import { ownManifest, ownModule, packageRoot } from '../host/own-files.js';
-import { injectSandboxGlobals } from '../host/sdk-internals.js';
+import { workerModule } from '../host/sdk-internals.js';
 import { heartbeatTimeoutOf } from './heartbeat-timeout.js';
 import type { App } from './load-app.js';
 
@@ -57,7 +57,7 @@ function placeOf(thrown: unknown, code: string, dir: string): string | undefined
 function load(code: string): BundleReport | undefined {
   const context = vm.createContext({}, { microtaskMode: 'afterEvaluate' });
   // Any list of the sandbox's globals but Temporal's own would refuse good apps, or pass bad ones.
-  injectSandboxGlobals(context);
+  workerModule('vm-shared').injectGlobals(context);
   context.__webpack_module_cache__ = {};
   // Node would parse the map to format each stack.
   const mapAt = code.lastIndexOf(INLINE_MAP);

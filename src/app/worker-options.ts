@@ -1,4 +1,3 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from '@temporalio/common';
 import {
   NativeConnection,
@@ -8,16 +7,20 @@ import {
   type WorkerOptions,
   type WorkerPlugin,
 } from '@temporalio/worker';
+import { setTimeout as delay } from 'node:timers/promises';
 import { createActivities } from '../activities/activities.js';
 import type { ToolDependencies } from '../core/tool.js';
 import { chooseTaskQueue, serverTarget, serverUnavailable, type ServerTarget } from '../host/connect.js';
+import { sendWellFormedText } from '../host/well-formed.js';
 import { connectionsOf } from '../mcp/mcp-server.js';
 import { createGateway } from '../models/create-gateway.js';
 import type { ModelGateway } from '../models/gateway.js';
 import type { Telemetry } from '../telemetry/telemetry.js';
 import { workerBundle } from './bundle.js';
 import { refuseInvalidApp } from './check-app.js';
+import { guardWorkflowThreads } from './guarded-threads.js';
 import type { App } from './load-app.js';
+import { runSignals } from './run-signals.js';
 import {
   combined,
   isTraced,
@@ -42,7 +45,12 @@ async function telemetryFor(app: App, settings: AppWorkerOptions): Promise<Telem
 
 /** Temporal's own options, with the bundle in the place of all that went into it. */
 async function bundled(app: App, settings: AppWorkerOptions, shared?: boolean): Promise<Partial<WorkerOptions>> {
-  const { dependencies, telemetry, hooks, workflowsPath, bundlerOptions, interceptors, ...options } = settings;
+  const { dependencies, telemetry, hooks, workflowsPath, bundlerOptions, interceptors, ...options } = combined(
+    settings,
+    runSignals(),
+  );
+  guardWorkflowThreads();
+  sendWellFormedText();
   return {
     ...options,
     interceptors: { ...interceptors, workflowModules: undefined },

@@ -1,6 +1,6 @@
-import { randomUUID } from 'node:crypto';
 import { WithStartWorkflowOperation, WorkflowExecutionAlreadyStartedError, type Client } from '@temporalio/client';
 import type { DataConverter } from '@temporalio/common';
+import { randomUUID } from 'node:crypto';
 import { toMilliseconds, type Duration } from '../core/duration.js';
 import { AgentError, unwrap } from '../core/failure.js';
 import { asUiText, preview, toText, withinSize } from '../core/text.js';
@@ -12,6 +12,7 @@ import type { StartOptions } from '../format/workflow.js';
 import type { Agent } from '../graph/agent-definition.js';
 import { chooseTaskQueue, connectClient, serverTarget } from '../host/connect.js';
 import { GRPC, grpcStatus } from '../host/grpc.js';
+import { sendWellFormedText } from '../host/well-formed.js';
 import type { ModelId } from '../prompt/messages.js';
 import { listRuns, type ListOptions, type RunSummary } from '../record/list-runs.js';
 import { inboxMessage, receiptInClosedRun, sent, type SentMessage } from './messages.js';
@@ -71,6 +72,7 @@ export class AgentClient {
   private ownsConnection = false;
 
   constructor(options: AgentClientOptions & { client: Client }) {
+    sendWellFormedText();
     this.client = options.client;
     this.taskQueue = chooseTaskQueue(options.taskQueue);
     this.workerTimeoutMs = toMilliseconds(options.workerTimeout ?? DEFAULT_WORKER_TIMEOUT_MS, 'workerTimeout');

@@ -4,6 +4,7 @@ export type ErrorCode =
   | 'InvalidInput'
   | 'InvalidOutput'
   | 'NodeFailed'
+  | 'NodeTimedOut'
   | 'StuckInNode'
   | 'MaxIterationsReached'
   | 'TurnLimitReached'
@@ -129,7 +130,14 @@ const endsTheRun: ReadonlySet<ErrorCode> = new Set<ErrorCode>([
   'Aborted',
 ]);
 
+const limitsOfSubAgents = new WeakSet<AgentError>();
+
+/** Marks a limit as a sub-agent's own. It has ended that sub-agent, and need not end its parent. */
+export function markAsSubAgentsOwn(error: AgentError): void {
+  limitsOfSubAgents.add(error);
+}
+
 /** Whether `attempt()` may turn the error into a value. A limit that could be caught would not be one. */
 export function isRecoverable(error: unknown): error is AgentError {
-  return error instanceof AgentError && !endsTheRun.has(error.code);
+  return error instanceof AgentError && (!endsTheRun.has(error.code) || limitsOfSubAgents.has(error));
 }

@@ -70,6 +70,7 @@ export function counted(count: number, noun: string): string {
 /** Temporal UI renders summaries and details as Markdown. */
 export function asUiText(text: string): string {
   return shorten(text, 160)
+    .toWellFormed()
     .replace(/\s/g, ' ')
     .replace(/[\\`*[\]<>&~!|]|(?<![a-z\d])_|_(?![a-z\d])/gi, '\\$&');
 }

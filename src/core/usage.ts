@@ -37,11 +37,16 @@ export interface Extension extends Budget {
 
 export const NO_USAGE: Readonly<UsageTotal> = { modelCalls: 0, inputTokens: 0, outputTokens: 0 };
 
-export function addUsage(total: UsageTotal, more: Partial<UsageTotal>): UsageTotal {
-  const sum = { ...total };
+export function addUsage<Sum extends Usage>(total: Sum, more: Partial<UsageTotal>): Sum {
+  const sum: Partial<UsageTotal> = { ...total };
   for (const field of Object.keys(more) as (keyof UsageTotal)[]) {
     const amount = more[field];
     if (amount !== undefined) sum[field] = (sum[field] ?? 0) + amount;
   }
-  return sum;
+  return sum as Sum;
+}
+
+/** Undefined if neither was reported. */
+export function bothUsages(one: Usage | undefined, other: Usage | undefined): Usage | undefined {
+  return one && other ? addUsage(one, other) : (one ?? other);
 }

@@ -3,6 +3,7 @@ import type { Failure, Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import type { ToolEffect } from '../core/tool.js';
 import type { Extension, Usage } from '../core/usage.js';
+import { type Budget } from '../core/usage.js';
 import type { ModelId } from '../prompt/messages.js';
 import type { Delta } from '../prompt/request.js';
 import type { JournalEntry } from './journal.js';
@@ -58,6 +59,8 @@ export interface ModelInput extends CallInput, ModelRequestRef {
   model: ModelId;
   /** A node reads the reply as it comes, so frames are signalled. */
   stream?: true;
+  /** What the run's budget has left. The call is not retried once its attempts have used that. */
+  room?: Budget;
 }
 
 /** The workflow's code changed under a model call, and it no longer has that prompt. */
@@ -67,9 +70,10 @@ export interface Stale {
   unanswered?: string;
 }
 
-export type ModelOutput = { key: string; reply: Json; reused?: true } | Stale;
+/** `lost`: what the attempts before this one reported. */
+export type ModelOutput = ({ key: string; reply: Json; reused?: true } | Stale) & { lost?: Usage };
 
-/** The first detail of a failed model activity. */
+/** The first detail of a failed or cancelled model activity. `usage` is that of all its attempts. */
 export interface ModelFailure extends Failure {
   usage?: Usage;
 }

@@ -2,6 +2,8 @@
 import { failed, failureOf, messageOf, type Failure, type Result } from '../core/failure.js';
 import { outcomeUnknown, type ToolEffect } from '../core/tool.js';
 import type { RunUsage } from '../core/usage.js';
+import { type Usage } from '../core/usage.js';
+import { type ModelFailure } from './calls.js';
 import type { StoredEntry } from './ledger.js';
 
 export const RUN_CANCELLED: Readonly<Failure> = { code: 'Cancelled', message: 'The run was cancelled.' };
@@ -28,7 +30,7 @@ export function failureIn(error: unknown): Failure {
 }
 
 /** What a node gets when Temporal gave up on a model's activity. */
-export function unfinishedModelCall(model: string, reason: string): Result<never> {
+export function unfinishedModelCall(model: string, reason: string): ReturnType<typeof failed> {
   const remedy = "Check the workers' logs, and resume the run.";
   return failed('ModelFailed', `The call to ${model} did not finish: ${reason}. ${remedy}`);
 }
@@ -37,4 +39,21 @@ export function unfinishedModelCall(model: string, reason: string): Result<never
 export function unfinishedToolCall(tool: string, effect: ToolEffect, reason: string): Result<never> {
   if (effect === 'once') return outcomeUnknown(tool, `its worker did not report back (${reason})`);
   return failed('ToolFailed', `"${tool}" did not finish: ${reason}. Check the workers' logs.`);
+}
+
+/** What a node gets when no worker that took the call had its tool. */
+export function toolNotDeployed(tool: string): Result<never> {
+  return failed(
+    'ToolFailed',
+    `"${tool}" was not run, because the worker that got the call does not have it. Deploy it to every worker.`,
+  );
+}
+
+/** What the attempts of a model activity reported, from its failure, its cancellation or its last heartbeat. */
+export function lostUsageIn(cause: unknown): Usage | undefined {
+  const { details, lastHeartbeatDetails } = (cause ?? {}) as {
+    details?: ModelFailure[];
+    lastHeartbeatDetails?: { lost?: Usage };
+  };
+  return details?.[0]?.usage ?? lastHeartbeatDetails?.lost;
 }

@@ -10,11 +10,12 @@ export const FLAG = {
    * release 1, and until it continues as new:
    * - the ids of its requests do not hold the run's scope, because people have been sent those ids;
    * - a reply's writes do not wait behind an approval, because its history may hold one that did not;
-   * - every firing of a cron workflow has one scope, because the ids of its sub-agents come from that.
+   * - every firing of a cron workflow has one scope, because the ids of its sub-agents come from that;
+   * - sizes decide its commands with no `lacksRoom`, its pauses are `pausesBefore`, and a map stops for an item that waits.
    */
   format2: 'polder.format 2',
 
-  /** A segment of format 1 continues as new with its ledger. The ledger's size decides how many chunks are written. */
+  /** A segment of format 1 continues as new with its ledger, and saves its state as format 2 does. */
   carriesLedger: 'polder.carriesLedger',
 
   /** A segment of format 1 has a worker read the entries of a sub-agent that did not report them. */
@@ -41,11 +42,39 @@ export const FLAG = {
    * A node sleeps, and a deploy renames it. A replay compares no name of a timer or a wait, so the run
    * would wake in a node that it never entered. The patch holds the name, and blocks the run instead.
    */
-  waitsAt: (node: string): string => `polder.wait ${node}`,
+  waitsAt: (node: string): string => `polder.wait ${node.toWellFormed()}`,
 
   /**
    * Pure nodes have computed for so long that the deadlock detector is near, and the run pauses before
    * this visit. Only the real clock knows that, so a replay pauses wherever it finds the patch.
    */
   pausesBefore: (visit: string): string => `polder.pause ${visit}`,
+  /**
+   * The same in format 2, where the place has no name that an edit could change: it is the segment's pause of this
+   * number, after this many calls and waits. The count of nodes since the last of those follows.
+   */
+  pausesAfter: (pause: number, calls: number): string => `polder.pause ${pause} ${calls} `,
+
+  /** A command did not fit its task, or the journal its command. An edited prompt or a new `emit` changes the sizes. */
+  lacksRoom: (question: number): string => `polder.lacksRoom ${question}`,
+  /** The state is saved in this many chunks. And it is saved again, because a deploy changed it halfway through. */
+  savesChunks: (round: number, chunks: number): string => `polder.savesChunks ${round} ${chunks}`,
+  savesAgain: (round: number): string => `polder.savesAgain ${round}`,
+
+  /** A call waits for those in flight, which may use up the budget, and then goes on. Prompts and budgets get edited. */
+  awaitsBudget: (call: string): string => `polder.awaitsBudget ${call}`,
+  hasBudget: (call: string, turn: number): string => `polder.hasBudget ${call} ${turn}`,
+  /** The segment has a budget of tokens or cost, so a cancel waits to hear what a model call has used. */
+  countsCancelled: 'polder.countsCancelled',
+  /** A sub-agent has used up its own budget, and its parent may catch that. In release 1 it ended both. */
+  ownBudget: (call: string): string => `polder.ownBudget ${call}`,
+
+  /** A model called a tool that this worker's code does not offer. A deploy may add it. */
+  lacksTool: (call: string): string => `polder.lacksTool ${call}`,
+  /** A `once` call reached a worker without its tool, and is scheduled again. Release 1 gave up. */
+  awaitsTool: (call: string): string => `polder.awaitsTool ${call}`,
+  /** A prompt that changed under its call is sent again, past the five times of release 1. */
+  sendsAgain: (call: string, round: number): string => `polder.sendsAgain ${call} ${round}`,
+  /** The `polder.overran` signal was meant for this segment, which only its run id tells. */
+  overran: 'polder.overran',
 } as const;

@@ -6,7 +6,7 @@ const RESERVED = /[%/#:[\]]/g;
 
 /** One level of an id, before its visit number. */
 export function idSegment(name: string, branch?: number): string {
-  const escaped = name.replace(RESERVED, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
+  const escaped = name.toWellFormed().replace(RESERVED, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
   return branch === undefined ? escaped : `${escaped}[${branch}]`;
 }
 
@@ -52,7 +52,7 @@ export function laneOf(id: string): string {
 const MAX_PARENT_ID_CHARACTERS = 200;
 
 export function childIdPrefix(parentId: string): string {
-  return `${[...parentId].slice(0, MAX_PARENT_ID_CHARACTERS).join('')}/`;
+  return `${[...parentId.toWellFormed()].slice(0, MAX_PARENT_ID_CHARACTERS).join('')}/`;
 }
 
 export function childName(agent: string, scope: string): string {

@@ -6,6 +6,7 @@ import { hashText } from '../core/hash.js';
 import { isRecord, jsonBytes, type Json } from '../core/json.js';
 import { preview, withinSize } from '../core/text.js';
 import type { LedgerEntry, Settlement, ToolEffect } from '../core/tool.js';
+import { type RunUsage } from '../core/usage.js';
 import { decodeValue, encodePayload } from '../core/values.js';
 import type { SegmentRef, ToolOutput } from './calls.js';
 import { MAX_REPORT_BYTES } from './limits.js';
@@ -90,6 +91,8 @@ export interface LedgerReading {
   known: string[];
   /** For a sub-agent: none of its entries is missing. */
   complete: boolean;
+  /** For a sub-agent: what it has used. */
+  usage?: RunUsage;
 }
 
 /** A write that asks to run. `call` is its call's id, and `intent` the id under which approval rules saw it. */

@@ -33,19 +33,28 @@ export const MAX_STATE_BYTES = 16_000_000;
 /** A run that cannot continue as new fails here. The server ends it at 51,200 events or 50 MiB. */
 export const MAX_HISTORY_EVENTS = 45_000;
 export const MAX_HISTORY_BYTES = 44_000_000;
+/** Up to here a map goes on past an item that waits. Beyond it, the map waits too, and then continues as new. */
+export const CROWDED_HISTORY_EVENTS = 35_000;
+export const CROWDED_HISTORY_BYTES = 25_000_000;
+
 /** Calls in flight, signals and updates still add to a history. Here the run fails, whatever it is doing. */
 export const FULL_HISTORY_EVENTS = 49_000;
 export const FULL_HISTORY_BYTES = 47_000_000;
 /** Calls and branches that start together. Setting up many more would trip the deadlock detector. */
 export const MAX_STARTS_AT_ONCE = 200;
-/** Work with no wait, after which the workflow gives its thread back. The deadlock detector allows 5 s. */
+/** Work with no wait, after which the workflow gives its thread back. */
 export const PAUSE_AFTER_MS = 1_500;
+/** What one node may compute without waiting. With the work before a pause it stays under a task's 10 s. */
+export const MAX_NODE_COMPUTE_MS = 5_000;
+
+/** How long a run or a `once` call waits for a worker that has its agent or its tool. */
+export const DEPLOY_PATIENCE_MS = 60_000;
 /** A replay repeats that work, and has the 10 s of one workflow task for all of it. */
 export const CONTINUE_AFTER_PAUSES = 2;
 
 /** Node visits listed on one activity or memo. More are only counted. */
 export const MAX_JOURNAL_NODES = 200;
-/** Unrecorded journal at which a memo is written without waiting for a command. */
+/** Unrecorded journal that gets a memo of its own: at once in format 1, and otherwise before the segment ends. */
 export const MAX_JOURNAL_BYTES = 100_000;
 /** The journal on one command. */
 export const MAX_JOURNAL_BATCH_BYTES = 400_000;

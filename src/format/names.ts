@@ -35,7 +35,15 @@ export const UPDATE = {
   interrupt: 'polder.interrupt',
   settle: 'polder.settle',
 } as const;
-export const SIGNAL = { frames: 'polder.frames', toParent: 'polder.toParent', toChild: 'polder.toChild' } as const;
+export const SIGNAL = {
+  frames: 'polder.frames',
+  toParent: 'polder.toParent',
+  toChild: 'polder.toChild',
+  /** From a worker: a node of the run did not give the thread back. */
+  overran: 'polder.overran',
+  /** From a worker that lacks the run's agent. Nothing handles it: as a new event, it has the task retried at once. */
+  retry: 'polder.retry',
+} as const;
 /** A workflow type that every bundle holds, and that is no agent. */
 export const CHECK_SETTLEMENT = 'polder.checkSettlement';
 

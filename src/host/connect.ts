@@ -1,11 +1,12 @@
 // Connections by Temporal's own environment variables and profiles.
-import { fileURLToPath } from 'node:url';
 import { Client, Connection } from '@temporalio/client';
 import type { DataConverter } from '@temporalio/common';
 import { loadClientConnectConfig } from '@temporalio/envconfig';
+import { fileURLToPath } from 'node:url';
 import { AgentError, messageOf } from '../core/failure.js';
 import { DEFAULT_TASK_QUEUE } from '../format/names.js';
 import { GRPC, grpcStatus } from './grpc.js';
+import { sendWellFormedText } from './well-formed.js';
 
 const DEFAULT_ADDRESS = '127.0.0.1:7233';
 /** A page of history can pass gRPC's default of 4 MB. */
@@ -61,6 +62,7 @@ export function serverUnavailable({ connectionOptions }: ServerTarget, cause: un
 }
 
 export async function connectClient(target: ServerTarget, dataConverter?: DataConverter): Promise<Client> {
+  sendWellFormedText();
   try {
     const connection = await Connection.connect({
       ...target.connectionOptions,

@@ -1,7 +1,5 @@
 // Everything that Polder takes from outside the public API of Temporal's SDK. The SDK's version is pinned
 // exactly for this file's sake: check it on every upgrade.
-import { createRequire } from 'node:module';
-import type { Context } from 'node:vm';
 import type { ExternalStorage } from '@temporalio/common';
 import {
   externalStorageRetrieveVisitOptions,
@@ -10,6 +8,7 @@ import {
   walkGetWorkflowExecutionHistoryResponse,
 } from '@temporalio/common/internal/internal-non-workflow';
 import type { temporal } from '@temporalio/proto';
+import { createRequire } from 'node:module';
 
 export {
   decodeOptionalFailureToOptionalError,
@@ -29,10 +28,14 @@ export async function retrieveExternalPayloads(
   await visit(page, walkGetWorkflowExecutionHistoryResponse, options);
 }
 
-/** Gives a context the sandbox's globals. The worker is loaded only here, since clients use this file too. */
-export function injectSandboxGlobals(context: Context): void {
-  const sandbox = createRequire(import.meta.url)(
-    '@temporalio/worker/lib/workflow/vm-shared',
-  ) as typeof import('@temporalio/worker/lib/workflow/vm-shared');
-  sandbox.injectGlobals(context);
+interface WorkerModules {
+  'vm-shared': typeof import('@temporalio/worker/lib/workflow/vm-shared');
+  'threaded-vm': typeof import('@temporalio/worker/lib/workflow/threaded-vm');
+  /** Loading it serves the worker's requests in the current thread. */
+  'workflow-worker-thread': unknown;
+}
+
+/** The modules that run workflows. They are loaded only on demand, since clients use this file too. */
+export function workerModule<Name extends keyof WorkerModules>(name: Name): WorkerModules[Name] {
+  return createRequire(import.meta.url)(`@temporalio/worker/lib/workflow/${name}`) as WorkerModules[Name];
 }

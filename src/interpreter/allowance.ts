@@ -1,8 +1,11 @@
 import { AgentError } from '../core/failure.js';
 import type { Budget, Extension, UsageTotal } from '../core/usage.js';
 import type { Effects } from './effects.js';
+import { Estimates } from './estimates.js';
+import { Reservations } from './reservations.js';
 
 const DEFAULT_MAX_ITERATIONS = 50;
+const UNPRICED = 'budget.cost cannot be kept, because the cost of a call';
 const BUDGET_ITEMS = ['modelCalls', 'tokens', 'cost'] as const;
 
 type BudgetItem = (typeof BUDGET_ITEMS)[number];
@@ -19,6 +22,8 @@ export function tighterBudget(one: Budget = {}, other: Budget = {}): Budget {
 
 /** A run's limits, with what `resume` has added. Before it refuses, it asks whether there is more. */
 export class Allowance {
+  readonly reservations: Reservations;
+  readonly estimates: Estimates = new Estimates();
   private asking: Promise<void> | undefined;
   /** What running sub-agents may spend. Their usage is known only when they end. */
   private readonly shares = new Set<Budget>();
@@ -28,7 +33,13 @@ export class Allowance {
     private readonly effects: Effects,
     private readonly limits: { maxIterations?: number; budget: Budget },
     public extension: Extension,
-  ) {}
+    total: () => UsageTotal,
+  ) {
+    this.reservations = new Reservations(effects.decide, () => ({
+      left: this.unshared(total()),
+      isShared: this.shares.size > 0,
+    }));
+  }
 
   async refresh(limit: keyof Extension, node: string): Promise<void> {
     // Branches that reach a limit together share one question. It is withdrawn if its branch is cancelled.
@@ -84,11 +95,19 @@ export class Allowance {
   /** Whether something that may spend this much must wait for a sub-agent to end. A model call needs any amount. */
   isHeldUp(total: UsageTotal, needed: Budget = {}): boolean {
     if (this.shares.size === 0) return false;
-    const left = this.remaining(total);
+    const left = this.unshared(total);
     return BUDGET_ITEMS.some((item) => {
-      const free = [...this.shares].reduce((rest, share) => rest - (share[item] ?? 0), left[item] ?? Infinity);
+      const free = left[item] ?? Infinity;
       return free <= 0 || free < (needed[item] ?? 0);
     });
+  }
+
+  /** What is left beside the shares of running sub-agents. */
+  private unshared(total: UsageTotal): Budget {
+    const left = this.remaining(total);
+    for (const share of this.shares)
+      for (const item of BUDGET_ITEMS) if (left[item] !== undefined) left[item] -= share[item] ?? 0;
+    return left;
   }
 
   nextRelease(): Promise<void> {
@@ -101,6 +120,7 @@ export class Allowance {
     return () => {
       this.shares.delete(share);
       for (const wake of this.waiting.splice(0)) wake();
+      this.reservations.admitWaiting();
     };
   }
 
@@ -110,6 +130,25 @@ export class Allowance {
       'BudgetExceeded',
       `The run has used ${spent(total, item)} of its budget.${item} of ${limit}. Raise the agent's budget, or resume the run with more.`,
     );
+  }
+
+  /** The error for a call of unknown cost, under a budget of cost. */
+  static unpriced(model: string): AgentError {
+    return new AgentError(
+      'BudgetExceeded',
+      `${UNPRICED} to ${model} is unknown. Give the model's prices in polder.config.ts.`,
+    );
+  }
+
+  /** Whether a sub-agent's failure is that, and the budget is this run's. */
+  lacksPrices({ message }: AgentError): boolean {
+    return this.limitsCost && message.startsWith(UNPRICED);
+  }
+
+  /** The items of which a call's use is known only when it ends. */
+  room(total: UsageTotal): Budget | undefined {
+    const { tokens, cost } = this.remaining(total);
+    return tokens === undefined && cost === undefined ? undefined : { tokens, cost };
   }
 
   get limitsCost(): boolean {

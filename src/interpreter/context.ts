@@ -1,4 +1,3 @@
-import { startable } from '../core/awaitable.js';
 import { optionalMilliseconds, toMilliseconds, type Duration } from '../core/duration.js';
 import { unwrap, type Result } from '../core/failure.js';
 import { jsonSchemaOf, type Schema } from '../core/schema.js';
@@ -16,6 +15,7 @@ import { toolDefinition, type Tool } from '../graph/tool.js';
 import type { ToolCall, ToolResult } from '../prompt/messages.js';
 import { answerers } from './decisions.js';
 import type { CallSite } from './effects.js';
+import { handOver } from './hand-over.js';
 import { forkPlace, type Enter, type Place } from './place.js';
 import { Session } from './session.js';
 import { StorageView } from './storage.js';
@@ -41,6 +41,10 @@ export class NodeContext implements Context {
   private site(input: unknown, id: string = this.visit.nextCallId()): CallSite {
     this.place.run.throwIfCancelled();
     return this.place.run.site(this.visit, id, input);
+  }
+
+  private startable<Args extends unknown[], T>(start: (...args: Args) => Promise<T>): (...args: Args) => Promise<T> {
+    return (...args) => handOver(start(...args), this.visit, this.place.run);
   }
 
   private toolCaller(): ToolCaller {
@@ -86,14 +90,14 @@ export class NodeContext implements Context {
   }
 
   get shielded(): Context['shielded'] {
-    return startable(async <T>(work: (ctx: Context) => Promise<T>) => {
+    return this.startable(async <T>(work: (ctx: Context) => Promise<T>) => {
       const place: Place = { ...this.place, iterations: { count: 0 }, shielded: true };
       return place.run.effects.shielded(async () => work(new NodeContext(this.visit, place, this.enter)));
     });
   }
 
   get run(): Context['run'] {
-    return startable(async <In, Out>(node: Node<In, Out>, input: In) => {
+    return this.startable(async <In, Out>(node: Node<In, Out>, input: In) => {
       const inner = structureOf(node);
       // As in a branch, a graph counts on from here, and leaves the caller's count alone.
       const place = { ...this.place, iterations: { ...this.place.iterations }, portable: false };
@@ -103,20 +107,20 @@ export class NodeContext implements Context {
   }
 
   get callTool(): Context['callTool'] {
-    return startable(
+    return this.startable(
       async <Args, Out>(tool: Tool<Args, Out>, args: Args, options: ToolCallOptions = {}) =>
         (await this.toolCaller().call(toolDefinition(tool), args, options)) as Result<Out>,
     );
   }
 
   get executeTools(): Context['executeTools'] {
-    return startable((calls: readonly ToolCall[], options: ExecuteToolsOptions = {}): Promise<ToolResult[]> =>
+    return this.startable((calls: readonly ToolCall[], options: ExecuteToolsOptions = {}): Promise<ToolResult[]> =>
       this.toolCaller().executeAll(calls, options),
     );
   }
 
   get askHuman(): Context['askHuman'] {
-    return startable(
+    return this.startable(
       async ({ question, answer, timeout }: { question: string; answer?: Schema; timeout?: Duration }) => {
         const asked = ['ask', withinLimit(question, 'The question'), answer && jsonSchemaOf(answer)];
         const site = this.site(asked, this.place.run.requestId(this.visit.nextCallId(), asked));
@@ -129,7 +133,7 @@ export class NodeContext implements Context {
   }
 
   get nextMessage(): Context['nextMessage'] {
-    return startable(async ({ timeout }: { timeout?: Duration } = {}) => {
+    return this.startable(async ({ timeout }: { timeout?: Duration } = {}) => {
       const { run, iterations } = this.place;
       const taken = await run.effects.nextMessage(
         this.site('message'),
@@ -156,7 +160,7 @@ export class NodeContext implements Context {
   }
 
   get sleep(): Context['sleep'] {
-    return startable(async (duration: Duration) =>
+    return this.startable(async (duration: Duration) =>
       this.place.run.effects.sleep(this.site('sleep'), toMilliseconds(duration, 'The time to sleep')),
     );
   }

@@ -31,6 +31,14 @@ export interface ModelCall {
   readonly params: ModelParams;
 }
 
+/** A model call's side of the budget. */
+export interface ModelTab {
+  /** The tokens and the cost that are left. Its attempts stop when they have used that much. */
+  readonly room?: Budget;
+  /** Takes what attempts have reported beside the result: those that were retried, replaced or cancelled. */
+  readonly lost: (usage: Usage) => void;
+}
+
 export type LiveFrame = Delta | { type: 'restart' };
 
 export interface Approval {
@@ -57,6 +65,8 @@ export interface ChildCall {
   readonly ledger: Inheritance;
   /** Answers its messages, and must be closed with its entries. */
   readonly account: SubAgentAccount;
+  /** Takes what it has used, however it ends. */
+  readonly used: (usage: RunUsage) => void;
 }
 
 export interface WriteReport extends Pick<ToolOutput, 'ran'> {
@@ -98,14 +108,20 @@ export interface GoingBack {
 export interface LedgerEffects {
   readonly parent?: ParentLink;
   readonly goingBack?: GoingBack;
-  /** `live`, or in a replay what that was. Each flag is asked once. */
-  decide: (flag: string, live: boolean) => boolean;
   toolNamed: (name: string) => ActivityTool | undefined;
   recall: (site: CallSite, tool: ActivityTool, args: Json, answer: RecallAnswer) => Promise<Result<unknown>>;
   /** It cannot be cancelled. Undefined if the tool cannot tell. */
   verify: (site: CallSite, entry: StoredEntry) => Promise<Finding | undefined>;
   undo: (site: CallSite, entry: StoredEntry) => Promise<WriteReport>;
   recordUndone: (site: CallSite, entry: StoredEntry, by: string | undefined) => Promise<void>;
+}
+
+/** How long a map that should continue as new waits for its items in flight. */
+export interface Patience {
+  /** Whether the history can take more items. */
+  hasRoom(): boolean;
+  /** False if the items seem to wait for the outside, which may take days. */
+  outwait(haveEnded: () => boolean): Promise<boolean>;
 }
 
 export interface Cancellable<T> {
@@ -129,6 +145,10 @@ export interface RunObserver {
 export interface Effects {
   readonly observers: readonly RunObserver[];
   readonly ledger: LedgerEffects;
+  /** Absent where waiting for a map's items costs nothing, and in format 1. */
+  readonly patience?: Patience;
+  /** `live`, or in a replay what that was. Each flag is asked once. */
+  decide: (flag: string, live: boolean) => boolean;
   now(): number;
   sleep(site: CallSite, milliseconds: number): Promise<void>;
   /** The timer of the agent's timeout. */
@@ -138,10 +158,11 @@ export interface Effects {
   callModel(
     site: CallSite,
     call: ModelCall,
+    tab: ModelTab,
     onFrame?: (frame: LiveFrame) => void,
   ): Promise<{ ok: true; value: AssistantMessage } | { ok: false; error: Failure; usage?: Usage }>;
   callTool(site: CallSite, tool: ActivityTool, args: Json, write?: WriteWatcher): Promise<Result<unknown>>;
-  callAgent(site: CallSite, call: ChildCall): Promise<{ result: Result<unknown>; usage?: RunUsage }>;
+  callAgent(site: CallSite, call: ChildCall): Promise<Result<unknown>>;
 
   /** Validates a gated call, and asks a person if it needs that. The site's id is the request's. */
   requestApproval(
@@ -163,6 +184,8 @@ export interface Effects {
   shielded<T>(work: () => Promise<T>): Promise<T>;
   /** What to throw if the work that asks has been cancelled. */
   cancellation(): Error | undefined;
+  /** The same, but only if the reason is that a node has computed for too long. */
+  overrun(): Error | undefined;
 
   /** What `resume` has granted so far. Asked when a limit is reached. */
   extension(limit: keyof Extension, node: string): Promise<Extension>;

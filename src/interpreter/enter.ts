@@ -1,10 +1,12 @@
 // Runs one node of any kind.
 import { andThen, settle } from '../core/awaitable.js';
 import { blame } from '../core/blame.js';
-import { AgentError, errorOf, failureOf, isRecoverable, unwrap, type Result } from '../core/failure.js';
+import { AgentError, errorOf, failureOf, isRecoverable, markAsSubAgentsOwn, type Result } from '../core/failure.js';
 import { hashJson } from '../core/hash.js';
 import type { Budget } from '../core/usage.js';
+import { type RunUsage } from '../core/usage.js';
 import { copyValue, encodePayload } from '../core/values.js';
+import { FLAG } from '../format/flags.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import type { GraphNode, NodeDefinition } from '../graph/node.js';
 import { tighterBudget } from './allowance.js';
@@ -62,6 +64,7 @@ export function enter(node: GraphNode, input: unknown, visit: Visit, place: Plac
 
 function evaluate(node: GraphNode, input: unknown, visit: Visit, place: Place, saved?: StateReader): unknown {
   const { definition, name } = node;
+  place.run.computing = visit;
   if (saved && ['function', 'subAgent', 'parallel'].includes(definition.kind)) throw codeChanged(`inside "${name}"`);
   switch (definition.kind) {
     case 'function':
@@ -134,32 +137,40 @@ async function runSubAgent(
   const { allowance, ledger } = run;
   const remaining = (): Budget => (shielded ? {} : allowance.remaining(run.usage.total));
   const share = (): Budget => (shielded ? {} : tighterBudget(remaining(), agent.budget));
+  const reserved = allowance.reservations.reserveAll(site.id, share());
+  if (reserved.turn) await reserved.turn;
   while (!shielded && allowance.isHeldUp(run.usage.total, share())) await allowance.nextRelease();
+  const release = run.effects.cancellation() ? () => undefined : allowance.hold(share());
+  reserved.release();
   run.throwIfCancelled();
-  const release = allowance.hold(share());
   const account = new SubAgentAccount(ledger, visit, lane);
-  let answer;
+  let result: Result<unknown>;
+  let usage: RunUsage | undefined;
   try {
     // That also stops a sub-agent from before a reset, which still has this one's id.
     for (let reading = ledger.catchUp(); reading; reading = ledger.catchUp()) await reading;
     // Not from the input: a replay compares the sub-agent's id, and an edited prompt must not break it.
     const scope = hashJson([run.settings.scope, site.id]);
     const inheritance = { ...ledger.book.inheritanceAt(visit.id), byModel };
-    answer = await run.effects.callAgent(site, {
+    result = await run.effects.callAgent(site, {
       agent,
       input,
       scope,
       budget: remaining(),
       ledger: inheritance,
       account,
+      used: (reported) => (usage = reported),
     });
-    if (answer.usage) run.absorb(meter, visit.path, answer.usage);
   } finally {
+    if (usage) run.absorb(meter, visit.path, usage);
     // For one that never started.
     account.close({ entries: [], complete: true });
     release();
   }
-  const { result } = answer;
-  if (result.ok || result.error.node === undefined) return unwrap(result);
-  throw errorOf({ ...result.error, node: `${visit.path}/${result.error.node}` });
+  if (result.ok) return result.value;
+  const { code, node } = result.error;
+  const error = errorOf({ ...result.error, node: node && `${visit.path}/${node}` });
+  const isOurs = !shielded && (allowance.exhausted(run.usage.total) !== undefined || allowance.lacksPrices(error));
+  if (code === 'BudgetExceeded' && run.effects.decide(FLAG.ownBudget(site.id), !isOurs)) markAsSubAgentsOwn(error);
+  throw error;
 }

@@ -14,6 +14,7 @@ import { Suspension, type StateReader } from './saved-state.js';
 import { storeName } from './storage.js';
 import { runTogether } from './together.js';
 import type { Visit } from './visit.js';
+import { WindDown } from './wind-down.js';
 
 type Ended = BranchEnd | { error: Failure };
 
@@ -83,14 +84,22 @@ export async function runFork(
   /** Lanes that were started for the slots of held branches. */
   const extraLanes: Promise<void>[] = [];
 
+  const wind = new WindDown(run.effects.patience);
+
   async function lane(number: number, lanes: Lanes, stop: () => void, isExtra = false): Promise<void> {
     const turn = number >= MAX_STARTS_AT_ONCE && run.effects.beforeCall();
     if (turn) await turn;
     // A map stops between items: it starts no more, and those in flight end first. Not while one is held, though,
     // since that waits for the later items.
-    const shouldStop = (): boolean => mayStop && lanes.absent === 0 && run.shouldSuspend(place);
-    while (next < items.length && !lanes.isSlotWanted && !shouldStop()) {
+    const shouldStop = (): boolean => mayStop && lanes.absent === 0 && run.shouldSuspend(place) && !wind.isPutOff;
+    while (next < items.length && !lanes.isSlotWanted) {
+      if (shouldStop()) {
+        const outwaiting = wind.outwait();
+        if (!outwaiting || (await outwaiting)) break;
+        continue;
+      }
       const index = next++;
+      wind.started(index);
       try {
         const end = await runBranch(fork, index, items[index], visit, { ...place, lane: lanes }, enter);
         ended[index] = end;
@@ -101,6 +110,8 @@ export async function runFork(
         run.throwIfCancelled();
         if (!racing || !isRecoverable(error)) throw error;
         ended[index] = { error: failureOf(error) };
+      } finally {
+        wind.ended(index);
       }
     }
     lanes.laneEnded();

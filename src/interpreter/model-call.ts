@@ -1,7 +1,10 @@
 import { AgentError, unwrap } from '../core/failure.js';
+import { type Budget, type Usage } from '../core/usage.js';
 import type { AssistantMessage } from '../prompt/messages.js';
 import type { Transcript } from '../prompt/transcript.js';
+import { Allowance } from './allowance.js';
 import type { LiveFrame, ModelCall } from './effects.js';
+import { type Effects } from './effects.js';
 import type { Place } from './place.js';
 import type { SessionSettings } from './session-state.js';
 import type { Visit } from './visit.js';
@@ -28,25 +31,50 @@ function toModelCall({ transcript, settings }: ModelTurn, place: Place): ModelCa
 
 /** One model call, within the budget and counted in the usage. */
 export async function callModel(asked: ModelTurn, visit: Visit, place: Place): Promise<AssistantMessage> {
-  const { run, meter } = place;
+  const { run, meter, shielded } = place;
+  const { allowance } = run;
+  const { estimates, reservations } = allowance;
+  const room = (): Budget | undefined => (shielded ? undefined : allowance.room(run.usage.total));
   const call = toModelCall(asked, place);
   const turn = run.effects.beforeCall();
   if (turn) await turn;
-  while (!place.shielded && run.allowance.isHeldUp(run.usage.total)) await run.allowance.nextRelease();
+  while (!shielded && allowance.isHeldUp(run.usage.total)) await allowance.nextRelease();
   run.throwIfCancelled();
-  const short = !place.shielded && run.allowance.exhausted(run.usage.total);
-  if (short) {
-    await run.allowance.refresh(short, visit.path);
-    const still = run.allowance.exhausted(run.usage.total);
-    if (still) throw run.allowance.refusal(run.usage.total, still);
+
+  const reserved = shielded ? undefined : reservations.reserve(asked.id, () => (room() ? estimates.of(call) : {}));
+  let result;
+  try {
+    if (reserved?.turn) {
+      await reserved.turn;
+      run.throwIfCancelled();
+    }
+    const short = !shielded && allowance.exhausted(run.usage.total);
+    if (short) {
+      await allowance.refresh(short, visit.path);
+      const still = allowance.exhausted(run.usage.total);
+      if (still) throw allowance.refusal(run.usage.total, still);
+    }
+
+    // Counted before it is made, so that branches cannot pass the limit together.
+    run.spend(meter, visit.path, call.model, { modelCalls: 1 });
+    const site = run.site(visit, asked.id, [call.model, call.transcript.hash, call.tools, call.params]);
+    for (const observer of run.effects.observers) observer.modelCalled?.(site, call);
+    const lost = (usage: Usage): void => run.spend(meter, visit.path, call.model, usage);
+    result = await run.effects.callModel(site, call, { room: room(), lost }, asked.onFrame);
+    count(call, result, visit, place);
+  } finally {
+    reserved?.release();
+    if (reservations.isIdle) estimates.endFanOut();
   }
-  // Counted before it is made, so that branches cannot pass the limit together.
-  run.spend(meter, visit.path, call.model, { modelCalls: 1 });
 
-  const site = run.site(visit, asked.id, [call.model, call.transcript.hash, call.tools, call.params]);
-  for (const observer of run.effects.observers) observer.modelCalled?.(site, call);
-  const result = await run.effects.callModel(site, call, asked.onFrame);
+  // The worker gave up its retries for the budget's sake. The check above fails the run, unless `resume` has added more.
+  if (!result.ok && result.error.code === 'BudgetExceeded' && room() && allowance.exhausted(run.usage.total))
+    return callModel({ ...asked, id: `${asked.id}~more` }, visit, place);
+  return unwrap(result);
+}
 
+function count(call: ModelCall, result: Awaited<ReturnType<Effects['callModel']>>, visit: Visit, place: Place): void {
+  const { run, meter, shielded } = place;
   const answeredBy = (result.ok && result.value.model) || call.model;
   const usage = result.ok ? result.value.usage : result.usage;
   if (answeredBy !== call.model) {
@@ -54,11 +82,7 @@ export async function callModel(asked: ModelTurn, visit: Visit, place: Place): P
     run.spend(meter, visit.path, answeredBy, { modelCalls: 1 });
   }
   if (usage) run.spend(meter, visit.path, answeredBy, usage);
-  if (result.ok && !place.shielded && run.allowance.limitsCost && usage?.cost === undefined) {
-    throw new AgentError(
-      'BudgetExceeded',
-      `budget.cost cannot be kept, because the cost of a call to ${answeredBy} is unknown. Give the model's prices in polder.config.ts.`,
-    );
-  }
-  return unwrap(result);
+  if (usage && run.allowance.room(run.usage.total)) run.allowance.estimates.learn(call, usage);
+  if (result.ok && !shielded && run.allowance.limitsCost && usage?.cost === undefined)
+    throw Allowance.unpriced(answeredBy);
 }

@@ -9,6 +9,7 @@ import { refuseProblems, structuralProblems } from '../graph/validate.js';
 import { system } from '../prompt/messages.js';
 import { Transcript } from '../prompt/transcript.js';
 import { enter } from './enter.js';
+import { throwIfOverrun } from './hand-over.js';
 import type { Place } from './place.js';
 import type { Run } from './run.js';
 import { StateReader, Suspension } from './saved-state.js';
@@ -39,7 +40,7 @@ function rootPlace(run: Run): Place {
 
 function saveState(suspension: Suspension, root: Visit, { run, session, store, iterations }: Place): RunState {
   const { agentInput, usage, trace, lastMessageId, settings, effects, ledger } = run;
-  const carriesLedger = settings.format >= 2 || effects.ledger.decide(FLAG.carriesLedger, true);
+  const carriesLedger = settings.format >= 2 || effects.decide(FLAG.carriesLedger, true);
   return {
     agentInput,
     root: root.save(),
@@ -84,6 +85,7 @@ export async function runAgent(run: Run, start: RunStart): Promise<RunProgress> 
     if ('state' in start) {
       output = await enter(strategy, undefined, root, place, restoreState(start.state, start.transcripts, place));
     } else {
+      throwIfOverrun(run);
       const input = unwrap(
         await validate(inputSchema, start.input, 'InvalidInput', `Invalid input for agent "${name}"`),
       );

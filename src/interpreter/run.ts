@@ -1,6 +1,7 @@
 import { hashJson } from '../core/hash.js';
 import type { Json } from '../core/json.js';
 import { addUsage, NO_USAGE, type Budget, type Extension, type RunUsage, type UsageTotal } from '../core/usage.js';
+import { isWithin } from '../format/ids.js';
 import type { TraceRecord } from '../format/journal.js';
 import type { Inheritance } from '../format/ledger.js';
 import { MAX_TRACE_RECORDS } from '../format/limits.js';
@@ -42,6 +43,8 @@ export class Run {
   usage: RunUsage = { total: NO_USAGE, byModel: {}, byNode: {} };
   trace: TraceRecord[] = [];
   lastMessageId: string | undefined;
+  /** The visit whose code last had its turn. */
+  computing: Visit | undefined;
   /** A node has been entered since the restore. Without that, suspending could loop. */
   moved = false;
 
@@ -50,9 +53,14 @@ export class Run {
     readonly effects: Effects,
     readonly settings: RunSettings,
   ) {
-    this.ledger = new Ledger(effects.ledger, settings.ledger);
+    this.ledger = new Ledger({ ...effects.ledger, decide: effects.decide }, settings.ledger);
     const budget = tighterBudget(agent.budget, settings.budget);
-    this.allowance = new Allowance(effects, { maxIterations: agent.maxIterations, budget }, settings.extension ?? {});
+    this.allowance = new Allowance(
+      effects,
+      { maxIterations: agent.maxIterations, budget },
+      settings.extension ?? {},
+      () => this.usage.total,
+    );
   }
 
   /**
@@ -102,6 +110,12 @@ export class Run {
   position(): string[] {
     const outer = new Set([...this.active].map(({ id }) => id.slice(0, id.lastIndexOf('/') + 1)));
     return [...new Set([...this.active].filter(({ id }) => !outer.has(`${id}/`)).map((visit) => visit.path))];
+  }
+
+  /** The path of the node whose code is running. Between two nodes, that of their graph. */
+  computingAt(): string {
+    const around = [...this.active].filter(({ id }) => isWithin(this.computing?.id ?? '', id));
+    return around.at(-1)?.path ?? this.position()[0] ?? this.agent.strategy.name;
   }
 
   spend(meter: Meter, node: string, model: string, more: Partial<UsageTotal>): void {

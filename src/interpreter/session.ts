@@ -1,4 +1,3 @@
-import { awaitableLater } from '../core/awaitable.js';
 import { AgentError, type Result } from '../core/failure.js';
 import type { Schema } from '../core/schema.js';
 import type { LLMSession, RequestOptions, StructuredOptions } from '../graph/llm-session.js';
@@ -9,6 +8,7 @@ import type { StreamFrame, ToolChoice } from '../prompt/request.js';
 import { readWithRepairs, responseFormat } from '../prompt/structured.js';
 import { adoptMessage, type Transcript } from '../prompt/transcript.js';
 import { FrameStream } from './frame-stream.js';
+import { handOver } from './hand-over.js';
 import { callModel, type ModelTurn } from './model-call.js';
 import type { Place } from './place.js';
 import { PromptEditor } from './prompt-editor.js';
@@ -76,7 +76,7 @@ export class Session extends PromptEditor implements LLMSession {
         },
       });
     });
-    return awaitableLater(turn);
+    return handOver(turn, this.visit, this.place.run);
   }
 
   requestLLM(options?: RequestOptions): Promise<AssistantMessage> {

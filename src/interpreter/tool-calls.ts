@@ -6,6 +6,7 @@ import type { Json } from '../core/json.js';
 import { validate } from '../core/schema.js';
 import { shorten, suggestion } from '../core/text.js';
 import { copyValue, decodeValue, encodePayload } from '../core/values.js';
+import { FLAG } from '../format/flags.js';
 import type { Context, ExecuteToolsOptions, ToolCallOptions } from '../graph/context.js';
 import type { ToolDefinition, WorkflowTool } from '../graph/tool.js';
 import type { ToolCall, ToolResult } from '../prompt/messages.js';
@@ -129,7 +130,11 @@ export class ToolCaller {
   private async prepareModelCall(call: ToolCall, options: ToolCallOptions): Promise<ReadyCall> {
     const offered = this.place.session.settings.tools;
     const tool = offered.find(({ name }) => name === call.name);
-    if (!tool) {
+    const lacksTool = this.place.run.effects.decide(
+      FLAG.lacksTool(`${this.visit.id} ${this.visit.count(':offered')}`),
+      !tool,
+    );
+    if (!tool || lacksTool) {
       const names = offered.map(({ name }) => name);
       const choice = names.length === 0 ? 'No tools are available.' : `The tools are: ${names.join(', ')}.`;
       return refused(`There is no tool "${shorten(call.name, 100)}" here.${suggestion(call.name, names)} ${choice}`);

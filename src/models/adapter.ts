@@ -40,6 +40,8 @@ export interface AdapterContext {
   readonly onDelta: (delta: Delta) => void;
   /** Starts the idle timeout again, as a delta does. */
   readonly onProgress: () => void;
+  /** Takes the usage so far, which counts if the reply is cut off or cancelled. */
+  readonly onUsage?: (usage: Usage | undefined) => void;
 }
 
 /** A call as the model wrote it. Polder parses the arguments, and replaces an id that is blank or repeated. */

@@ -2,6 +2,7 @@
 import { LRUCache } from 'lru-cache';
 import { hashJson } from '../core/hash.js';
 import { toJsonText } from '../core/text.js';
+import { type Usage } from '../core/usage.js';
 import type { AssistantMessage, ModelId } from '../prompt/messages.js';
 import type { ModelRequest } from '../prompt/request.js';
 import { checkModelsConfig } from './check-config.js';
@@ -47,13 +48,14 @@ class Gateway implements ModelGateway {
     const failures: ModelError[] = [];
     for (const model of models) {
       if (failures.length > 0) attempt.onDelta({ type: 'restart' });
+      attempt.onLost?.(failures.at(-1)?.usage);
       const known = models.length > 1 && attempt.attempt > 1 ? this.hopeless.get(keyOf(model)) : undefined;
       const reply = known ?? (await this.ask({ ...request, model }, attempt));
       if (!(reply instanceof ModelError)) return reply;
       failures.push(reply);
       if (!FALLS_BACK.includes(reply.code)) break;
       if (models.length > 1 && reply.retryable) this.hopeless.delete(keyOf(model));
-      else if (models.length > 1) this.hopeless.set(keyOf(model), reply);
+      else if (models.length > 1) this.hopeless.set(keyOf(model), new ModelError(reply.code, reply.message));
     }
     throw combined(failures, failures.at(-1) as ModelError, attempt);
   }
@@ -74,14 +76,16 @@ class Gateway implements ModelGateway {
 
   private async ask(request: ModelRequest, attempt: ModelAttempt): Promise<AssistantMessage | ModelError> {
     const { prefix, name } = splitModelId(request.model, this.config);
+    const priced = (usage?: Usage): Usage | undefined => usage && withCost(usage, this.config.prices?.[request.model]);
+    const onLost = (usage?: Usage): void => attempt.onLost?.(priced(usage));
     try {
-      return this.priced(request.model, await this.provider(prefix).complete(request, name, attempt));
+      return this.priced(request.model, await this.provider(prefix).complete(request, name, { ...attempt, onLost }));
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
       return new ModelError(error.code, error.message, {
         retryable: error.retryable && attempt.attempt < this.provider(prefix).maxAttempts,
         retryAfterMs: error.retryAfterMs,
-        usage: error.usage && withCost(error.usage, this.config.prices?.[request.model]),
+        usage: priced(error.usage),
       });
     }
   }

@@ -13,6 +13,8 @@ export interface ModelAttempt {
   readonly signal: AbortSignal;
   /** `restart` voids the deltas so far, as when a fallback takes over. */
   readonly onDelta: (delta: Delta | { type: 'restart' }) => void;
+  /** Takes what a request was charged that is neither in the reply nor in the error, as when a fallback replaces it. */
+  readonly onLost?: (usage: Usage | undefined) => void;
 }
 
 /** Answers model requests. With a `responseFormat`, the reply's text is JSON in the shape of its schema. */

@@ -6,6 +6,7 @@ import { AgentError, messageOf } from '../core/failure.js';
 import { hashJson } from '../core/hash.js';
 import { FairTimeout } from '../core/held-thread.js';
 import { shorten } from '../core/text.js';
+import type { Usage } from '../core/usage.js';
 import { wellFormed } from '../core/well-formed.js';
 import type { AssistantMessage } from '../prompt/messages.js';
 import type { ModelRequest } from '../prompt/request.js';
@@ -28,6 +29,8 @@ const DEFAULT_ATTEMPTS = 5;
 const MAX_ERROR_CHARACTERS = 4000;
 /** Anything shorter is a dummy, and hiding it would garble the message. */
 const SHORTEST_SECRET = 6;
+
+type WatchedAttempt = ModelAttempt & Pick<AdapterContext, 'onUsage'>;
 
 export class Provider {
   readonly maxAttempts: number;
@@ -52,12 +55,16 @@ export class Provider {
 
   /** Throws a `ModelError` that holds no secret, unless the attempt is cancelled. */
   async complete(request: ModelRequest, name: string, attempt: ModelAttempt): Promise<AssistantMessage> {
+    let soFar: Usage | undefined;
     try {
       return await untilAborted(
-        this.limit(() => this.ask(wellFormed(request), wellFormed(name), attempt)),
+        this.limit(() =>
+          this.ask(wellFormed(request), wellFormed(name), { ...attempt, onUsage: (usage) => (soFar = usage) }),
+        ),
         attempt.signal,
       );
     } catch (error) {
+      if (!(error instanceof ModelError && error.usage)) attempt.onLost?.(soFar);
       attempt.signal.throwIfAborted();
       const message = shorten(this.withoutSecrets(messageOf(error)), MAX_ERROR_CHARACTERS);
       const code = error instanceof AgentError ? error.code : 'ModelFailed';
@@ -75,7 +82,7 @@ export class Provider {
       .reduce((hidden, secret) => hidden.replaceAll(secret, '[hidden]'), text);
   }
 
-  private async ask(asked: ModelRequest, name: string, attempt: ModelAttempt): Promise<AssistantMessage> {
+  private async ask(asked: ModelRequest, name: string, attempt: WatchedAttempt): Promise<AssistantMessage> {
     const known = (): Dialect => this.dialects.get(name) ?? dialectOf(this.entry, name);
     let dialect = known();
     if (typeof this.entry.adapter !== 'object' && isModeration(asked, name))
@@ -101,7 +108,7 @@ export class Provider {
   /** Runs one request, and aborts it when it is cancelled or goes silent. */
   private async watched<T>(
     dialect: Dialect,
-    attempt: ModelAttempt,
+    attempt: WatchedAttempt,
     request: (context: AdapterContext) => Promise<T>,
   ): Promise<T> {
     attempt.signal.throwIfAborted();
@@ -119,7 +126,10 @@ export class Provider {
       if (delta.text && !signal.aborted) attempt.onDelta(delta);
     };
     try {
-      return await untilAborted(request({ endpoint: this.endpoint, dialect, signal, onDelta, onProgress }), signal);
+      return await untilAborted(
+        request({ endpoint: this.endpoint, dialect, signal, onDelta, onProgress, onUsage: attempt.onUsage }),
+        signal,
+      );
     } finally {
       idle.clear();
       attempt.signal.removeEventListener('abort', cancel);

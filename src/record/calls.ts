@@ -16,7 +16,7 @@ import type {
   ToolOutput,
   VerifyInput,
 } from '../format/calls.js';
-import { ownDetails, unfinishedModelCall, unfinishedToolCall } from '../format/failures.js';
+import { ownDetails, toolNotDeployed, unfinishedModelCall, unfinishedToolCall } from '../format/failures.js';
 import { neverExecuted, outcomeIn, type LedgerReading, type Outcome } from '../format/ledger.js';
 import { ACTIVITY } from '../format/names.js';
 import type { Decision } from '../format/people.js';
@@ -85,6 +85,7 @@ export function toolResult(call: CallRecord): Result<unknown> | undefined {
   const { effect } = input as ToolInput;
   const output = end.output as ToolOutput | undefined;
   if (output) return output.ok ? { ok: true, value: decodeValue(output.value) } : { ok: false, error: output.error };
+  if (effect === 'once' && 'knows' in input && neverExecuted(end.error)) return toolNotDeployed(call.type);
   if (end.how !== 'cancelled') return unfinishedToolCall(toolNameOf(call), effect, reasonOf(end));
   const mayHaveRun = effect === 'once' && isWrite(call) && startedAt !== undefined;
   return mayHaveRun ? outcomeUnknown(call.type, 'it was cancelled') : cancelledCall();

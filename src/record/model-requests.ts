@@ -4,6 +4,7 @@ import type { Json } from '../core/json.js';
 import type { ModelInput, ModelRequestRef } from '../format/calls.js';
 import { ModelRequestReader } from '../format/model-request-reader.js';
 import { ACTIVITY } from '../format/names.js';
+import { withRepeats, type Packed } from '../format/repeats.js';
 import type { RunState } from '../format/state.js';
 import type { Message } from '../prompt/messages.js';
 import type { ModelParams, ToolSpec } from '../prompt/request.js';
@@ -22,7 +23,7 @@ export function restoredState({ options, calls }: Segment): RunState | undefined
   if (!saved || !('chunks' in saved)) return saved;
   const chunks = calls.filter(({ type }) => type === ACTIVITY.loadState).map(({ end }) => end?.output);
   const whole = chunks.length === saved.chunks && chunks.every((chunk) => typeof chunk === 'string');
-  return whole ? (JSON.parse(chunks.join('')) as RunState) : undefined;
+  return whole ? withRepeats(JSON.parse(chunks.join('')) as Packed<RunState>) : undefined;
 }
 
 export function requestFrom(reader: ModelRequestReader, { prompt, tools, params }: ModelRequestRef): RecordedRequest {

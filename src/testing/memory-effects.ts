@@ -12,6 +12,7 @@ import { undoerOf, undoKey, verifierOf } from '../activities/tool-recovery.js';
 import { AgentError, failed, failureOf, unwrap, type Result } from '../core/failure.js';
 import type { Awaitable, Json } from '../core/json.js';
 import { outcomeUnknown, type ToolContext, type ToolDependencies } from '../core/tool.js';
+import { type Usage } from '../core/usage.js';
 import { decodeValue } from '../core/values.js';
 import type { JournalEvent } from '../format/journal.js';
 import { findingIn, type StoredEntry } from '../format/ledger.js';
@@ -102,9 +103,10 @@ export function memoryEffects(
 
   return {
     observers: [],
+    decide: (_flag, live) => live,
+    overrun: () => undefined,
     ledger: {
       parent: ledger.parent,
-      decide: (_flag, live) => live,
       toolNamed: (name) => ledger.tools.get(name),
       // No run in memory goes back, so what is recalled is a refusal, which comes with its result.
       recall: (_site, _tool, _args, { result }) => Promise.resolve(result as Result<never>),
@@ -136,20 +138,19 @@ export function memoryEffects(
     isIdle: () => true,
     wantsToSuspend: () => options.alwaysContinueAsNew === true,
 
-    callModel: ({ node }, { transcript, ...request }, onDelta = () => undefined) =>
+    callModel: ({ node }, { transcript, ...request }, { lost }, onDelta = () => undefined) =>
       scheduler.call(async (signal) => {
         if (!options.model)
           return failed('ModelFailed', 'The run asks a model. Give runInMemory one: { model: scriptedModel([…]) }.');
+        const onLost = (usage?: Usage): void => usage && lost(usage);
         try {
-          return {
-            ok: true,
-            value: await options.model.complete(
-              { ...request, messages: transcript.messages },
-              { attempt: 1, node, signal, onDelta },
-            ),
-          };
+          const attempt = { attempt: 1, node, signal, onDelta, onLost };
+          const value = await options.model.complete({ ...request, messages: transcript.messages }, attempt);
+          if (signal.aborted) onLost(value.usage);
+          return { ok: true, value };
         } catch (error) {
           const failure = modelFailureOf(error);
+          if (signal.aborted) onLost(failure.usage);
           return { ok: false, error: failureOf(failure), usage: failure.usage };
         }
       }),

@@ -65,9 +65,9 @@ class MemoryRun {
   }
 
   private async callAgent(call: ChildCall): ReturnType<Effects['callAgent']> {
-    const { agent, input, scope, budget, ledger, account } = call;
+    const { agent, input, scope, budget, ledger, account, used } = call;
     const checked = checkChildInput(call);
-    if (!checked.ok) return { result: checked };
+    if (!checked.ok) return checked;
     const settings = { ...this.settings, scope, budget, ledger };
     // Messages are copied, as signals are, so that parent and sub-agent share no entry.
     const serve = async (message: ParentMessage): Promise<never> =>
@@ -80,11 +80,12 @@ class MemoryRun {
     try {
       // As on Temporal, a cancel waits until the sub-agent has ended.
       const { output } = await this.scheduler.awaited(() => child.complete(input), false);
-      return { result: { ok: true, value: output }, usage: child.run.usage };
+      return { ok: true, value: output };
     } catch (error) {
       this.run.throwIfCancelled();
-      return { result: { ok: false, error: failureOf(blame(error)) }, usage: child.run.usage };
+      return { ok: false, error: failureOf(blame(error)) };
     } finally {
+      used(child.run.usage);
       const { book } = child.run.ledger;
       account.close({ entries: book.all(), complete: book.isComplete });
     }

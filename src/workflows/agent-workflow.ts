@@ -77,6 +77,7 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
     ledger: parent?.ledger,
     extension: continued?.extension,
   });
+  world.overrun.guard(run);
   publishStatus(run, world);
   for (const observer of world.effects.observers) observer.runStarted?.(() => run.usage);
   acceptInterrupts(run);
@@ -90,8 +91,12 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
 
   let ending: SegmentResult | undefined;
   try {
-    const whenFull = (): Promise<AgentError> => condition(historyIsFull).then(() => historyTooLarge(run.position()[0]));
-    ending = await withinLimits(run, deadline, () => work(run, world, input, continued), whenFull);
+    const { overrun } = world;
+    const otherLimit = (): Promise<AgentError> =>
+      condition(() => historyIsFull() || overrun.error !== undefined).then(
+        () => overrun.error ?? historyTooLarge(run.position()[0]),
+      );
+    ending = await withinLimits(run, deadline, () => work(run, world, input, continued), otherLimit);
   } catch (thrown) {
     throw currentCancellation() ?? runFailure(blame(thrown), run.usage, entries());
   } finally {
@@ -99,7 +104,7 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
     if (world.dispatcher.hasAwaitedWork)
       await CancellationScope.nonCancellable(() => condition(() => !world.dispatcher.hasAwaitedWork));
     isClosing = true;
-    await world.dispatcher.prepareToEnd();
+    await world.pacer.afterOwedPause(() => world.dispatcher.prepareToEnd());
     await CancellationScope.nonCancellable(() => condition(allHandlersFinished));
     if (!ending || 'output' in ending) world.inbox.recordUnread();
     world.journal.writeMemo(run.usage);

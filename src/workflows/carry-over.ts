@@ -1,9 +1,11 @@
 // When a run continues as new, and how its state gets there.
 import { scheduleActivity, workflowInfo } from '@temporalio/workflow';
 import { AgentError } from '../core/failure.js';
+import { hashText } from '../core/hash.js';
 import { countWithin, jsonBytes } from '../core/json.js';
 import { formatBytes } from '../core/text.js';
 import type { LoadStateInput, SaveStateInput } from '../format/calls.js';
+import { FLAG } from '../format/flags.js';
 import {
   CONTINUE_AFTER_BYTES,
   CONTINUE_AFTER_EVENTS,
@@ -14,8 +16,10 @@ import {
   PAGE_CHARACTERS,
 } from '../format/limits.js';
 import { ACTIVITY, FORMAT } from '../format/names.js';
+import { withoutRepeats, withRepeats, type Packed } from '../format/repeats.js';
 import type { RunState } from '../format/state.js';
 import type { Continuation } from '../format/workflow.js';
+import { decide } from './decide.js';
 import { BOOKKEEPING, type Dispatcher } from './dispatcher.js';
 import { explainOrRethrow } from './failures.js';
 import { historyTooLarge, updatesAreScarce } from './history-room.js';
@@ -37,6 +41,23 @@ export function withinPayloadLimit(continuation: Continuation): Continuation {
     countWithin(requests.early, room, (answer) => jsonBytes(answer) + 1),
   );
   return { ...continuation, requests: { ...requests, early } };
+}
+
+/** How many chunks are needed, or in a replay how many were. */
+function recordedChunks(round: number, needed: number): number {
+  for (let chunks = 1; chunks <= Math.max(needed, MAX_STATE_BYTES / PAGE_CHARACTERS + 1); chunks++)
+    if (decide(FLAG.savesChunks(round, chunks), chunks === needed)) return chunks;
+  return 0;
+}
+
+function refuseLargeState(bytes: number): void {
+  if (bytes > MAX_STATE_BYTES) {
+    throw new AgentError(
+      'HistoryTooLarge',
+      `The run's prompt and storage are ${formatBytes(bytes)}, and ${formatBytes(MAX_STATE_BYTES)} can be carried over. Compress the history, or keep large values outside the run.`,
+    );
+  }
+  if (workflowInfo().historySize + bytes >= FULL_HISTORY_BYTES) throw historyTooLarge();
 }
 
 export class CarryOver {
@@ -61,22 +82,27 @@ export class CarryOver {
   }
 
   async save(state: RunState): Promise<Continuation['state']> {
-    const text = JSON.stringify(state);
+    // Release 1 carried no ledger, saved every repeat, and recorded nothing of how it saved.
+    const isRecorded = state.ledger !== undefined;
+    let text = JSON.stringify(state);
     // As a chunk holds it: JSON in a JSON string.
-    const bytes = jsonBytes(text);
-    if (bytes <= MAX_INLINE_STATE_BYTES) return state;
-    if (bytes > MAX_STATE_BYTES) {
-      throw new AgentError(
-        'HistoryTooLarge',
-        `The run's prompt and storage are ${formatBytes(bytes)}, and ${formatBytes(MAX_STATE_BYTES)} can be carried over. Compress the history, or keep large values outside the run.`,
-      );
+    const isSmall = jsonBytes(text) <= MAX_INLINE_STATE_BYTES;
+    if (!isSmall && isRecorded) text = JSON.stringify(withoutRepeats(state));
+    const needed = isSmall ? 0 : Math.ceil(text.length / PAGE_CHARACTERS);
+    const chunk = (index: number): string => text.slice(index * PAGE_CHARACTERS, (index + 1) * PAGE_CHARACTERS);
+
+    for (let round = 1; ; round++) {
+      const chunks = isRecorded ? recordedChunks(round, needed) : needed;
+      if (chunks === 0) return state;
+      refuseLargeState(jsonBytes(text));
+      const digests = await this.eachChunk(chunks, ACTIVITY.saveState, (index): SaveStateInput => {
+        return { format: FORMAT, index, text: chunk(index) };
+      });
+      // A deploy between two chunks may have changed the state, and its halves would not fit.
+      const hasChanged = (): boolean =>
+        chunks !== needed || digests.some((digest, index) => digest !== hashText(chunk(index)));
+      if (!isRecorded || !decide(FLAG.savesAgain(round), hasChanged())) return { runId: workflowInfo().runId, chunks };
     }
-    if (workflowInfo().historySize + bytes >= FULL_HISTORY_BYTES) throw historyTooLarge();
-    const chunks = Math.ceil(text.length / PAGE_CHARACTERS);
-    await this.eachChunk(chunks, ACTIVITY.saveState, (index): SaveStateInput => {
-      return { format: FORMAT, index, text: text.slice(index * PAGE_CHARACTERS, (index + 1) * PAGE_CHARACTERS) };
-    });
-    return { runId: workflowInfo().runId, chunks };
   }
 
   async load(saved: Continuation['state']): Promise<RunState> {
@@ -92,7 +118,7 @@ export class CarryOver {
       runId,
       index,
     }));
-    return JSON.parse(texts.join('')) as RunState;
+    return withRepeats(JSON.parse(texts.join('')) as Packed<RunState>);
   }
 
   private async eachChunk(count: number, type: string, inputOf: (index: number) => object): Promise<string[]> {

@@ -31,6 +31,9 @@ import type { TaskBudget } from './pacer.js';
 const MAX_ID_CHARACTERS = 300;
 const COMMAND_OVERHEAD_BYTES = 1_000;
 
+/** As many as have room for their results in one task. */
+const MAX_LOCAL_CALLS = 9;
+
 /** For Polder's own short activities, which only a lost worker or server can fail. */
 export const BOOKKEEPING: ActivityOptions = {
   startToCloseTimeout: '5 minutes',
@@ -62,7 +65,7 @@ type Fields<Input> = Omit<Input, keyof ActivityInput>;
 
 /** Bytes decide in which task a command is issued. So a field that release 1 did not send is not counted. */
 function countedBytes(fields: object): number {
-  return jsonBytes({ ...fields, knows: undefined });
+  return jsonBytes({ ...fields, knows: undefined, room: undefined });
 }
 
 export class Dispatcher {
@@ -122,8 +125,15 @@ export class Dispatcher {
     return this.inFlight.size < Math.max(1, Math.min(MAX_PENDING_CALLS, results));
   }
 
+  /** Refusals that rest on no size, and so cost no record. */
+  private isSurelyFull({ kind }: Call): boolean {
+    if (this.budget.format < 2) return false;
+    if (this.awaitingTask) return true;
+    return kind === 'local' && [...this.inFlight].filter((call) => call.kind === 'local').length >= MAX_LOCAL_CALLS;
+  }
+
   private tryToAdmit(call: Call): boolean {
-    if (!this.hasSlot() || !this.budget.fits(call.bytes)) return false;
+    if (!this.hasSlot() || this.isSurelyFull(call) || this.budget.recorded(!this.budget.fits(call.bytes))) return false;
     this.inFlight.add(call);
     if (call.kind === 'local') this.budget.held += call.bytes;
     else this.budget.spend(call.bytes);
@@ -136,6 +146,10 @@ export class Dispatcher {
       this.queue.shift();
       first.admit();
     }
+    this.awaitRoom();
+  }
+
+  private awaitRoom(): void {
     // If a call in flight holds the room, its end brings us back here.
     if (this.queue.length === 0 || this.awaitingTask || !this.hasSlot() || this.budget.held > 0) return;
     this.awaitingTask = true;
@@ -152,7 +166,8 @@ export class Dispatcher {
       if (this.queue.length > 0 || !this.tryToAdmit(call)) {
         await new Promise<void>((admit) => {
           this.queue.push({ call, admit });
-          this.admitQueued();
+          if (this.budget.format < 2) this.admitQueued();
+          else this.awaitRoom();
         });
         throwIfCancelled();
       }
@@ -212,8 +227,9 @@ export class Dispatcher {
 
   /** Resolves when the journal is written, in a task that has room for the run's result or continuation. */
   async prepareToEnd(): Promise<void> {
+    this.journal.makeRoomForEnd();
     if (this.journal.draining) await this.journal.draining;
-    if (!this.budget.fits(MAX_PAYLOAD_BYTES)) await this.budget.next();
+    if (this.budget.recorded(!this.budget.fits(MAX_PAYLOAD_BYTES))) await this.budget.next();
   }
 
   cancellable<T>(work: (cancel: () => void) => Promise<T>): Cancellable<T> {

@@ -1,4 +1,4 @@
-import { CancellationScope, patched, sleep, workflowInfo } from '@temporalio/workflow';
+import { CancellationScope, condition, patched, sleep, workflowInfo } from '@temporalio/workflow';
 import { asUiText } from '../core/text.js';
 import type { Extension } from '../core/usage.js';
 import type { ExtensionInput } from '../format/calls.js';
@@ -9,11 +9,12 @@ import { ACTIVITY } from '../format/names.js';
 import type { StartOptions } from '../format/workflow.js';
 import { declaredTool } from '../graph/tool.js';
 import type { Effects } from '../interpreter/effects.js';
+import { type Patience } from '../interpreter/effects.js';
 import { CarryOver } from './carry-over.js';
 import { decide } from './decide.js';
 import { BOOKKEEPING, Dispatcher } from './dispatcher.js';
 import { currentCancellation, explainOrRethrow } from './failures.js';
-import { checkHistorySize, checkRoomForUpdates } from './history-room.js';
+import { checkHistorySize, checkRoomForUpdates, historyHasRoom } from './history-room.js';
 import { Inbox } from './inbox.js';
 import { Journal } from './journal.js';
 import { GoingBackOnTemporal } from './ledger/going-back.js';
@@ -21,6 +22,7 @@ import { ledgerCalls } from './ledger/ledger-calls.js';
 import { SignalsToParent } from './ledger/parent-link.js';
 import { ModelCalls } from './model-calls.js';
 import { runObservers } from './observers.js';
+import { Overrun } from './overrun.js';
 import { Pacer, TaskBudget } from './pacer.js';
 import { Requests } from './requests.js';
 import { SubAgents } from './sub-agents.js';
@@ -37,11 +39,24 @@ export interface TemporalWorld {
   readonly subAgents: SubAgents;
   readonly carryOver: CarryOver;
   readonly goingBack: GoingBackOnTemporal;
+  readonly pacer: Pacer;
+  readonly overrun: Overrun;
+}
+
+/** Calls are expected to end. Items that only wait, for a person, a timer or a sub-agent, get a moment. */
+function patienceWith(dispatcher: Dispatcher): Patience {
+  return {
+    hasRoom: historyHasRoom,
+    async outwait(haveEnded) {
+      await condition(() => haveEnded() || !dispatcher.isWorking, '10 minutes');
+      return haveEnded() || condition(haveEnded, '5 seconds');
+    },
+  };
 }
 
 /** Registers the handlers, so call it before the workflow first awaits. */
 export function createWorld(options: StartOptions, format: number): TemporalWorld {
-  const budget = new TaskBudget();
+  const budget = new TaskBudget(format);
   const pacer = new Pacer(budget);
   const journal = new Journal(options.continued?.seq ?? 0, budget);
   const dispatcher = new Dispatcher(journal, budget, options.resumed ?? []);
@@ -58,42 +73,51 @@ export function createWorld(options: StartOptions, format: number): TemporalWorl
   const parentId = options.parent?.ledger && workflowInfo().parent?.workflowId;
   const parent = parentId ? new SignalsToParent(dispatcher, parentId) : undefined;
   const carryOver = new CarryOver(dispatcher);
+  const overrun = new Overrun();
+  const overrunHere = (): Error | undefined => (overrun.error && !dispatcher.isInCleanUp ? overrun.error : undefined);
   let extensions = 0;
+
+  function paced<Args extends unknown[], T>(effect: (...args: Args) => Promise<T>): (...args: Args) => Promise<T> {
+    return (...args) => pacer.afterOwedPause(() => effect(...args));
+  }
 
   const effects: Effects = {
     observers: runObservers,
-    ledger: { ...ledgerCalls(dispatcher), parent, goingBack, decide, toolNamed: declaredTool },
+    ledger: { ...ledgerCalls(dispatcher), parent, goingBack, toolNamed: declaredTool },
+    patience: format >= 2 ? patienceWith(dispatcher) : undefined,
+    decide,
     now: () => Date.now(),
     journal: (event) => journal.add(event),
-    sleep(site, milliseconds) {
+    sleep: paced((site, milliseconds) => {
       checkHistorySize();
       patched(FLAG.waitsAt(site.node));
       journal.writeMemo();
       const sleeping = sleep(Math.max(1, milliseconds), { summary: asUiText(site.node) });
       if (milliseconds <= MAX_SLEEP_THAT_HOLDS_MS) goingBack.countAsGoingOn(sleeping);
       return sleeping;
-    },
+    }),
     awaitDeadline: (milliseconds) => sleep(milliseconds, { summary: "the agent's timeout" }),
-    callModel: (site, call, onFrame) => models.call(site, call, onFrame),
-    callTool: (site, tool, args, write) => tools.call(site, tool, args, write),
-    callAgent: (site, call) => subAgents.call(site, call),
-    requestApproval(site, tool, call, timeoutMs, earlier) {
+    callModel: paced((site, call, tab, onFrame) => models.call(site, call, tab, onFrame)),
+    callTool: paced((site, tool, args, write) => tools.call(site, tool, args, write)),
+    callAgent: paced((site, call) => subAgents.call(site, call)),
+    requestApproval: paced((site, tool, call, timeoutMs, earlier) => {
       checkRoomForUpdates();
       return requests.approval(site, tool, call, timeoutMs, earlier);
-    },
-    ask(site, question) {
+    }),
+    ask: paced((site, question) => {
       checkRoomForUpdates();
       return requests.ask(site, question);
-    },
-    nextMessage(site, timeoutMs) {
+    }),
+    nextMessage: paced((site, timeoutMs) => {
       checkRoomForUpdates();
       patched(FLAG.waitsAt(site.node));
       return inbox.next(site.node, timeoutMs);
-    },
+    }),
     cancellable: (work) => dispatcher.cancellable(work),
     awaited: (work) => dispatcher.awaited(work, false),
     shielded: (work) => dispatcher.awaited(work, true),
-    cancellation: currentCancellation,
+    cancellation: () => overrunHere() ?? currentCancellation(),
+    overrun: overrunHere,
     extension: (limit, node) =>
       dispatcher
         .activity<ExtensionInput, Extension>(
@@ -113,5 +137,5 @@ export function createWorld(options: StartOptions, format: number): TemporalWorl
       options.alwaysContinueAsNew === true || pacer.pauses >= CONTINUE_AFTER_PAUSES || carryOver.isDue(),
     isIdle: () => dispatcher.idle && pacer.idle && journal.waits.size === 0,
   };
-  return { effects, journal, dispatcher, writer, requests, inbox, subAgents, carryOver, goingBack };
+  return { effects, journal, dispatcher, writer, requests, inbox, subAgents, carryOver, goingBack, pacer, overrun };
 }

@@ -45,9 +45,9 @@ export function throwIfCancelled(): void {
  * For the `catch` around an activity or a child workflow: what it reported, and why Temporal says it ended.
  * The caller's own cancellation, and any error that is not Temporal's, are thrown again.
  */
-export function explainOrRethrow(error: unknown): { failure?: Failure; usage?: RunUsage; reason: string } {
+export function explainOrRethrow(error: unknown): { failure?: Failure; reason: string } {
   throwIfCancelled();
   if (!(error instanceof TemporalFailure)) throw error;
-  const [failure, usage] = ownDetails(error.cause);
-  return { failure, usage, reason: rootCause(error) ?? messageOf(error) };
+  const [failure] = ownDetails(error.cause);
+  return { failure, reason: rootCause(error) ?? messageOf(error) };
 }

@@ -2,7 +2,14 @@
 import { workflowInfo } from '@temporalio/workflow';
 import { AgentError } from '../core/failure.js';
 import { formatBytes } from '../core/text.js';
-import { FULL_HISTORY_BYTES, FULL_HISTORY_EVENTS, MAX_HISTORY_BYTES, MAX_HISTORY_EVENTS } from '../format/limits.js';
+import {
+  CROWDED_HISTORY_BYTES,
+  CROWDED_HISTORY_EVENTS,
+  FULL_HISTORY_BYTES,
+  FULL_HISTORY_EVENTS,
+  MAX_HISTORY_BYTES,
+  MAX_HISTORY_EVENTS,
+} from '../format/limits.js';
 import { refusal } from './failures.js';
 
 const REMEDY =
@@ -24,6 +31,12 @@ export function checkHistorySize(): void {
 export function historyIsFull(): boolean {
   const { historyLength, historySize } = workflowInfo();
   return historyLength >= FULL_HISTORY_EVENTS || historySize >= FULL_HISTORY_BYTES;
+}
+
+/** Whether a map may put off continuing as new. What is left beyond must hold the run's saved state. */
+export function historyHasRoom(): boolean {
+  const { historyLength, historySize } = workflowInfo();
+  return historyLength < CROWDED_HISTORY_EVENTS && historySize < CROWDED_HISTORY_BYTES && !updatesAreScarce();
 }
 
 /** The server takes a fixed number of updates for each Temporal run, and warns at nine tenths of it. */

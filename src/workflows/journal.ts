@@ -39,7 +39,14 @@ export class Journal {
       return;
     }
     this.eventBytes += this.hold(event);
-    if (this.eventBytes > MAX_JOURNAL_BYTES && !this.draining) this.writeMemo();
+    // A command here makes it unsafe to add an `emit`, so later formats leave the entries to the next command.
+    if (this.budget.format < 2 && this.eventBytes > MAX_JOURNAL_BYTES && !this.draining) this.writeMemo();
+  }
+
+  /** A segment's last memo has no later task for what does not fit it. */
+  makeRoomForEnd(): void {
+    if (this.budget.format >= 2 && !this.draining && this.budget.recorded(this.eventBytes > MAX_JOURNAL_BYTES))
+      this.writeMemo();
   }
 
   private hold(event: JournalEvent): number {
@@ -61,7 +68,11 @@ export class Journal {
     this.onRecord();
     const taken = this.held.splice(0, this.countWithin(Math.min(room, MAX_JOURNAL_BATCH_BYTES, this.budget.room)));
     for (const { bytes } of taken) this.budget.spend(bytes);
-    if (this.held.length > 0) this.draining ??= this.drain();
+    if (!this.draining) {
+      if (this.budget.recorded(this.held.length > 0)) this.draining = this.drain();
+      // Only a replay of edited code has any left, and its history holds what was really said.
+      else this.held.length = 0;
+    }
     return taken.length > 0 ? taken.map(({ entry }) => entry) : undefined;
   }
 
@@ -69,8 +80,8 @@ export class Journal {
     const isBehind = (): boolean => (this.held.length > 0 || this.memoIsDue) && !historyIsFull();
     do {
       await this.budget.next();
-      while (isBehind() && this.budget.fits(MAX_JOURNAL_BATCH_BYTES)) this.writeMemo();
-    } while (isBehind());
+      while (this.budget.recorded(isBehind() && this.budget.fits(MAX_JOURNAL_BATCH_BYTES))) this.writeMemo();
+    } while (this.budget.recorded(isBehind()));
     this.draining = undefined;
   }
 
@@ -104,9 +115,14 @@ export class Journal {
     }
   }
 
+  private lacksRoomForWaits(): boolean {
+    // One record of that is enough until the memo is written.
+    return (this.budget.format >= 2 && this.memoIsDue) || this.budget.recorded(this.budget.room <= 0);
+  }
+
   /** Thousands of waits may begin or end in one task. Those that it has no room for share one memo in the next. */
   private showWaits(): void {
-    if (this.budget.room > 0) return this.writeMemo();
+    if (!this.lacksRoomForWaits()) return this.writeMemo();
     this.memoIsDue = true;
     this.draining ??= this.drain();
   }

@@ -1,15 +1,25 @@
-import { defineQuery, defineSignal, setHandler, type ActivityOptions } from '@temporalio/workflow';
-import { failed, failureOf } from '../core/failure.js';
+import {
+  ActivityCancellationType,
+  defineQuery,
+  defineSignal,
+  setHandler,
+  type ActivityOptions,
+} from '@temporalio/workflow';
+import { failed, failureOf, type Result } from '../core/failure.js';
 import { decodeValue } from '../core/values.js';
-import type { FrameBatch, ModelFailure, ModelInput, ModelOutput, PromptPage, PromptQuery } from '../format/calls.js';
-import { unfinishedModelCall } from '../format/failures.js';
+import type { FrameBatch, ModelInput, ModelOutput, PromptPage, PromptQuery } from '../format/calls.js';
+import { type Stale } from '../format/calls.js';
+import { lostUsageIn, unfinishedModelCall } from '../format/failures.js';
+import { FLAG } from '../format/flags.js';
 import { PAGE_CHARACTERS } from '../format/limits.js';
 import { completeRequest, type ModelRequestWriter } from '../format/model-request-writer.js';
 import { ACTIVITY, QUERY, SIGNAL } from '../format/names.js';
 import type { CallSite, Effects, LiveFrame, ModelCall } from '../interpreter/effects.js';
+import { type ModelTab } from '../interpreter/effects.js';
 import type { AssistantMessage } from '../prompt/messages.js';
+import { decide } from './decide.js';
 import { activityId, type Dispatcher } from './dispatcher.js';
-import { explainOrRethrow } from './failures.js';
+import { currentCancellation, explainOrRethrow, throwIfCancelled } from './failures.js';
 import { HEARTBEAT_TIMEOUT_MS } from './heartbeat-timeout.js';
 
 /** The worker ends retries sooner, by its configuration. This bounds those after lost workers. */
@@ -19,6 +29,8 @@ const MODEL_ACTIVITY: ActivityOptions = {
   retry: { initialInterval: '500ms', maximumInterval: '1 minute', maximumAttempts: 50 },
 };
 const MAX_STALE_ANSWERS = 5;
+/** In a rolling deploy, each round may meet a worker of the other version. */
+const MAX_ROUNDS = 50;
 
 interface Listener {
   readonly onFrame: (frame: LiveFrame) => void;
@@ -26,9 +38,22 @@ interface Listener {
   next: number;
 }
 
+function unsentPrompt({ unanswered }: Stale): Result<never> {
+  if (unanswered)
+    return failed(
+      'ModelFailed',
+      `No worker could get the prompt from the run: ${unanswered}. Check the workers' logs, and resume the run.`,
+    );
+  return failed(
+    'ModelFailed',
+    'The prompt changed under every attempt to send it. Run one version of the app on the task queue.',
+  );
+}
+
 export class ModelCalls {
   private readonly pending = new Map<string, { call: ModelCall; paged?: { have: string; text: string } }>();
   private readonly listeners = new Map<string, Listener>();
+  private countsCancelled: boolean | undefined;
 
   constructor(
     private readonly dispatcher: Dispatcher,
@@ -42,45 +67,69 @@ export class ModelCalls {
     });
   }
 
-  async call(site: CallSite, call: ModelCall, onFrame?: (frame: LiveFrame) => void): ReturnType<Effects['callModel']> {
+  async call(
+    site: CallSite,
+    call: ModelCall,
+    tab: ModelTab,
+    onFrame?: (frame: LiveFrame) => void,
+  ): ReturnType<Effects['callModel']> {
     this.pending.set(site.key, { call });
     try {
-      for (let round = 0; round <= MAX_STALE_ANSWERS; round++) {
+      for (let round = 0; ; round++) {
         const output = await this.schedule(
           { ...site, id: round === 0 ? site.id : `${site.id}~${round}` },
           call,
+          tab,
           onFrame,
         );
+        if (output.lost) tab.lost(output.lost);
+        if (this.countsCancelled && currentCancellation()) {
+          const usage = 'reply' in output ? (decodeValue(output.reply) as AssistantMessage).usage : undefined;
+          if (usage) tab.lost(usage);
+          throwIfCancelled();
+        }
         // Another key means that a deploy changed the prompt since this call was recorded.
         if ('stale' in output || output.key !== site.key) this.writer.forget();
-        if ('stale' in output) continue;
+        if ('stale' in output) {
+          const mayPass = round < MAX_ROUNDS && output.unanswered === undefined;
+          if (round < MAX_STALE_ANSWERS || decide(FLAG.sendsAgain(site.id, round), mayPass)) continue;
+          return unsentPrompt(output);
+        }
         this.writer.noteValue(output.reply);
         return { ok: true, value: decodeValue(output.reply) as AssistantMessage };
       }
-      return failed(
-        'ModelFailed',
-        'The prompt changed under every attempt to send it. Run one version of the app on the task queue.',
-      );
     } catch (error) {
+      const reported = currentCancellation() && lostUsageIn((error as Error).cause);
+      if (reported) tab.lost(reported);
       const { failure, reason } = explainOrRethrow(error);
-      if (failure) return { ok: false, error: failureOf(failure), usage: (failure as ModelFailure).usage };
-      return unfinishedModelCall(call.model, reason);
+      const usage = lostUsageIn((error as Error).cause);
+      return failure
+        ? { ok: false, error: failureOf(failure), usage }
+        : { ...unfinishedModelCall(call.model, reason), usage };
     } finally {
       this.pending.delete(site.key);
     }
   }
 
-  private async schedule(site: CallSite, call: ModelCall, onFrame?: (frame: LiveFrame) => void): Promise<ModelOutput> {
+  private async schedule(
+    site: CallSite,
+    call: ModelCall,
+    { room }: ModelTab,
+    onFrame?: (frame: LiveFrame) => void,
+  ): Promise<ModelOutput> {
+    this.countsCancelled ??= decide(FLAG.countsCancelled, room !== undefined);
     if (onFrame) this.listeners.set(activityId(site.id), { onFrame, next: 0 });
     const fields = {
       model: call.model,
       ...this.writer.write(call),
       key: site.key,
+      room,
       ...(onFrame && { stream: true as const }),
     };
     try {
       return await this.dispatcher.activity<ModelInput, ModelOutput>(ACTIVITY.model, site, fields, {
         ...MODEL_ACTIVITY,
+        ...(this.countsCancelled && { cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED }),
         summary: call.model,
       });
     } finally {

@@ -2,6 +2,7 @@
 import { CancellationScope, sleep, workflowInfo } from '@temporalio/workflow';
 import { FLAG } from '../format/flags.js';
 import { MAX_BYTES_PER_TASK, MAX_STARTS_AT_ONCE, PAUSE_AFTER_MS } from '../format/limits.js';
+import { recordedPatches } from './activator.js';
 import { decide } from './decide.js';
 import { checkHistorySize } from './history-room.js';
 
@@ -11,6 +12,14 @@ export class TaskBudget {
   held = 0;
   private task = { historyLength: 0, bytes: 0 };
   private waking: Promise<void> | undefined;
+  private questions = 0;
+
+  constructor(readonly format: number) {}
+
+  /** For each choice of commands that rests on sizes. A replay of edited code has other sizes, and must choose the same. */
+  recorded(lacksRoom: boolean): boolean {
+    return this.format >= 2 ? decide(FLAG.lacksRoom(++this.questions), lacksRoom) : lacksRoom;
+  }
 
   private get current(): { bytes: number } {
     const { historyLength } = workflowInfo();
@@ -51,6 +60,9 @@ export class Pacer {
   private stretch: { activation: object; since: number } | undefined;
   private burst = { callsEnded: 0, starts: 0 };
   private readonly waiting: (() => void)[] = [];
+  /** The run's calls and waits so far, and the nodes that it has entered since the last of them. */
+  private place = { calls: 0, nodes: 0 };
+  private found: { among: number; prefix: string; nodes?: number } | undefined;
 
   constructor(private readonly budget: TaskBudget) {}
 
@@ -79,7 +91,43 @@ export class Pacer {
 
   /** Only the real clock knows what the author's nodes cost, so the decision to pause is recorded. */
   before(visit: string): Promise<void> | undefined {
-    if (this.pausing || !decide(FLAG.pausesBefore(visit), this.isDue())) return this.pausing;
+    this.place.nodes++;
+    if (this.pausing) return this.pausing;
+    if (this.budget.format < 2) return decide(FLAG.pausesBefore(visit), this.isDue()) ? this.pause() : undefined;
+    const nodes = this.isDue() ? this.place.nodes : this.recordedPause();
+    return nodes !== undefined && nodes <= this.place.nodes ? this.pauseAt(nodes) : undefined;
+  }
+
+  /** Around each call and wait. If an edit has removed pure nodes, a replay comes here before a pause that it owes. */
+  afterOwedPause<T>(work: () => Promise<T>): Promise<T> {
+    const nodes = this.budget.format < 2 ? undefined : this.recordedPause();
+    if (nodes !== undefined) return this.pauseAt(nodes).then(() => this.afterOwedPause(work));
+    this.place = { calls: this.place.calls + 1, nodes: 0 };
+    return work();
+  }
+
+  private get nextPause(): string {
+    return FLAG.pausesAfter(this.pauses + 1, this.place.calls);
+  }
+
+  /** After how many nodes the history has the next pause, if it has one before the next call. */
+  private recordedPause(): number | undefined {
+    if (!workflowInfo().unsafe.isReplaying) return undefined;
+    const patches = recordedPatches();
+    const prefix = this.nextPause;
+    if (this.found?.among !== patches.size || this.found.prefix !== prefix) {
+      const patch = [...patches].find((id) => id.startsWith(prefix));
+      this.found = { among: patches.size, prefix, nodes: patch ? Number(patch.slice(prefix.length)) : undefined };
+    }
+    return this.found.nodes;
+  }
+
+  private pauseAt(nodes: number): Promise<void> {
+    decide(`${this.nextPause}${nodes}`, true);
+    return this.pause();
+  }
+
+  private pause(): Promise<void> {
     checkHistorySize();
     this.pauses++;
     this.pausing = this.budget.next().then(() => {

@@ -16,12 +16,12 @@ export function announceMemoryRuns(findLog: FindLog): void {
 
 /** False for a run that passed this point before the edit, and true for every other. A run in memory is always new. */
 export function patched(patchId: string): boolean {
-  return globals[IN_MEMORY]?.() ? true : temporal.patched(patchId);
+  return globals[IN_MEMORY]?.() ? true : temporal.patched(patchId.toWellFormed());
 }
 
 /** Takes the place of `patched` once no run from before the edit is open. */
 export function deprecatePatch(patchId: string): void {
-  if (!globals[IN_MEMORY]?.()) temporal.deprecatePatch(patchId);
+  if (!globals[IN_MEMORY]?.()) temporal.deprecatePatch(patchId.toWellFormed());
 }
 
 function logAt(level: Level): (typeof log)[Level] {

@@ -62,9 +62,9 @@ export class SubAgents {
   }
 
   async call(site: CallSite, call: ChildCall): ReturnType<Effects['callAgent']> {
-    const { agent, input, scope, budget, ledger, account } = call;
+    const { agent, input, scope, budget, ledger, account, used } = call;
     const checked = checkChildInput(call);
-    if (!checked.ok) return { result: checked };
+    if (!checked.ok) return checked;
     const workflowId = childIdPrefix(workflowInfo().workflowId) + childName(agent.name, scope);
     for (const observer of runObservers) observer.agentCalled?.(site, workflowId);
 
@@ -94,18 +94,24 @@ export class SubAgents {
     try {
       const { output, usage, ledger: reported } = await this.dispatcher.start(jsonBytes(input), start, 'child');
       entries = reported;
-      return { result: { ok: true, value: decodeValue(output) }, usage };
+      used(usage);
+      return { ok: true, value: decodeValue(output) };
     } catch (error) {
-      if (error instanceof ChildWorkflowFailure && error.execution.runId) entries = ownDetails(error.cause)[2];
-      const { failure, usage, reason } = explainOrRethrow(error);
-      if (failure) return { result: { ok: false, error: failure }, usage };
-      return { result: failed('NodeFailed', `The sub-agent ${workflowId} ended without a result: ${reason}`) };
+      if (error instanceof ChildWorkflowFailure && error.execution.runId) {
+        const [, usage, reported] = ownDetails(error.cause);
+        if (usage) used(usage);
+        entries = reported;
+      }
+      const { failure, reason } = explainOrRethrow(error);
+      if (failure) return { ok: false, error: failure };
+      return failed('NodeFailed', `The sub-agent ${workflowId} ended without a result: ${reason}`);
     } finally {
       this.running.delete(workflowId);
       // A cancelled or terminated workflow can hand nothing back.
       const reading = entries ? undefined : this.readEntries(site, workflowId);
-      if (reading) account.close(await reading);
-      else account.close(entries && { entries, complete: true });
+      const read = reading && (await reading);
+      if (read?.usage) used(read.usage);
+      account.close(entries ? { entries, complete: true } : read);
     }
   }
 }

@@ -1,16 +1,18 @@
-import { ActivityCancellationType, isCancellation, rootCause, type ActivityOptions } from '@temporalio/workflow';
+import { ActivityCancellationType, isCancellation, rootCause, sleep, type ActivityOptions } from '@temporalio/workflow';
 import { AgentError, errorOf, failed, messageOf, type Result } from '../core/failure.js';
 import { jsonBytes, type Awaitable, type Json } from '../core/json.js';
 import { formatBytes } from '../core/text.js';
 import { outcomeUnknown } from '../core/tool.js';
 import { decodeValue } from '../core/values.js';
 import type { ToolInput, ToolOutput } from '../format/calls.js';
-import { unfinishedToolCall } from '../format/failures.js';
+import { toolNotDeployed, unfinishedToolCall } from '../format/failures.js';
+import { FLAG } from '../format/flags.js';
 import { neverExecuted, outcomeIn } from '../format/ledger.js';
-import { MAX_PAYLOAD_BYTES } from '../format/limits.js';
+import { DEPLOY_PATIENCE_MS, MAX_PAYLOAD_BYTES } from '../format/limits.js';
 import type { ModelRequestWriter } from '../format/model-request-writer.js';
 import type { ActivityTool } from '../graph/tool.js';
 import type { CallSite, WriteWatcher } from '../interpreter/effects.js';
+import { decide } from './decide.js';
 import type { Dispatcher } from './dispatcher.js';
 import { currentCancellation, explainOrRethrow } from './failures.js';
 import { HEARTBEAT_TIMEOUT_MS } from './heartbeat-timeout.js';
@@ -19,6 +21,9 @@ import { HEARTBEAT_TIMEOUT_MS } from './heartbeat-timeout.js';
 const ATTEMPTS_AFTER_CRASHES = 10;
 /** The worker enforces a tool's timeout. The server's is for a worker that cannot, and leaves room for a held thread. */
 export const TIMEOUT_SLACK_MS: number = 4 * Math.max(HEARTBEAT_TIMEOUT_MS, 10_000);
+
+const FIRST_RETRY_MS = 100;
+const LAST_RETRY_MS = 2_000;
 
 function activityOptions(
   { effect, timeoutMs, retries }: ActivityTool,
@@ -64,23 +69,46 @@ export class ToolCalls {
     private readonly format: number,
   ) {}
 
-  private schedule(site: CallSite, tool: ActivityTool, args: Json, write?: WriteWatcher): Promise<ToolOutput> {
+  private schedule(
+    site: CallSite,
+    tool: ActivityTool,
+    args: Json,
+    write: WriteWatcher | undefined,
+    round: number,
+  ): Promise<ToolOutput> {
     const unchecked = this.isUnchecked(site.id);
     const fields = { args, effect: tool.effect, key: site.key, knows: write?.knows, ...(unchecked && { unchecked }) };
     const options = { ...activityOptions(tool, write?.awaitOnCancel), summary: tool.name };
     if (tool.local) return this.dispatcher.localActivity<ToolInput, ToolOutput>(tool.name, site, fields, options);
     const heartbeating = { ...options, heartbeatTimeout: HEARTBEAT_TIMEOUT_MS };
-    return this.dispatcher.activity<ToolInput, ToolOutput>(tool.name, site, fields, heartbeating);
+    return this.dispatcher.activity<ToolInput, ToolOutput>(
+      tool.name,
+      round === 0 ? site : { ...site, id: `${site.id}~${round}` },
+      fields,
+      heartbeating,
+    );
   }
 
-  async call(site: CallSite, tool: ActivityTool, args: Json, write?: WriteWatcher): Promise<Result<unknown>> {
+  async call(
+    site: CallSite,
+    tool: ActivityTool,
+    args: Json,
+    write?: WriteWatcher,
+    { since, round }: { since: number; round: number } = { since: Date.now(), round: 0 },
+  ): Promise<Result<unknown>> {
     const refused = unsendable(tool, args);
     if (refused) return write?.ended({ outcome: 'notStarted', result: refused }) ?? refused;
     let output: ToolOutput;
     try {
-      output = await this.schedule(site, tool, args, write);
+      output = await this.schedule(site, tool, args, write, round);
     } catch (error) {
-      return this.unfinished(tool, error, write);
+      const isNew = tool.effect === 'once' && neverExecuted((error as Error).cause) && !currentCancellation();
+      const mayWait = isNew && Date.now() - since < DEPLOY_PATIENCE_MS;
+      if (!isNew || !decide(FLAG.awaitsTool(`${site.id} ${round}`), mayWait))
+        return this.unfinished(tool, error, write, isNew && round > 0);
+      // In a rolling deploy, another worker may have the tool. After a cancel, the next call is withdrawn at once.
+      await sleep(Math.min(FIRST_RETRY_MS * (round + 1), LAST_RETRY_MS)).catch(() => undefined);
+      return this.call(site, tool, args, write, { since, round: round + 1 });
     }
 
     if (output.ok) this.writer.noteValue(output.value);
@@ -92,11 +120,16 @@ export class ToolCalls {
     return result;
   }
 
-  private unfinished({ name, effect }: ActivityTool, error: unknown, write?: WriteWatcher): Awaitable<Result<unknown>> {
+  private unfinished(
+    { name, effect }: ActivityTool,
+    error: unknown,
+    write: WriteWatcher | undefined,
+    hasWaited: boolean,
+  ): Awaitable<Result<unknown>> {
     const isCancelled = currentCancellation() !== undefined;
-    const result = isCancelled
-      ? outcomeUnknown(name, 'it was cancelled')
-      : unfinishedToolCall(name, effect, rootCause(error) ?? messageOf(error));
+    let result = unfinishedToolCall(name, effect, rootCause(error) ?? messageOf(error));
+    if (isCancelled) result = outcomeUnknown(name, 'it was cancelled');
+    else if (hasWaited) result = toolNotDeployed(name);
     // A worker that has begun a `once` call answers a cancel with a result. One of release 1 did not.
     const wasWithdrawn = this.format >= 2 && isCancellation(error);
     const neverBegan =

@@ -16,6 +16,7 @@ import {
 } from '../../format/ledger.js';
 import { MAX_KEPT_CALL_BYTES, MAX_KEPT_CALLS, MAX_KEPT_RESULT_BYTES, MAX_REPORT_BYTES } from '../../format/limits.js';
 import type { GoingBack, LedgerEffects, ParentLink } from '../effects.js';
+import { type Effects } from '../effects.js';
 import type { Absence, Lane } from '../lanes.js';
 import { Book } from './book.js';
 import {
@@ -60,7 +61,7 @@ export class Ledger {
   private watching = false;
 
   constructor(
-    private readonly effects: LedgerEffects,
+    private readonly effects: LedgerEffects & Pick<Effects, 'decide'>,
     inherited: Inheritance | undefined,
   ) {
     this.book = new Book(inherited);

@@ -93,10 +93,10 @@ class Unwinding {
   private async tryToUndo(entry: StoredEntry): Promise<string | undefined> {
     if (entry.tool === ANY_TOOL)
       return `not all that the sub-agent at ${entry.node} did can be read. Check what it did`;
-    const { decide, toolNamed, undo } = this.run.effects.ledger;
+    const { toolNamed, undo } = this.run.effects.ledger;
     const site = this.site(entry);
     const tool = toolNamed(entry.tool);
-    const hasUndo = decide(FLAG.undoes(site.id), tool?.undoes === true);
+    const hasUndo = this.run.effects.decide(FLAG.undoes(site.id), tool?.undoes === true);
     if (!hasUndo && tool && entry.effect === 'idempotent') {
       entry.left = true;
       return undefined;

@@ -56,9 +56,10 @@ function refuseFailedSaga({ ledger }: Run, visit: string, tool: string): void {
 
 /** Asks the tool's `verify` about an entry in doubt. It gives nothing at once, if the tool has none. */
 export function verifyEntry(run: Run, site: CallSite, entry: StoredEntry): Promise<void> | undefined {
-  const { decide, toolNamed, verify } = run.effects.ledger;
+  const { toolNamed, verify } = run.effects.ledger;
   const tool = toolNamed(entry.tool);
-  if (!decide(FLAG.verifies(site.id), tool?.verifies === true && entry.args !== undefined)) return undefined;
+  if (!run.effects.decide(FLAG.verifies(site.id), tool?.verifies === true && entry.args !== undefined))
+    return undefined;
   return verify({ ...site, id: `${site.id}~verify` }, entry).then((finding) => {
     // A person may have settled it meanwhile.
     if (finding && entry.doubt) applyFinding(entry, finding);

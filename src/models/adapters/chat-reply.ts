@@ -86,6 +86,7 @@ export class ChatReader implements ReplyReader<AdapterReply> {
   take(data: object, isWhole: boolean): boolean {
     const chunk = [data].flat()[0] as ChatChunk | undefined;
     if (chunk?.usage) this.usage = chatUsage(chunk.usage, this.context.dialect.countsThinkingApart);
+    this.context.onUsage?.(this.usage);
     const choice = chunk?.choices?.find(({ index }) => !index);
     if (choice?.error) throw this.failures.reported({ ...chunk, error: choice.error }, this.usage);
     if (chunk?.error || [chunk?.type, chunk?.object].includes('error') || (isWhole && !choice))

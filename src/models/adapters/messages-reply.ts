@@ -46,6 +46,7 @@ export class MessagesReader implements ReplyReader<AdapterReply> {
   private update(ending: Ending, counts: object | undefined): void {
     if (ending.stop_reason) this.ending = ending;
     Object.assign(this.counts, Object.fromEntries(Object.entries(counts ?? {}).filter(([, count]) => count !== null)));
+    this.context.onUsage?.(this.usage());
   }
 
   private open(index: number, block: Anthropic.ContentBlock): void {

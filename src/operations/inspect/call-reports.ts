@@ -18,6 +18,7 @@ import type { CallRecord } from '../../record/facts.js';
 import { readerOf, requestFrom } from '../../record/model-requests.js';
 import type { Segment } from '../../record/segment.js';
 import { sentValue } from '../../record/sent-value.js';
+import { usageOfCall } from '../../record/usage.js';
 import type { CallReport } from './report.js';
 
 type Particulars = Pick<CallReport, 'kind' | 'name'> & Partial<CallReport>;
@@ -42,7 +43,7 @@ function modelCall(call: CallRecord, reader: () => ModelRequestReader): Particul
     kind: 'model',
     name: reply?.model ?? asked.model,
     output: reply,
-    usage: reply?.usage,
+    usage: usageOfCall(call),
     reused: answered?.reused,
     request: () => requestFrom(reader(), asked),
     ...(isCancelled ? { status: 'cancelled' } : standing(modelResult(call))),

@@ -1,0 +1,61 @@
+// The entry of a thread that runs workflows: the SDK's own, with a guard around each agent's run.
+import { executionAsyncId } from 'node:async_hooks';
+import type { coresdk, temporal } from '@temporalio/proto';
+import { GUARDED_RUN, type GuardedRun } from '../format/thread-link.js';
+import { workerModule } from './sdk-internals.js';
+
+type Completion = coresdk.workflow_completion.IWorkflowActivationCompletion;
+
+/** The parts of the SDK's class that are used here. */
+interface SandboxedWorkflow {
+  readonly activator: Record<symbol, GuardedRun | undefined> & {
+    errorToFailure(error: unknown): temporal.api.failure.v1.IFailure;
+  };
+  activate: (this: SandboxedWorkflow, activation: unknown) => Promise<Completion>;
+  setUnhandledRejection: (this: SandboxedWorkflow, error: Error) => void;
+}
+
+const DEADLOCK = '[TMPRL1101]';
+/** With less than this, it was the machine that stood still, and the task is only retried. */
+const COMPUTING_MICROSECONDS = 1_000_000;
+
+const guardedRun = ({ activator }: SandboxedWorkflow): GuardedRun | undefined => activator[Symbol.for(GUARDED_RUN)];
+
+/**
+ * Code that is cut off inside a promise's callback stays on Node's stack of async contexts, and Node then ends the
+ * process. It clears that stack only after an uncaught exception that a listener has taken, so it is given one.
+ */
+function clearAsyncStack(): void {
+  process.once('uncaughtException', () => undefined);
+  (process as unknown as { _fatalException(error: Error): void })._fatalException(new Error('A workflow was cut off.'));
+}
+
+const workflows = workerModule('vm-shared').BaseVMWorkflow.prototype as unknown as SandboxedWorkflow;
+const { activate, setUnhandledRejection } = workflows;
+
+workflows.activate = async function (activation) {
+  const context = executionAsyncId();
+  const cpuBefore = process.cpuUsage();
+  // All the workflow's code runs before this returns.
+  const activating = activate.call(this, activation);
+  if (executionAsyncId() !== context) clearAsyncStack();
+
+  const completion = await activating;
+  const run = guardedRun(this);
+  if (!run || !completion.failed?.failure?.message?.startsWith(DEADLOCK)) return completion;
+  const { error, isFinal } = run.cutOff(process.cpuUsage(cpuBefore).user >= COMPUTING_MICROSECONDS);
+  const failure = this.activator.errorToFailure(error);
+  const { runId } = completion;
+  return isFinal
+    ? { runId, successful: { commands: [{ failWorkflowExecution: { failure } }] } }
+    : { runId, failed: { failure } };
+};
+
+// The SDK fails the task for ever, so that not even a cancel or a timeout ends the run.
+workflows.setUnhandledRejection = function (error) {
+  const run = guardedRun(this);
+  if (run) run.leftRejected(error.cause);
+  else setUnhandledRejection.call(this, error);
+};
+
+workerModule('workflow-worker-thread');

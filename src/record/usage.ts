@@ -1,0 +1,37 @@
+// What a segment has used, from its history.
+import { addUsage, bothUsages, NO_USAGE, type RunUsage, type Usage } from '../core/usage.js';
+import { decodeValue } from '../core/values.js';
+import type { ModelInput, ModelOutput } from '../format/calls.js';
+import { lostUsageIn } from '../format/failures.js';
+import { ACTIVITY } from '../format/names.js';
+import type { AssistantMessage } from '../prompt/messages.js';
+import { type CallRecord } from './facts.js';
+import { restoredState } from './model-requests.js';
+import type { Segment } from './segment.js';
+
+/** Of all the attempts of a model call, whatever came of it. */
+export function usageOfCall({ end }: CallRecord): Usage | undefined {
+  const output = end?.output as ModelOutput | undefined;
+  if (!output) return lostUsageIn(end?.error);
+  return bothUsages('reply' in output ? (decodeValue(output.reply) as AssistantMessage).usage : undefined, output.lost);
+}
+
+/** With the segments before it. One that was terminated has recorded no sum, and then its sub-agents' use is missing. */
+export function usageOfSegment(segment: Segment): RunUsage {
+  const recorded = segment.memos.at(-1)?.memo.usage;
+  if (recorded) return recorded;
+  const before = restoredState(segment)?.usage;
+  const [byModel, byNode] = [
+    new Map(Object.entries(before?.byModel ?? {})),
+    new Map(Object.entries(before?.byNode ?? {})),
+  ];
+  let total = before?.total ?? NO_USAGE;
+  for (const call of segment.calls.filter(({ type }) => type === ACTIVITY.model)) {
+    const { model, node } = call.input as ModelInput;
+    const used = { modelCalls: 1, ...usageOfCall(call) };
+    total = addUsage(total, used);
+    byModel.set(model, addUsage(byModel.get(model) ?? NO_USAGE, used));
+    byNode.set(node, addUsage(byNode.get(node) ?? NO_USAGE, used));
+  }
+  return { total, byModel: Object.fromEntries(byModel), byNode: Object.fromEntries(byNode) };
+}

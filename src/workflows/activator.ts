@@ -1,0 +1,17 @@
+// All that a workflow takes from the SDK's private state. Check it on every upgrade, with host/sdk-internals.ts.
+import { GUARDED_RUN, type GuardedRun } from '../format/thread-link.js';
+
+type Activator = Record<symbol, GuardedRun> & { knownPresentPatches: ReadonlySet<string> };
+
+function activator(): Activator {
+  return (globalThis as unknown as { __TEMPORAL_ACTIVATOR__: Activator }).__TEMPORAL_ACTIVATOR__;
+}
+
+export function showToThread(run: GuardedRun): void {
+  activator()[Symbol.for(GUARDED_RUN)] = run;
+}
+
+/** The patches that a replay has met, up to the end of its current task. To ask `patched` would issue a command. */
+export function recordedPatches(): ReadonlySet<string> {
+  return activator().knownPresentPatches;
+}
