@@ -1,7 +1,6 @@
 import { hashText } from '../core/hash.js';
 import type { ToolDependencies } from '../core/tool.js';
-import type { ToolInput, ToolOutput } from '../format/calls.js';
-import { type SaveStateInput } from '../format/calls.js';
+import type { SaveStateInput, ToolInput, ToolOutput } from '../format/calls.js';
 import { ACTIVITY } from '../format/names.js';
 import type { ModelGateway } from '../models/gateway.js';
 import type { RunnableTool } from './execute-tool.js';

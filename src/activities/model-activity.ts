@@ -1,7 +1,7 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
 import { AgentError, messageOf } from '../core/failure.js';
 import { withinSize } from '../core/text.js';
-import { type Budget, type Usage } from '../core/usage.js';
+import type { Budget, Usage } from '../core/usage.js';
 import type { ModelFailure, ModelInput, ModelOutput } from '../format/calls.js';
 import { MAX_PAYLOAD_BYTES } from '../format/limits.js';
 import { ModelError, type ModelGateway } from '../models/gateway.js';
