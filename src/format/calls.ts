@@ -2,8 +2,7 @@
 import type { Failure, Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import type { ToolEffect } from '../core/tool.js';
-import type { Extension, Usage } from '../core/usage.js';
-import { type Budget } from '../core/usage.js';
+import type { Budget, Extension, Usage } from '../core/usage.js';
 import type { ModelId } from '../prompt/messages.js';
 import type { Delta } from '../prompt/request.js';
 import type { JournalEntry } from './journal.js';

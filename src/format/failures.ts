@@ -1,9 +1,8 @@
 // How Temporal's failures read in Polder's terms, in a workflow, a client and a history alike.
 import { failed, failureOf, messageOf, type Failure, type Result } from '../core/failure.js';
 import { outcomeUnknown, type ToolEffect } from '../core/tool.js';
-import type { RunUsage } from '../core/usage.js';
-import { type Usage } from '../core/usage.js';
-import { type ModelFailure } from './calls.js';
+import type { RunUsage, Usage } from '../core/usage.js';
+import type { ModelFailure } from './calls.js';
 import type { StoredEntry } from './ledger.js';
 
 export const RUN_CANCELLED: Readonly<Failure> = { code: 'Cancelled', message: 'The run was cancelled.' };

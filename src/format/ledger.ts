@@ -6,7 +6,7 @@ import { hashText } from '../core/hash.js';
 import { isRecord, jsonBytes, type Json } from '../core/json.js';
 import { preview, withinSize } from '../core/text.js';
 import type { LedgerEntry, Settlement, ToolEffect } from '../core/tool.js';
-import { type RunUsage } from '../core/usage.js';
+import type { RunUsage } from '../core/usage.js';
 import { decodeValue, encodePayload } from '../core/values.js';
 import type { SegmentRef, ToolOutput } from './calls.js';
 import { MAX_REPORT_BYTES } from './limits.js';

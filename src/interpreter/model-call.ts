@@ -1,10 +1,9 @@
 import { AgentError, unwrap } from '../core/failure.js';
-import { type Budget, type Usage } from '../core/usage.js';
+import type { Budget, Usage } from '../core/usage.js';
 import type { AssistantMessage } from '../prompt/messages.js';
 import type { Transcript } from '../prompt/transcript.js';
 import { Allowance } from './allowance.js';
-import type { LiveFrame, ModelCall } from './effects.js';
-import { type Effects } from './effects.js';
+import type { Effects, LiveFrame, ModelCall } from './effects.js';
 import type { Place } from './place.js';
 import type { SessionSettings } from './session-state.js';
 import type { Visit } from './visit.js';

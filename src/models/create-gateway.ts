@@ -2,7 +2,7 @@
 import { LRUCache } from 'lru-cache';
 import { hashJson } from '../core/hash.js';
 import { toJsonText } from '../core/text.js';
-import { type Usage } from '../core/usage.js';
+import type { Usage } from '../core/usage.js';
 import type { AssistantMessage, ModelId } from '../prompt/messages.js';
 import type { ModelRequest } from '../prompt/request.js';
 import { checkModelsConfig } from './check-config.js';

@@ -5,7 +5,7 @@ import type { ModelInput, ModelOutput } from '../format/calls.js';
 import { lostUsageIn } from '../format/failures.js';
 import { ACTIVITY } from '../format/names.js';
 import type { AssistantMessage } from '../prompt/messages.js';
-import { type CallRecord } from './facts.js';
+import type { CallRecord } from './facts.js';
 import { restoredState } from './model-requests.js';
 import type { Segment } from './segment.js';
 

@@ -4,7 +4,7 @@ import { AgentError, describeFailure, messageOf } from '../core/failure.js';
 import { BUNDLE_REPORT, type BundleManifest, type BundleReport } from '../format/bundle.js';
 import { DEPLOY_PATIENCE_MS } from '../format/limits.js';
 import { CHECK_SETTLEMENT } from '../format/names.js';
-import { type SignalSinks } from '../format/thread-link.js';
+import type { SignalSinks } from '../format/thread-link.js';
 import { unknownAgent } from '../graph/agent-definition.js';
 import { runFailure } from './failures.js';
 import { checkSettlementWorkflow } from './ledger/settlements.js';

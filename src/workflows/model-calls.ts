@@ -7,15 +7,13 @@ import {
 } from '@temporalio/workflow';
 import { failed, failureOf, type Result } from '../core/failure.js';
 import { decodeValue } from '../core/values.js';
-import type { FrameBatch, ModelInput, ModelOutput, PromptPage, PromptQuery } from '../format/calls.js';
-import { type Stale } from '../format/calls.js';
+import type { FrameBatch, ModelInput, ModelOutput, PromptPage, PromptQuery, Stale } from '../format/calls.js';
 import { lostUsageIn, unfinishedModelCall } from '../format/failures.js';
 import { FLAG } from '../format/flags.js';
 import { PAGE_CHARACTERS } from '../format/limits.js';
 import { completeRequest, type ModelRequestWriter } from '../format/model-request-writer.js';
 import { ACTIVITY, QUERY, SIGNAL } from '../format/names.js';
-import type { CallSite, Effects, LiveFrame, ModelCall } from '../interpreter/effects.js';
-import { type ModelTab } from '../interpreter/effects.js';
+import type { CallSite, Effects, LiveFrame, ModelCall, ModelTab } from '../interpreter/effects.js';
 import type { AssistantMessage } from '../prompt/messages.js';
 import { decide } from './decide.js';
 import { activityId, type Dispatcher } from './dispatcher.js';

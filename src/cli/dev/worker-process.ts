@@ -4,8 +4,7 @@ import { chooseTaskQueue, serverTarget } from '../../host/connect.js';
 import { failureFrom } from '../exit.js';
 import { prepareWorker, type CommandWorker } from '../session/worker.js';
 import { reserveStdout } from '../terminal/output.js';
-import type { FromWorker, WorkerSettings } from './reloading-worker.js';
-import { type ToWorker } from './reloading-worker.js';
+import type { FromWorker, ToWorker, WorkerSettings } from './reloading-worker.js';
 
 const { options, address } = JSON.parse(process.argv[2] ?? '') as WorkerSettings;
 const tell = (message: FromWorker): Promise<unknown> => new Promise((told) => process.send?.(message, told));

@@ -17,8 +17,10 @@ import {
   worseIn,
   worst,
   written,
+  type Exits,
+  type Flow,
+  type Presence,
 } from './presence.js';
-import type { Exits, Flow, Presence } from './presence.js';
 
 /** A fork, with the keys followed through its branches. */
 export interface Fork {

@@ -15,8 +15,7 @@ import {
   type Verdict,
 } from '../../format/ledger.js';
 import { MAX_KEPT_CALL_BYTES, MAX_KEPT_CALLS, MAX_KEPT_RESULT_BYTES, MAX_REPORT_BYTES } from '../../format/limits.js';
-import type { GoingBack, LedgerEffects, ParentLink } from '../effects.js';
-import { type Effects } from '../effects.js';
+import type { Effects, GoingBack, LedgerEffects, ParentLink } from '../effects.js';
 import type { Absence, Lane } from '../lanes.js';
 import { Book } from './book.js';
 import {

@@ -1,6 +1,6 @@
 // The rules by which a write claims an outstanding entry, is refused, or gets its key. They change nothing.
 import { hashJson } from '../../core/hash.js';
-import { type JsonSchema } from '../../core/json.js';
+import type { JsonSchema } from '../../core/json.js';
 import {
   hashArguments,
   holdsOthers,

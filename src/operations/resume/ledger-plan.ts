@@ -16,7 +16,7 @@ import {
 } from '../../format/ledger.js';
 import { toolNameOf } from '../../record/calls.js';
 import type { CallRecord, Moment, Reset } from '../../record/facts.js';
-import { type LedgerSurvey } from '../../record/ledger.js';
+import type { LedgerSurvey } from '../../record/ledger.js';
 import type { Segment } from '../../record/segment.js';
 import type { StoredRun } from '../../record/stored-run.js';
 import type { Position } from '../../record/walk.js';
