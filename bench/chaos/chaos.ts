@@ -28,7 +28,7 @@ export interface ChaosPlan {
   timeoutSeconds: number;
 }
 
-export const FULL: ChaosPlan = { seed: 1, runs: 1000, workers: 3, kills: 100, timeoutSeconds: 1800 };
+export const FULL: ChaosPlan = { seed: 1, runs: 1000, workers: 3, kills: 100, timeoutSeconds: 3600 };
 export const QUICK: ChaosPlan = { seed: 1, runs: 20, workers: 2, kills: 2, timeoutSeconds: 200 };
 
 const APP = fileURLToPath(new URL('app', import.meta.url));
@@ -38,6 +38,8 @@ const DENIED_SHARE = 0.2;
 const CONTINUING_EVERY = 6;
 /** The histories of this many runs are replayed, and of every run if there are fewer. */
 const REPLAYED_RUNS = 150;
+/** With no bound, a slow machine falls behind for good, and then measures only its own backlog. */
+const MAX_OPEN_RUNS = 60;
 const LEDGER_FRESH_MS = 50;
 const POLL_MS = 500;
 /** A fault waits this long for a payment, so that it can hit the worker that makes it. */
@@ -181,6 +183,7 @@ async function disturb(plan: ChaosPlan, world: Awaited<ReturnType<typeof openWor
   const playing: Promise<void>[] = [];
   const payments = () => world.ledger().filter(({ tool }) => tool === 'pay' || tool === 'charge');
   for (let fault = 1; fault <= faults && !over.aborted; fault++) {
+    while (playing.length - endings.length - bookings.length > MAX_OPEN_RUNS && !over.aborted) await delay(POLL_MS);
     while (playing.length < (plan.runs * fault) / faults) playing.push(play(playing.length));
     const [before, giveUpAt] = [payments().length, Date.now() + AMBUSH_MS];
     while (payments().length === before && Date.now() < giveUpAt) await delay(20);

@@ -6,6 +6,7 @@ import { MAX_NODE_COMPUTE_MS, PAUSE_AFTER_MS } from '../format/limits.js';
 import { GUARDED_RUN } from '../format/thread-link.js';
 import { packageRoot } from '../host/own-files.js';
 import { workerModule } from '../host/sdk-internals.js';
+import { sendWellFormedText } from '../host/well-formed.js';
 
 /** The build also when the source is running, since a thread gets no TypeScript loader. */
 const THREAD_FILE = pathToFileURL(join(packageRoot, 'dist', 'host', 'workflow-thread.js'));
@@ -20,6 +21,7 @@ let isInstalled = false;
 export function guardWorkflowThreads(): void {
   if (isInstalled) return;
   isInstalled = true;
+  sendWellFormedText();
   const { ThreadedVMWorkflowCreator: Creator, WorkerThreadClient } = workerModule('threaded-vm');
   const createUnguarded = Creator.create.bind(Creator);
 

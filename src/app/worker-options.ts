@@ -11,7 +11,6 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { createActivities } from '../activities/activities.js';
 import type { ToolDependencies } from '../core/tool.js';
 import { chooseTaskQueue, serverTarget, serverUnavailable, type ServerTarget } from '../host/connect.js';
-import { sendWellFormedText } from '../host/well-formed.js';
 import { connectionsOf } from '../mcp/mcp-server.js';
 import { createGateway } from '../models/create-gateway.js';
 import type { ModelGateway } from '../models/gateway.js';
@@ -50,7 +49,6 @@ async function bundled(app: App, settings: AppWorkerOptions, shared?: boolean): 
     runSignals(),
   );
   guardWorkflowThreads();
-  sendWellFormedText();
   return {
     ...options,
     interceptors: { ...interceptors, workflowModules: undefined },

@@ -1,11 +1,12 @@
 // The one reader of Temporal's events. It turns each into facts.
-import proto from '@temporalio/proto';
 import type { LoadedDataConverter, Payload, ProtoFailure, SerializationContext } from '@temporalio/common';
+import proto from '@temporalio/proto';
 import { AgentError, messageOf } from '../core/failure.js';
 import { parseJson, type Json } from '../core/json.js';
 import { preview } from '../core/text.js';
 import type { ActivityInput, CallInput, ResumeNote, ToolInput } from '../format/calls.js';
 import { failureIn, ownDetails, RUN_CANCELLED, RUN_TIMED_OUT, runTerminated } from '../format/failures.js';
+import { FLAG } from '../format/flags.js';
 import { FORMAT, MEMO_KEY, UPDATE } from '../format/names.js';
 import type { Answer, AnswerReceipt, InboxMessage, MessageReceipt } from '../format/people.js';
 import type { ChildOutput, RunMemo, StartOptions } from '../format/workflow.js';
@@ -50,6 +51,12 @@ const ROUTINE_FAILURES: readonly unknown[] = [
 /** Of a protobuf timestamp or duration. */
 function milliseconds(time: HistoryEvent['eventTime']): number {
   return Number(time?.seconds ?? 0) * 1000 + Math.floor((time?.nanos ?? 0) / 1e6);
+}
+
+/** The SDK's core writes a patch's id past any converter. */
+function patchIn({ details }: Marker): string | undefined {
+  const data = details?.['patch-data']?.payloads?.[0]?.data;
+  return data ? (JSON.parse(Buffer.from(data).toString()) as { id?: string }).id : undefined;
 }
 
 export function checkFormat(format: unknown, what: string): void {
@@ -202,6 +209,8 @@ export class Decoder {
       activityTaskTimedOutEventAttributes: timedOut,
       activityTaskCanceledEventAttributes: cancelled,
     } = event;
+    // It may be all that marks an agent whose first command is a timer.
+    if (marker && patchIn(marker) === FLAG.format2) this.noted({ format: 2 });
     if (marker) return this.localCallFacts(marker);
     if (scheduled) {
       const id = scheduled.activityId ?? '';

@@ -39,6 +39,11 @@ export class MemoryScheduler {
   private advancing = false;
   private time = Date.now();
 
+  /** Whether the code that asks is part of this scheduler's run. */
+  get isCurrent(): boolean {
+    return current.getStore()?.owner === this;
+  }
+
   private get scope(): Scope {
     const entered = current.getStore();
     return entered?.owner === this ? entered.scope : this.root;

@@ -19,6 +19,7 @@ import { restoreTranscripts } from '../interpreter/saved-state.js';
 import type { Store } from '../interpreter/store.js';
 import type { ModelGateway } from '../models/gateway.js';
 import type { ModelsConfig } from '../models/models-config.js';
+import { withHarmlessRejections } from './harmless-rejections.js';
 import { memoryEffects, type InMemoryOptions, type MemoryLedger } from './memory-effects.js';
 import { MemoryScheduler } from './memory-scheduler.js';
 import { withPrices } from './scripted-model.js';
@@ -130,8 +131,12 @@ export async function runInMemory<In, Out>(
 ): Promise<InMemoryRun<Out>> {
   const definition = agentDefinition(agent);
   const settings: RunSettings = { scope: randomUUID(), format: FORMAT, defaultModel: 'scripted/model' };
-  const root = new MemoryRun(definition, settings, options, new MemoryScheduler(), { tools: new Map() });
-  const { output, store } = await root.complete(encodePayload(input, "The agent's input"));
+  const scheduler = new MemoryScheduler();
+  const root = new MemoryRun(definition, settings, options, scheduler, { tools: new Map() });
+  const { output, store } = await withHarmlessRejections(
+    () => scheduler.isCurrent,
+    () => root.complete(encodePayload(input, "The agent's input")),
+  );
   const { journal, run } = root;
   const visited = journal.flatMap((event) => (event.type === 'node' ? [pathOfVisit(event.visit)] : []));
   return {

@@ -20,9 +20,9 @@ const RETRY_AFTER_MS = { least: 100, most: 1_500 };
 
 /** In a rolling deploy another worker may have the agent. So the task fails, and only after a while the run. */
 function awaitAnotherWorker(agents: readonly string[]): Promise<never> {
-  const { workflowType, runStartTime, unsafe } = workflowInfo();
+  const { workflowType, startTime, unsafe } = workflowInfo();
   const error = unknownAgent(workflowType, agents);
-  const waitedMs = Date.now() - runStartTime.getTime();
+  const waitedMs = Date.now() - startTime.getTime();
   if (!unsafe.isReplaying && waitedMs >= DEPLOY_PATIENCE_MS) return Promise.reject(runFailure(error));
   const afterMs = Math.min(RETRY_AFTER_MS.least + waitedMs / 10, RETRY_AFTER_MS.most);
   proxySinks<SignalSinks>().polderSignals.retry(afterMs);

@@ -9,7 +9,13 @@ import { DefaultLogger, Runtime } from '@temporalio/worker';
 import type { Run } from '../../src/client.js';
 import { callsIn } from '../../src/operations/inspect/report.js';
 import { startEmbeddedServer } from '../../src/server/embedded-server.js';
-import { startTestApp, type TestApp } from '../../src/testing.js';
+import {
+  scriptedModel,
+  startTestApp,
+  type ScriptedRequest,
+  type TestApp,
+  type TestAppOptions,
+} from '../../src/testing.js';
 import { ledgerOptions, ledgerRuns } from './ledger-recordings.js';
 import { appOf, OWN_RUNS } from './recorded.js';
 
@@ -69,7 +75,42 @@ const ownRuns: Recordings = {
   },
 };
 
-const TEST_RUNS: Record<string, Recordings> = { [OWN_RUNS]: ownRuns, ledger: ledgerRuns };
+/** It is retried as if a worker had lacked its agent, overruns, and then its saga asks a person. */
+async function overrun(app: TestApp) {
+  const run = await start(app, 'stuckAfterWire');
+  await run.handle.signal('polder.retry');
+  return waiting(run);
+}
+
+function faultReply({ tools, prompt }: ScriptedRequest) {
+  if (tools.length > 0 && prompt.length === 1) return { toolCalls: [{ name: 'refund', args: {} }] };
+  return { text: 'Done.', usage: { inputTokens: 60, outputTokens: 40 } };
+}
+
+const faultRuns: Recordings = {
+  'overran-open': overrun,
+  async 'overran-closed'(app) {
+    const run = await overrun(app);
+    await run.answer((await run.pending())[0]!.id, 'leave');
+    return ended(run);
+  },
+  'awaited-budget': async (app) => ended(await start(app, 'drafter')),
+  'lacked-tool': async (app) => waiting(await start(app, 'biller')),
+  paused: async (app) => waiting(await start(app, 'renamesPure')),
+  'went-past-an-item': async (app) => {
+    const run = await start(app, 'batch', { alwaysContinueAsNew: true });
+    return until(
+      run,
+      (report) => callsIn(report).filter(({ name, status }) => name === 'pay' && status === 'ok').length === 11,
+    );
+  },
+};
+
+const TEST_RUNS: Record<string, Recordings> = { [OWN_RUNS]: ownRuns, ledger: ledgerRuns, faults: faultRuns };
+const TEST_OPTIONS: Record<string, Partial<TestAppOptions>> = {
+  ledger: ledgerOptions,
+  faults: { model: scriptedModel(faultReply) },
+};
 
 /** An example without samples waits for people: it is recorded as far as its first reply to a message. */
 function exampleRuns(name: string): Recordings {
@@ -97,7 +138,7 @@ async function record(name: string, address: string) {
   const runs = Object.entries(TEST_RUNS[name] ?? exampleRuns(name));
   const missing = runs.filter(([run]) => !existsSync(fileOf(run)));
   if (missing.length > 0) {
-    const app = await startTestApp({ app: appOf(name), address, ...(name === 'ledger' && ledgerOptions) });
+    const app = await startTestApp({ app: appOf(name), address, ...TEST_OPTIONS[name] });
     try {
       mkdirSync(folder, { recursive: true });
       for (const [run, play] of missing) {

@@ -6,6 +6,7 @@ export const OWN_RUNS = 'runs';
 const TEST_APPS: Record<string, string> = {
   [OWN_RUNS]: 'test/apps/history',
   ledger: 'test/apps/ledger',
+  faults: 'test/apps/faults',
   'release-1': 'test/releases/1/app',
 };
 

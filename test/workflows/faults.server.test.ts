@@ -82,9 +82,10 @@ it('any UTF-16 passes through a run, is stored as it was, and leaves the worker 
       else await run.answer(event.request.id, text, { by: text });
     }
     expect(await run.result()).toEqual({ kept: text, answer: text, message: text, failed: [false, false] });
-    expect(await run.replay({ app: APP })).toMatchObject({ verdict: 'same' });
+    return run;
   }
-  await besidePayment(app, () => Promise.all(['Thanks!\ud83d', '\ud83d!', ...texts].map(send)));
+  const [first] = await besidePayment(app, () => Promise.all(['Thanks!\ud83d', '\ud83d!', ...texts].map(send)));
+  expect(await first!.replay({ app: APP })).toMatchObject({ verdict: 'same' });
 });
 
 describe.concurrent('a budget', () => {

@@ -2,7 +2,9 @@
 import type { LoadedDataConverter } from '@temporalio/common';
 import { Worker, type ReplayWorkerOptions } from '@temporalio/worker';
 import { bundleApp, bundleOptionsOf } from '../../app/bundle.js';
+import { guardWorkflowThreads } from '../../app/guarded-threads.js';
 import { loadApp, type App } from '../../app/load-app.js';
+import { runSignals } from '../../app/run-signals.js';
 import { workerSettings } from '../../app/worker-settings.js';
 import { messageOf } from '../../core/failure.js';
 import { REPLAY_SINK, type Observation } from '../../format/tracing.js';
@@ -57,6 +59,7 @@ function eventsToReplay({ events, tasks, end }: Segment, before: number): Histor
 }
 
 export async function createReplayer(app: App): Promise<Replayer> {
+  guardWorkflowThreads();
   const settings = workerSettings(app.config, {});
   const { dataConverter } = settings;
   const bundling = bundleOptionsOf({ ...settings, telemetry: undefined, hooks: undefined });
@@ -70,7 +73,11 @@ export async function createReplayer(app: App): Promise<Replayer> {
     const observe = ({ historyLength }: { historyLength: number }, observation: Observation): void =>
       void seen.push({ ...observation, task: historyLength + 1 });
     const sinks = { [REPLAY_SINK]: { observe: { fn: observe, callDuringReplay: true } } };
-    const options: ReplayWorkerOptions = { workflowBundle, dataConverter, sinks: { ...settings.sinks, ...sinks } };
+    const options: ReplayWorkerOptions = {
+      workflowBundle,
+      dataConverter,
+      sinks: { ...settings.sinks, ...runSignals().sinks, ...sinks },
+    };
     const history = { events: eventsToReplay(segment, before) };
     let refusal: string | undefined;
     for await (const { error } of Worker.runReplayHistories(options, [{ workflowId: segment.workflowId, history }]))
