@@ -62,8 +62,8 @@ export const FLAG = {
   savesAgain: (round: number): string => `polder.savesAgain ${round}`,
 
   /** A call waits for those in flight, which may use up the budget, and then goes on. Prompts and budgets get edited. */
-  awaitsBudget: (call: string): string => `polder.awaitsBudget ${call}`,
-  hasBudget: (call: string, turn: number): string => `polder.hasBudget ${call} ${turn}`,
+  awaitsBudget: (claim: number): string => `polder.awaitsBudget ${claim}`,
+  hasBudget: (turn: number): string => `polder.hasBudget ${turn}`,
   /** The segment has a budget of tokens or cost, so a cancel waits to hear what a model call has used. */
   countsCancelled: 'polder.countsCancelled',
   /** A sub-agent has used up its own budget, and its parent may catch that. In release 1 it ended both. */

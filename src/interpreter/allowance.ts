@@ -1,7 +1,7 @@
 import { AgentError } from '../core/failure.js';
 import type { Budget, Extension, UsageTotal } from '../core/usage.js';
 import type { Effects } from './effects.js';
-import { Estimates } from './estimates.js';
+import { anyCall, Estimates } from './estimates.js';
 import { Reservations } from './reservations.js';
 
 const DEFAULT_MAX_ITERATIONS = 50;
@@ -37,7 +37,8 @@ export class Allowance {
   ) {
     this.reservations = new Reservations(effects.decide, () => ({
       left: this.unshared(total()),
-      isShared: this.shares.size > 0,
+      subAgents: this.shares.size,
+      perCall: anyCall(total()),
     }));
   }
 

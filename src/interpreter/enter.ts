@@ -15,6 +15,7 @@ import { GraphRun } from './graph-run.js';
 import { runSaga } from './ledger/saga.js';
 import { SubAgentAccount } from './ledger/sub-agent.js';
 import type { Place } from './place.js';
+import type { Reservation } from './reservations.js';
 import { codeChanged, Suspension, type StateReader } from './saved-state.js';
 import { storeName, unwrittenKey } from './storage.js';
 import type { Visit } from './visit.js';
@@ -37,12 +38,7 @@ export function enter(node: GraphNode, input: unknown, visit: Visit, place: Plac
       run.moved = true;
       run.effects.journal({ type: 'node', visit: visit.id });
       for (const observer of observers) observer.nodeStarted?.(visit.id, input);
-      const pause = run.effects.beforeNode(visit.id);
-      if (!pause) return evaluate(node, input, visit, place);
-      return pause.then(() => {
-        run.throwIfCancelled();
-        return evaluate(node, input, visit, place);
-      });
+      return evaluateInTurn(node, input, visit, place);
     },
     (returned) => {
       const value = copyValue(returned, "The node's output");
@@ -59,6 +55,17 @@ export function enter(node: GraphNode, input: unknown, visit: Visit, place: Plac
       throw cancellation ?? error;
     },
   );
+}
+
+/** Branches that one pause held would all compute in the next task, so each asks again. In format 1 none did. */
+function evaluateInTurn(node: GraphNode, input: unknown, visit: Visit, place: Place): unknown {
+  const { run } = place;
+  const pause = run.effects.beforeNode(visit.id);
+  if (!pause) return evaluate(node, input, visit, place);
+  return pause.then(() => {
+    run.throwIfCancelled();
+    return (run.settings.format >= 2 ? evaluateInTurn : evaluate)(node, input, visit, place);
+  });
 }
 
 function evaluate(node: GraphNode, input: unknown, visit: Visit, place: Place, saved?: StateReader): unknown {
@@ -136,12 +143,18 @@ async function runSubAgent(
   const { allowance, ledger } = run;
   const remaining = (): Budget => (shielded ? {} : allowance.remaining(run.usage.total));
   const share = (): Budget => (shielded ? {} : tighterBudget(remaining(), agent.budget));
-  const reserved = allowance.reservations.reserveAll(site.id, share());
-  if (reserved.turn) await reserved.turn;
-  while (!shielded && allowance.isHeldUp(run.usage.total, share())) await allowance.nextRelease();
-  const release = run.effects.cancellation() ? () => undefined : allowance.hold(share());
+  const isHeldUp = (): boolean => !shielded && allowance.isHeldUp(run.usage.total, share());
+  let reserved: Reservation | undefined;
+  // Another sub-agent may take its share while this one waits for model calls.
+  do {
+    reserved?.release();
+    while (isHeldUp()) await allowance.nextRelease();
+    run.throwIfCancelled();
+    reserved = allowance.reservations.reserveAll(share);
+    if (reserved.turn) await reserved.turn;
+  } while (isHeldUp() || run.effects.cancellation());
+  const release = allowance.hold(share());
   reserved.release();
-  run.throwIfCancelled();
   const account = new SubAgentAccount(ledger, visit, lane);
   let result: Result<unknown>;
   let usage: RunUsage | undefined;

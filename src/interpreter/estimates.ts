@@ -1,6 +1,6 @@
 // What a model call may use, from its request and from the calls that the segment has seen. It errs on the high side.
 import { jsonBytes } from '../core/json.js';
-import type { Budget, Usage } from '../core/usage.js';
+import type { Budget, Usage, UsageTotal } from '../core/usage.js';
 import type { ModelCall } from './effects.js';
 
 /** English has about four, and Chinese three. */
@@ -14,8 +14,15 @@ const MARGIN = 2;
 interface Peaks {
   overhead: number;
   output: number;
-  cost?: number;
-  costPerToken?: number;
+  /** A call's cost over its input tokens is an upper bound on their price, and likewise for its output. */
+  cost?: { call: number; inputPrice: number; outputPrice: number };
+}
+
+/** For a call whose request is not known, as in a sub-agent. Before the run's first call there is no guess at a cost. */
+export function anyCall({ modelCalls, inputTokens, outputTokens, cost }: UsageTotal): Budget {
+  if (inputTokens + outputTokens === 0) return { tokens: FIRST_REPLY_TOKENS };
+  const calls = Math.max(1, modelCalls);
+  return { tokens: (MARGIN * (inputTokens + outputTokens)) / calls, cost: cost && (MARGIN * cost) / calls };
 }
 
 export class Estimates {
@@ -32,11 +39,15 @@ export class Estimates {
     const least = this.recent.has(call.model) ? 0 : NEW_REPLY_TOKENS;
     const guess = peaks ? Math.max(least, MARGIN * peaks.output) : FIRST_REPLY_TOKENS;
     const overhead = peaks?.overhead ?? NEW_REPLY_TOKENS;
-    const tokens = Estimates.promptTokens(call) + overhead + (call.params.maxOutputTokens ?? guess);
+    const input = Estimates.promptTokens(call) + overhead;
+    const output = call.params.maxOutputTokens ?? guess;
     // Only workers have prices, so a model's first call may cost anything.
-    const cost =
-      peaks?.cost === undefined ? Infinity : Math.max(MARGIN * peaks.cost, tokens * (peaks.costPerToken ?? 0));
-    return { tokens, cost };
+    if (!peaks?.cost) return { tokens: input + output, cost: Infinity };
+    const { inputPrice, outputPrice } = peaks.cost;
+    return {
+      tokens: input + output,
+      cost: Math.max(MARGIN * peaks.cost.call, input * inputPrice + output * outputPrice),
+    };
   }
 
   learn(call: ModelCall, { inputTokens, outputTokens, cost }: Usage): void {
@@ -44,8 +55,11 @@ export class Estimates {
     peaks.overhead = Math.max(peaks.overhead, inputTokens - Estimates.promptTokens(call));
     peaks.output = Math.max(peaks.output, outputTokens);
     if (cost !== undefined) {
-      peaks.cost = Math.max(peaks.cost ?? 0, cost);
-      peaks.costPerToken = Math.max(peaks.costPerToken ?? 0, cost / Math.max(1, inputTokens + outputTokens));
+      peaks.cost = {
+        call: Math.max(peaks.cost?.call ?? 0, cost),
+        inputPrice: Math.min(peaks.cost?.inputPrice ?? Infinity, cost / Math.max(1, inputTokens)),
+        outputPrice: Math.min(peaks.cost?.outputPrice ?? Infinity, cost / Math.max(1, outputTokens)),
+      };
     }
     this.peaks.set(call.model, peaks);
     this.recent.add(call.model);

@@ -2,11 +2,15 @@ import { AgentError, unwrap } from '../core/failure.js';
 import type { Budget, Usage } from '../core/usage.js';
 import type { AssistantMessage } from '../prompt/messages.js';
 import type { Transcript } from '../prompt/transcript.js';
-import { Allowance } from './allowance.js';
+import { Allowance, tighterBudget } from './allowance.js';
 import type { Effects, LiveFrame, ModelCall } from './effects.js';
 import type { Place } from './place.js';
+import type { Reservation } from './reservations.js';
 import type { SessionSettings } from './session-state.js';
 import type { Visit } from './visit.js';
+
+/** In this round a call's retries may use all that is left, so that they end with the provider's error. */
+const LAST_ROUND = 3;
 
 export interface ModelTurn {
   readonly id: string;
@@ -29,7 +33,7 @@ function toModelCall({ transcript, settings }: ModelTurn, place: Place): ModelCa
 }
 
 /** One model call, within the budget and counted in the usage. */
-export async function callModel(asked: ModelTurn, visit: Visit, place: Place): Promise<AssistantMessage> {
+export async function callModel(asked: ModelTurn, visit: Visit, place: Place, round = 1): Promise<AssistantMessage> {
   const { run, meter, shielded } = place;
   const { allowance } = run;
   const { estimates, reservations } = allowance;
@@ -37,16 +41,20 @@ export async function callModel(asked: ModelTurn, visit: Visit, place: Place): P
   const call = toModelCall(asked, place);
   const turn = run.effects.beforeCall();
   if (turn) await turn;
-  while (!shielded && allowance.isHeldUp(run.usage.total)) await allowance.nextRelease();
-  run.throwIfCancelled();
+  const isHeldUp = (): boolean => !shielded && allowance.isHeldUp(run.usage.total);
+  let estimate: Budget = {};
+  let reserved: Reservation | undefined;
+  // A sub-agent may take its share while this call waits for others.
+  do {
+    reserved?.release();
+    while (isHeldUp()) await allowance.nextRelease();
+    run.throwIfCancelled();
+    if (!shielded) reserved = reservations.reserve(() => (estimate = room() ? estimates.of(call) : {}));
+    if (reserved?.turn) await reserved.turn;
+  } while (isHeldUp() || run.effects.cancellation());
 
-  const reserved = shielded ? undefined : reservations.reserve(asked.id, () => (room() ? estimates.of(call) : {}));
   let result;
   try {
-    if (reserved?.turn) {
-      await reserved.turn;
-      run.throwIfCancelled();
-    }
     const short = !shielded && allowance.exhausted(run.usage.total);
     if (short) {
       await allowance.refresh(short, visit.path);
@@ -59,16 +67,24 @@ export async function callModel(asked: ModelTurn, visit: Visit, place: Place): P
     const site = run.site(visit, asked.id, [call.model, call.transcript.hash, call.tools, call.params]);
     for (const observer of run.effects.observers) observer.modelCalled?.(site, call);
     const lost = (usage: Usage): void => run.spend(meter, visit.path, call.model, usage);
-    result = await run.effects.callModel(site, call, { room: room(), lost }, asked.onFrame);
+    const left = room();
+    // Its retries may use what it has set aside. For more, it comes back and takes its turn again.
+    const own = left && (round < LAST_ROUND ? tighterBudget(left, estimate) : left);
+    result = await run.effects.callModel(site, call, { room: own, lost }, asked.onFrame);
     count(call, result, visit, place);
   } finally {
     reserved?.release();
     if (reservations.isIdle) estimates.endFanOut();
   }
 
-  // The worker gave up its retries for the budget's sake. The check above fails the run, unless `resume` has added more.
-  if (!result.ok && result.error.code === 'BudgetExceeded' && room() && allowance.exhausted(run.usage.total))
-    return callModel({ ...asked, id: `${asked.id}~more` }, visit, place);
+  // The worker gave up its retries for the budget's sake. If nothing is left, the check above fails the run.
+  if (
+    !result.ok &&
+    result.error.code === 'BudgetExceeded' &&
+    room() &&
+    (round < LAST_ROUND || allowance.exhausted(run.usage.total))
+  )
+    return callModel({ ...asked, id: `${asked.id}~more` }, visit, place, round + 1);
   return unwrap(result);
 }
 

@@ -13,7 +13,6 @@ export interface Reservation {
 }
 
 interface Claim {
-  readonly call: string;
   /** Asked when it is admitted, since calls that have ended by then make it more exact. */
   readonly amount: () => Budget;
   readonly mustWait: () => boolean;
@@ -22,12 +21,13 @@ interface Claim {
 export class Reservations {
   private readonly held = new Map<Claim, Budget>();
   private readonly queue: { claim: Claim; admit: () => void }[] = [];
+  private claims = 0;
   private turns = 0;
 
   constructor(
     private readonly decide: Effects['decide'],
-    /** What is left beside the shares of running sub-agents, and whether there are any. */
-    private readonly free: () => { left: Budget; isShared: boolean },
+    /** What is left beside the shares of running sub-agents, how many those are, and what one of their calls may use. */
+    private readonly free: () => { left: Budget; subAgents: number; perCall: Budget },
   ) {}
 
   get isIdle(): boolean {
@@ -35,18 +35,21 @@ export class Reservations {
   }
 
   /** For a model call, which starts if anything at all is free. */
-  reserve(call: string, amount: () => Budget): Reservation {
-    return this.add({ call, amount, mustWait: () => (this.held.size > 0 || this.free().isShared) && this.lacks({}) });
+  reserve(amount: () => Budget): Reservation {
+    return this.add({ amount, mustWait: () => (this.held.size > 0 || this.free().subAgents > 0) && this.lacks({}) });
   }
 
-  /** For a sub-agent, which needs its whole share. */
-  reserveAll(call: string, share: Budget): Reservation {
-    const isLimited = ITEMS.some((item) => share[item] !== undefined);
-    return this.add({
-      call,
-      amount: () => share,
-      mustWait: () => isLimited && this.held.size > 0 && this.lacks(share),
-    });
+  /** For a sub-agent, which needs its whole share, beside the call by which each that runs may pass its own. */
+  reserveAll(share: () => Budget): Reservation {
+    const mustWait = (): boolean => {
+      const { subAgents, perCall } = this.free();
+      const others = subAgents + this.held.size;
+      const needed = share();
+      const limited = ITEMS.filter((item) => needed[item] !== undefined);
+      for (const item of limited) needed[item] = (needed[item] ?? 0) + others * (perCall[item] ?? needed[item] ?? 0);
+      return limited.length > 0 && others > 0 && this.lacks(needed);
+    };
+    return this.add({ amount: share, mustWait });
   }
 
   private lacks(needed: Budget): boolean {
@@ -64,7 +67,7 @@ export class Reservations {
       this.held.delete(claim);
       this.admitWaiting();
     };
-    if (this.decide(FLAG.awaitsBudget(claim.call), claim.mustWait()))
+    if (this.decide(FLAG.awaitsBudget(++this.claims), claim.mustWait()))
       return { release, turn: new Promise((admit) => this.queue.push({ claim, admit })) };
     this.held.set(claim, claim.amount());
     return { release };
@@ -73,7 +76,7 @@ export class Reservations {
   admitWaiting(): void {
     for (let first = this.queue[0]; first; first = this.queue[0]) {
       const { claim, admit } = first;
-      if (!this.decide(FLAG.hasBudget(claim.call, ++this.turns), !claim.mustWait())) return;
+      if (!this.decide(FLAG.hasBudget(++this.turns), !claim.mustWait())) return;
       this.queue.shift();
       this.held.set(claim, claim.amount());
       admit();

@@ -211,6 +211,7 @@ export class Decoder {
     } = event;
     // It may be all that marks an agent whose first command is a timer.
     if (marker && patchIn(marker) === FLAG.format2) this.noted({ format: 2 });
+    if (marker && patchIn(marker) === FLAG.overran) return [{ type: 'overran' }];
     if (marker) return this.localCallFacts(marker);
     if (scheduled) {
       const id = scheduled.activityId ?? '';

@@ -105,6 +105,8 @@ export type FactBody =
   | { type: 'cancelling'; call?: CallRecord }
   /** Somebody asks to cancel the run. */
   | { type: 'cancelRequested' }
+  /** The run began to stop, because a node had computed for too long. */
+  | { type: 'overran' }
   | { type: 'messageSent'; message: InboxMessage }
   | { type: 'messageQueued'; messageId: string; receipt: MessageReceipt }
   /** An open request took this answer. */

@@ -14,7 +14,8 @@ const LEDGER_KEEPING: readonly string[] = [ACTIVITY.readLedger, ACTIVITY.verify,
 
 /** The workflow task in which a run began to end. Those after it only wait for what was cancelled, and clean up. */
 export function lastTaskOfWork(segment: Segment): number {
-  const { tasks, calls, children, timers, cancelRequested } = segment;
+  const { tasks, calls, children, timers, cancelRequested, overran } = segment;
+  if (overran && !(cancelRequested && cancelRequested.eventId < overran.eventId)) return overran.task;
   if (cancelRequested)
     return tasks.findLast(({ eventId }) => eventId < cancelRequested.eventId)?.eventId ?? BEFORE_ANY_TASK;
   const work = calls.filter(({ type, input }) => !input.cleanUp && !LEDGER_KEEPING.includes(type));

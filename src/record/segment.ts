@@ -31,6 +31,7 @@ export interface Segment extends SegmentRef, SegmentStart {
   receipts: Map<string, MessageReceipt>;
   resets: (Moment & Reset)[];
   cancelRequested?: Moment;
+  overran?: Issued;
   /** Why its latest workflow task failed, if none has completed since. */
   blocked?: string;
   end?: Issued & Ending;
@@ -101,6 +102,9 @@ export function addFact(segment: Segment, fact: Fact): void {
     }
     case 'cancelRequested':
       segment.cancelRequested ??= here;
+      break;
+    case 'overran':
+      segment.overran = here;
       break;
     case 'reset':
       segment.resets.push({ ...here, ...fact.reset });

@@ -1,5 +1,5 @@
 // What one workflow task may do: how much it sends, how many calls it starts, and how long it computes.
-import { CancellationScope, sleep, workflowInfo } from '@temporalio/workflow';
+import { CancellationScope, condition, sleep, workflowInfo } from '@temporalio/workflow';
 import { FLAG } from '../format/flags.js';
 import { MAX_BYTES_PER_TASK, MAX_STARTS_AT_ONCE, PAUSE_AFTER_MS } from '../format/limits.js';
 import { recordedPatches } from './activator.js';
@@ -64,7 +64,14 @@ export class Pacer {
   private place = { calls: 0, nodes: 0 };
   private found: { among: number; prefix: string; nodes?: number } | undefined;
 
-  constructor(private readonly budget: TaskBudget) {}
+  constructor(private readonly budget: TaskBudget) {
+    // The SDK looks at each condition before any code goes on, so the clock also counts what a node does after a call.
+    const startClock = (): boolean => {
+      this.computedMs();
+      return false;
+    };
+    void CancellationScope.nonCancellable(() => condition(startClock));
+  }
 
   get idle(): boolean {
     return this.waiting.length === 0;
@@ -138,11 +145,15 @@ export class Pacer {
   }
 
   private isDue(): boolean {
+    return this.computedMs() >= PAUSE_AFTER_MS;
+  }
+
+  private computedMs(): number {
     // The SDK makes this object anew for each activation.
     const { unsafe } = workflowInfo();
-    if (unsafe.isReplaying) return false;
+    if (unsafe.isReplaying) return 0;
     const now = unsafe.now();
     if (this.stretch?.activation !== unsafe) this.stretch = { activation: unsafe, since: now };
-    return now - this.stretch.since >= PAUSE_AFTER_MS;
+    return Math.max(0, now - this.stretch.since);
   }
 }

@@ -79,7 +79,9 @@ export class ToolCalls {
     const unchecked = this.isUnchecked(site.id);
     const fields = { args, effect: tool.effect, key: site.key, knows: write?.knows, ...(unchecked && { unchecked }) };
     const options = { ...activityOptions(tool, write?.awaitOnCancel), summary: tool.name };
-    if (tool.local) return this.dispatcher.localActivity<ToolInput, ToolOutput>(tool.name, site, fields, options);
+    // A task that fails loses its local calls, and a saga must know of each write to undo it.
+    if (tool.local && !write?.awaitOnCancel)
+      return this.dispatcher.localActivity<ToolInput, ToolOutput>(tool.name, site, fields, options);
     const heartbeating = { ...options, heartbeatTimeout: HEARTBEAT_TIMEOUT_MS };
     return this.dispatcher.activity<ToolInput, ToolOutput>(
       tool.name,
@@ -106,8 +108,9 @@ export class ToolCalls {
       const mayWait = isNew && Date.now() - since < DEPLOY_PATIENCE_MS;
       if (!isNew || !decide(FLAG.awaitsTool(`${site.id} ${round}`), mayWait))
         return this.unfinished(tool, error, write, isNew && round > 0);
-      // In a rolling deploy, another worker may have the tool. After a cancel, the next call is withdrawn at once.
+      // In a rolling deploy, another worker may have the tool.
       await sleep(Math.min(FIRST_RETRY_MS * (round + 1), LAST_RETRY_MS)).catch(() => undefined);
+      if (currentCancellation()) return this.unfinished(tool, error, write, true);
       return this.call(site, tool, args, write, { since, round: round + 1 });
     }
 
@@ -128,8 +131,8 @@ export class ToolCalls {
   ): Awaitable<Result<unknown>> {
     const isCancelled = currentCancellation() !== undefined;
     let result = unfinishedToolCall(name, effect, rootCause(error) ?? messageOf(error));
-    if (isCancelled) result = outcomeUnknown(name, 'it was cancelled');
-    else if (hasWaited) result = toolNotDeployed(name);
+    if (hasWaited) result = toolNotDeployed(name);
+    else if (isCancelled) result = outcomeUnknown(name, 'it was cancelled');
     // A worker that has begun a `once` call answers a cancel with a result. One of release 1 did not.
     const wasWithdrawn = this.format >= 2 && isCancellation(error);
     const neverBegan =

@@ -72,10 +72,7 @@ async function stored(workflowId: string, runId?: string): Promise<string> {
 
 async function expectUnreadable(id: string) {
   // Temporal keeps a patch's id in the clear, as it does an activity's. Both hold only node names and numbers.
-  const text = (await stored(id)).replace(
-    /json\/plain(?=.{0,40}?(\{"id":|\[)"polder\.(wait|pause|format|wentBack) )/gs,
-    '',
-  );
+  const text = (await stored(id)).replace(/json\/plain(?=.{0,40}?(\{"id":|\[)"polder\.\w+[ "])/gs, '');
   expect(text).toContain('binary/encrypted');
   // The text, a stack, and any payload that missed the codec.
   for (const plain of [SECRET, '    at ', 'json/plain']) {

@@ -65,10 +65,25 @@ describe('a fan-out', () => {
     ['no call before it', fanOut(20), { tokens: 200_000 }, undefined],
     ['a bound on its replies', fanOut(20), { tokens: 25_000 }, 200],
     ['a call before it', sequence('top', ask, fanOut(20)), { tokens: 25_000 }, undefined],
-    ['a known price', sequence('top', ask, fanOut(20)), { cost: 250 }, undefined],
+    ['a known price', sequence('top', ask, fanOut(20)), { cost: 400 }, undefined],
   ])('that plainly fits runs all at once, with %s', async (_, strategy, budget, bound) => {
     expect(await spend(strategy, budget, 90, bound)).toMatchObject({ together: 20, ending: Array(20).fill('Done.') });
   });
+});
+
+it('a short first reply does not make long ones look cheap', async () => {
+  let calls = 0;
+  const model = scriptedModel(() => {
+    const outputTokens = calls++ === 0 ? 5 : 4_000;
+    return {
+      text: 'Done.',
+      usage: { inputTokens: 2_000, outputTokens, cost: (2_000 * 1.25 + outputTokens * 10) / 1e6 },
+    };
+  });
+  const limits = { budget: { cost: 0.2 }, params: { maxOutputTokens: 4_000 } };
+  const spender = agent({ name: 'spender', input: z.any(), ...limits, strategy: sequence('top', ask, fanOut(40)) });
+  await expect(runInMemory(spender, 'Go.', { model })).rejects.toMatchObject({ code: 'BudgetExceeded' });
+  expect(calls).toBe(6);
 });
 
 describe("a sub-agent's use", () => {
@@ -85,6 +100,32 @@ describe("a sub-agent's use", () => {
     expect(await spend(fanOut(3, researcher().attempt()), { modelCalls: 3 }, 90)).toMatchObject({
       calls: 3,
       ending: 'BudgetExceeded',
+    });
+  });
+
+  it("passes its parent's budget by one call at most, beside others", async () => {
+    const many = fanOut(20, researcher({ tokens: 100 }).attempt());
+    expect(await spend(many, { tokens: 2_000 }, 990)).toMatchObject({ calls: 2, ending: 'BudgetExceeded' });
+  });
+
+  it('leaves modelCalls exact for calls that waited beside it', async () => {
+    const asks = Array.from({ length: 9 }, (_, index) => sequence(`ask${index}`, ask));
+    const greedy = subAgent(agent({ name: 'greedy', input: z.any(), budget: { cost: 50 }, strategy: fanOut(9) }));
+    const mixed = parallel('all', [ask, greedy, ...asks]).collect();
+    expect(await spend(mixed, { modelCalls: 10, cost: 10_000 }, 90)).toMatchObject({
+      calls: 10,
+      ending: 'BudgetExceeded',
+    });
+  });
+
+  it('holds nothing while it waits to start, or has been cancelled', async () => {
+    const nap = (name: string, time: '1 hour' | '9 days') => node(name, (_: unknown, ctx) => ctx.sleep(time));
+    const patient = subAgent(
+      agent({ name: 'patient', input: z.any(), budget: { tokens: 100 }, strategy: nap('wait', '9 days') }),
+    );
+    const lost = sequence('lost', parallel('race', [researcher(), nap('soon', '1 hour')]).firstSuccess(), ask);
+    expect(await spend(parallel('top', [patient, lost]).firstSuccess(), { tokens: 1e6 }, 90)).toMatchObject({
+      ending: 'Done.',
     });
   });
 

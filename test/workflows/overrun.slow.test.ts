@@ -11,6 +11,8 @@ describe('a node that never returns', () => {
     ['stuckAtOnce', 'top/validate', [], []],
     ['stuckInBranch', 'top/read', [], []],
     ['stuckInSaga', 'top/validate', ['pay', 'undo pay'], ['pay', 'undo pay', 'pay']],
+    ['stuckAfterLocal', 'top/validate', ['hold', 'undo hold'], ['hold', 'undo hold', 'hold']],
+    ['stuckBesideCleanUp', 'top/work/validate', [], []],
     ['stuckForGood', 'stubborn', ['pay'], ['pay']],
   ])('fails its own run, which is resumed after a fix: %s', async (agent, node, before, after) => {
     const worker = { taskQueue: randomUUID() };
@@ -30,7 +32,10 @@ describe('a node that never returns', () => {
   });
 });
 
-it('a node has its five seconds, whatever was computed before it', async () => {
+it.each([
+  ['slowNodes', 'second'],
+  ['slowBranches', 'each'],
+])('a node has its five seconds, whatever was computed before it: %s', async (agent, output) => {
   const app = await serveForTest(APP, { model });
-  expect(await besidePayment(app, async () => ending((await start(app, 'slowNodes')).run))).toBe('second');
+  expect(await besidePayment(app, async () => ending((await start(app, agent)).run))).toBe(output);
 });

@@ -20,7 +20,7 @@ import {
   type Node,
 } from 'polder';
 import { z } from 'zod';
-import { complain, credit, look, pay, refund, wire } from './tools.js';
+import { complain, credit, hold, look, pay, refund, wire } from './tools.js';
 import { edited } from './version.js';
 
 function line(name: string, ...steps: AnyNode[]) {
@@ -85,6 +85,31 @@ export const stuckForGood = agentOf(
     await ctx.callTool(pay, { file }).catch(() => undefined);
     return backtracks();
   }),
+);
+export const stuckAfterLocal = agentOf(
+  'stuckAfterLocal',
+  saga(
+    line(
+      'top',
+      node('hold', (file: string, ctx) => ctx.callTool(hold, { file })),
+      validate,
+    ),
+  ),
+);
+export const stuckBesideCleanUp = agentOf(
+  'stuckBesideCleanUp',
+  parallel('top', [
+    node('tidy', (_: string, ctx) => ctx.shielded((inner) => inner.sleep('12s')).then(() => true)),
+    line('work', node('read', say), node('again', say), validate),
+  ]).selectByIndex(() => 1),
+);
+export const slowBranches = agentOf(
+  'slowBranches',
+  line(
+    'top',
+    node('items', () => [...Array(16).keys()]),
+    parallelMap('all', busy('each', 500), { concurrency: 16 }).selectByIndex(() => 0),
+  ),
 );
 export const slowNodes = agentOf('slowNodes', line('top', busy('first', 1_300), busy('second', 4_000)));
 

@@ -21,6 +21,16 @@ export const pay = tool({
   undo: ({ args }) => note(args.file, 'undo pay'),
 });
 
+export const hold = tool({
+  name: 'hold',
+  description: 'Reserves, as a local tool.',
+  input,
+  effect: 'idempotent',
+  local: true,
+  execute: ({ file }) => note(file, 'hold'),
+  undo: ({ args }) => note(args.file, 'undo hold'),
+});
+
 export const wire = tool({
   name: 'wire',
   description: 'Pays for good.',
