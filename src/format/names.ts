@@ -41,7 +41,7 @@ export const SIGNAL = {
   toChild: 'polder.toChild',
   /** From a worker: a node of the run did not give the thread back. */
   overran: 'polder.overran',
-  /** From a worker that lacks the run's agent. Nothing handles it: as a new event, it has the task retried at once. */
+  /** From a worker that lacks the run's agent or a tool. As a new event, it has the failed task retried at once. */
   retry: 'polder.retry',
 } as const;
 /** A workflow type that every bundle holds, and that is no agent. */

@@ -135,7 +135,7 @@ export class ToolCaller {
       !tool,
     );
     if (!tool || lacksTool) {
-      const names = offered.map(({ name }) => name);
+      const names = offered.map(({ name }) => name).filter((name) => name !== call.name);
       const choice = names.length === 0 ? 'No tools are available.' : `The tools are: ${names.join(', ')}.`;
       return refused(`There is no tool "${shorten(call.name, 100)}" here.${suggestion(call.name, names)} ${choice}`);
     }

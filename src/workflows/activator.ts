@@ -1,7 +1,7 @@
 // All that a workflow takes from the SDK's private state. Check it on every upgrade, with host/sdk-internals.ts.
 import { GUARDED_RUN, type GuardedRun } from '../format/thread-link.js';
 
-type Activator = Record<symbol, GuardedRun> & { knownPresentPatches: ReadonlySet<string> };
+type Activator = Record<symbol, GuardedRun> & { knownPresentPatches: ReadonlySet<string>; workflowTaskError?: unknown };
 
 function activator(): Activator {
   return (globalThis as unknown as { __TEMPORAL_ACTIVATOR__: Activator }).__TEMPORAL_ACTIVATOR__;
@@ -14,4 +14,9 @@ export function showToThread(run: GuardedRun): void {
 /** The patches that a replay has met, up to the end of its current task. To ask `patched` would issue a command. */
 export function recordedPatches(): ReadonlySet<string> {
   return activator().knownPresentPatches;
+}
+
+/** Whatever an agent throws fails its run, so this is its one way to fail only the task. */
+export function failTask(error: Error): void {
+  activator().workflowTaskError ??= error;
 }

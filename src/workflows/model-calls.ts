@@ -2,19 +2,24 @@ import {
   ActivityCancellationType,
   defineQuery,
   defineSignal,
+  proxySinks,
   setHandler,
+  workflowInfo,
   type ActivityOptions,
 } from '@temporalio/workflow';
 import { failed, failureOf, type Result } from '../core/failure.js';
+import { preview } from '../core/text.js';
 import { decodeValue } from '../core/values.js';
 import type { FrameBatch, ModelInput, ModelOutput, PromptPage, PromptQuery, Stale } from '../format/calls.js';
 import { lostUsageIn, unfinishedModelCall } from '../format/failures.js';
 import { FLAG } from '../format/flags.js';
-import { PAGE_CHARACTERS } from '../format/limits.js';
+import { DEPLOY_PATIENCE_MS, PAGE_CHARACTERS } from '../format/limits.js';
 import { completeRequest, type ModelRequestWriter } from '../format/model-request-writer.js';
 import { ACTIVITY, QUERY, SIGNAL } from '../format/names.js';
+import type { SignalSinks } from '../format/thread-link.js';
 import type { CallSite, Effects, LiveFrame, ModelCall, ModelTab } from '../interpreter/effects.js';
 import type { AssistantMessage } from '../prompt/messages.js';
+import { failTask } from './activator.js';
 import { decide } from './decide.js';
 import { activityId, type Dispatcher } from './dispatcher.js';
 import { currentCancellation, explainOrRethrow, throwIfCancelled } from './failures.js';
@@ -29,6 +34,7 @@ const MODEL_ACTIVITY: ActivityOptions = {
 const MAX_STALE_ANSWERS = 5;
 /** In a rolling deploy, each round may meet a worker of the other version. */
 const MAX_ROUNDS = 50;
+const RETRY_AFTER_MS = 1_000;
 
 interface Listener {
   readonly onFrame: (frame: LiveFrame) => void;
@@ -52,6 +58,7 @@ export class ModelCalls {
   private readonly pending = new Map<string, { call: ModelCall; paged?: { have: string; text: string } }>();
   private readonly listeners = new Map<string, Listener>();
   private countsCancelled: boolean | undefined;
+  private retries = 0;
 
   constructor(
     private readonly dispatcher: Dispatcher,
@@ -59,6 +66,9 @@ export class ModelCalls {
   ) {
     setHandler(defineQuery<PromptPage, [PromptQuery]>(QUERY.prompt), (query) => this.page(query), {
       description: "For workers: the parts of a pending model call's prompt that their cache lacks.",
+    });
+    setHandler(defineSignal(SIGNAL.retry), () => void this.retries++, {
+      description: 'For workers: has a task retried that needs newer code.',
     });
     setHandler(defineSignal<[FrameBatch]>(SIGNAL.frames), (batch) => this.deliver(batch), {
       description: 'For workers: the frames of a reply that a node is streaming.',
@@ -72,6 +82,7 @@ export class ModelCalls {
     onFrame?: (frame: LiveFrame) => void,
   ): ReturnType<Effects['callModel']> {
     this.pending.set(site.key, { call });
+    const retriesBefore = this.retries;
     try {
       for (let round = 0; ; round++) {
         const output = await this.schedule(
@@ -94,7 +105,9 @@ export class ModelCalls {
           return unsentPrompt(output);
         }
         this.writer.noteValue(output.reply);
-        return { ok: true, value: decodeValue(output.reply) as AssistantMessage };
+        const reply = decodeValue(output.reply) as AssistantMessage;
+        if (output.key !== site.key) this.awaitWorkerWithTools(reply, call, this.retries - retriesBefore);
+        return { ok: true, value: reply };
       }
     } catch (error) {
       const reported = currentCancellation() && lostUsageIn((error as Error).cause);
@@ -107,6 +120,18 @@ export class ModelCalls {
     } finally {
       this.pending.delete(site.key);
     }
+  }
+
+  /** Other code made this call, and may have offered a tool that this code lacks. So another worker gets the task. */
+  private awaitWorkerWithTools({ toolCalls }: AssistantMessage, { tools }: ModelCall, retries: number): void {
+    const lacked = toolCalls.find((called) => !tools.some(({ name }) => name === called.name));
+    if (!lacked || workflowInfo().unsafe.isReplaying || retries * RETRY_AFTER_MS >= DEPLOY_PATIENCE_MS) return;
+    proxySinks<SignalSinks>().polderSignals.retry(RETRY_AFTER_MS);
+    failTask(
+      new Error(
+        `The model has called ${preview(lacked.name)}, which this worker's code does not offer. The run waits a minute for a worker that does.`,
+      ),
+    );
   }
 
   private async schedule(

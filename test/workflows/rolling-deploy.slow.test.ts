@@ -83,3 +83,17 @@ it('a run goes on whose model called a tool before it was added', async () => {
   await run.answer(asked, 'Yes.');
   expect([await ending(run), effects()]).toEqual(['Yes.', []]);
 });
+
+it('a reply that calls a new tool waits for a worker that offers it', async () => {
+  const taskQueue = randomUUID();
+  // This one makes the model call, which no worker runs yet.
+  const first = await serve(editedApp(), settings(taskQueue, { enableNonLocalActivities: false }));
+  const { id, effects } = await start(first, 'biller');
+  await expect.poll(async () => (await first.client.get(id).handle.describe()).raw.pendingActivities).toHaveLength(1);
+  await first.close();
+
+  const run = (await serveForTest(APP, settings(taskQueue))).client.get(id);
+  for await (const event of run.events()) if (event.type === 'blocked' && event.reason.includes('"refund"')) break;
+  await serveForTest(editedApp(), settings(taskQueue));
+  await expect.poll(effects).toEqual(['refund', 'credit']);
+});
