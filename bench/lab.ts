@@ -6,7 +6,8 @@ import { fileURLToPath } from 'node:url';
 import type { Client, WorkflowHandle } from '@temporalio/client';
 import { connectClient, serverTarget } from '../src/host/connect.js';
 import { startEmbeddedServer } from '../src/server/embedded-server.js';
-import { startStandIn, type StandInOptions } from '../test/support/stand-in.js';
+import { freePort } from '../src/server/ports.js';
+import { startStandIn, type StandInOptions, type StandInRequest } from '../test/support/stand-in.js';
 import type { Figure } from './figures.js';
 import { ANSWER, reply, task, type Task } from './model.js';
 
@@ -15,6 +16,8 @@ export const benchFile = (name: string) => fileURLToPath(new URL(name, import.me
 export interface Scenario {
   /** It needs the packages in bench/peers. */
   peers?: boolean;
+  /** More of the server's dynamic configuration. */
+  settings?: string[];
   measure(lab: Lab): Promise<Figure[]>;
 }
 
@@ -37,8 +40,9 @@ const RUN_TIMEOUT = '20 minutes';
 
 export class Lab {
   /** Called for each request that the model gets. */
-  onRequest = (): void => undefined;
+  onRequest: (request: StandInRequest) => void = () => undefined;
   private readonly cleanUps: (() => Promise<unknown>)[] = [];
+  private metricsPort = 0;
   world!: { address: string; client: Client; env: Record<string, string> };
 
   constructor(private readonly quick: boolean) {}
@@ -48,10 +52,11 @@ export class Lab {
     return this.quick ? quick : full;
   }
 
-  async open(): Promise<void> {
-    const server = await startEmbeddedServer();
+  async open(settings?: string[]): Promise<void> {
+    this.metricsPort = await freePort();
+    const server = await startEmbeddedServer({ settings, metricsPort: this.metricsPort });
     this.cleanUps.push(() => server.stop());
-    const answer: StandInOptions['reply'] = (request) => (this.onRequest(), reply(request));
+    const answer: StandInOptions['reply'] = (request) => (this.onRequest(request), reply(request));
     const provider = await startStandIn({ reply: answer, record: false });
     this.cleanUps.push(() => provider.close());
     const client = await connectClient(serverTarget(server.address));
@@ -61,6 +66,13 @@ export class Lab {
 
   async close(): Promise<void> {
     for (const cleanUp of this.cleanUps.splice(0).reverse()) await cleanUp();
+  }
+
+  /** What the server has counted so far of what Temporal Cloud bills. */
+  async actions(): Promise<number> {
+    const metrics = await (await fetch(`http://127.0.0.1:${this.metricsPort}/metrics`)).text();
+    const counts = [...metrics.matchAll(/^action\{.*namespace="default".*\} (\d+)$/gm)];
+    return counts.reduce((sum, [, count]) => sum + Number(count), 0);
   }
 
   /** Its environment holds the stand-in's keys and nothing of this machine's. */
@@ -98,7 +110,7 @@ export class Lab {
       async loop(work, workflow = 'loop') {
         const handle = await start(workflow, task(work));
         const output: unknown = await unlessItDies(handle.result());
-        if (output !== ANSWER) throw new Error(`The ${kind} run ended with ${JSON.stringify(output)}.`);
+        if (!String(output).endsWith(ANSWER)) throw new Error(`The ${kind} run ended with ${JSON.stringify(output)}.`);
         return handle;
       },
       async memory() {

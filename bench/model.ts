@@ -10,9 +10,12 @@ export interface Task {
   bytes?: number;
   /** How long each reply takes. */
   waitMs?: number;
+  /** The answer instead comes word by word, for this long. */
+  streamMs?: number;
 }
 
 export const ANSWER = 'Done.';
+const WORD_EVERY_MS = 50;
 
 export const task = (fields: Task) => JSON.stringify(fields);
 
@@ -31,12 +34,14 @@ function whole(text: string, calls: { name: string; args: object }[]): StandInAn
 
 export async function reply({ prompt, tools, body }: StandInRequest): Promise<StandInAnswer> {
   const first = prompt.find((message) => message.role === 'user');
-  const { turns, bytes = 4096, waitMs } = JSON.parse(first?.text ?? '') as Task;
-  if (waitMs) await delay(waitMs);
+  const { turns, bytes = 4096, waitMs, streamMs } = JSON.parse(first?.text ?? '') as Task;
   const lastCall = prompt.flatMap((message) => (message.role === 'assistant' ? message.toolCalls : [])).at(-1);
   const turn = ((lastCall?.args as { turn: number } | undefined)?.turn ?? 0) + 1;
   // A request with no tools asks for a summary.
-  const toolCalls = tools.length > 0 && turn <= turns ? [{ name: 'fetch_page', args: { turn, bytes } }] : [];
+  const toolCalls = tools[0] && turn <= turns ? [{ name: tools[0].name, args: { turn, bytes } }] : [];
+  if (streamMs && toolCalls.length === 0)
+    return { text: 'word '.repeat(streamMs / WORD_EVERY_MS) + ANSWER, chunkDelayMs: WORD_EVERY_MS };
+  if (waitMs) await delay(waitMs);
   const text = toolCalls.length > 0 ? '' : ANSWER;
   return body.stream ? { text, toolCalls } : whole(text, toolCalls);
 }

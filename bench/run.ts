@@ -10,17 +10,24 @@ import { describeMachine, printMachine } from './machine.js';
 import { history, latency, nodes, throughput } from './scenarios/against-peers.js';
 import { check } from './scenarios/checking.js';
 import { largeTranscript, longRun, manyWrites, wideMap } from './scenarios/endurance.js';
-import { heap, length, parallel, takeover } from './scenarios/scaling.js';
+import { actions, rateLimit, streams } from './scenarios/real-time.js';
+import { replay } from './scenarios/replay.js';
+import { cancel, heap, length, parallel, takeover } from './scenarios/scaling.js';
 
 const SCENARIOS: Record<string, Scenario> = {
   history,
   latency,
   throughput,
+  actions,
+  streams,
+  'rate-limit': rateLimit,
   nodes,
+  replay,
   parallel,
   length,
   heap,
   takeover,
+  cancel,
   'live-text': liveText,
   'long-run': longRun,
   'large-transcript': largeTranscript,
@@ -39,7 +46,7 @@ async function measure(scenario: Scenario, quick: boolean): Promise<Figure[]> {
   if (scenario.peers) installPeers();
   const lab = new Lab(quick);
   try {
-    await lab.open();
+    await lab.open(scenario.settings);
     return await scenario.measure(lab);
   } finally {
     await lab.close();

@@ -1,5 +1,6 @@
 // Client side: starts runs, answers them and watches them.
-export { AgentClient, type AgentClientOptions, type RunOptions, type SendOptions } from './client/agent-client.js';
+export { AgentClient, type AgentClientOptions, type SendOptions } from './client/agent-client.js';
+export type { RunOptions } from './client/run-options.js';
 export type { EventOptions, Happening, RunEvent } from './client/events/run-event.js';
 export type { SentMessage } from './client/messages.js';
 export { RunFailedError, type AnswerOptions, type Run } from './client/run.js';

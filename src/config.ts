@@ -44,7 +44,7 @@ export interface PolderConfig extends ModelsConfig {
   telemetry?: boolean | TelemetryOptions;
   /** Your own code, at the start and the end of each run, node, model call and tool call. */
   hooks?: Hooks;
-  /** How long a tool may hold a worker's thread, and how long a dead worker's calls wait. The default is 40 s. */
+  /** How long a dead worker's calls wait. The default is 12 s, and 40 s for a `once` call. */
   heartbeatTimeout?: Duration;
   /** The most that a worker keeps of prompts. The default is 128 MiB. */
   promptCacheBytes?: number;

@@ -10,11 +10,15 @@ import {
   unwrap,
 } from 'polder';
 import { z } from 'zod';
-import { book, fetchPage, pay } from './tools.js';
+import { book, fetchLocally, fetchPage, fetchSlowly, pay } from './tools.js';
 
 const looping = { input: z.string(), model: 'openai-chat/bench', tools: [fetchPage], maxIterations: 1e9 } as const;
 
 export const loop = agent({ name: 'loop', ...looping, strategy: singleRunStrategy() });
+
+export const localLoop = agent({ name: 'localLoop', ...looping, tools: [fetchLocally], strategy: singleRunStrategy() });
+
+export const slowLoop = agent({ name: 'slowLoop', ...looping, tools: [fetchSlowly], strategy: singleRunStrategy() });
 
 export const compressed = agent({
   name: 'compressed',
@@ -123,8 +127,6 @@ const another = (name: string) =>
     ),
   });
 
-export const agent8 = another('agent8');
-export const agent9 = another('agent9');
 export const agent10 = another('agent10');
 export const agent11 = another('agent11');
 export const agent12 = another('agent12');

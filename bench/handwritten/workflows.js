@@ -1,9 +1,15 @@
 // The tool loop as one would write it with Temporal alone: the whole transcript goes to each call.
 import { proxyActivities } from '@temporalio/workflow';
 
-const activities = proxyActivities({ startToCloseTimeout: '10 minutes' });
+const startToCloseTimeout = '10 minutes';
 
-export async function loop(task) {
+export const loop = (task) => loopWith(proxyActivities({ startToCloseTimeout }), task);
+
+/** It notices a dead worker as soon as Polder does. */
+export const heartbeatingLoop = (task) =>
+  loopWith(proxyActivities({ startToCloseTimeout, heartbeatTimeout: '12 seconds' }), task);
+
+async function loopWith(activities, task) {
   const messages = [{ role: 'user', content: task }];
   for (;;) {
     const reply = await activities.chat(messages);

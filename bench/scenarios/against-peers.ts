@@ -4,7 +4,7 @@ import { promisify } from 'node:util';
 import { median, medians, timed } from '../figures.js';
 import { benchFile, type BenchWorker, type Scenario } from '../lab.js';
 
-const HANDWRITTEN = 'hand-written workflow';
+export const HANDWRITTEN = 'hand-written workflow';
 
 export const history: Scenario = {
   peers: true,
@@ -42,7 +42,7 @@ export const latency: Scenario = {
     await medians(lab.size(5, 0), wallTime(polder), wallTime(handwritten));
     const [value, theirs] = await medians(lab.size(21, 1), wallTime(polder), wallTime(handwritten));
     const peer = { name: HANDWRITTEN, value: theirs };
-    return [{ work: 'Wall time, 10 turns', unit: 'ms', value, peer, goal: { atMost: 1.15 } }];
+    return [{ work: 'Wall time, 10 turns', unit: 'ms', value, peer, goal: { atMost: 1.05 } }];
   },
 };
 
@@ -50,14 +50,22 @@ export const throughput: Scenario = {
   async measure(lab) {
     const [runs, turns] = lab.size([200, 5], [5, 2]);
     const [polder, handwritten] = [await lab.worker('polder'), await lab.worker('handwritten')];
-    const rate = (worker: BenchWorker, count: number) => async () => {
-      const took = await timed(() => Promise.all(Array.from({ length: count }, () => worker.loop({ turns }))));
+    const rate = (count: number, worker: BenchWorker, workflow?: string) => async () => {
+      const took = await timed(() =>
+        Promise.all(Array.from({ length: count }, () => worker.loop({ turns }, workflow))),
+      );
       return (count * turns) / (took / 1000);
     };
-    await medians(1, rate(polder, lab.size(10, 1)), rate(handwritten, lab.size(10, 1)));
-    const [value, theirs] = await medians(lab.size(3, 1), rate(polder, runs), rate(handwritten, runs));
+    const rates = (count: number) =>
+      [rate(count, polder), rate(count, polder, 'localLoop'), rate(count, handwritten)] as const;
+    await medians(1, ...rates(lab.size(10, 1)));
+    const [value, local, theirs] = await medians(lab.size(3, 1), ...rates(runs));
     const work = `Throughput, ${runs} concurrent runs of ${turns} turns`;
-    return [{ work, unit: 'turns/s', value, peer: { name: HANDWRITTEN, value: theirs }, goal: { atLeast: 0.85 } }];
+    const peer = { name: HANDWRITTEN, value: theirs };
+    return [
+      { work, unit: 'turns/s', value, peer, goal: { atLeast: 0.9 } },
+      { work: 'The same with a local tool', unit: 'turns/s', value: local, peer, goal: { atLeast: 1.1 } },
+    ];
   },
 };
 
@@ -83,7 +91,7 @@ export const nodes: Scenario = {
     const peer = { name: 'LangGraph.js', value: median(JSON.parse(stdout) as number[]) };
     return [
       { work: 'Pure nodes, inside the workflow', unit: 'nodes/s', value, peer, goal: { atLeast: 10 } },
-      { work: 'The same, each returning a promise', unit: 'nodes/s', value: async, peer },
+      { work: 'The same, each returning a promise', unit: 'nodes/s', value: async, peer, goal: { atLeast: 8 } },
       { work: `History that ${count} pure nodes add`, unit: 'events', value: added, goal: { atMost: 0 } },
     ];
   },

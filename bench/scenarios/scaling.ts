@@ -1,5 +1,6 @@
 // Polder beside itself, at another size.
 import { setTimeout as delay } from 'node:timers/promises';
+import type { StandInRequest } from '../../test/support/stand-in.js';
 import { medians, timed } from '../figures.js';
 import type { Scenario } from '../lab.js';
 import { task } from '../model.js';
@@ -50,7 +51,7 @@ export const heap: Scenario = {
 
 export const takeover: Scenario = {
   async measure(lab) {
-    const request = () => new Promise<void>((arrived) => (lab.onRequest = arrived));
+    const request = () => new Promise<unknown>((arrived) => (lab.onRequest = arrived));
     let holder = await lab.worker('polder');
     async function seconds() {
       const { taskQueue } = holder;
@@ -66,5 +67,28 @@ export const takeover: Scenario = {
     }
     const [value] = await medians(lab.size(3, 1), seconds);
     return [{ work: 'From a SIGKILL in a model call to its retry', unit: 's', value, goal: { atMost: 15 } }];
+  },
+};
+
+export const cancel: Scenario = {
+  async measure(lab) {
+    const worker = await lab.worker('polder');
+    const samples = lab.size(10, 1);
+    const times: number[] = [];
+    for (let sample = 0; sample < samples; sample++) {
+      const asked = new Promise<StandInRequest>((arrived) => (lab.onRequest = arrived));
+      const handle = await worker.start('loop', task({ turns: 0, streamMs: 60_000 }));
+      const request = await asked;
+      // At every phase of the heartbeats.
+      await delay(sample * 450);
+      times.push(
+        await timed(async () => {
+          await handle.cancel();
+          while (!request.closed) await delay(10);
+        }),
+      );
+    }
+    const work = `From a cancel to the end of the provider's request, the slowest of ${samples}`;
+    return [{ work, unit: 's', value: Math.max(...times) / 1000, goal: { atMost: 3 } }];
   },
 };

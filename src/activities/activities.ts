@@ -5,6 +5,7 @@ import { ACTIVITY } from '../format/names.js';
 import type { ModelGateway } from '../models/gateway.js';
 import type { RunnableTool } from './execute-tool.js';
 import { loggingRejections } from './floating-rejections.js';
+import { type Relief, heartbeating } from './heartbeats.js';
 import { HistoryGuard } from './history-guard.js';
 import { LateResults } from './late-results.js';
 import {
@@ -21,6 +22,7 @@ import { checkEditActivity, requestActivity } from './request-activities.js';
 import { extensionActivity, Reuse } from './reuse.js';
 import { loadStateActivity } from './state-activities.js';
 import { toolActivity } from './tool-activity.js';
+import { WatchedRuns } from './watched-runs.js';
 
 export interface ActivityHost {
   readonly gateway: ModelGateway;
@@ -29,6 +31,7 @@ export interface ActivityHost {
   readonly promptCacheBytes?: number;
   /** Temporal's external storage takes large payloads out of the history. */
   readonly externalStorage: boolean;
+  readonly relief: Relief;
 }
 
 /** Every activity of one worker, by type. */
@@ -38,6 +41,7 @@ export function createActivities({
   dependencies,
   promptCacheBytes,
   externalStorage,
+  relief,
 }: ActivityHost): Record<string, (input: never) => Promise<unknown>> {
   const prompts = new PromptCache(promptCacheBytes);
   const toolHost = { prompts, dependencies, externalStorage, guard: new HistoryGuard(), late: new LateResults() };
@@ -47,7 +51,8 @@ export function createActivities({
     const read = reuse.read(run);
     return (input) => (input.effect === 'read' ? read(input) : run(input));
   }
-  return loggingRejections({
+  const watched = new WatchedRuns();
+  const activities = {
     ...Object.fromEntries([...tools].map(([name, tool]) => [name, activityOf(tool)])),
     [ACTIVITY.recall]: recallActivity,
     [ACTIVITY.verify]: verifyActivity(tools, dependencies),
@@ -55,12 +60,13 @@ export function createActivities({
     [ACTIVITY.settle]: settleActivity(tools),
     [ACTIVITY.readLedger]: readLedgerActivity(tools, dependencies),
     [ACTIVITY.awaitStall]: awaitStallActivity,
-    [ACTIVITY.model]: reuse.model(modelActivity(gateway, prompts)),
+    [ACTIVITY.model]: reuse.model(modelActivity(gateway, prompts, watched)),
     [ACTIVITY.request]: reuse.request(requestActivity(tools)),
     [ACTIVITY.checkEdit]: checkEditActivity(tools),
     [ACTIVITY.extension]: extensionActivity,
     [ACTIVITY.loadState]: loadStateActivity(),
     // Scheduling it writes a chunk of state into the history, as its input, where `loadState` finds it.
     [ACTIVITY.saveState]: ({ text }: SaveStateInput) => Promise.resolve(hashText(text)),
-  });
+  };
+  return loggingRejections(heartbeating(activities, relief));
 }

@@ -1,10 +1,11 @@
 import { Context } from '@temporalio/activity';
-import type { WorkflowHandle } from '@temporalio/client';
+import type { Client, WorkflowHandle } from '@temporalio/client';
 import { AgentError } from '../core/failure.js';
 import type { ToolContext, ToolDependencies } from '../core/tool.js';
 import type { SegmentRef } from '../format/calls.js';
 import type { SegmentLocator } from '../record/histories.js';
 import { readSegment, serverStore, type Segment } from '../record/segment.js';
+import { patient } from '../host/patient-client.js';
 
 /** The run that scheduled the current activity. */
 export function currentRun(): SegmentRef {
@@ -14,14 +15,18 @@ export function currentRun(): SegmentRef {
   return workflowExecution;
 }
 
+export function currentClient(): Client {
+  return patient(Context.current().client);
+}
+
 export function currentRunHandle(): WorkflowHandle {
   const { workflowId, runId } = currentRun();
-  return Context.current().client.workflow.getHandle(workflowId, runId);
+  return currentClient().workflow.getHandle(workflowId, runId);
 }
 
 /** A segment from the server that the current activity came from. */
 export function readOwnSegment(locator: SegmentLocator): Promise<Segment | undefined> {
-  return readSegment(serverStore(Context.current().client), locator);
+  return readSegment(serverStore(currentClient()), locator);
 }
 
 export function toolContext(idempotencyKey: string, dependencies: ToolDependencies): ToolContext {

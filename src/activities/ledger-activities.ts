@@ -8,8 +8,7 @@ import type { AwaitStallInput, RecallInput, SettleInput, ToolOutput, UndoInput, 
 import type { Finding, Stalled } from '../format/ledger.js';
 import { QUERY } from '../format/names.js';
 import { awaitedTool } from './awaited-tool.js';
-import { currentRun, readOwnSegment, toolContext } from './current-activity.js';
-import { heartbeating } from './heartbeats.js';
+import { currentClient, currentRun, readOwnSegment, toolContext } from './current-activity.js';
 import { executeTool, type Execution, type RunnableTool } from './execute-tool.js';
 import { findingOf, missingTool, undoerOf, undoKey, verifierOf } from './tool-recovery.js';
 
@@ -21,7 +20,7 @@ const STALL_PATIENCE_MS = 10 * 60_000;
 /** It runs no tool. It is there so that the history shows the call, and what it was given in the place of running. */
 export async function recallActivity({ claims, result, source, tool }: RecallInput): Promise<ToolOutput> {
   if (result) return { ...result, ...(claims !== undefined && { reused: true }) };
-  const segment = source && (await heartbeating(() => readOwnSegment(source)));
+  const segment = source && (await readOwnSegment(source));
   const outputs = segment?.calls
     .filter(({ input }) => input.key === claims)
     .map(({ end }) => end?.output as ToolOutput);
@@ -38,7 +37,7 @@ async function attempt(
   key: string,
   dependencies: ToolDependencies,
 ): Promise<Execution> {
-  const execution = await heartbeating(() => executeTool(tool, args, toolContext(key, dependencies)));
+  const execution = await executeTool(tool, args, toolContext(key, dependencies));
   const { result, retry } = execution;
   if (!result.ok && retry) throw ApplicationFailure.retryable(result.error.message, result.error.code);
   return execution;
@@ -72,14 +71,12 @@ export function settleActivity(tools: Tools): (input: SettleInput) => Promise<Re
         'RunOpen',
         'The run has moved on since the entry was read. Look at its ledger, and settle it again.',
       );
-    return heartbeating(() => findingOf(tools, tool, settlement));
+    return findingOf(tools, tool, settlement);
   };
 }
 
 async function isStalled(workflowId: string): Promise<boolean> {
-  const { stalled, children } = await Context.current()
-    .client.workflow.getHandle(workflowId)
-    .query<Stalled>(QUERY.stalled);
+  const { stalled, children } = await currentClient().workflow.getHandle(workflowId).query<Stalled>(QUERY.stalled);
   return stalled && (await allStalled(children));
 }
 
@@ -90,14 +87,12 @@ async function allStalled(workflowIds: readonly string[]): Promise<boolean> {
 }
 
 /** Whether the sub-agents, at any depth, have all stalled. Two looks must agree, since one may wake another. */
-export function awaitStallActivity({ children }: AwaitStallInput): Promise<boolean> {
-  return heartbeating(async () => {
-    const giveUpAt = Date.now() + STALL_PATIENCE_MS;
-    let agreeing = 0;
-    while (agreeing < 2 && Date.now() < giveUpAt) {
-      await Context.current().sleep(STALL_POLL_MS);
-      agreeing = (await allStalled(children)) ? agreeing + 1 : 0;
-    }
-    return agreeing === 2;
-  });
+export async function awaitStallActivity({ children }: AwaitStallInput): Promise<boolean> {
+  const giveUpAt = Date.now() + STALL_PATIENCE_MS;
+  let agreeing = 0;
+  while (agreeing < 2 && Date.now() < giveUpAt) {
+    await Context.current().sleep(STALL_POLL_MS);
+    agreeing = (await allStalled(children)) ? agreeing + 1 : 0;
+  }
+  return agreeing === 2;
 }

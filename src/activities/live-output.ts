@@ -2,21 +2,34 @@
 import { Context } from '@temporalio/activity';
 import { randomUUID } from 'node:crypto';
 import { bothUsages, type Usage } from '../core/usage.js';
-import type { FrameBatch, LiveText } from '../format/calls.js';
+import type { FrameBatch, LiveText, ModelInput } from '../format/calls.js';
 import { SIGNAL } from '../format/names.js';
 import type { Delta } from '../prompt/request.js';
 import { currentRunHandle } from './current-activity.js';
+import { jsonBytes } from '../core/json.js';
+import { LIVE_TEXT_BYTES, FULL_TEXT_CALLS } from '../format/limits.js';
+import { currentHeartbeat } from './heartbeats.js';
+import type { WatchedRuns } from './watched-runs.js';
 
-/** A watcher that falls further behind gets the rest when the call ends. */
-const HEARTBEAT_CHARACTERS = 32_000;
 /** A reply that is whole by then costs no heartbeat. */
-const HEARTBEAT_DELAY_MS = 40;
+const FIRST_TEXT_MS = 50;
+/** Between two heartbeats with text, where somebody wants it quickly. Elsewhere it rides on the usual ones. */
+const TEXT_EVERY_MS = 150;
 /** Each signal is four events, so the interval grows: an hour's stream takes under 400. */
 const FIRST_SIGNAL_MS = 100;
 const SIGNAL_BACKOFF = 1.02;
 
+/** The end of a text. A watcher that falls further behind gets the rest when the call ends. */
+function tailWithin(text: string, bytes: number): string {
+  let tail = text.slice(-bytes);
+  for (let size = jsonBytes(tail); size > bytes; size = jsonBytes(tail))
+    tail = tail.slice(Math.ceil(tail.length * (1 - bytes / size)));
+  return tail;
+}
+
 export class LiveOutput {
   private readonly context = Context.current();
+  private readonly heartbeat = currentHeartbeat();
   /** What attempts that gave no reply have reported. Each hands it to the next on its heartbeats. */
   lost: Usage | undefined = (this.context.info.heartbeatDetails as { lost?: Usage } | undefined)?.lost;
   private stream = randomUUID();
@@ -24,22 +37,30 @@ export class LiveOutput {
   private unsent: Delta[] = [];
   private batches = 0;
   private signalInterval = FIRST_SIGNAL_MS;
-  private heartbeatTimer: NodeJS.Timeout | undefined;
+  private textTimer: NodeJS.Timeout | undefined;
+  private textDueAt = 0;
+  private isClosed = false;
   private signalTimer: NodeJS.Timeout | undefined;
   private signalling: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly signals: boolean) {}
+  constructor(
+    private readonly input: ModelInput,
+    private readonly watched: WatchedRuns,
+  ) {
+    this.heartbeat.details = () => this.details();
+  }
 
-  details(): (Partial<LiveText> & { lost?: Usage }) | undefined {
-    const { lost } = this;
-    const offset = Math.max(0, this.text.length - HEARTBEAT_CHARACTERS);
-    return this.text === '' ? lost && { lost } : { stream: this.stream, offset, text: this.text.slice(offset), lost };
+  private details(): (Partial<LiveText> & { lost?: Usage }) | undefined {
+    const { lost, stream } = this;
+    if (this.text === '') return lost && { lost };
+    const text = tailWithin(this.text, Math.floor(LIVE_TEXT_BYTES / (this.input.among ?? FULL_TEXT_CALLS)));
+    return { stream, offset: this.text.length - text.length, text, lost };
   }
 
   lose(usage: Usage | undefined): void {
     if (!usage) return;
     this.lost = bothUsages(this.lost, usage);
-    this.context.heartbeat(this.details());
+    void this.heartbeat.beat();
   }
 
   add(delta: Delta | { type: 'restart' }): void {
@@ -52,18 +73,31 @@ export class LiveOutput {
     }
     if (delta.type === 'textDelta') {
       this.text += delta.text;
-      this.heartbeatTimer ??= setTimeout(() => {
-        this.heartbeatTimer = undefined;
-        this.context.heartbeat(this.details());
-      }, HEARTBEAT_DELAY_MS);
+      this.showTextSoon();
     }
-    if (!this.signals) return;
+    if (!this.input.stream) return;
     const last = this.unsent.at(-1);
     if (last?.type === delta.type) last.text += delta.text;
     else this.unsent.push({ ...delta });
     if (this.signalTimer) return;
     this.signalInterval *= SIGNAL_BACKOFF;
     this.signalTimer = setTimeout(() => this.signal(), this.signalInterval);
+  }
+
+  /** A slow server gets one of these at a time, and so fewer. */
+  private async showText(): Promise<void> {
+    this.textDueAt = performance.now() + TEXT_EVERY_MS;
+    const isWanted = this.input.live ?? (await this.watched.hasCurrentRun());
+    const shown = this.text;
+    if (isWanted && !this.isClosed) await this.heartbeat.beat();
+    this.textTimer = undefined;
+    if (this.text !== shown) this.showTextSoon();
+  }
+
+  private showTextSoon(): void {
+    if (this.isClosed) return;
+    const waitMs = Math.max(FIRST_TEXT_MS, this.textDueAt - performance.now());
+    this.textTimer ??= setTimeout(() => void this.showText(), waitMs);
   }
 
   private signal(): void {
@@ -79,7 +113,8 @@ export class LiveOutput {
 
   /** What is unsent stays so: the activity's result holds it. */
   async close(): Promise<void> {
-    clearTimeout(this.heartbeatTimer);
+    this.isClosed = true;
+    clearTimeout(this.textTimer);
     clearTimeout(this.signalTimer);
     await this.signalling;
   }

@@ -6,9 +6,9 @@ import type { ModelFailure, ModelInput, ModelOutput } from '../format/calls.js';
 import { MAX_PAYLOAD_BYTES } from '../format/limits.js';
 import { ModelError, type ModelGateway } from '../models/gateway.js';
 import { storedMessage } from '../prompt/transcript.js';
-import { heartbeating } from './heartbeats.js';
 import { LiveOutput } from './live-output.js';
 import type { PromptCache } from './prompt-cache.js';
+import type { WatchedRuns } from './watched-runs.js';
 
 export function modelFailureOf(error: unknown): ModelFailure {
   const { usage } = error as Partial<ModelError>;
@@ -41,6 +41,7 @@ function activityFailure(error: unknown, usage: Usage | undefined, room: Budget 
 export function modelActivity(
   gateway: ModelGateway,
   prompts: PromptCache,
+  watched: WatchedRuns,
 ): (input: ModelInput) => Promise<ModelOutput> {
   async function call(input: ModelInput, live: LiveOutput): Promise<ModelOutput> {
     const { info, cancellationSignal: signal } = Context.current();
@@ -70,12 +71,9 @@ export function modelActivity(
   }
 
   return async (input) => {
-    const live = new LiveOutput(input.stream === true);
+    const live = new LiveOutput(input, watched);
     try {
-      return await heartbeating(
-        () => call(input, live),
-        () => live.details(),
-      );
+      return await call(input, live);
     } finally {
       await live.close();
     }

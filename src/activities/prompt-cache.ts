@@ -11,6 +11,7 @@ import { MIN_REFERENCE_BYTES } from '../format/model-request-writer.js';
 import { QUERY } from '../format/names.js';
 import type { ModelRequest } from '../prompt/request.js';
 import { currentRun, currentRunHandle } from './current-activity.js';
+import { isRateLimit } from '../host/grpc.js';
 
 type Prompted = Omit<ModelRequest, 'model'>;
 
@@ -89,7 +90,7 @@ export class PromptCache {
  */
 async function queryPage(query: PromptQuery): Promise<PromptPage> {
   const { client, cancellationSignal, sleep, log } = Context.current();
-  for (let tries = 1; ; tries++) {
+  for (let tries = 0; ;) {
     try {
       return await client.withAbortSignal(cancellationSignal, () =>
         client.withDeadline(Date.now() + QUERY_TIMEOUT_MS, () =>
@@ -98,7 +99,7 @@ async function queryPage(query: PromptQuery): Promise<PromptPage> {
       );
     } catch (error) {
       await sleep(QUERY_RETRY_MS);
-      if (tries < QUERY_TRIES) continue;
+      if (isRateLimit(error) || ++tries < QUERY_TRIES) continue;
       log.warn('The workflow did not answer the query for its prompt, so the call goes back to it.', { error });
       return { stale: true, unanswered: shorten(rootCause(error) ?? messageOf(error), MAX_REASON_CHARACTERS) };
     }

@@ -21,8 +21,7 @@ import { surveyLedger, type LedgerSurvey } from '../record/ledger.js';
 import type { Segment } from '../record/segment.js';
 import { usageOfSegment } from '../record/usage.js';
 import type { Sighting } from '../record/walk.js';
-import { currentRun, readOwnSegment, toolContext } from './current-activity.js';
-import { heartbeating } from './heartbeats.js';
+import { currentClient, currentRun, readOwnSegment, toolContext } from './current-activity.js';
 import { executeTool, type RunnableTool } from './execute-tool.js';
 import { verifierOf } from './tool-recovery.js';
 
@@ -44,7 +43,7 @@ async function surveyWhenStill(
   survey: () => Promise<LedgerSurvey>,
   isAbandoned: (open: Sighting) => boolean,
 ): Promise<LedgerSurvey> {
-  const { client, sleep } = Context.current();
+  const { sleep } = Context.current();
   const giveUpAt = Date.now() + WRITE_GRACE_MS;
   for (;;) {
     const found = await survey();
@@ -55,9 +54,9 @@ async function surveyWhenStill(
       continue;
     }
     // The innermost first, since ending a parent asks its sub-agents to cancel.
-    for (const { workflowId, runId } of open.sort((one, other) => other.workflowId.length - one.workflowId.length)) {
-      await client.workflow
-        .getHandle(workflowId, runId)
+    for (const { workflowId, runId } of open.sort((one, other) => other.startedAt - one.startedAt)) {
+      await currentClient()
+        .workflow.getHandle(workflowId, runId)
         .terminate('The agent that started it no longer waits for it.')
         .catch((error: unknown) => {
           if (!(error instanceof WorkflowNotFoundError)) throw error;
@@ -67,7 +66,7 @@ async function surveyWhenStill(
 }
 
 async function pastOf(workflowId: string, unread: readonly SegmentRef[]): Promise<StoredEntry[]> {
-  const { client } = Context.current();
+  const client = currentClient();
   const own = currentRun();
   const isOwn = workflowId === own.workflowId;
   const oldest = unread.find((segment) => segment.workflowId === workflowId)?.runId;
@@ -95,7 +94,7 @@ async function readChild(workflowId: string): Promise<LedgerReading> {
   const tip = await readOwnSegment({ workflowId });
   if (!tip) return { entries: [], known: [], complete: false };
   const { entries, gaps } = await surveyWhenStill(
-    () => surveyLedger(Context.current().client, tip),
+    () => surveyLedger(currentClient(), tip),
     () => true,
   );
   const kept = entries.slice(-MAX_READ_ENTRIES).map(({ entry }) => entry);
@@ -146,13 +145,12 @@ export function readLedgerActivity(
     ttl: KEPT_FOR_MS,
     ttlAutopurge: true,
   });
-  return (input) =>
-    heartbeating(async () => {
-      const id = `${currentRun().runId} ${input.reading}`;
-      const whole = (input.page > 0 && recent.get(id)) || (await read(input));
-      const pages = Math.ceil(whole.length / PAGE_CHARACTERS);
-      if (pages > 1) recent.set(id, whole);
-      const text = whole.slice(input.page * PAGE_CHARACTERS, (input.page + 1) * PAGE_CHARACTERS);
-      return { text, pages, digest: hashText(whole) };
-    });
+  return async (input) => {
+    const id = `${currentRun().runId} ${input.reading}`;
+    const whole = (input.page > 0 && recent.get(id)) || (await read(input));
+    const pages = Math.ceil(whole.length / PAGE_CHARACTERS);
+    if (pages > 1) recent.set(id, whole);
+    const text = whole.slice(input.page * PAGE_CHARACTERS, (input.page + 1) * PAGE_CHARACTERS);
+    return { text, pages, digest: hashText(whole) };
+  };
 }

@@ -2,29 +2,24 @@ import type { Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import type { CheckEditInput, RequestInput, RequestOutput } from '../format/calls.js';
 import { awaitedTool } from './awaited-tool.js';
-import { heartbeating } from './heartbeats.js';
 import { needsApproval, parseArguments, type RunnableTool } from './execute-tool.js';
 import { missingTool } from './tool-recovery.js';
 
 type Tools = ReadonlyMap<string, RunnableTool>;
 
 export function requestActivity(tools: Tools): (input: RequestInput) => Promise<RequestOutput> {
-  return ({ request, calls }) =>
-    heartbeating(async () => {
-      if (request.kind === 'question') return { ok: true, value: { needed: true } };
-      const tool = awaitedTool(tools, request.call.name);
-      const needed = tool
-        ? await needsApproval(tool, request.call.args as Json, calls)
-        : missingTool(request.call.name);
-      return needed.ok ? { ok: true, value: { needed: needed.value, id: request.id } } : needed;
-    });
+  return async ({ request, calls }) => {
+    if (request.kind === 'question') return { ok: true, value: { needed: true } };
+    const tool = awaitedTool(tools, request.call.name);
+    const needed = tool ? await needsApproval(tool, request.call.args as Json, calls) : missingTool(request.call.name);
+    return needed.ok ? { ok: true, value: { needed: needed.value, id: request.id } } : needed;
+  };
 }
 
 export function checkEditActivity(tools: Tools): (input: CheckEditInput) => Promise<Result<null>> {
-  return ({ tool: name, args }) =>
-    heartbeating(async () => {
-      const tool = tools.get(name);
-      const parsed = tool ? await parseArguments(tool, args) : missingTool(name);
-      return parsed.ok ? { ok: true, value: null } : parsed;
-    });
+  return async ({ tool: name, args }) => {
+    const tool = tools.get(name);
+    const parsed = tool ? await parseArguments(tool, args) : missingTool(name);
+    return parsed.ok ? { ok: true, value: null } : parsed;
+  };
 }

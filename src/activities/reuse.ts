@@ -1,6 +1,5 @@
 // A reset makes Temporal run again whatever ended after the reset point. Model calls, reads and requests to people get
 // what was recorded for their key instead. Writes are the ledger's.
-import { Context } from '@temporalio/activity';
 import { LRUCache } from 'lru-cache';
 import type { Json } from '../core/json.js';
 import type { Extension } from '../core/usage.js';
@@ -20,8 +19,7 @@ import type { Decision } from '../format/people.js';
 import { ReusableCalls, reusableOutput } from '../record/reusable-calls.js';
 import type { Segment } from '../record/segment.js';
 import { walkRun } from '../record/walk.js';
-import { currentRun, readOwnSegment } from './current-activity.js';
-import { heartbeating } from './heartbeats.js';
+import { currentClient, currentRun, readOwnSegment } from './current-activity.js';
 
 type Activity<Input, Output> = (input: Input) => Promise<Output>;
 
@@ -73,7 +71,7 @@ export class Reuse {
     for (const ref of resets) {
       const tip = await readOwnSegment(ref);
       if (!tip) continue;
-      for await (const found of walkRun(Context.current().client, tip, { backTo: tip.runId })) {
+      for await (const found of walkRun(currentClient(), tip, { backTo: tip.runId })) {
         if (!('segment' in found)) continue;
         calls.add(found);
         if (!found.live) this.outputs.set(found.segment.runId, outputsOf(found.segment));
@@ -89,14 +87,12 @@ export class Reuse {
   ): Promise<{ earlier?: T; askAgain?: true; formerId?: string }> {
     const resets = resetSegments(input);
     if (resets.length === 0) return {};
-    return heartbeating(async () => {
-      const calls = await this.indexes.forceFetch(resets.map(({ runId }) => runId).join(), { context: resets });
-      const segment = calls.standing(input.key)?.segment;
-      const text = segment && (await this.outputs.fetch(segment.runId, { context: segment }))?.get(input.key);
-      const formerId = calls.formerId(input.key, requestId);
-      if (text !== undefined) return { earlier: JSON.parse(text) as T, formerId };
-      return { formerId, ...(calls.isAskedAgain(input.key) && { askAgain: true }) };
-    });
+    const calls = await this.indexes.forceFetch(resets.map(({ runId }) => runId).join(), { context: resets });
+    const segment = calls.standing(input.key)?.segment;
+    const text = segment && (await this.outputs.fetch(segment.runId, { context: segment }))?.get(input.key);
+    const formerId = calls.formerId(input.key, requestId);
+    if (text !== undefined) return { earlier: JSON.parse(text) as T, formerId };
+    return { formerId, ...(calls.isAskedAgain(input.key) && { askAgain: true }) };
   }
 
   model(run: Activity<ModelInput, ModelOutput>): Activity<ModelInput, ModelOutput> {
@@ -127,14 +123,12 @@ export class Reuse {
 }
 
 /** What the latest `resume` has granted. The time for which the run lay closed counts for it alone, not for sub-agents. */
-export function extensionActivity(input: ExtensionInput): Promise<Extension> {
-  return heartbeating(async () => {
-    for (const ref of resetSegments(input).reverse()) {
-      const note = (await readOwnSegment(ref))?.resets.findLast((reset) => reset.note)?.note;
-      if (!note) continue;
-      const closedMs = ref.workflowId === currentRun().workflowId ? (note.closedMs ?? 0) : 0;
-      return { ...note.extension, timeoutMs: (note.extension?.timeoutMs ?? 0) + closedMs };
-    }
-    return {};
-  });
+export async function extensionActivity(input: ExtensionInput): Promise<Extension> {
+  for (const ref of resetSegments(input).reverse()) {
+    const note = (await readOwnSegment(ref))?.resets.findLast((reset) => reset.note)?.note;
+    if (!note) continue;
+    const closedMs = ref.workflowId === currentRun().workflowId ? (note.closedMs ?? 0) : 0;
+    return { ...note.extension, timeoutMs: (note.extension?.timeoutMs ?? 0) + closedMs };
+  }
+  return {};
 }

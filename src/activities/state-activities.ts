@@ -4,7 +4,6 @@ import type { LoadStateInput, SaveStateInput, SegmentRef } from '../format/calls
 import { MAX_STATE_BYTES } from '../format/limits.js';
 import { ACTIVITY } from '../format/names.js';
 import { currentRun, readOwnSegment } from './current-activity.js';
-import { heartbeating } from './heartbeats.js';
 
 const KEPT_FOR_MS = 30_000;
 
@@ -29,13 +28,12 @@ export function loadStateActivity(): (input: LoadStateInput) => Promise<string> 
     ignoreFetchAbort: true,
     fetchMethod: (_runId, _stale, { context }) => savedChunks(context),
   });
-  return ({ runId, index }) =>
-    heartbeating(async () => {
-      const text = (await recent.fetch(runId, { context: { workflowId: currentRun().workflowId, runId } }))?.[index];
-      if (text !== undefined) return text;
-      throw ApplicationFailure.nonRetryable(
-        `The server no longer has run ${runId}, which holds this run's state.`,
-        'InvalidHistory',
-      );
-    });
+  return async ({ runId, index }) => {
+    const text = (await recent.fetch(runId, { context: { workflowId: currentRun().workflowId, runId } }))?.[index];
+    if (text !== undefined) return text;
+    throw ApplicationFailure.nonRetryable(
+      `The server no longer has run ${runId}, which holds this run's state.`,
+      'InvalidHistory',
+    );
+  };
 }

@@ -7,7 +7,7 @@ import { hashArguments, type Outcome } from '../format/ledger.js';
 import { MAX_EXTERNAL_RESULT_BYTES, MAX_REPORT_BYTES } from '../format/limits.js';
 import { currentRun, toolContext } from './current-activity.js';
 import { executeTool, hadNoEffect, needsApproval, type Execution, type RunnableTool } from './execute-tool.js';
-import { heartbeating } from './heartbeats.js';
+import { currentHeartbeat } from './heartbeats.js';
 import type { HistoryGuard } from './history-guard.js';
 import type { LateResults } from './late-results.js';
 import type { PromptCache } from './prompt-cache.js';
@@ -57,7 +57,7 @@ function outcomeOfAllAttempts(execution: Execution): Outcome {
   const context = Context.current();
   const { attempt } = context.info;
   if (attempt > 1 && context.info.heartbeatDetails !== attempt - 1) return 'threw';
-  if (execution.retry) context.heartbeat(attempt);
+  if (execution.retry) currentHeartbeat().details = () => attempt;
   return execution.outcome;
 }
 
@@ -74,15 +74,14 @@ export function toolActivity(tool: RunnableTool, host: ToolHost): (input: ToolIn
     return { ...(host.externalStorage || tool.local ? result : await host.guard.admit(tool.name, result)), outcome };
   }
 
-  return (input) =>
-    heartbeating(async () => {
-      const { key, args, effect, unchecked } = input;
-      const refusal = (effect !== 'read' && refusalOf(tool, input)) || (unchecked && (await withheld(tool, input)));
-      if (refusal) return refusal;
-      const { outcome, ...result } = await execute(input);
-      if (effect === 'read') return result;
-      const needsArguments = (tool.undoes ?? tool.verifies ?? tool.seesEarlier) && jsonBytes(args) <= MAX_REPORT_BYTES;
-      const ran = { key, hash: hashArguments(args), ...(needsArguments && { args }) };
-      return { ...result, ran, ...(!result.ok && { outcome }) };
-    });
+  return async (input) => {
+    const { key, args, effect, unchecked } = input;
+    const refusal = (effect !== 'read' && refusalOf(tool, input)) || (unchecked && (await withheld(tool, input)));
+    if (refusal) return refusal;
+    const { outcome, ...result } = await execute(input);
+    if (effect === 'read') return result;
+    const needsArguments = (tool.undoes ?? tool.verifies ?? tool.seesEarlier) && jsonBytes(args) <= MAX_REPORT_BYTES;
+    const ran = { key, hash: hashArguments(args), ...(needsArguments && { args }) };
+    return { ...result, ran, ...(!result.ok && { outcome }) };
+  };
 }

@@ -92,7 +92,12 @@ export async function bundleApp(app: App, options: AppBundleOptions = {}): Promi
     [...app.toolModules].map(([file, exports]) => [file, stubSource(exports, ownModule('graph/tool'))]),
   );
   sources.set(ENTRY, entrySource(app, options));
-  sources.set(HEARTBEAT_TIMEOUT, `export const HEARTBEAT_TIMEOUT_MS = ${heartbeatTimeoutOf(app.config)};`);
+  const timeoutMs = heartbeatTimeoutOf(app.config);
+  if (timeoutMs !== undefined)
+    sources.set(
+      HEARTBEAT_TIMEOUT,
+      `export const HEARTBEAT_TIMEOUT_MS = ${timeoutMs}, ONCE_HEARTBEAT_TIMEOUT_MS = ${timeoutMs};`,
+    );
   // What a hook or a plugin does to a bundle cannot be known.
   const cacheable = !options.webpackConfigHook && !options.plugins?.length;
   const cache = cacheable ? new BundleCache([[...sources], { ...options, logger: undefined }]) : undefined;

@@ -2,12 +2,12 @@ import type { PolderConfig } from '../config.js';
 import { toMilliseconds } from '../core/duration.js';
 import { AgentError, messageOf } from '../core/failure.js';
 import { preview } from '../core/text.js';
-import { DEFAULT_HEARTBEAT_TIMEOUT_MS } from '../format/limits.js';
 
 /** Below this, a busy worker is taken for dead, and its payments for lost. */
 const SHORTEST_MS = 5_000;
 
-export function heartbeatTimeoutOf({ heartbeatTimeout = DEFAULT_HEARTBEAT_TIMEOUT_MS }: PolderConfig): number {
+export function heartbeatTimeoutOf({ heartbeatTimeout }: PolderConfig): number | undefined {
+  if (heartbeatTimeout === undefined) return undefined;
   const what = 'heartbeatTimeout in polder.config.ts';
   let milliseconds: number;
   try {

@@ -5,6 +5,7 @@ import type { InjectedSinks, WorkerOptions, WorkerPlugin } from '@temporalio/wor
 import type { WorkflowInfo } from '@temporalio/workflow';
 import { SIGNAL } from '../format/names.js';
 import type { Overran, SignalSinks } from '../format/thread-link.js';
+import { patient } from '../host/patient-client.js';
 
 /** The worker awaits a sink before it reports the task, so the signal is there for the next one. */
 export function runSignals(): Required<Pick<WorkerOptions, 'sinks' | 'plugins'>> {
@@ -24,7 +25,7 @@ export function runSignals(): Required<Pick<WorkerOptions, 'sinks' | 'plugins'>>
   const plugin: WorkerPlugin = {
     name: 'polder.runSignals',
     runWorker(worker, next) {
-      client = worker.client;
+      client = worker.client && patient(worker.client);
       return next(worker);
     },
   };

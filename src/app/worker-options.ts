@@ -27,6 +27,7 @@ import {
   workerSettings,
   type AppWorkerOptions,
 } from './worker-settings.js';
+import { ReliefThread } from './relief.js';
 
 /** How a worker differs from the one that serves the app as it is, alone. */
 export interface StandIns {
@@ -71,12 +72,14 @@ export async function workerOptionsFor(
   const options = await bundled(app, settings, standIns.shared);
   const gateway = standIns.gateway ?? createGateway(config, process.env);
   const ownDependencies = settings.dependencies ? undefined : await config.dependencies?.();
+  const relief = new ReliefThread();
   const activities = createActivities({
     gateway: telemetry?.watching(gateway) ?? gateway,
     tools: standIns.tools ?? app.tools,
     dependencies: settings.dependencies ?? ownDependencies ?? ({} as ToolDependencies),
     promptCacheBytes: config.promptCacheBytes,
     externalStorage: options.dataConverter?.externalStorage !== undefined,
+    relief,
   });
   const connections = connectionsOf(app.tools.values());
   for (const connection of connections)
@@ -89,7 +92,7 @@ export async function workerOptionsFor(
   return combined(options, {
     taskQueue: chooseTaskQueue(given.taskQueue, config.worker?.taskQueue),
     activities,
-    plugins: [cleanUpPlugin(cleanUps, logger)],
+    plugins: [relief, cleanUpPlugin(cleanUps, logger)],
     ...(telemetry && { sinks: telemetry.sinks, interceptors: { activity: [telemetry.interceptor] } }),
   });
 }

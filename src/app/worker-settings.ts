@@ -15,8 +15,6 @@ export interface AppSettings extends Pick<PolderConfig, 'telemetry' | 'hooks'> {
 export interface AppWorkerOptions extends Partial<WorkerOptions>, AppSettings {}
 
 const DEFAULTS: Partial<WorkerOptions> = {
-  // Live text and cancellation both travel on heartbeats.
-  maxHeartbeatThrottleInterval: '100ms',
   // How long a run waits for a worker that has died.
   stickyQueueScheduleToStartTimeout: '2s',
   // Calls in flight get this long to end, so that a deploy leaves no `once` tool's outcome unknown.

@@ -2,30 +2,20 @@ import { WithStartWorkflowOperation, WorkflowExecutionAlreadyStartedError, type 
 import type { DataConverter } from '@temporalio/common';
 import { randomUUID } from 'node:crypto';
 import { toMilliseconds, type Duration } from '../core/duration.js';
-import { AgentError, unwrap } from '../core/failure.js';
-import { asUiText, preview, toText, withinSize } from '../core/text.js';
-import { encodePayload } from '../core/values.js';
-import { MAX_PAYLOAD_BYTES } from '../format/limits.js';
+import { AgentError } from '../core/failure.js';
+import { asUiText, preview, toText } from '../core/text.js';
 import { UPDATE } from '../format/names.js';
 import type { InboxMessage, MessageReceipt } from '../format/people.js';
-import type { StartOptions } from '../format/workflow.js';
 import type { Agent } from '../graph/agent-definition.js';
 import { chooseTaskQueue, connectClient, serverTarget } from '../host/connect.js';
-import { GRPC, grpcStatus } from '../host/grpc.js';
+import { GRPC, grpcStatus, isRateLimit, RATE_LIMITED } from '../host/grpc.js';
 import { sendWellFormedText } from '../host/well-formed.js';
-import type { ModelId } from '../prompt/messages.js';
 import { listRuns, type ListOptions, type RunSummary } from '../record/list-runs.js';
 import { inboxMessage, receiptInClosedRun, sent, type SentMessage } from './messages.js';
+import { startSettings, type RunOptions } from './run-options.js';
 import { DEFAULT_WORKER_TIMEOUT_MS, RunLink } from './run-link.js';
 import { Run } from './run.js';
-
-/** Settings of a new run. */
-export interface RunOptions {
-  /** The workflow id. The default is the agent's name and a random suffix. */
-  id?: string;
-  /** Overrides every model of the run. */
-  model?: ModelId;
-}
+import { patient } from '../host/patient-client.js';
 
 /** Settings of a client. */
 export interface AgentClientOptions {
@@ -55,12 +45,6 @@ function nameOf(agent: { name: string } | string): string {
 /** What Temporal UI shows at the top of the run. */
 function summaryOf(agent: string, input: unknown): string {
   return asUiText(`${agent} · ${toText(input)}`);
-}
-
-function workflowArguments(input: unknown, { model }: RunOptions): unknown[] {
-  const stored = encodePayload(input, "The agent's input");
-  unwrap(withinSize(stored, MAX_PAYLOAD_BYTES, 'The input', 'Pass a reference, and read the data with a tool.'));
-  return model ? [stored, { model } satisfies StartOptions] : [stored];
 }
 
 /** Starts runs of agents, and finds them again. */
@@ -97,13 +81,14 @@ export class AgentClient {
     const name = nameOf(agent);
     const workflowId = options.id ?? newWorkflowId(name);
     try {
-      await this.client.workflow.start(name, {
+      await patient(this.client).workflow.start(name, {
         workflowId,
         taskQueue: this.taskQueue,
-        args: workflowArguments(input, options),
+        ...startSettings(input, options),
         staticSummary: summaryOf(name, input),
       });
     } catch (error) {
+      if (isRateLimit(error)) throw new AgentError('ServerUnavailable', RATE_LIMITED, { cause: error });
       if (grpcStatus(error) === GRPC.unavailable) {
         const message = `The Temporal server did not answer. The run may have started: look for the id ${preview(workflowId)} when the server is back.`;
         throw new AgentError('ServerUnavailable', message, { cause: error });
@@ -130,13 +115,13 @@ export class AgentClient {
     const start = {
       workflowId: id,
       taskQueue: this.taskQueue,
-      args: workflowArguments(input, options),
+      ...startSettings(input, options),
       staticSummary: summaryOf(nameOf(agent), text),
     };
     const receipt =
       (messageId === undefined ? undefined : await receiptInClosedRun(link, messageId)) ??
       (await link.deliver((updateId) =>
-        this.client.workflow.executeUpdateWithStart<() => Promise<unknown>, MessageReceipt, [InboxMessage]>(
+        link.client.workflow.executeUpdateWithStart<() => Promise<unknown>, MessageReceipt, [InboxMessage]>(
           UPDATE.send,
           {
             args: [message],
@@ -158,7 +143,7 @@ export class AgentClient {
 
   /** The task queue's runs: the open ones, and then the latest to end. A listing lags a moment behind. */
   list(options?: ListOptions): Promise<RunSummary[]> {
-    return listRuns(this.client, this.taskQueue, options);
+    return listRuns(patient(this.client), this.taskQueue, options);
   }
 
   private link(id: string): RunLink {

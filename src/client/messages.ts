@@ -2,7 +2,6 @@
 import { randomUUID } from 'node:crypto';
 import { unwrap } from '../core/failure.js';
 import { checkMessage, type InboxMessage, type MessageReceipt } from '../format/people.js';
-import { memoOf } from '../format/workflow.js';
 import { readSegment, serverStore } from '../record/segment.js';
 import { encodeCursor } from './events/cursor.js';
 import type { RunEvent } from './events/run-event.js';
@@ -28,10 +27,11 @@ export function sent({ id }: InboxMessage, { runId, eventId, seq }: MessageRecei
 export async function receiptInClosedRun(link: RunLink, messageId: string): Promise<MessageReceipt | undefined> {
   const run = await link.find();
   if (!run || isOpen(run)) return undefined;
-  const { journal = [] } = memoOf(run);
-  if (journal.some((entry) => entry.type === 'unread' && entry.messageIds.includes(messageId))) return undefined;
-
-  return (await readSegment(serverStore(link.client), run))?.receipts.get(messageId);
+  const segment = await readSegment(serverStore(link.client), run);
+  const isUnread = segment?.journal.some(
+    ({ entry }) => entry.type === 'unread' && entry.messageIds.includes(messageId),
+  );
+  return isUnread ? undefined : segment?.receipts.get(messageId);
 }
 
 /** Whether a node's model text is meant for the user. That of the library's compression nodes is not. */

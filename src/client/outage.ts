@@ -1,6 +1,7 @@
 // How long a client waits for a server that has gone away.
 import { setTimeout as delay } from 'node:timers/promises';
 import { AgentError } from '../core/failure.js';
+import { isRateLimit, RATE_LIMITED } from '../host/grpc.js';
 
 /** A minute's outage, and then the pause that gRPC leaves before it connects again. */
 const OUTAGE_MS = 120_000;
@@ -22,7 +23,9 @@ export async function throughOutage<T>(request: () => Promise<T>, patience: Pati
     } catch (error) {
       if (!patience.isOutage(error)) throw error;
       giveUpAt ??= Date.now() + OUTAGE_MS;
-      const message = `The Temporal server stopped answering. When it is back, ${patience.remedy}.`;
+      const message = isRateLimit(error)
+        ? RATE_LIMITED
+        : `The Temporal server stopped answering. When it is back, ${patience.remedy}.`;
       if (Date.now() >= giveUpAt) throw new AgentError('ServerUnavailable', message, { cause: error });
     }
     await delay(RETRY_AFTER_MS, undefined, { signal: patience.signal });

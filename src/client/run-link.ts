@@ -18,10 +18,11 @@ import { ownDetails } from '../format/failures.js';
 import { QUERY } from '../format/names.js';
 import { BETWEEN_RUNS, shownRequest } from '../format/people.js';
 import type { RunStatus } from '../format/workflow.js';
-import { GRPC, grpcStatus } from '../host/grpc.js';
+import { GRPC, grpcStatus, isRateLimit, RATE_LIMITED } from '../host/grpc.js';
 import { blockageOf } from '../record/blockage.js';
 import { unknownRun } from '../record/histories.js';
 import { throughOutage } from './outage.js';
+import { patient } from '../host/patient-client.js';
 
 export const DEFAULT_WORKER_TIMEOUT_MS = 30_000;
 const RETRY_AFTER_MS = 50;
@@ -39,14 +40,16 @@ export function isPassing(error: unknown): boolean {
 }
 
 export class RunLink {
+  readonly client: Client;
   readonly handle: WorkflowHandle;
 
   constructor(
-    readonly client: Client,
+    client: Client,
     readonly id: string,
     private readonly workerTimeoutMs: number = DEFAULT_WORKER_TIMEOUT_MS,
   ) {
-    this.handle = client.workflow.getHandle(id);
+    this.client = patient(client);
+    this.handle = this.client.workflow.getHandle(id);
   }
 
   to(workflowId: string): RunLink {
@@ -168,6 +171,7 @@ export class RunLink {
   }
 
   private async noWorker(note: string, cause: unknown): Promise<AgentError> {
+    if (isRateLimit(cause)) return new AgentError('ServerUnavailable', RATE_LIMITED + note, { cause });
     const run = await this.find().catch(() => undefined);
     if (!run) {
       const message = `The Temporal server did not answer for the run ${preview(this.id)}. Check that it is up.${note}`;

@@ -30,6 +30,7 @@ import { inboxMessage, receiptInClosedRun, sent, type SentMessage } from './mess
 import { pendingRequests, sendDecision } from './requests.js';
 import type { RunLink } from './run-link.js';
 import { settleEntry } from './settle.js';
+import { isRateLimit, RATE_LIMITED } from '../host/grpc.js';
 
 /** Who answers, and why. Both are kept in the history. Polder does not check who `by` is. */
 export interface AnswerOptions {
@@ -52,6 +53,7 @@ export class Run<Out> {
       return await call;
     } catch (error) {
       if (error instanceof WorkflowFailedError) throw new RunFailedError(error);
+      if (isRateLimit(error)) throw new AgentError('ServerUnavailable', RATE_LIMITED, { cause: error });
       throw error instanceof WorkflowNotFoundError ? unknownRun(this.id) : error;
     }
   }

@@ -3,18 +3,18 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { AgentError, errorOf, unwrap } from '../core/failure.js';
 import { preview } from '../core/text.js';
 import type { Settlement } from '../core/tool.js';
-import { childIdPrefix } from '../format/ids.js';
 import { storedSettlement, unsettleable, type SettleMessage, type StoredSettlement } from '../format/ledger.js';
 import { UPDATE } from '../format/names.js';
 import { readLedger } from '../record/ledger.js';
 import type { RunLink } from './run-link.js';
+import type { SegmentRef } from '../format/calls.js';
 
 /** A run that continues as new, or a sub-agent that ends, hands the entry on between the look and the word. */
 const TRIES = 5;
 const RETRY_AFTER_MS = 200;
 
 async function trySettling(link: RunLink, id: string, settlement: StoredSettlement): Promise<void> {
-  const { entries, open, tip } = await readLedger(link.client, link.id);
+  const { entries, open, parents, tip } = await readLedger(link.client, link.id);
   const found = entries.find(({ entry }) => entry.id === id);
   const problem = unsettleable(id, found?.entry);
   if (problem) throw errorOf(problem);
@@ -23,13 +23,11 @@ async function trySettling(link: RunLink, id: string, settlement: StoredSettleme
     throw new AgentError('RunClosed', message);
   }
   // When a sub-agent ends, its entries go to the one that started it.
-  const holders = open.filter(
-    ({ live, segment }) => live && `${found?.holder}/`.startsWith(childIdPrefix(segment.workflowId)),
-  );
-  const { workflowId, runId } =
-    open.find(({ live, segment }) => live && segment.workflowId === found?.holder)?.segment ??
-    holders.at(-1)?.segment ??
-    tip;
+  function holding(id: string | undefined): SegmentRef {
+    if (id === undefined) return tip;
+    return open.find(({ live, segment }) => live && segment.workflowId === id)?.segment ?? holding(parents.get(id));
+  }
+  const { workflowId, runId } = holding(found?.holder);
   await link.to(workflowId).update(UPDATE.settle, { entry: id, settlement, runId } satisfies SettleMessage);
 }
 

@@ -1,5 +1,5 @@
-// Temporal's sandbox records a source-mapped stack for every promise, which costs more than a pure
-// node does. So the interpreter makes a promise only where the author's code has made one.
+// A promise costs about as much as a pure node does, and each one more changes the order of recorded commands. So the
+// interpreter makes a promise only where the author's code has made one.
 import type { Awaitable } from './json.js';
 
 export function isPending<T>(value: Awaitable<T>): value is Promise<T> {

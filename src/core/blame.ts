@@ -5,7 +5,7 @@ const FRAME = /^\s+at (?:.*? \()?(?:file:\/\/)?(.+?):(\d+):\d+\)?$/;
 /** A stack also holds the message, which may be anyone's text, and FRAME's time grows with the square of a line. */
 const MAX_FRAME_CHARACTERS = 2000;
 
-function framesOf(stack: unknown): { file: string; line: string }[] {
+export function framesOf(stack: unknown): { file: string; line: string }[] {
   return (typeof stack === 'string' ? stack.split('\n') : []).flatMap((text) => {
     const [, file, line] = (text.length <= MAX_FRAME_CHARACTERS ? FRAME.exec(text) : null) ?? [];
     return file && line ? [{ file, line }] : [];

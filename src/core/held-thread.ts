@@ -35,9 +35,13 @@ export function heldMs(): number {
   return totalMs;
 }
 
-export function isCatchingUp(): boolean {
+export function sinceHoldMs(): number {
   heldMs();
-  return performance.now() - releasedAt < CATCH_UP_MS;
+  return performance.now() - releasedAt;
+}
+
+export function isCatchingUp(): boolean {
+  return sinceHoldMs() < CATCH_UP_MS;
 }
 
 /** A timeout that makes up, once, for the time that the thread was held. So the holder's own is doubled at most. */

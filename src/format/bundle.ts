@@ -13,7 +13,7 @@ export interface BundleManifest {
   traced: boolean;
   payloadConverter: boolean;
   failureConverter: boolean;
-  /** Absent in a bundle of release 1. */
+  /** If polder.config.ts sets one. */
   heartbeatTimeoutMs?: number;
 }
 

@@ -58,6 +58,10 @@ export interface ModelInput extends CallInput, ModelRequestRef {
   model: ModelId;
   /** A node reads the reply as it comes, so frames are signalled. */
   stream?: true;
+  /** The run has asked for its text as it is written. */
+  live?: true;
+  /** How many model calls the run had in flight with this one, if that lowers its share of live text. */
+  among?: number;
   /** What the run's budget has left. The call is not retried once its attempts have used that. */
   room?: Budget;
 }

@@ -57,6 +57,8 @@ export const FLAG = {
 
   /** A command did not fit its task, or the journal its command. An edited prompt or a new `emit` changes the sizes. */
   lacksRoom: (question: number): string => `polder.lacksRoom ${question}`,
+  /** From its memo of this number on, a segment follows each with a small one for listings. It rests on sizes too. */
+  replacesMemos: (memo: number): string => `polder.replacesMemos ${memo}`,
   /** The state is saved in this many chunks. And it is saved again, because a deploy changed it halfway through. */
   savesChunks: (round: number, chunks: number): string => `polder.savesChunks ${round} ${chunks}`,
   savesAgain: (round: number): string => `polder.savesAgain ${round}`,

@@ -2,6 +2,10 @@
 // `support#1/reply#1/warm[1]#1`. A call's id adds its ordinal: `…#1:2`. A sub-agent's workflow id is its
 // parent's and a name. All three are stored format.
 
+import { hashText } from '../core/hash.js';
+import { utf8, countWithin } from '../core/json.js';
+import { MAX_ID_BYTES } from './limits.js';
+
 const RESERVED = /[%/#:[\]]/g;
 
 /** One level of an id, before its visit number. */
@@ -48,24 +52,55 @@ export function laneOf(id: string): string {
   return /^.*\[\d+\]#\d+/s.exec(id)?.[0] ?? '';
 }
 
-/** Leaves room under the server's 1,000 bytes at any depth. */
-const MAX_PARENT_ID_CHARACTERS = 200;
-
-export function childIdPrefix(parentId: string): string {
-  return `${[...parentId.toWellFormed()].slice(0, MAX_PARENT_ID_CHARACTERS).join('')}/`;
+function fits(id: string): boolean {
+  // A character is three bytes at most.
+  return id.length * 3 <= MAX_ID_BYTES || utf8(id).length <= MAX_ID_BYTES;
 }
 
-export function childName(agent: string, scope: string): string {
-  return `${agent}-${scope.slice(0, 16)}`;
+/** As many of the characters as fit in so many bytes. */
+function within(characters: string[], bytes: number): string[] {
+  return characters.slice(
+    0,
+    countWithin(characters, bytes, (character) => utf8(character).length),
+  );
+}
+
+/** An activity's or a patch's id. One that is too long keeps its end, behind a hash of the whole. */
+export function storableId(id: string): string {
+  if (fits(id)) return id;
+  const end = within([...id.toWellFormed()].reverse(), 200).reverse();
+  return `${hashText(id)}…${end.join('')}`;
+}
+
+/** Format 1 allowed for 1,000 bytes. */
+export function activityId(id: string, format: number): string {
+  if (format >= 2) return storableId(id);
+  return id.length <= 300 ? id : `${hashText(id)}…${id.slice(-200).replace(/^[\udc00-\udfff]/, '')}`;
+}
+
+/** It ends the name of a sub-agent whose id had to be shortened. */
+const SHORTENED = /-[0-9a-f]{8}~-[0-9a-f]{16}$/;
+
+function childIdPrefix(parentId: string, childName: string): string {
+  const characters = [...parentId.toWellFormed()];
+  return `${(SHORTENED.test(childName) ? within(characters, 150) : characters.slice(0, 200)).join('')}/`;
+}
+
+/** The scope alone makes it unique. */
+export function childId(parentId: string, agent: string, scope: string, format: number): string {
+  const under = (name: string): string => childIdPrefix(parentId, name) + name;
+  const whole = under(`${agent}-${scope.slice(0, 16)}`);
+  if (format < 2 || fits(whole)) return whole;
+  return under(`${within([...agent], 64).join('')}-${hashText(agent).slice(0, 8)}~-${scope.slice(0, 16)}`);
 }
 
 /** What a parent's clients put before the ids of a sub-agent's requests and calls. No visit's id holds `//`. */
 export function idPrefixOfChild(parentId: string, childId: string): string {
-  return `${childId.slice(childIdPrefix(parentId).length)}//`;
+  return `${childId.slice(childIdPrefix(parentId, childId).length)}//`;
 }
 
 /** The sub-agent that such an id belongs to, and the id as that one knows it. */
 export function childOfId(parentId: string, id: string): { workflowId: string; id: string } | undefined {
   const [, name, rest = ''] = /^(.*?-[0-9a-f]{16})\/\/(.*)$/s.exec(id) ?? [];
-  return name === undefined ? undefined : { workflowId: childIdPrefix(parentId) + name, id: rest };
+  return name === undefined ? undefined : { workflowId: childIdPrefix(parentId, name) + name, id: rest };
 }

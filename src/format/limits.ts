@@ -17,11 +17,15 @@ export const MAX_BYTES_PER_TASK = 2_000_000;
 export const MAX_PENDING_CALLS = 500;
 /** Room kept in the history for the result of each call in flight. A worker checks before it sends more. */
 export const RESERVED_RESULT_BYTES = 50_000;
+/** Silence after which the server takes an activity's worker for dead, and the call goes to another. */
+export const HEARTBEAT_TIMEOUT_MS = 12_000;
 /**
- * Silence after which the server takes an activity's worker for dead. It outlasts a tool that holds the thread for 30 s.
- * Heartbeats from another thread would not do: the SDK accepts calls during a hold, and no JavaScript has seen those.
+ * The same for a `once` call, which cannot be tried again. It outlasts a tool that holds the thread for 30 s, because the
+ * SDK accepts calls during a hold, and nothing can heartbeat for a call that no JavaScript has seen.
  */
-export const DEFAULT_HEARTBEAT_TIMEOUT_MS = 40_000;
+export const ONCE_HEARTBEAT_TIMEOUT_MS = 40_000;
+/** Of a workflow, an activity or a patch. SQL servers hold no more, and are often set to refuse more. */
+export const MAX_ID_BYTES = 255;
 
 /** Growth since the last restore at which a run continues as new. */
 export const CONTINUE_AFTER_EVENTS = 3_000;
@@ -80,3 +84,14 @@ export const MAX_READ_ENTRIES = 25_000;
 export const MAX_READ_BYTES = 4_000_000;
 /** A branch that sleeps for longer counts as waiting for the outside, so that no held call waits for it. */
 export const MAX_SLEEP_THAT_HOLDS_MS = 300_000;
+
+/**
+ * Live text is part of a run's state on the server, which ends a run whose state passes 8 MiB. The n-th model call in
+ * flight gets this divided by n, and none more than the fourth. So 16 calls hold under 1 MB, and 500 hold 2.2 MB.
+ */
+export const LIVE_TEXT_BYTES = 384_000;
+export const FULL_TEXT_CALLS = 4;
+/** A memo that is larger is replaced at once, since listings hold a run's last one. The server warns from 2 KB. */
+export const MAX_LISTED_MEMO_BYTES = 2_000;
+/** Of a path in such a memo, so that its waits fit MySQL's column of 64 KB. */
+export const MAX_LISTED_PATH_CHARACTERS = 500;

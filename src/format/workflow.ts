@@ -37,6 +37,8 @@ export interface StartOptions {
   format?: number;
   /** Overrides every model of the run. */
   model?: ModelId;
+  /** Whether text is sent as it is written while nobody watches. By default it is once the run has had a message. */
+  liveText?: boolean;
   /** For tests: continue as new wherever that is possible. */
   alwaysContinueAsNew?: boolean;
   /** Set for a sub-agent, whose result is then a `ChildOutput`. */

@@ -5,7 +5,7 @@ import { loadClientConnectConfig } from '@temporalio/envconfig';
 import { fileURLToPath } from 'node:url';
 import { AgentError, messageOf } from '../core/failure.js';
 import { DEFAULT_TASK_QUEUE } from '../format/names.js';
-import { GRPC, grpcStatus } from './grpc.js';
+import { GRPC, grpcStatus, isRateLimit, RATE_LIMITED } from './grpc.js';
 import { sendWellFormedText } from './well-formed.js';
 
 const DEFAULT_ADDRESS = '127.0.0.1:7233';
@@ -46,6 +46,7 @@ export function chooseTaskQueue(given: string | undefined, fromConfig?: string):
 }
 
 export function serverUnavailable({ connectionOptions }: ServerTarget, cause: unknown): AgentError {
+  if (isRateLimit(cause)) return new AgentError('ServerUnavailable', RATE_LIMITED, { cause });
   // The client's error has a gRPC code, and the worker's only the words for it.
   if (GRPC_REFUSED.includes(grpcStatus(cause)) || /valid authentication|have permission/.test(messageOf(cause))) {
     return new AgentError(

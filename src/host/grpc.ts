@@ -19,3 +19,21 @@ export function grpcStatus(error: unknown): number | undefined {
   if ('code' in error && typeof error.code === 'number' && 'metadata' in error) return error.code;
   return grpcStatus(error.cause);
 }
+
+function serverWords(error: unknown): string {
+  return error instanceof Error ? `${error.message} ${serverWords(error.cause)}` : '';
+}
+
+/** gRPC has one status for this and for a rate limit, and only its words tell them apart. */
+export function isOversized(error: unknown): boolean {
+  return grpcStatus(error) === GRPC.resourceExhausted && /larger than max|length too large/.test(serverWords(error));
+}
+
+/** The server has done nothing, and asks for fewer requests. A full query buffer says instead that no worker answers. */
+export function isRateLimit(error: unknown): boolean {
+  if (grpcStatus(error) !== GRPC.resourceExhausted || isOversized(error)) return false;
+  return !serverWords(error).includes('query buffer');
+}
+
+export const RATE_LIMITED =
+  'The Temporal server keeps refusing requests, because of a rate limit. Open runs are kept: try again later, or raise the limit of the namespace.';

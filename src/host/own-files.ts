@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, extname, join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { Worker as Thread } from 'node:worker_threads';
 
 const thisFile = fileURLToPath(import.meta.url);
 
@@ -22,4 +23,11 @@ export function cacheFolder(): string {
   const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
   const usual = join(homedir(), process.platform === 'darwin' ? 'Library/Caches' : '.cache');
   return resolve(XDG_CACHE_HOME || (process.platform === 'win32' && LOCALAPPDATA) || usual, 'polder');
+}
+
+/** Starts a thread from a file of host/. That is the build also when the source is running, since a thread gets no TypeScript loader. */
+export function startOwnThread(name: 'workflow-thread' | 'relief-thread', workerData?: unknown): Thread {
+  const file = pathToFileURL(join(packageRoot, 'dist', 'host', `${name}.js`));
+  // Not the file itself: a thread inherits Node's flags, and under `--input-type` cannot start from a module.
+  return new Thread(`import(${JSON.stringify(file)})`, { eval: true, workerData });
 }

@@ -39,3 +39,11 @@ interface WorkerModules {
 export function workerModule<Name extends keyof WorkerModules>(name: Name): WorkerModules[Name] {
   return createRequire(import.meta.url)(`@temporalio/worker/lib/workflow/${name}`) as WorkerModules[Name];
 }
+
+export type { CancelReason } from '@temporalio/worker/lib/activity';
+
+/** What runs one activity. */
+export function activityClass(): typeof import('@temporalio/worker/lib/activity').Activity {
+  const load = createRequire(import.meta.url);
+  return (load('@temporalio/worker/lib/activity') as typeof import('@temporalio/worker/lib/activity')).Activity;
+}

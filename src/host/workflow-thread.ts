@@ -9,12 +9,15 @@ type Completion = coresdk.workflow_completion.IWorkflowActivationCompletion;
 /** The parts of the SDK's class that are used here. */
 interface SandboxedWorkflow {
   readonly activator: Record<symbol, GuardedRun | undefined> & {
+    workflow?: object;
     errorToFailure(error: unknown): temporal.api.failure.v1.IFailure;
   };
   activate: (this: SandboxedWorkflow, activation: unknown) => Promise<Completion>;
   setUnhandledRejection: (this: SandboxedWorkflow, error: Error) => void;
 }
 
+/** That of graph/agent-definition.ts, which this thread need not load. */
+const AGENT_DEFINITION = Symbol.for('polder.Agent');
 const DEADLOCK = '[TMPRL1101]';
 /** With less than this, it was the machine that stood still, and the task is only retried. */
 const COMPUTING_MICROSECONDS = 1_000_000;
@@ -30,10 +33,28 @@ function clearAsyncStack(): void {
   (process as unknown as { _fatalException(error: Error): void })._fatalException(new Error('A workflow was cut off.'));
 }
 
+const handlers = workerModule('vm-shared').globalHandlers as unknown as Record<
+  'setPromiseHook' | 'stopPromiseHook',
+  () => void
+>;
+let recordsStacks = true;
+
+/**
+ * The SDK records a source-mapped stack for each promise, only to answer its `__stack_trace` query. That is a fifth of
+ * a worker's time. An agent answers that query itself, and a host's own workflows keep their stacks.
+ */
+function recordStacks(wanted: boolean): void {
+  if (wanted === recordsStacks) return;
+  recordsStacks = wanted;
+  if (wanted) handlers.setPromiseHook();
+  else handlers.stopPromiseHook();
+}
+
 const workflows = workerModule('vm-shared').BaseVMWorkflow.prototype as unknown as SandboxedWorkflow;
 const { activate, setUnhandledRejection } = workflows;
 
 workflows.activate = async function (activation) {
+  recordStacks(!(AGENT_DEFINITION in (this.activator.workflow ?? {})));
   const context = executionAsyncId();
   const cpuBefore = process.cpuUsage();
   // All the workflow's code runs before this returns.

@@ -11,6 +11,7 @@ export function throwIfOverrun({ effects }: Run): void {
 
 /** A promise as a node is given it. */
 export function handOver<T>(promise: Promise<T>, visit: Visit, run: Run): Promise<T> {
+  visit.lastCall = new Error();
   // A promise more would change the order of the commands that a segment of format 1 has recorded.
   if (run.settings.format < 2) return awaitableLater(promise);
   return awaitableLater(

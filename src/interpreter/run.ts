@@ -1,3 +1,4 @@
+import { authorLines } from '../core/blame.js';
 import { hashJson } from '../core/hash.js';
 import type { Json } from '../core/json.js';
 import { addUsage, NO_USAGE, type Budget, type Extension, type RunUsage, type UsageTotal } from '../core/usage.js';
@@ -106,10 +107,21 @@ export class Run {
     return this.shouldSuspend(place) && this.effects.isIdle();
   }
 
+  private innermost(): Visit[] {
+    const outer = new Set([...this.active].map(({ id }) => id.slice(0, id.lastIndexOf('/') + 1)));
+    return [...this.active].filter(({ id }) => !outer.has(`${id}/`));
+  }
+
   /** The paths of the innermost nodes that are running. */
   position(): string[] {
-    const outer = new Set([...this.active].map(({ id }) => id.slice(0, id.lastIndexOf('/') + 1)));
-    return [...new Set([...this.active].filter(({ id }) => !outer.has(`${id}/`)).map((visit) => visit.path))];
+    return [...new Set(this.innermost().map((visit) => visit.path))];
+  }
+
+  /** Each of those, with the author's lines that made its latest call. */
+  stacks(): string[] {
+    const stackOf = ({ path, lastCall }: Visit): string =>
+      [`Node ${path}`, ...authorLines(lastCall?.stack ?? '')].join('\n');
+    return [...new Set(this.innermost().map(stackOf))];
   }
 
   /** The path of the node whose code is running. Between two nodes, that of their graph. */

@@ -3,6 +3,8 @@ import type { SavedVisit } from '../format/state.js';
 
 /** One stay in one node. It numbers the visits and calls inside it, so ids do not depend on timing. */
 export class Visit {
+  /** Its stack is that of the node's latest call. It is put in words only if somebody asks. */
+  lastCall: Error | undefined;
   private calls = 0;
   private counts: Map<string, number> | undefined;
 

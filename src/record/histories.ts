@@ -3,7 +3,7 @@ import type { Client } from '@temporalio/client';
 import type { temporal } from '@temporalio/proto';
 import { AgentError } from '../core/failure.js';
 import { preview } from '../core/text.js';
-import { GRPC, grpcStatus } from '../host/grpc.js';
+import { GRPC, grpcStatus, isOversized } from '../host/grpc.js';
 import { retrieveExternalPayloads } from '../host/sdk-internals.js';
 
 export type HistoryEvent = temporal.api.history.v1.IHistoryEvent;
@@ -35,7 +35,7 @@ export async function* historyPages(
   const fetch = () => client.workflowService.getWorkflowExecutionHistory(request);
   function fetchSmaller(error: unknown): ReturnType<typeof fetch> {
     // A connection that Polder did not make takes 4 MB at a time, which one batch of events stays under.
-    if (grpcStatus(error) !== GRPC.resourceExhausted) throw error;
+    if (!isOversized(error)) throw error;
     request.maximumPageSize = 1;
     return fetch();
   }

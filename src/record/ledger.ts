@@ -55,6 +55,8 @@ export interface LedgerSurvey {
   /** Parts of the run as it stands now that cannot be read, so that their entries may be missing. */
   gaps: string[];
   open: Sighting[];
+  /** Who started each sub-agent that was read, by workflow id. */
+  parents: ReadonlyMap<string, string>;
 }
 
 const NEVER = -1;
@@ -68,6 +70,8 @@ class Survey {
   private readonly lastReadings = new Map<string, number>();
   /** Of the calls in the run as it stands now. */
   private readonly keys = new Set<string>();
+
+  readonly parents = new Map<string, string>();
 
   constructor(private readonly rootId: string) {}
 
@@ -127,6 +131,7 @@ class Survey {
   private addSegment(sighting: Sighting): void {
     const { segment, live, origin, isFirst } = sighting;
     if (!segment.end) this.open.push(sighting);
+    if (origin && segment.parentId) this.parents.set(segment.workflowId, segment.parentId);
     const carried = isFirst ? restoredState(segment)?.ledger?.entries : undefined;
     if (carried) this.addReport({ entries: carried, at: segment.startedAt, live, origin, holder: segment.workflowId });
 
@@ -295,7 +300,7 @@ export async function surveyLedger(client: Client, tip: Segment, options: WalkOp
   const survey = new Survey(tip.workflowId);
   for await (const found of walkRun(client, tip, { ...options, useReports: true })) survey.add(found);
   const gaps = survey.gaps.filter(({ live }) => live).map(({ what }) => what);
-  return { entries: survey.finish(), gaps, open: survey.open };
+  return { entries: survey.finish(), gaps, open: survey.open, parents: survey.parents };
 }
 
 /** The whole ledger of the run with this id. It needs no worker. */

@@ -6,9 +6,13 @@ import { memoOf, type Wait } from '../format/workflow.js';
 import { blockageOf, blockedBySubAgent } from './blockage.js';
 import type { Ending } from './facts.js';
 import { addFact, emptySegment, type Segment } from './segment.js';
+import { AgentError } from '../core/failure.js';
+import { preview } from '../core/text.js';
 
 const DEFAULT_LIMIT = 50;
 const LOOKS_AT_ONCE = 8;
+/** Each page's ids go into one more query. */
+const MAX_PAGE_SIZE = 200;
 
 /** How a run stands. `timedOut` is Temporal's workflow timeout: an agent's own `timeout` fails the run. */
 export type RunStanding = 'running' | 'completed' | 'failed' | 'cancelled' | 'terminated' | 'timedOut';
@@ -77,14 +81,25 @@ export function onTaskQueue(
   client: Client,
   taskQueue: string,
   condition: string,
+  pageSize?: number,
 ): AsyncIterable<WorkflowExecutionInfo> {
   return client.workflow.list({
     query: `TaskQueue = ${JSON.stringify(taskQueue)} AND WorkflowType != "${CHECK_SETTLEMENT}" AND ${condition}`,
+    pageSize,
   });
 }
 
 export const IS_OPEN = 'ExecutionStatus = "Running"';
-const HAS_ENDED = 'ExecutionStatus != "Running" AND ExecutionStatus != "ContinuedAsNew"';
+const IS_LAST_SEGMENT = 'ExecutionStatus != "ContinuedAsNew"';
+const HAS_ENDED = `ExecutionStatus != "Running" AND ${IS_LAST_SEGMENT}`;
+const SERVER_STATUS: Record<RunStanding, string> = {
+  running: 'Running',
+  completed: 'Completed',
+  failed: 'Failed',
+  cancelled: 'Canceled',
+  terminated: 'Terminated',
+  timedOut: 'TimedOut',
+};
 
 /** A run, with its open segments: its own first, and then those of its sub-agents. */
 interface Listed {
@@ -92,30 +107,70 @@ interface Listed {
   open: WorkflowExecutionInfo[];
 }
 
-async function openRuns(client: Client, taskQueue: string): Promise<Listed[]> {
-  const roots: WorkflowExecutionInfo[] = [];
-  const subAgents = new Map<string, WorkflowExecutionInfo[]>();
-  for await (const info of onTaskQueue(client, taskQueue, IS_OPEN)) {
-    const root = info.rootExecution?.workflowId || info.workflowId;
-    if (info.parentExecution) subAgents.set(root, [...(subAgents.get(root) ?? []), info]);
-    else roots.push(info);
-  }
-  return roots.map((info) => {
-    const open = [info, ...(subAgents.get(info.workflowId) ?? [])];
-    const waiting = open.flatMap((each) => memoOf(each).waiting ?? []);
-    return { run: { ...summaryOf(listedSegment(info)), waiting }, open };
-  });
+function idsOf(page: readonly WorkflowExecutionInfo[]): string {
+  return `(${page.map(({ workflowId }) => JSON.stringify(workflowId)).join(', ')})`;
 }
 
-async function* latestRuns(client: Client, taskQueue: string, openOnly: boolean): AsyncGenerator<Listed> {
-  const open = await openRuns(client, taskQueue);
-  yield* open;
-  if (openOnly) return;
-  const seen = new Set(open.map(({ run }) => run.id));
-  for await (const info of onTaskQueue(client, taskQueue, HAS_ENDED)) {
-    if (info.parentExecution || seen.has(info.workflowId)) continue;
-    seen.add(info.workflowId);
-    yield { run: summaryOf(listedSegment(info)), open: [] };
+/** The server filters, and a page is asked for only when the one before it is used up. */
+class Listing {
+  private readonly seen = new Set<string>();
+
+  constructor(
+    private readonly client: Client,
+    private readonly taskQueue: string,
+    private readonly options: ListOptions & { limit: number },
+  ) {}
+
+  async *runs(): AsyncGenerator<Listed> {
+    const { status, waiting } = this.options;
+    if (status === undefined || status === 'running')
+      for await (const page of this.pages(IS_OPEN)) yield* await this.withSubAgents(page);
+    if (status === 'running' || waiting) return;
+    for await (const page of this.pages(status ? `ExecutionStatus = "${SERVER_STATUS[status]}"` : HAS_ENDED))
+      for (const info of await this.withoutSuperseded(page)) yield { run: summaryOf(listedSegment(info)), open: [] };
+  }
+
+  private where(condition: string, pageSize?: number): AsyncIterable<WorkflowExecutionInfo> {
+    return onTaskQueue(this.client, this.taskQueue, condition, pageSize);
+  }
+
+  private async *pages(condition: string): AsyncGenerator<WorkflowExecutionInfo[]> {
+    const { agent, waiting, limit } = this.options;
+    const ofAgent = agent === undefined ? '' : ` AND WorkflowType = ${JSON.stringify(agent)}`;
+    // What a run waits for is in its memo, by which no server can filter.
+    const size = waiting ? MAX_PAGE_SIZE : Math.min(Math.ceil(limit), MAX_PAGE_SIZE);
+    let page: WorkflowExecutionInfo[] = [];
+    for await (const info of this.where(`${condition} AND ParentWorkflowId IS NULL${ofAgent}`, size)) {
+      if (this.seen.has(info.workflowId)) continue;
+      this.seen.add(info.workflowId);
+      if (page.push(info) < size) continue;
+      yield page;
+      page = [];
+    }
+    if (page.length > 0) yield page;
+  }
+
+  private async withSubAgents(page: readonly WorkflowExecutionInfo[]): Promise<Listed[]> {
+    const segments = new Map(page.map((info) => [info.workflowId, [info]]));
+    const below = `${IS_OPEN} AND ParentWorkflowId IS NOT NULL AND RootWorkflowId IN ${idsOf(page)}`;
+    for await (const info of this.where(below)) segments.get(info.rootExecution?.workflowId ?? '')?.push(info);
+    return page.map((info) => {
+      const open = segments.get(info.workflowId) ?? [];
+      const waiting = open.flatMap((each) => memoOf(each).waiting ?? []);
+      return { run: { ...summaryOf(listedSegment(info)), waiting }, open };
+    });
+  }
+
+  /** A filter may hide that a run was resumed, or its id used again. The server lists the latest first. */
+  private async withoutSuperseded(page: WorkflowExecutionInfo[]): Promise<WorkflowExecutionInfo[]> {
+    const { agent, status } = this.options;
+    if (agent === undefined && status === undefined) return page;
+    const latest = new Map<string, string>();
+    for await (const { workflowId, runId } of this.where(`${IS_LAST_SEGMENT} AND WorkflowId IN ${idsOf(page)}`)) {
+      if (!latest.has(workflowId)) latest.set(workflowId, runId);
+      if (latest.size === page.length) break;
+    }
+    return page.filter(({ workflowId, runId }) => (latest.get(workflowId) ?? runId) === runId);
   }
 }
 
@@ -131,13 +186,16 @@ async function withBlockage(client: Client, { run, open }: Listed): Promise<RunS
 
 /** Open runs first, and then the latest to end. Each id is listed once, as it stands now, and sub-agents are not. */
 export async function listRuns(client: Client, taskQueue: string, options: ListOptions = {}): Promise<RunSummary[]> {
-  const { agent, status, waiting = false, limit = DEFAULT_LIMIT } = options;
+  const { status, waiting, limit = DEFAULT_LIMIT } = options;
+  if (status !== undefined && !Object.hasOwn(SERVER_STATUS, status)) {
+    const statuses = Object.keys(SERVER_STATUS).join(', ');
+    throw new AgentError('InvalidInput', `No run has the status ${preview(status)}. Use one of: ${statuses}.`);
+  }
+  if (!(limit > 0)) return [];
   const found: Listed[] = [];
-  for await (const listed of latestRuns(client, taskQueue, waiting || status === 'running')) {
+  for await (const listed of new Listing(client, taskQueue, { ...options, limit }).runs()) {
+    if (!waiting || listed.run.waiting.length > 0) found.push(listed);
     if (found.length >= limit) break;
-    const { run } = listed;
-    const fits = (agent ?? run.agent) === run.agent && (status ?? run.status) === run.status;
-    if (fits && (!waiting || run.waiting.length > 0)) found.push(listed);
   }
   const inTurn = pLimit(LOOKS_AT_ONCE);
   return Promise.all(found.map((listed) => inTurn(() => withBlockage(client, listed))));

@@ -18,7 +18,8 @@ export function usageOfCall({ end }: CallRecord): Usage | undefined {
 
 /** With the segments before it. One that was terminated has recorded no sum, and then its sub-agents' use is missing. */
 export function usageOfSegment(segment: Segment): RunUsage {
-  const recorded = segment.memos.at(-1)?.memo.usage;
+  // A memo that follows this one is for listings, and may hold less.
+  const recorded = segment.memos.find(({ memo }) => memo.usage)?.memo.usage;
   if (recorded) return recorded;
   const before = restoredState(segment)?.usage;
   const [byModel, byNode] = [

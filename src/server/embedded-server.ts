@@ -15,6 +15,8 @@ export interface ServerOptions {
   port?: number;
   /** The default is no UI. */
   uiPort?: number;
+  /** Where it serves Prometheus metrics. The default is any free port. */
+  metricsPort?: number;
   /** More of the server's dynamic configuration, each as `key=value`. */
   settings?: readonly string[];
 }
@@ -40,10 +42,11 @@ const START_TIMEOUT_MS = 120_000;
 const STOP_TIMEOUT_MS = 1500;
 const START_ATTEMPTS = 3;
 
-export function serverArguments(port: number, { dbFile, uiPort, settings = [] }: ServerOptions): string[] {
+export function serverArguments(port: number, { dbFile, uiPort, metricsPort, settings = [] }: ServerOptions): string[] {
   return [
     ...['server', 'start-dev', '--ip', LOOPBACK, '--port', `${port}`],
     ...(uiPort ? ['--ui-port', `${uiPort}`] : ['--headless']),
+    ...(metricsPort ? ['--metrics-port', `${metricsPort}`] : []),
     ...(dbFile ? ['--db-filename', dbFile, '--sqlite-pragma', 'journal_mode=WAL'] : []),
     ...[...FAST_SETTINGS, ...settings].flatMap((setting) => ['--dynamic-config-value', setting]),
   ];

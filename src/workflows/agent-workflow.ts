@@ -30,6 +30,7 @@ import { historyIsFull, historyTooLarge, refuseIdleUpdate } from './history-room
 import { acceptSettlements } from './ledger/settlements.js';
 import { patched } from './sdk-functions.js';
 import { publishStatus } from './status.js';
+import { answerStackQuery } from './activator.js';
 
 type SegmentResult = { output: Json } | { state: Continuation['state'] };
 
@@ -79,6 +80,7 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
   });
   world.overrun.guard(run);
   publishStatus(run, world);
+  answerStackQuery(() => run.stacks());
   for (const observer of world.effects.observers) observer.runStarted?.(() => run.usage);
   acceptInterrupts(run);
   let isClosing = false;

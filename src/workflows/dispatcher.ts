@@ -8,7 +8,6 @@ import {
   type ActivityOptions,
   type LocalActivityOptions,
 } from '@temporalio/workflow';
-import { hashText } from '../core/hash.js';
 import { jsonBytes } from '../core/json.js';
 import { asUiText } from '../core/text.js';
 import type { ActivityInput, Lineage, SegmentRef } from '../format/calls.js';
@@ -26,9 +25,8 @@ import { HEARTBEAT_TIMEOUT_MS } from './heartbeat-timeout.js';
 import { checkHistorySize } from './history-room.js';
 import type { Journal } from './journal.js';
 import type { TaskBudget } from './pacer.js';
+import { activityId } from '../format/ids.js';
 
-/** The server takes 1,000 bytes, and a character is three at most. */
-const MAX_ID_CHARACTERS = 300;
 const COMMAND_OVERHEAD_BYTES = 1_000;
 
 /** As many as have room for their results in one task. */
@@ -40,10 +38,6 @@ export const BOOKKEEPING: ActivityOptions = {
   heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
   retry: { initialInterval: '500ms', maximumInterval: '30 seconds', maximumAttempts: 20 },
 };
-
-export function activityId(id: string): string {
-  return id.length <= MAX_ID_CHARACTERS ? id : `${hashText(id)}…${id.slice(-200).replace(/^[\udc00-\udfff]/, '')}`;
-}
 
 function summaryAt(node: string, what: string): string {
   return asUiText(`${node.slice(node.indexOf('/') + 1)} · ${what}`);
@@ -65,7 +59,7 @@ type Fields<Input> = Omit<Input, keyof ActivityInput>;
 
 /** Bytes decide in which task a command is issued. So a field that release 1 did not send is not counted. */
 function countedBytes(fields: object): number {
-  return jsonBytes({ ...fields, knows: undefined, room: undefined });
+  return jsonBytes({ ...fields, knows: undefined, room: undefined, live: undefined, among: undefined });
 }
 
 export class Dispatcher {
@@ -196,7 +190,7 @@ export class Dispatcher {
     return this.start(bytes, () =>
       scheduleActivity<Output>(type, [this.input(node, fields, bytes)], {
         ...options,
-        activityId: activityId(id),
+        activityId: activityId(id, this.budget.format),
         summary: summaryAt(node, options.summary),
       }),
     );

@@ -1,4 +1,4 @@
-import { CancellationScope, condition, patched, sleep, workflowInfo } from '@temporalio/workflow';
+import { CancellationScope, condition, sleep, workflowInfo } from '@temporalio/workflow';
 import { asUiText } from '../core/text.js';
 import type { Extension } from '../core/usage.js';
 import type { ExtensionInput } from '../format/calls.js';
@@ -60,11 +60,12 @@ export function createWorld(options: StartOptions, format: number): TemporalWorl
   const journal = new Journal(options.continued?.seq ?? 0, budget);
   const dispatcher = new Dispatcher(journal, budget, options.resumed ?? []);
   const writer = new ModelRequestWriter();
-  const models = new ModelCalls(dispatcher, writer);
   const requests = new Requests(dispatcher, options.continued?.requests);
   const inbox = new Inbox(journal, options.continued?.inbox);
+  const wantsLiveText = (): boolean => options.liveText ?? inbox.hasHadMessage;
+  const models = new ModelCalls(dispatcher, writer, wantsLiveText);
   const tools = new ToolCalls(dispatcher, writer, (id) => requests.isUnchecked(id), format);
-  const subAgents: SubAgents = new SubAgents(dispatcher, options, (site, child) => {
+  const subAgents: SubAgents = new SubAgents(dispatcher, options, wantsLiveText, (site, child) => {
     if (format < 2 && !decide(FLAG.readsChild(site.id), true)) return undefined;
     return CancellationScope.nonCancellable(() => goingBack.read({ child })).catch(() => undefined);
   });
@@ -89,7 +90,7 @@ export function createWorld(options: StartOptions, format: number): TemporalWorl
     journal: (event) => journal.add(event),
     sleep: paced((site, milliseconds) => {
       checkHistorySize();
-      patched(FLAG.waitsAt(site.node));
+      decide(FLAG.waitsAt(site.node), true);
       journal.writeMemo();
       const sleeping = sleep(Math.max(1, milliseconds), { summary: asUiText(site.node) });
       if (milliseconds <= MAX_SLEEP_THAT_HOLDS_MS) goingBack.countAsGoingOn(sleeping);
@@ -109,7 +110,7 @@ export function createWorld(options: StartOptions, format: number): TemporalWorl
     }),
     nextMessage: paced((site, timeoutMs) => {
       checkRoomForUpdates();
-      patched(FLAG.waitsAt(site.node));
+      decide(FLAG.waitsAt(site.node), true);
       return inbox.next(site.node, timeoutMs);
     }),
     cancellable: (work) => dispatcher.cancellable(work),

@@ -29,6 +29,10 @@ export class Inbox {
     });
   }
 
+  get hasHadMessage(): boolean {
+    return this.receipts.size > 0;
+  }
+
   save(): SavedInbox {
     return { messages: this.messages, receipts: [...this.receipts] };
   }

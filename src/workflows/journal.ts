@@ -7,6 +7,9 @@ import { FORMAT, MEMO_KEY } from '../format/names.js';
 import type { RunMemo, Wait } from '../format/workflow.js';
 import { historyIsFull } from './history-room.js';
 import type { TaskBudget } from './pacer.js';
+import { FLAG } from '../format/flags.js';
+import { isFitForListing, forListing } from '../format/listed-memo.js';
+import { decide } from './decide.js';
 
 const MAX_LISTED_WAITS = 20;
 const ENTRY_OVERHEAD_BYTES = 50;
@@ -22,6 +25,8 @@ export class Journal {
   private nodes = 0;
   private eventBytes = 0;
   private memoIsDue = false;
+  private memos = 0;
+  private replacesMemos = false;
 
   constructor(
     public seq: number,
@@ -91,7 +96,16 @@ export class Journal {
     const waiting = usage ? [] : this.listedWaits();
     const about = { format: FORMAT, waiting: waiting.length > 0 ? waiting : undefined, usage };
     this.budget.spend(jsonBytes(about) + ENTRY_OVERHEAD_BYTES);
-    upsertMemo({ [MEMO_KEY]: { ...about, journal: this.take() } satisfies RunMemo });
+    const memo: RunMemo = { ...about, journal: this.take() };
+    upsertMemo({ [MEMO_KEY]: memo });
+    this.replacesMemos ||= decide(FLAG.replacesMemos(++this.memos), !isFitForListing(memo));
+    if (this.replacesMemos) this.replace(forListing(memo));
+  }
+
+  /** The history keeps both. */
+  private replace(memo: RunMemo): void {
+    this.budget.spend(jsonBytes(memo) + ENTRY_OVERHEAD_BYTES);
+    upsertMemo({ [MEMO_KEY]: memo });
   }
 
   private listedWaits(): Wait[] {

@@ -13,7 +13,7 @@ import { decodeValue } from '../core/values.js';
 import type { FrameBatch, ModelInput, ModelOutput, PromptPage, PromptQuery, Stale } from '../format/calls.js';
 import { lostUsageIn, unfinishedModelCall } from '../format/failures.js';
 import { FLAG } from '../format/flags.js';
-import { DEPLOY_PATIENCE_MS, PAGE_CHARACTERS } from '../format/limits.js';
+import { DEPLOY_PATIENCE_MS, FULL_TEXT_CALLS, MAX_PENDING_CALLS, PAGE_CHARACTERS } from '../format/limits.js';
 import { completeRequest, type ModelRequestWriter } from '../format/model-request-writer.js';
 import { ACTIVITY, QUERY, SIGNAL } from '../format/names.js';
 import type { SignalSinks } from '../format/thread-link.js';
@@ -21,9 +21,10 @@ import type { CallSite, Effects, LiveFrame, ModelCall, ModelTab } from '../inter
 import type { AssistantMessage } from '../prompt/messages.js';
 import { failTask } from './activator.js';
 import { decide } from './decide.js';
-import { activityId, type Dispatcher } from './dispatcher.js';
+import type { Dispatcher } from './dispatcher.js';
 import { currentCancellation, explainOrRethrow, throwIfCancelled } from './failures.js';
 import { HEARTBEAT_TIMEOUT_MS } from './heartbeat-timeout.js';
+import { activityId } from '../format/ids.js';
 
 /** The worker ends retries sooner, by its configuration. This bounds those after lost workers. */
 const MODEL_ACTIVITY: ActivityOptions = {
@@ -63,6 +64,7 @@ export class ModelCalls {
   constructor(
     private readonly dispatcher: Dispatcher,
     private readonly writer: ModelRequestWriter,
+    private readonly wantsLiveText: () => boolean,
   ) {
     setHandler(defineQuery<PromptPage, [PromptQuery]>(QUERY.prompt), (query) => this.page(query), {
       description: "For workers: the parts of a pending model call's prompt that their cache lacks.",
@@ -141,13 +143,17 @@ export class ModelCalls {
     onFrame?: (frame: LiveFrame) => void,
   ): Promise<ModelOutput> {
     this.countsCancelled ??= decide(FLAG.countsCancelled, room !== undefined);
-    if (onFrame) this.listeners.set(activityId(site.id), { onFrame, next: 0 });
+    const id = activityId(site.id, this.dispatcher.budget.format);
+    if (onFrame) this.listeners.set(id, { onFrame, next: 0 });
+    const among = Math.min(this.pending.size, MAX_PENDING_CALLS);
     const fields = {
       model: call.model,
       ...this.writer.write(call),
       key: site.key,
       room,
       ...(onFrame && { stream: true as const }),
+      ...(this.wantsLiveText() && { live: true as const }),
+      ...(among > FULL_TEXT_CALLS && { among }),
     };
     try {
       return await this.dispatcher.activity<ModelInput, ModelOutput>(ACTIVITY.model, site, fields, {
@@ -156,7 +162,7 @@ export class ModelCalls {
         summary: call.model,
       });
     } finally {
-      this.listeners.delete(activityId(site.id));
+      this.listeners.delete(id);
     }
   }
 

@@ -14,7 +14,7 @@ import { jsonBytes } from '../core/json.js';
 import { asUiText } from '../core/text.js';
 import { decodeValue } from '../core/values.js';
 import { ownDetails } from '../format/failures.js';
-import { childIdPrefix, childName } from '../format/ids.js';
+import { childId } from '../format/ids.js';
 import type { LedgerReading, StoredEntry, ToParent } from '../format/ledger.js';
 import { FORMAT, SIGNAL } from '../format/names.js';
 import type { ChildOutput, StartOptions } from '../format/workflow.js';
@@ -33,8 +33,8 @@ export class SubAgents {
 
   constructor(
     private readonly dispatcher: Dispatcher,
-
     private readonly options: StartOptions,
+    private readonly wantsLiveText: () => boolean,
     /** Has a worker read the entries of a sub-agent that did not report them. */
     private readonly readEntries: (
       site: CallSite,
@@ -65,13 +65,14 @@ export class SubAgents {
     const { agent, input, scope, budget, ledger, account, used } = call;
     const checked = checkChildInput(call);
     if (!checked.ok) return checked;
-    const workflowId = childIdPrefix(workflowInfo().workflowId) + childName(agent.name, scope);
+    const workflowId = childId(workflowInfo().workflowId, agent.name, scope, this.dispatcher.budget.format);
     for (const observer of runObservers) observer.agentCalled?.(site, workflowId);
 
     const { model, alwaysContinueAsNew } = this.options;
     const options: StartOptions = {
       format: FORMAT,
       model,
+      liveText: this.wantsLiveText() || undefined,
       alwaysContinueAsNew,
       parent: { scope, budget, ledger },
       resumed: this.dispatcher.resumed,

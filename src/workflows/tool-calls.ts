@@ -15,12 +15,12 @@ import type { CallSite, WriteWatcher } from '../interpreter/effects.js';
 import { decide } from './decide.js';
 import type { Dispatcher } from './dispatcher.js';
 import { currentCancellation, explainOrRethrow } from './failures.js';
-import { HEARTBEAT_TIMEOUT_MS } from './heartbeat-timeout.js';
+import { HEARTBEAT_TIMEOUT_MS, ONCE_HEARTBEAT_TIMEOUT_MS } from './heartbeat-timeout.js';
 
 /** Attempts that lost workers may use up, beside those that a tool asks for. */
 const ATTEMPTS_AFTER_CRASHES = 10;
 /** The worker enforces a tool's timeout. The server's is for a worker that cannot, and leaves room for a held thread. */
-export const TIMEOUT_SLACK_MS: number = 4 * Math.max(HEARTBEAT_TIMEOUT_MS, 10_000);
+export const TIMEOUT_SLACK_MS: number = 4 * Math.max(ONCE_HEARTBEAT_TIMEOUT_MS, 10_000);
 
 const FIRST_RETRY_MS = 100;
 const LAST_RETRY_MS = 2_000;
@@ -82,12 +82,12 @@ export class ToolCalls {
     // A task that fails loses its local calls, and a saga must know of each write to undo it.
     if (tool.local && !write?.awaitOnCancel)
       return this.dispatcher.localActivity<ToolInput, ToolOutput>(tool.name, site, fields, options);
-    const heartbeating = { ...options, heartbeatTimeout: HEARTBEAT_TIMEOUT_MS };
+    const heartbeatTimeout = tool.effect === 'once' ? ONCE_HEARTBEAT_TIMEOUT_MS : HEARTBEAT_TIMEOUT_MS;
     return this.dispatcher.activity<ToolInput, ToolOutput>(
       tool.name,
       round === 0 ? site : { ...site, id: `${site.id}~${round}` },
       fields,
-      heartbeating,
+      { ...options, heartbeatTimeout },
     );
   }
 

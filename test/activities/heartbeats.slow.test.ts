@@ -5,7 +5,7 @@ import { serveForTest } from '../support/apps.js';
 import { tempFolder } from '../support/folders.js';
 import { readLedger } from '../support/ledger.js';
 
-it('runs a tool once though it takes three heartbeat timeouts', async () => {
+it('runs a tool once though it takes two heartbeat timeouts', async () => {
   const app = await serveForTest('test/apps/core');
   const ledger = join(tempFolder(), 'ledger');
   const run = await app.client.start(slow, { ledger, label: 'slow', ms: 24_500 });

@@ -14,7 +14,7 @@ import { startTlsFront } from '../support/tls-front.js';
 const APP = 'test/apps/held';
 const address = inject('temporalAddress');
 
-type StartWorker = (env: Record<string, string>) => Promise<{ stderr(): string }>;
+type StartWorker = (env: Record<string, string>) => Promise<ReturnType<typeof startProgram>>;
 
 const command: StartWorker = async (env) => {
   const worker = startPolder(['worker', '--app', APP], { env });
@@ -84,17 +84,33 @@ it.each([
   expect(worker.stderr()).toMatch(/thread was held for \d+ s.*In flight: .*hold/);
 });
 
-it('runs a tool once though it holds the thread past the heartbeat timeout, and fails its neighbour closed', async () => {
-  const { client, ledger, confirm, holding } = await deploy(command, { HEARTBEAT_TIMEOUT_MS: '12000' });
-  const paying = await client.start(pays, { ledger, label: 'bystander' });
-  await expect.poll(() => readLedger(ledger)).toEqual(['bystander']);
-  const held = await client.start(holds, { ledger, seconds: [20], where: 'remote' });
+it('makes a model call once that reaches the worker while a tool holds the thread past its heartbeat timeout', async () => {
+  const { client, ledger, provider, confirm, holding } = await deploy(command);
+  const held = await client.start(holds, { ledger, seconds: [20], where: 'remote', asks: true });
   await holding();
   confirm();
+  expect(await held.result()).toEqual([20, 'paid', 'answered']);
+  expect(provider.requests).toHaveLength(1);
+});
+
+it('runs a tool once though its whole worker stands still past the heartbeat timeout, and fails its neighbour closed', async () => {
+  const { client, ledger, confirm, holding, worker } = await deploy(command, { HEARTBEAT_TIMEOUT_MS: '12000' });
+  const paying = await client.start(pays, { ledger, label: 'bystander' });
+  await expect.poll(() => readLedger(ledger)).toEqual(['bystander']);
+  const held = await client.start(holds, { ledger, seconds: [5], where: 'remote' });
+  await holding();
+  worker.child.kill('SIGSTOP');
+  confirm();
+  try {
+    await expect.poll(async () => (await paying.handle.describe()).raw.pendingActivities).toEqual([]);
+    await expect.poll(async () => (await held.handle.describe()).raw.pendingActivities).toMatchObject([{ attempt: 2 }]);
+  } finally {
+    worker.child.kill('SIGCONT');
+  }
 
   await expect(paying.result()).rejects.toMatchObject({ code: 'OutcomeUnknown' });
   await held.result().catch(() => undefined);
-  expect((await held.inspect()).root?.calls[0]).toMatchObject({ name: 'hold', output: 20 });
+  expect((await held.inspect()).root?.calls[0]).toMatchObject({ name: 'hold', output: 5 });
   expect(readLedger(ledger).filter((entry) => entry !== 'sibling')).toEqual(['bystander', 'hold']);
 });
 

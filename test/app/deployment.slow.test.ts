@@ -101,6 +101,29 @@ describe('a worker of your own with the plugin', () => {
     expect(seen).toEqual(['find_order', 'polder.model', 'ship']);
   });
 
+  it("changes no heartbeat setting, and keeps the stacks of the host's workflows", async () => {
+    const dir = tempFolder({
+      'agents.ts': agents(),
+      'workflows.ts': `
+        import { condition, executeChild, sleep } from '@temporalio/workflow';
+        export async function hosts() {
+          await executeChild('echo', { args: ['Hello.'] });
+          await sleep(1);
+          await (async function waitsForEver() { await condition(() => false); })();
+        }`,
+    });
+    const options = { connection, taskQueue: randomUUID(), workflowsPath: join(dir, 'workflows.ts') };
+    const own = await Worker.create({ ...options, plugins: [agentsPlugin({ app: dir })] });
+    expect(own.options).toMatchObject({
+      maxHeartbeatThrottleIntervalMs: 60_000,
+      defaultHeartbeatThrottleIntervalMs: 30_000,
+    });
+    await own.runUntil(async () => {
+      const run = await start('hosts', options.taskQueue, '');
+      await expect.poll(() => run.query('__stack_trace')).toContain('waitsForEver');
+    });
+  });
+
   it('refuses an activity with the name of a tool', async () => {
     const options = { connection, taskQueue, activities: { find_order() {} }, plugins: [agentsPlugin({ app })] };
     await expect(Worker.create(options)).rejects.toThrow(/activities and the app's tools both have "find_order"/);

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
 import { heartbeatTimeoutOf } from '../../src/app/heartbeat-timeout.js';
 
-it('takes a duration, and has a default', () => {
-  expect([heartbeatTimeoutOf({}), heartbeatTimeoutOf({ heartbeatTimeout: '2 minutes' })]).toEqual([40_000, 120_000]);
+it('takes a duration, or leaves each call its default', () => {
+  expect([heartbeatTimeoutOf({}), heartbeatTimeoutOf({ heartbeatTimeout: '2 minutes' })]).toEqual([undefined, 120_000]);
 });
 
 it.each([40, 0, -1, 'soon', null])('refuses %j', (heartbeatTimeout) => {

@@ -11,13 +11,16 @@ export interface Deployment {
   app: string;
   address: string;
   taskQueue: string;
+  /** A stand-in provider's keys and URLs. */
+  env?: Record<string, string>;
 }
 
 /** Starts `polder worker` in a process of its own, and waits until it polls. */
-export async function startWorker({ polder, app, address, taskQueue }: Deployment) {
+export async function startWorker({ polder, app, address, taskQueue, env }: Deployment) {
   const child = spawn(process.execPath, [join(polder, 'dist/cli/main.js'), 'worker', '--json', '--app', app], {
     env: {
       ...process.env,
+      ...env,
       TEMPORAL_ADDRESS: address,
       POLDER_TASK_QUEUE: taskQueue,
       // The file does not exist, which hides the machine's own Temporal profiles.

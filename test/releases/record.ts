@@ -106,7 +106,29 @@ const faultRuns: Recordings = {
   },
 };
 
-const TEST_RUNS: Record<string, Recordings> = { [OWN_RUNS]: ownRuns, ledger: ledgerRuns, faults: faultRuns };
+const chatting = async ({ client }: TestApp) =>
+  waiting((await client.send('chat', 'Hello.', { id: randomUUID() })).run);
+
+const clusterRuns: Recordings = {
+  'replaced-memos-open': chatting,
+  async 'replaced-memos-closed'(app) {
+    const run = await chatting(app);
+    await run.cancel();
+    return ended(run);
+  },
+  async 'shortened-ids'({ client }) {
+    const run = await client.start('outer', 'Go.', { id: 'r'.repeat(250) });
+    while ((await run.pending()).length === 0) await delay(100);
+    return run;
+  },
+};
+
+const TEST_RUNS: Record<string, Recordings> = {
+  [OWN_RUNS]: ownRuns,
+  ledger: ledgerRuns,
+  faults: faultRuns,
+  cluster: clusterRuns,
+};
 const TEST_OPTIONS: Record<string, Partial<TestAppOptions>> = {
   ledger: ledgerOptions,
   faults: { model: scriptedModel(faultReply) },

@@ -7,6 +7,7 @@ const TEST_APPS: Record<string, string> = {
   [OWN_RUNS]: 'test/apps/history',
   ledger: 'test/apps/ledger',
   faults: 'test/apps/faults',
+  cluster: 'test/apps/cluster',
   'release-1': 'test/releases/1/app',
 };
 

@@ -54,7 +54,9 @@ export async function action(name: string, argument: string | undefined, options
     };
     await withConnection(options, { app, worker: !options.detach, beforeOwnWorker }, async (connection) => {
       const { client, taskQueue } = connection.client;
-      const started = await connection.client.start(name, input, { id: options.id, model: options.model });
+      // Only a terminal shows the text.
+      const liveText = (process.stderr.isTTY && !options.detach) || undefined;
+      const started = await connection.client.start(name, input, { id: options.id, model: options.model, liveText });
       id = started.id;
       if (options.detach) {
         if (connection.server === 'configured' && !(await hasPoller(client, taskQueue)))

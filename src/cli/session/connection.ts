@@ -3,6 +3,7 @@ import { AgentClient } from '../../client/agent-client.js';
 import { untilAborted } from '../../core/awaitable.js';
 import type { Awaitable } from '../../core/json.js';
 import { chooseTaskQueue, connectClient, serverTarget } from '../../host/connect.js';
+import { patient } from '../../host/patient-client.js';
 import { joinServer, type ServerLease } from '../../server/lease.js';
 import { commandLine, type CommonOptions } from '../command.js';
 import { shortlyAfterInterruption, unlessInterrupted } from '../exit.js';
@@ -62,7 +63,7 @@ export async function withConnection<T>(
     signal.throwIfAborted();
     const embeddedKind = lease?.state.taskQueues.includes(taskQueue) ? 'dev' : 'embedded';
     return use({
-      client: new AgentClient({ client, taskQueue }),
+      client: new AgentClient({ client: patient(client), taskQueue }),
       server: lease ? embeddedKind : 'configured',
       uiUrl: lease?.state.uiUrl,
       signal,

@@ -1,11 +1,17 @@
-// What a watcher asks of the server. None of it needs a worker, or adds to a history.
+// What a watcher asks of the server. None of it adds to a history.
+import type { JournalEntry, RunStatus } from '../../client.js';
+import { untilAborted } from '../../core/awaitable.js';
 import type { LiveText } from '../../format/calls.js';
+import { showWatcher, SHOW_EVERY_MS } from '../../host/watchers.js';
 import { blockageOf } from '../../record/blockage.js';
 import { startIn, type Decoder } from '../../record/decoder.js';
 import type { SegmentStart } from '../../record/facts.js';
 import { historyPages, isNotFound, type HistoryEvent } from '../../record/histories.js';
 import { throughOutage } from '../outage.js';
 import { isPassing, type RunLink } from '../run-link.js';
+import { shared } from './shared-requests.js';
+
+const JOURNAL_PATIENCE_MS = 3_000;
 
 /** What the first event says of a segment, and its own id. */
 export type KnownSegment = SegmentStart & { runId: string };
@@ -16,10 +22,36 @@ export class HistorySource {
     readonly signal: AbortSignal,
   ) {}
 
-  private call<T>(request: () => Promise<T>): Promise<T> {
-    const { link, signal } = this;
+  private patiently<T>(request: () => Promise<T>): Promise<T> {
     const remedy = 'watch again from the last cursor';
-    return throughOutage(() => link.abortable(signal, request), { isOutage: isPassing, remedy, signal });
+    return throughOutage(request, { isOutage: isPassing, remedy, signal: this.signal });
+  }
+
+  private call<T>(request: () => Promise<T>): Promise<T> {
+    return this.patiently(() => this.link.abortable(this.signal, request));
+  }
+
+  /** The request ends with the watcher that made it, and then the others make it again. */
+  private share<T>(key: string, freshMs: number, request: () => Promise<T>): Promise<T> {
+    const { link, signal } = this;
+    signal.throwIfAborted();
+    return untilAborted(
+      shared(link.client, key, freshMs, () => link.abortable(signal, request)),
+      signal,
+    );
+  }
+
+  /** Asks the run's workers for text as it is written. A client that may only read cannot, and gets larger pieces. */
+  showWatcher(runId: string, taskQueue: string): void {
+    const show = (): Promise<void> => showWatcher(this.link.client, taskQueue, runId).catch(() => undefined);
+    this.share(`watch ${runId}`, SHOW_EVERY_MS, show).catch(() => undefined);
+  }
+
+  /** The entries that the run holds after this workflow task. It is best effort, since it takes a worker. */
+  async unrecorded(runId: string, task: number): Promise<JournalEntry[]> {
+    const glance = (): Promise<RunStatus | undefined> => this.link.glance(JOURNAL_PATIENCE_MS, runId);
+    const status = await this.share(`status ${runId} ${task}`, JOURNAL_PATIENCE_MS, glance);
+    return status?.journal ?? [];
   }
 
   /** With `waitNewEvent`, goes on until the Temporal run has closed. */
@@ -50,10 +82,17 @@ export class HistorySource {
   }
 
   /** The last heartbeat of each pending call that has one, by activity id. */
-  async heartbeats(runId: string, decoder: Decoder, wanted: ReadonlySet<string>): Promise<Map<string, LiveText>> {
+  async heartbeats(
+    runId: string,
+    decoder: Decoder,
+    wanted: ReadonlySet<string>,
+    freshMs: number,
+  ): Promise<Map<string, LiveText>> {
     const { workflowService, options } = this.link.client;
     const request = { namespace: options.namespace, execution: { workflowId: this.link.id, runId } };
-    const { pendingActivities } = await this.call(() => workflowService.describeWorkflowExecution(request));
+    const { pendingActivities } = await this.patiently(() =>
+      this.share(`describe ${runId}`, freshMs, () => workflowService.describeWorkflowExecution(request)),
+    );
     const found = new Map<string, LiveText>();
     for (const { activityId, heartbeatDetails } of pendingActivities) {
       if (!activityId || !wanted.has(activityId)) continue;

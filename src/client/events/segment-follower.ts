@@ -9,9 +9,9 @@ import type { HistorySource } from './history-source.js';
 import { RESTART, stepsToHeartbeat, stepsToReply, type TextStep } from './live-text.js';
 import type { Happening } from './run-event.js';
 
-const HEARTBEAT_POLL_MS = 50;
+/** The wait between two looks at the text is a tenth of the time for which there has been none. */
+const TEXT_POLL_MS = { least: 75, most: 1_000 };
 const JOURNAL_POLL_MS = 200;
-const JOURNAL_PATIENCE_MS = 3_000;
 const BLOCKAGE_POLL_MS = 5_000;
 
 /** Where a follower's findings go. Before each `deliver`, it moves its position to just after that event. */
@@ -40,7 +40,10 @@ export class SegmentFollower {
   private readonly runId: string;
   /** The events before the position have been read again, for the calls and sub-agents that they opened. */
   private caughtUp = false;
-  private journalIsStale = false;
+  private taskQueue = '';
+  /** The last workflow task, if the run has not been asked since for what it holds. */
+  private unaskedTask: number | undefined;
+  private lastNewsAt = performance.now();
   /** What comes of the attempts after a timeout is in no history. */
   private taskIsOverdue = false;
   private readonly polling = { heartbeats: false, journal: false, blockage: false };
@@ -80,7 +83,9 @@ export class SegmentFollower {
     const { position } = this;
     const isNew = id >= position.event && facts[0]?.type !== 'taskPending';
     for (const fact of facts) {
-      if (fact.type === 'taskCompleted') this.journalIsStale = true;
+      if (fact.type === 'started') this.taskQueue = fact.start.taskQueue;
+      if (fact.type === 'callScheduled') this.lastNewsAt = performance.now();
+      if (fact.type === 'taskCompleted') this.unaskedTask = id;
       if (fact.type === 'taskCompleted' || fact.type === 'taskTimedOut')
         this.taskIsOverdue = fact.type === 'taskTimedOut';
       if (fact.type === 'childStarted') this.childStarted(fact.child);
@@ -119,6 +124,7 @@ export class SegmentFollower {
   private write(scheduled: number, { call, node }: OpenModelCall, steps: TextStep[]): void {
     for (const { event, progress } of steps) {
       this.position.text = { ...this.position.text, [scheduled]: progress };
+      this.lastNewsAt = performance.now();
       this.outlet.deliver({ ...event, call, node });
     }
   }
@@ -165,19 +171,19 @@ export class SegmentFollower {
   private startPolling(): void {
     this.poll(
       'heartbeats',
-      HEARTBEAT_POLL_MS,
+      () => this.textPollMs(),
       () => this.happenings.modelCalls.size > 0,
       () => this.readHeartbeats(),
     );
     this.poll(
       'journal',
-      JOURNAL_POLL_MS,
-      () => this.journalIsStale,
+      () => JOURNAL_POLL_MS,
+      () => this.unaskedTask !== undefined,
       () => this.readJournal(),
     );
     this.poll(
       'blockage',
-      BLOCKAGE_POLL_MS,
+      () => BLOCKAGE_POLL_MS,
       () => this.mayBeBlocked(),
       () => this.readBlockage(),
     );
@@ -185,7 +191,7 @@ export class SegmentFollower {
 
   private poll(
     what: keyof SegmentFollower['polling'],
-    everyMs: number,
+    waitMs: () => number,
     isDue: () => boolean,
     step: () => Promise<void>,
   ): void {
@@ -194,7 +200,7 @@ export class SegmentFollower {
     const loop = async (): Promise<void> => {
       this.polling[what] = true;
       while (isDue()) {
-        await delay(everyMs, undefined, { signal });
+        await delay(waitMs(), undefined, { signal });
         await this.outlet.room();
         if (isDue()) await step();
       }
@@ -205,10 +211,16 @@ export class SegmentFollower {
     });
   }
 
+  private textPollMs(): number {
+    const quietMs = performance.now() - this.lastNewsAt;
+    return Math.min(Math.max(quietMs / 10, TEXT_POLL_MS.least), TEXT_POLL_MS.most);
+  }
+
   private async readHeartbeats(): Promise<void> {
     const { modelCalls } = this.happenings;
+    this.source.showWatcher(this.runId, this.taskQueue);
     const wanted = new Set([...modelCalls.values()].map(({ call }) => call));
-    const heartbeats = await this.source.heartbeats(this.runId, this.decoder, wanted);
+    const heartbeats = await this.source.heartbeats(this.runId, this.decoder, wanted, this.textPollMs());
     if (this.closed.signal.aborted) return;
     for (const [scheduled, call] of modelCalls) {
       const live = heartbeats.get(call.call);
@@ -226,13 +238,12 @@ export class SegmentFollower {
     for (const { happening } of this.happenings.blockedBy(reason).happenings) this.outlet.deliver(happening);
   }
 
-  /** Best effort, since it takes a worker. Whatever this misses comes with the run's next command. */
+  /** Whatever this misses comes with the run's next command. */
   private async readJournal(): Promise<void> {
-    this.journalIsStale = false;
-    const { link } = this.source;
+    const task = this.unaskedTask ?? 0;
+    this.unaskedTask = undefined;
     const { signal } = this.closed;
-    const status = await link.abortable(signal, () => link.glance(JOURNAL_PATIENCE_MS, this.runId));
-    const entries = status?.journal ?? [];
+    const entries = await this.source.unrecorded(this.runId, task);
     const first = entries[0]?.seq;
     // After a gap they would overtake entries that are on their way through the history.
     if (signal.aborted || first !== this.happenings.seq + 1) return;

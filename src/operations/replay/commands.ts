@@ -154,8 +154,8 @@ export function firstDifference(
   const differs = recorded.findIndex(({ identity }, index) => identity !== issued[index]?.identity);
   const index = differs >= 0 ? differs : recorded.length;
   if (differs < 0 && issued.length === recorded.length) return undefined;
-  // A memo just before says which node a timer or a sub-agent belongs to.
-  const from = recorded[index - 1]?.text === undefined ? Math.max(0, index - 1) : index;
+  // The memos just before say which node a timer or a sub-agent belongs to.
+  const from = recorded.slice(0, index).findLastIndex(({ text }) => text !== undefined) + 1;
   const [was, is] = [firstInWords(recorded.slice(from)), firstInWords(issued.slice(from))];
   return {
     task: Math.min(recorded[index]?.task ?? Infinity, issued[index]?.task ?? Infinity),

@@ -2,16 +2,24 @@ import { agent, node, nodeExecuteSingleTool, singleRunStrategy, unwrap } from 'p
 import { z } from 'zod';
 import { grind, holders, pay } from './tools.js';
 
-const Holds = z.object({ ledger: z.string(), seconds: z.array(z.number()), where: z.enum(['remote', 'local']) });
+const Holds = z.object({
+  ledger: z.string(),
+  seconds: z.array(z.number()),
+  where: z.enum(['remote', 'local']),
+  asks: z.boolean().optional(),
+});
 
 /** All its calls are dispatched together, so the payment reaches the worker while the first holds the thread. */
 export const holds = agent({
   name: 'holds',
   input: Holds,
-  strategy: node('holds', async ({ ledger, seconds, where }: z.infer<typeof Holds>, ctx) => {
+  model: 'openai-chat/test',
+  strategy: node('holds', async ({ ledger, seconds, where, asks }: z.infer<typeof Holds>, ctx) => {
     const held = seconds.map((each) => ctx.callTool(holders[where], { ledger, seconds: each }));
     const paid = ctx.callTool(pay, { ledger, label: 'sibling' });
-    return (await Promise.all([...held, paid])).map((result) => unwrap<unknown>(result));
+    const asked = asks ? [ctx.run(singleRunStrategy(), 'Well?')] : [];
+    const results = (await Promise.all([...held, paid])).map((result) => unwrap<unknown>(result));
+    return [...results, ...(await Promise.all(asked))];
   }),
 });
 

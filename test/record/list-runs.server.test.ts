@@ -1,0 +1,65 @@
+import { scriptedModel, type TestApp } from 'polder/testing';
+import { afterAll, afterEach, beforeAll, expect, it, vi } from 'vitest';
+import type { ListOptions } from '../../src/record/list-runs.js';
+import { asks, asksBelow, says } from '../apps/cluster/agents.js';
+import { serve } from '../support/apps.js';
+
+let app: TestApp;
+const own = (name: string) => `${app.taskQueue} ${name}`;
+const AWKWARD = `it's "so" \\ 100% 汉) OR (1=1`;
+
+async function listed(options?: ListOptions) {
+  return (await app.client.list(options)).map(({ id }) => id.slice(own('').length));
+}
+
+beforeAll(async () => {
+  app = await serve('test/apps/cluster', { model: scriptedModel(() => 'Done.') });
+  const start = (agent: typeof says, input: string, name: string) => app.client.start(agent, input, { id: own(name) });
+  for (const [agent, input, name] of [
+    [asks, 'fail', 'failed'],
+    [asks, 'fail', AWKWARD],
+    [asks, 'fail', 'reopened'],
+    [says, 'Go.', AWKWARD],
+    [asksBelow, '', 'delegated'],
+  ] as const)
+    await (await start(agent, input, name)).result().catch(() => undefined);
+  await start(asksBelow, 'Well?', 'reopened');
+  for (let index = 0; index < 6; index++) await start(asks, 'Well?', `open ${index}`);
+  await expect.poll(() => listed({ waiting: true })).toHaveLength(7);
+  await expect.poll(listed).toHaveLength(10);
+});
+afterAll(() => app.close());
+afterEach(() => void vi.restoreAllMocks());
+
+const OPEN = [5, 4, 3, 2, 1, 0].map((index) => `open ${index}`);
+
+it.each<[ListOptions, string[]]>([
+  [{}, [...OPEN, 'reopened', 'delegated', AWKWARD, 'failed']],
+  [{ limit: 8 }, [...OPEN, 'reopened', 'delegated']],
+  [{ limit: 0 }, []],
+  [{ status: 'failed' }, ['failed']],
+  [{ status: 'failed', limit: 1 }, ['failed']],
+  [{ status: 'completed', limit: Infinity }, ['delegated', AWKWARD]],
+  [{ status: 'cancelled' }, []],
+  [{ status: 'timedOut' }, []],
+  [{ agent: 'asks' }, [...OPEN, 'failed']],
+  [{ agent: 'asksBelow', waiting: true }, ['reopened']],
+  [{ agent: AWKWARD }, []],
+])('lists each id once, as it stands now, for %j', async (options, ids) => {
+  expect(await listed(options)).toEqual(ids);
+});
+
+it.each<ListOptions>([{ limit: 2 }, { status: 'completed', limit: 1 }, { agent: 'says' }])(
+  'has the server send few rows for %j',
+  async (options) => {
+    const pages = vi.spyOn(app.client.client.workflowService, 'listWorkflowExecutions');
+    await listed(options);
+    const rows = pages.mock.settledResults.flatMap(({ value }) => value.executions);
+    expect(rows.length).toBeGreaterThan(0);
+    expect(rows.length).toBeLessThanOrEqual(3);
+  },
+);
+
+it('refuses a status that there is not', async () => {
+  await expect(listed({ status: 'paused' as never })).rejects.toMatchObject({ code: 'InvalidInput' });
+});
