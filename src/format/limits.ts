@@ -91,7 +91,7 @@ export const MAX_SLEEP_THAT_HOLDS_MS = 300_000;
  */
 export const LIVE_TEXT_BYTES = 384_000;
 export const FULL_TEXT_CALLS = 4;
-/** A memo that is larger is replaced at once, since listings hold a run's last one. The server warns from 2 KB. */
-export const MAX_LISTED_MEMO_BYTES = 2_000;
+/** A memo that is larger is replaced at once, since listings hold a run's last one. It has room for a full list of nodes. */
+export const MAX_LISTED_MEMO_BYTES = 16_000;
 /** Of a path in such a memo, so that its waits fit MySQL's column of 64 KB. */
 export const MAX_LISTED_PATH_CHARACTERS = 500;

@@ -8,6 +8,7 @@ import type { Ending } from './facts.js';
 import { addFact, emptySegment, type Segment } from './segment.js';
 import { AgentError } from '../core/failure.js';
 import { preview } from '../core/text.js';
+import { amongIds } from './id-query.js';
 
 const DEFAULT_LIMIT = 50;
 const LOOKS_AT_ONCE = 8;
@@ -107,10 +108,6 @@ interface Listed {
   open: WorkflowExecutionInfo[];
 }
 
-function idsOf(page: readonly WorkflowExecutionInfo[]): string {
-  return `(${page.map(({ workflowId }) => JSON.stringify(workflowId)).join(', ')})`;
-}
-
 /** The server filters, and a page is asked for only when the one before it is used up. */
 class Listing {
   private readonly seen = new Set<string>();
@@ -152,7 +149,7 @@ class Listing {
 
   private async withSubAgents(page: readonly WorkflowExecutionInfo[]): Promise<Listed[]> {
     const segments = new Map(page.map((info) => [info.workflowId, [info]]));
-    const below = `${IS_OPEN} AND ParentWorkflowId IS NOT NULL AND RootWorkflowId IN ${idsOf(page)}`;
+    const below = `${IS_OPEN} AND ParentWorkflowId IS NOT NULL AND ${amongIds('RootWorkflowId', [...segments.keys()])}`;
     for await (const info of this.where(below)) segments.get(info.rootExecution?.workflowId ?? '')?.push(info);
     return page.map((info) => {
       const open = segments.get(info.workflowId) ?? [];
@@ -165,12 +162,15 @@ class Listing {
   private async withoutSuperseded(page: WorkflowExecutionInfo[]): Promise<WorkflowExecutionInfo[]> {
     const { agent, status } = this.options;
     if (agent === undefined && status === undefined) return page;
-    const latest = new Map<string, string>();
-    for await (const { workflowId, runId } of this.where(`${IS_LAST_SEGMENT} AND WorkflowId IN ${idsOf(page)}`)) {
-      if (!latest.has(workflowId)) latest.set(workflowId, runId);
-      if (latest.size === page.length) break;
+    const unseen = new Set(page.map(({ workflowId }) => workflowId));
+    const latest = new Set<string>();
+    for await (const { workflowId, runId } of this.where(
+      `${IS_LAST_SEGMENT} AND ${amongIds('WorkflowId', [...unseen])}`,
+    )) {
+      if (unseen.delete(workflowId)) latest.add(runId);
+      if (unseen.size === 0) break;
     }
-    return page.filter(({ workflowId, runId }) => (latest.get(workflowId) ?? runId) === runId);
+    return page.filter(({ runId }) => latest.has(runId));
   }
 }
 

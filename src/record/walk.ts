@@ -9,6 +9,7 @@ import { isWrite, readingsIn } from './calls.js';
 import type { ChildRecord, Reset } from './facts.js';
 import type { SegmentLocator } from './histories.js';
 import { continuedFrom, readSegment, serverStore, type Segment } from './segment.js';
+import { amongIds } from './id-query.js';
 
 /** A workflow task in one of the root's segments. */
 export interface Position {
@@ -209,8 +210,8 @@ class Walk {
   private async list(workflowId: string): Promise<WorkflowExecutionInfo[] | undefined> {
     const listed: WorkflowExecutionInfo[] = [];
     try {
-      for await (const info of this.client.workflow.list({ query: `WorkflowId = ${JSON.stringify(workflowId)}` }))
-        listed.push(info);
+      for await (const info of this.client.workflow.list({ query: amongIds('WorkflowId', [workflowId]) }))
+        if (info.workflowId === workflowId) listed.push(info);
     } catch (error) {
       if (NOT_OFFERED.includes(grpcStatus(error))) return undefined;
       throw error;

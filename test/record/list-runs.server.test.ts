@@ -3,10 +3,12 @@ import { afterAll, afterEach, beforeAll, expect, it, vi } from 'vitest';
 import type { ListOptions } from '../../src/record/list-runs.js';
 import { asks, asksBelow, says } from '../apps/cluster/agents.js';
 import { serve } from '../support/apps.js';
+import { PATIENCE } from '../support/people.js';
 
 let app: TestApp;
 const own = (name: string) => `${app.taskQueue} ${name}`;
-const AWKWARD = `it's "so" \\ 100% 汉) OR (1=1`;
+const AWKWARD = `it's 100% 汉) OR (1=1 "so" \\`;
+const REOPENED = 'reopened\n';
 
 async function listed(options?: ListOptions) {
   return (await app.client.list(options)).map(({ id }) => id.slice(own('').length));
@@ -18,15 +20,15 @@ beforeAll(async () => {
   for (const [agent, input, name] of [
     [asks, 'fail', 'failed'],
     [asks, 'fail', AWKWARD],
-    [asks, 'fail', 'reopened'],
+    [asks, 'fail', REOPENED],
     [says, 'Go.', AWKWARD],
     [asksBelow, '', 'delegated'],
   ] as const)
     await (await start(agent, input, name)).result().catch(() => undefined);
-  await start(asksBelow, 'Well?', 'reopened');
+  await start(asksBelow, 'Well?', REOPENED);
   for (let index = 0; index < 6; index++) await start(asks, 'Well?', `open ${index}`);
-  await expect.poll(() => listed({ waiting: true })).toHaveLength(7);
-  await expect.poll(listed).toHaveLength(10);
+  await vi.waitUntil(async () => (await listed({ waiting: true })).length === 7, PATIENCE);
+  await vi.waitUntil(async () => (await listed()).length === 10, PATIENCE);
 });
 afterAll(() => app.close());
 afterEach(() => void vi.restoreAllMocks());
@@ -34,8 +36,8 @@ afterEach(() => void vi.restoreAllMocks());
 const OPEN = [5, 4, 3, 2, 1, 0].map((index) => `open ${index}`);
 
 it.each<[ListOptions, string[]]>([
-  [{}, [...OPEN, 'reopened', 'delegated', AWKWARD, 'failed']],
-  [{ limit: 8 }, [...OPEN, 'reopened', 'delegated']],
+  [{}, [...OPEN, REOPENED, 'delegated', AWKWARD, 'failed']],
+  [{ limit: 8 }, [...OPEN, REOPENED, 'delegated']],
   [{ limit: 0 }, []],
   [{ status: 'failed' }, ['failed']],
   [{ status: 'failed', limit: 1 }, ['failed']],
@@ -43,7 +45,7 @@ it.each<[ListOptions, string[]]>([
   [{ status: 'cancelled' }, []],
   [{ status: 'timedOut' }, []],
   [{ agent: 'asks' }, [...OPEN, 'failed']],
-  [{ agent: 'asksBelow', waiting: true }, ['reopened']],
+  [{ agent: 'asksBelow', waiting: true }, [REOPENED]],
   [{ agent: AWKWARD }, []],
 ])('lists each id once, as it stands now, for %j', async (options, ids) => {
   expect(await listed(options)).toEqual(ids);

@@ -2,6 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { Run } from 'polder/client';
 import { scriptedModel, type TestApp } from 'polder/testing';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { readSegment, serverStore } from '../../src/record/segment.js';
+import { usageOfSegment } from '../../src/record/usage.js';
 import { asks, chat, delegates, says, spends } from '../apps/cluster/agents.js';
 import { serve } from '../support/apps.js';
 import { collect, ofType, replyAfter, waitingFor } from '../support/people.js';
@@ -32,7 +34,8 @@ describe('the memo that a listing stores', () => {
     const run = await app.client.start(spends, 'Go.');
     await run.result();
     expect((await memoOf(run)).length).toBeLessThan(2_000);
-    expect(Object.keys((await run.inspect()).usage.byNode)).toEqual([expect.stringContaining('节点')]);
+    const segment = await readSegment(serverStore(app.client.client), { workflowId: run.id });
+    expect(Object.keys(usageOfSegment(segment!).byNode)).toEqual([expect.stringContaining('节点')]);
     await expect.poll(() => app.client.list({ agent: 'spends' })).toMatchObject([{ usage: { modelCalls: 1 } }]);
   });
 });

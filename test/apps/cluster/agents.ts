@@ -67,7 +67,7 @@ export const anAgentWhoseNameIsLongEnoughToMatter = agent({
 export const middle = agent({ name: 'middle', ...common, strategy: subAgent(anAgentWhoseNameIsLongEnoughToMatter) });
 export const outer = agent({ name: 'outer', ...common, strategy: subAgent(middle) });
 
-/** Its usage names a thousand nodes' worth of bytes. */
+/** Its usage by node is 90 KB. */
 export const spends = agent({
   name: 'spends',
   ...common,
