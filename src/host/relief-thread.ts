@@ -2,25 +2,26 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import type { Connection } from '@temporalio/client';
 import type { ConnectionSettings } from './worker-connections.js';
+import { SharedTokens } from './shared-tokens.js';
 
-/** A call that has begun, or else all that are in flight. Each message also says that the worker's thread is free. */
-export type ReliefMessage = { began: Uint8Array } | { inFlight: Uint8Array[]; settings?: ConnectionSettings };
+export interface ReliefData {
+  namespace: string;
+  identity: string;
+  /** That of the worker's `SharedTokens`. */
+  memory: SharedArrayBuffer;
+}
 
 const BEAT_EVERY_MS = 2_000;
 /** A thread that is held for longer may never come back, and its calls are better off on another worker. */
 const LONGEST_HOLD_MS = 60_000;
 
-const { namespace, identity } = workerData as { namespace: string; identity: string };
-let taskTokens: Uint8Array[] = [];
+const { namespace, identity, memory } = workerData as ReliefData;
+const tokens = new SharedTokens(memory);
 let settings: ConnectionSettings | undefined;
-let heardAt = performance.now();
+let last = { ticks: tokens.ticks, at: performance.now() };
 let connecting: Promise<Connection> | undefined;
 
-parentPort?.on('message', (message: ReliefMessage) => {
-  heardAt = performance.now();
-  if ('began' in message) taskTokens.push(message.began);
-  else ({ inFlight: taskTokens, settings } = message);
-});
+parentPort?.on('message', (changed: ConnectionSettings) => (settings = changed));
 
 /** Most workers are never held, so the client is loaded only now. */
 async function connect(): Promise<Connection> {
@@ -30,18 +31,18 @@ async function connect(): Promise<Connection> {
 
 async function beat(): Promise<void> {
   const connection = await (connecting ??= connect());
-  const beats = taskTokens.map((taskToken) =>
-    connection.workflowService.recordActivityTaskHeartbeat({ namespace, identity, taskToken }),
-  );
+  const beats = tokens
+    .read()
+    .map((taskToken) => connection.workflowService.recordActivityTaskHeartbeat({ namespace, identity, taskToken }));
   // The worker's own next heartbeat gets the same answer, and acts on it.
   await Promise.allSettled(beats);
 }
 
 setInterval(() => {
-  const heldForMs = performance.now() - heardAt;
-  if (heldForMs > BEAT_EVERY_MS && heldForMs < LONGEST_HOLD_MS) {
-    if (taskTokens.length > 0) void beat();
-  } else {
+  if (tokens.ticks !== last.ticks) last = { ticks: tokens.ticks, at: performance.now() };
+  const heldForMs = performance.now() - last.at;
+  if (heldForMs > BEAT_EVERY_MS / 2 && heldForMs < LONGEST_HOLD_MS) void beat();
+  else {
     // Credentials may have changed by the next hold.
     void connecting?.then((connection) => connection.close());
     connecting = undefined;

@@ -3,6 +3,7 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { LONGEST_TIMER_MS } from '../../core/duration.js';
 import type { Endpoint } from '../adapter.js';
 import type OpenAI from 'openai';
+import { LRUCache } from 'lru-cache';
 
 /** The SDKs insist on a key. */
 const NO_KEY = 'none';
@@ -28,7 +29,7 @@ function headerNamesIn(variable: string): string[] {
   return lines.map((line) => line.slice(0, line.indexOf(':')).trim());
 }
 
-export async function openAiClient(endpoint: Endpoint): Promise<OpenAI> {
+async function makeOpenAiClient(endpoint: Endpoint): Promise<OpenAI> {
   const sdk = await import('openai');
   class Client extends sdk.OpenAI {
     /** The SDK keeps only a body's `error` field, which Gemini's and vLLM's bodies lack. */
@@ -44,7 +45,7 @@ export async function openAiClient(endpoint: Endpoint): Promise<OpenAI> {
   return new Client({ ...options, ...unset, defaultHeaders, baseURL: endpoint.baseUrl });
 }
 
-export async function anthropicClient(endpoint: Endpoint): Promise<Anthropic> {
+async function makeAnthropicClient(endpoint: Endpoint): Promise<Anthropic> {
   const sdk = await import('@anthropic-ai/sdk');
   const unset = { webhookKey: null, streamIdleTimeout: null, openTelemetry: false } as const;
   // Undefined leaves the SDK's own header of that name, such as `anthropic-version`, as it is.
@@ -54,3 +55,17 @@ export async function anthropicClient(endpoint: Endpoint): Promise<Anthropic> {
   const baseURL = endpoint.baseUrl.replace(/\/v1$/, '');
   return new sdk.Anthropic({ ...commonOptions(endpoint), ...unset, defaultHeaders, baseURL });
 }
+
+/** Making a client for each call would take a twentieth of a worker's thread. */
+function kept<Client>(make: (endpoint: Endpoint) => Promise<Client>): (endpoint: Endpoint) => Promise<Client> {
+  const clients = new LRUCache<string, Promise<Client>>({ max: 100 });
+  return (endpoint) => {
+    const key = JSON.stringify(endpoint);
+    const client = clients.get(key) ?? make(endpoint);
+    clients.set(key, client);
+    return client;
+  };
+}
+
+export const openAiClient: (endpoint: Endpoint) => Promise<OpenAI> = kept(makeOpenAiClient);
+export const anthropicClient: (endpoint: Endpoint) => Promise<Anthropic> = kept(makeAnthropicClient);
