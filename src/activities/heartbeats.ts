@@ -2,6 +2,7 @@
 //
 // The SDK holds a heartbeat back for most of the heartbeat timeout, unless that is changed for the whole worker, and so
 // for a host's own activities. So Polder keeps its own pace, and sends through the client what the SDK would hold back.
+import { setTimeout as delay } from 'node:timers/promises';
 import { CompleteAsyncError, Context, type Info } from '@temporalio/activity';
 import {
   ActivityCancelledError,
@@ -17,7 +18,8 @@ type Activity = (input: never) => Promise<unknown>;
 
 /** Heartbeats for the calls that it covers while the thread is held. */
 export interface Relief {
-  cover(call: Info): void;
+  /** `shutDown` is called once the worker's grace time is over. */
+  cover(call: Info, shutDown: () => void): void;
   release(call: Info): void;
 }
 
@@ -30,6 +32,7 @@ const SDK_THROTTLE_MARGIN_MS = 200;
 const SDK_PATIENCE_MS = 4_000;
 /** For so long after a hold, a call may be one that the SDK took during it. */
 const AFTER_HOLD_MS = 5_000;
+const REPORT_TRIES = 10;
 const WARN_AFTER_MS = 5_000;
 
 const beating = new Map<Context, Heartbeat>();
@@ -67,26 +70,39 @@ export class Heartbeat {
   private readonly cancel: ReturnType<typeof cancellerOf>;
   private sdkSentAt: number | undefined;
   private sdkHasGivenUp = false;
+  private heardAt = performance.now();
 
   constructor(private readonly context: Context) {
     this.timeoutMs = context.info.heartbeatTimeoutMs ?? 0;
-    const heldBefore = heldMs();
-    // The SDK knows nothing of the heartbeats that were sent during a hold. If the server has given up too, it says so.
-    this.cancel = cancellerOf(context, (reason) => reason === 'TIMED_OUT' && heldMs() > heldBefore);
+    // The SDK counts only its own heartbeats. If the server has given up too, it says so.
+    this.cancel = cancellerOf(context, (reason) => {
+      this.sdkHasGivenUp ||= reason === 'TIMED_OUT';
+      return reason === 'TIMED_OUT' && this.mayBeAlive();
+    });
+  }
+
+  /** The server has answered within the timeout, or another thread has been speaking to it. */
+  private mayBeAlive(): boolean {
+    return Math.min(performance.now() - this.heardAt, sinceHoldMs()) < this.timeoutMs;
+  }
+
+  /** The SDK cancels a call only once, so it says nothing at shutdown to one that it has given up on. */
+  shutDown(): void {
+    if (this.sdkHasGivenUp) this.stopCall('WORKER_SHUTDOWN', { workerShutdown: true });
   }
 
   /** It never rejects. The next heartbeat makes up for one that is lost. */
   async beat(): Promise<void> {
     if (this.context.info.isLocal) return;
     this.timer.refresh();
+    this.noteSdkPatience();
     const sinceSdkMs = performance.now() - (this.sdkSentAt ?? -Infinity);
     const sdkWouldSend = sinceSdkMs > SDK_THROTTLE * this.timeoutMs + SDK_THROTTLE_MARGIN_MS;
-    if (sdkWouldSend || !this.cancel) this.sendThroughSdk();
+    if ((sdkWouldSend && !this.sdkHasGivenUp) || !this.cancel) this.sendThroughSdk();
     else await this.sendDirectly();
   }
 
   private sendThroughSdk(): void {
-    this.noteSdkPatience();
     this.sdkSentAt = performance.now();
     this.context.heartbeat(this.details());
   }
@@ -100,11 +116,13 @@ export class Heartbeat {
     const { client, info } = this.context;
     try {
       await client.activity.heartbeat(info.taskToken, this.details(), codecOptions(info));
+      this.heardAt = performance.now();
     } catch (error) {
       if (error instanceof ActivityCancelledError) this.stopCall('CANCELLED', { cancelRequested: true });
       else if (error instanceof ActivityResetError) this.stopCall('RESET', { reset: true });
       else if (error instanceof ActivityPausedError) this.stopCall('PAUSED', { paused: true });
       else if (error instanceof ActivityNotFoundError) this.stopCall('NOT_FOUND', { notFound: true });
+      else if (this.sdkHasGivenUp && !this.mayBeAlive()) this.stopCall('TIMED_OUT', { timedOut: true });
       else this.context.log.debug('A heartbeat did not reach the server.', { error });
     }
   }
@@ -129,6 +147,7 @@ export class Heartbeat {
       return output;
     } catch (error) {
       // The SDK sends its own last details with a failure, and they may be old.
+      this.noteSdkPatience();
       if (!info.isLocal && this.details() !== undefined) this.sendThroughSdk();
       await this.reportIfSdkWillNot(() => this.reportFailure(error));
       throw error;
@@ -146,8 +165,15 @@ export class Heartbeat {
   /** The SDK drops the end of a call that it has given up on, though the server may still wait for it. */
   private async reportIfSdkWillNot(report: () => Promise<void>): Promise<void> {
     this.noteSdkPatience();
-    if (!this.sdkHasGivenUp) return;
-    await report().catch((error: unknown) => this.context.log.debug('The end of a call was not taken.', { error }));
+    for (let tries = 1; this.sdkHasGivenUp; tries++) {
+      try {
+        return await report();
+      } catch (error) {
+        if (error instanceof ActivityNotFoundError) return;
+        if (tries === REPORT_TRIES) return this.context.log.warn('The end of a call did not reach the server.', { error });
+      }
+      await delay(BEAT_EVERY_MS);
+    }
   }
 
   stop(): void {
@@ -171,7 +197,7 @@ export function heartbeating(activities: Record<string, Activity>, relief: Relie
       const context = Context.current();
       const heartbeat = new Heartbeat(context);
       beating.set(context, heartbeat);
-      relief.cover(context.info);
+      relief.cover(context.info, () => heartbeat.shutDown());
       try {
         // That error has the SDK report nothing.
         if (await heartbeat.isStale()) throw new CompleteAsyncError();

@@ -4,9 +4,11 @@ import { failed, type Result } from '../core/failure.js';
 import { jsonBytes, type Json } from '../core/json.js';
 import { formatBytes } from '../core/text.js';
 import { MAX_HISTORY_BYTES, RESERVED_RESULT_BYTES } from '../format/limits.js';
-import { currentRun, currentRunHandle } from './current-activity.js';
+import { currentClient, currentRun, currentRunHandle } from './current-activity.js';
 
 const TRACKED_RUNS = 10_000;
+/** Well within the slack that the server's timeout leaves a tool. */
+const PATIENCE_MS = 60_000;
 
 /** Keeps a wide fan-out with large results from taking a history past the size at which the server ends the run. */
 export class HistoryGuard {
@@ -18,8 +20,8 @@ export class HistoryGuard {
     if (bytes <= RESERVED_RESULT_BYTES) return result;
     const { runId } = currentRun();
     // The tool has run, so a server that does not answer must not cost its result.
-    const described = await currentRunHandle()
-      .describe()
+    const described = await currentClient()
+      .withDeadline(Date.now() + PATIENCE_MS, () => currentRunHandle().describe())
       .catch(() => undefined);
     const size = Math.max(described?.historySize ?? 0, this.promised.get(runId) ?? 0) + bytes;
     if (size > MAX_HISTORY_BYTES) {

@@ -5,7 +5,7 @@ import { bothUsages, type Usage } from '../core/usage.js';
 import type { FrameBatch, LiveText, ModelInput } from '../format/calls.js';
 import { SIGNAL } from '../format/names.js';
 import type { Delta } from '../prompt/request.js';
-import { currentRunHandle } from './current-activity.js';
+import { currentClient, currentRunHandle } from './current-activity.js';
 import { jsonBytes } from '../core/json.js';
 import { LIVE_TEXT_BYTES, FULL_TEXT_CALLS } from '../format/limits.js';
 import { currentHeartbeat } from './heartbeats.js';
@@ -18,6 +18,7 @@ const TEXT_EVERY_MS = 150;
 /** Each signal is four events, so the interval grows: an hour's stream takes under 400. */
 const FIRST_SIGNAL_MS = 100;
 const SIGNAL_BACKOFF = 1.02;
+const SIGNAL_PATIENCE_MS = 10_000;
 
 /** The end of a text. A watcher that falls further behind gets the rest when the call ends. */
 function tailWithin(text: string, bytes: number): string {
@@ -106,9 +107,12 @@ export class LiveOutput {
     const batch: FrameBatch = { call: this.context.info.activityId, stream, index, frames };
     this.batches++;
     this.unsent = [];
-    const handle = currentRunHandle();
-    // The workflow makes up for a lost batch from the whole reply.
-    this.signalling = this.signalling.then(() => handle.signal(SIGNAL.frames, batch)).catch(() => undefined);
+    const [client, handle] = [currentClient(), currentRunHandle()];
+    const send = (): Promise<void> => handle.signal(SIGNAL.frames, batch);
+    // A batch that is lost, and all after it, come with the activity's result.
+    this.signalling = this.signalling
+      .then(() => (this.isClosed ? undefined : client.withDeadline(Date.now() + SIGNAL_PATIENCE_MS, send)))
+      .catch(() => undefined);
   }
 
   /** What is unsent stays so: the activity's result holds it. */

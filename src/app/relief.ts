@@ -11,12 +11,12 @@ const TELL_EVERY_MS = 500;
 
 export class ReliefThread implements Relief, WorkerPlugin {
   readonly name = 'polder.relief';
-  private readonly inFlight = new Set<Info>();
+  private readonly inFlight = new Map<Info, () => void>();
   private readonly tokens = new SharedTokens();
 
-  cover(call: Info): void {
+  cover(call: Info, shutDown: () => void): void {
     if (call.isLocal) return;
-    this.inFlight.add(call);
+    this.inFlight.set(call, shutDown);
     this.tokens.add(call.taskToken);
   }
 
@@ -26,6 +26,16 @@ export class ReliefThread implements Relief, WorkerPlugin {
   }
 
   async runWorker(worker: Worker, next: (worker: Worker) => Promise<void>): Promise<void> {
+    let ranAt = performance.now();
+    const timer = setInterval(() => {
+      if (worker.getState() === 'RUNNING') ranAt = performance.now();
+      else if (performance.now() - ranAt > worker.options.shutdownGraceTimeMs + TELL_EVERY_MS)
+        for (const shutDown of this.inFlight.values()) shutDown();
+    }, TELL_EVERY_MS);
+    await this.withThread(worker, next).finally(() => clearInterval(timer));
+  }
+
+  private async withThread(worker: Worker, next: (worker: Worker) => Promise<void>): Promise<void> {
     const { connection, options } = worker;
     if (!connection || !settingsOf(connection)) return next(worker);
     const data: ReliefData = { namespace: options.namespace, identity: options.identity, memory: this.tokens.memory };
@@ -33,7 +43,7 @@ export class ReliefThread implements Relief, WorkerPlugin {
     thread.on('error', (error) => Runtime.instance().logger.warn('The thread for heartbeats has failed.', { error }));
     let told: ConnectionSettings | undefined;
     const tellAll = (): void => {
-      this.tokens.replace([...this.inFlight].map(({ taskToken }) => taskToken));
+      this.tokens.replace([...this.inFlight.keys()].map(({ taskToken }) => taskToken));
       if (settingsOf(connection) === told) return;
       told = settingsOf(connection);
       thread.postMessage(told);

@@ -11,6 +11,9 @@ export interface ReliefData {
   memory: SharedArrayBuffer;
 }
 
+const LOOK_EVERY_MS = 250;
+/** The worker's thread ticks twice as often. */
+const HELD_AFTER_MS = 1_000;
 const BEAT_EVERY_MS = 2_000;
 /** A thread that is held for longer may never come back, and its calls are better off on another worker. */
 const LONGEST_HOLD_MS = 60_000;
@@ -19,6 +22,7 @@ const { namespace, identity, memory } = workerData as ReliefData;
 const tokens = new SharedTokens(memory);
 let settings: ConnectionSettings | undefined;
 let last = { ticks: tokens.ticks, at: performance.now() };
+let beatAt = -Infinity;
 let connecting: Promise<Connection> | undefined;
 
 parentPort?.on('message', (changed: ConnectionSettings) => (settings = changed));
@@ -30,6 +34,8 @@ async function connect(): Promise<Connection> {
 }
 
 async function beat(): Promise<void> {
+  if (performance.now() - beatAt < BEAT_EVERY_MS) return;
+  beatAt = performance.now();
   const connection = await (connecting ??= connect());
   const beats = tokens
     .read()
@@ -41,10 +47,10 @@ async function beat(): Promise<void> {
 setInterval(() => {
   if (tokens.ticks !== last.ticks) last = { ticks: tokens.ticks, at: performance.now() };
   const heldForMs = performance.now() - last.at;
-  if (heldForMs > BEAT_EVERY_MS / 2 && heldForMs < LONGEST_HOLD_MS) void beat();
+  if (heldForMs > HELD_AFTER_MS && heldForMs < LONGEST_HOLD_MS) void beat();
   else {
     // Credentials may have changed by the next hold.
     void connecting?.then((connection) => connection.close());
     connecting = undefined;
   }
-}, BEAT_EVERY_MS);
+}, LOOK_EVERY_MS);

@@ -10,7 +10,7 @@ import { RESTART, stepsToHeartbeat, stepsToReply, type TextStep } from './live-t
 import type { Happening } from './run-event.js';
 
 /** The wait between two looks at the text is a tenth of the time for which there has been none. */
-const TEXT_POLL_MS = { least: 75, most: 1_000 };
+const TEXT_POLL_MS = { least: 75, most: 500 };
 const JOURNAL_POLL_MS = 200;
 const BLOCKAGE_POLL_MS = 5_000;
 
@@ -220,7 +220,9 @@ export class SegmentFollower {
     const { modelCalls } = this.happenings;
     this.source.showWatcher(this.runId, this.taskQueue);
     const wanted = new Set([...modelCalls.values()].map(({ call }) => call));
-    const heartbeats = await this.source.heartbeats(this.runId, this.decoder, wanted, this.textPollMs());
+    // Less than the wait, or this watcher would get its own last answer.
+    const freshMs = Math.max(TEXT_POLL_MS.least, this.textPollMs() / 2);
+    const heartbeats = await this.source.heartbeats(this.runId, this.decoder, wanted, freshMs);
     if (this.closed.signal.aborted) return;
     for (const [scheduled, call] of modelCalls) {
       const live = heartbeats.get(call.call);
