@@ -2,7 +2,7 @@ const layers = (...names) => `^src/(${names.join('|')})/`;
 const base = ['core', 'prompt', 'format'];
 const pure = [...base, 'graph', 'interpreter', 'library', 'teams'];
 const below = [...base, 'graph', 'interpreter', 'host', 'record'];
-const onWorkers = ['workflows', 'models', 'activities', 'telemetry', 'mcp'];
+const onWorkers = ['workflows', 'models', 'files', 'activities', 'telemetry', 'mcp'];
 const above = ['server', 'app', 'operations', 'client', 'testing', 'cli'];
 
 const mayImport = (name, from, allowed, entryPoints = []) => ({
@@ -35,28 +35,29 @@ module.exports = {
     mayImport('host-knows-no-agents', ['host'], base),
     mayImport('record-reads-histories', ['record'], [...base, 'host']),
     mayImport('models-know-no-temporal', ['models'], base),
-    mayImport('activities-share-only-data', ['activities'], [...base, 'host', 'record', 'models']),
+    mayImport('files-know-no-agents', ['files'], [...base, 'models']),
+    mayImport('activities-share-only-data', ['activities'], [...base, 'host', 'record', 'models', 'files']),
     mayImport('telemetry-watches-activities', ['telemetry'], [...base, 'models', 'activities']),
     mayImport('mcp-declares-tools', ['mcp'], [...base, 'graph', 'host']),
-    mayImport('server-knows-no-agents', ['server'], ['core', 'host']),
+    mayImport('server-knows-no-agents', ['server'], ['core', 'format', 'host']),
     // An app's own files are given these entry points, and `config` has the type of polder.config.ts.
     mayImport(
       'app-makes-workers',
       ['app'],
-      [...below, 'models', 'activities', 'telemetry', 'mcp'],
+      [...below, 'models', 'files', 'activities', 'telemetry', 'mcp'],
       ['index', 'config', 'mcp'],
     ),
     mayImport('operations-work-from-the-record', ['operations'], [...below, 'activities', 'app']),
-    mayImport('client-drives-runs', ['client'], [...base, 'graph', 'host', 'record', 'operations']),
+    mayImport('client-drives-runs', ['client'], [...base, 'graph', 'host', 'record', 'files', 'operations']),
     mayImport(
       'testing-stands-in',
       ['testing'],
-      [...below, 'workflows', 'models', 'activities', 'server', 'app', 'operations', 'client'],
+      [...below, 'workflows', 'models', 'files', 'activities', 'server', 'app', 'operations', 'client'],
     ),
     mayImport(
       'cli-comes-last',
       ['cli'],
-      [...below, 'models', 'activities', 'mcp', 'server', 'app', 'operations', 'client'],
+      [...below, 'models', 'files', 'activities', 'mcp', 'server', 'app', 'operations', 'client'],
       ['config', 'worker'],
     ),
     packagesOnly('no-temporal-node-zod-or-provider-below-workflows', pure, sandboxSafe),

@@ -17,3 +17,6 @@ export type { CallReport, ResumeReport, RunReport, VisitReport } from './operati
 export type { PlannedCall, ResumeOptions, ResumePlan } from './operations/resume/plan.js';
 export type { RecordedRequest } from './record/model-requests.js';
 export type { LedgerEntry, Settlement } from './core/tool.js';
+export type { OpenRequest, RequestFilter } from './client/open-requests.js';
+export type { PublishOptions, UntakenEvent } from './client/outside-events.js';
+export type { FileRef } from './core/files.js';

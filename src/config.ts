@@ -5,9 +5,11 @@ import type { ModelsConfig } from './models/models-config.js';
 import type { Duration } from './core/duration.js';
 import type { Awaitable } from './core/json.js';
 import type { ToolDependencies } from './core/tool.js';
+import type { FileStoreOptions } from './files/open-files.js';
 import type { Hooks } from './telemetry/hooks.js';
 import type { TelemetryOptions } from './telemetry/spans.js';
 
+export type { FileStoreOptions, S3Credentials, S3Options } from './files/open-files.js';
 export type {
   AdapterContext,
   AdapterMessage,
@@ -36,6 +38,8 @@ export type { TelemetryOptions };
 export interface PolderConfig extends ModelsConfig {
   /** For workers and the command line alike. */
   dataConverter?: DataConverter;
+  /** Where files lie, for workers and the command line alike. The default is the app's `.polder/files`. */
+  files?: FileStoreOptions;
   /** Goes to Temporal's Worker. */
   worker?: Partial<WorkerOptions>;
   /** Called once by each worker. Tools get the result as `ctx.dependencies`. */

@@ -14,7 +14,7 @@ import { task } from '../model.js';
 const RELEASE_1 = '53836f9';
 /** Prints the CPU time of the whole process, its threads included, as it exits. */
 const CPU_PROBE = `data:text/javascript,import { isMainThread } from 'node:worker_threads';
-  if (isMainThread) process.on('exit', () => console.log('cpu=' + (process.cpuUsage().user + process.cpuUsage().system)));`;
+  if (isMainThread) process.on('exit', () => console.error('cpu=' + (process.cpuUsage().user + process.cpuUsage().system)));`;
 
 /** Makes the run, and gives what replays it. */
 async function recordWith(lab: Lab, polder: string, app: string, turns: number): Promise<() => Promise<number>> {
@@ -31,8 +31,8 @@ async function recordWith(lab: Lab, polder: string, app: string, turns: number):
     .finally(() => worker.stop());
   return async () => {
     const command = ['--import', CPU_PROBE, join(polder, 'dist/cli/main.js'), 'replay', id, '--app', app];
-    const { stdout } = await promisify(execFile)(process.execPath, command, { env: { TEMPORAL_ADDRESS: address } });
-    return Number(/cpu=(\d+)/.exec(stdout)?.[1]) / 1e6;
+    const { stderr } = await promisify(execFile)(process.execPath, command, { env: { TEMPORAL_ADDRESS: address } });
+    return Number(/cpu=(\d+)/.exec(stderr)?.[1]) / 1e6;
   };
 }
 

@@ -1,8 +1,10 @@
 import { hashText } from '../core/hash.js';
-import type { ToolDependencies } from '../core/tool.js';
 import type { SaveStateInput, ToolInput, ToolOutput } from '../format/calls.js';
 import { ACTIVITY } from '../format/names.js';
+import { hasLabelIndex } from '../host/label-index.js';
 import type { ModelGateway } from '../models/gateway.js';
+import { type ToolSupplies, currentClient } from './current-activity.js';
+import { takeActivity, publishActivity } from './event-activities.js';
 import type { RunnableTool } from './execute-tool.js';
 import { loggingRejections } from './floating-rejections.js';
 import { type Relief, heartbeating } from './heartbeats.js';
@@ -27,7 +29,7 @@ import { WatchedRuns } from './watched-runs.js';
 export interface ActivityHost {
   readonly gateway: ModelGateway;
   readonly tools: ReadonlyMap<string, RunnableTool>;
-  readonly dependencies: ToolDependencies;
+  readonly supplies: ToolSupplies;
   readonly promptCacheBytes?: number;
   /** Temporal's external storage takes large payloads out of the history. */
   readonly externalStorage: boolean;
@@ -38,13 +40,13 @@ export interface ActivityHost {
 export function createActivities({
   gateway,
   tools,
-  dependencies,
+  supplies,
   promptCacheBytes,
   externalStorage,
   relief,
 }: ActivityHost): Record<string, (input: never) => Promise<unknown>> {
   const prompts = new PromptCache(promptCacheBytes);
-  const toolHost = { prompts, dependencies, externalStorage, guard: new HistoryGuard(), late: new LateResults() };
+  const toolHost = { prompts, supplies, externalStorage, guard: new HistoryGuard(), late: new LateResults() };
   const reuse = new Reuse((stored) => prompts.learn(stored));
   function activityOf(tool: RunnableTool): (input: ToolInput) => Promise<ToolOutput> {
     const run = toolActivity(tool, toolHost);
@@ -55,14 +57,17 @@ export function createActivities({
   const activities = {
     ...Object.fromEntries([...tools].map(([name, tool]) => [name, activityOf(tool)])),
     [ACTIVITY.recall]: recallActivity,
-    [ACTIVITY.verify]: verifyActivity(tools, dependencies),
-    [ACTIVITY.undo]: undoActivity(tools, dependencies),
+    [ACTIVITY.verify]: verifyActivity(tools, supplies),
+    [ACTIVITY.undo]: undoActivity(tools, supplies),
     [ACTIVITY.settle]: settleActivity(tools),
-    [ACTIVITY.readLedger]: readLedgerActivity(tools, dependencies),
+    [ACTIVITY.readLedger]: readLedgerActivity(tools, supplies),
     [ACTIVITY.awaitStall]: awaitStallActivity,
     [ACTIVITY.model]: reuse.model(modelActivity(gateway, prompts, watched)),
     [ACTIVITY.request]: reuse.request(requestActivity(tools)),
     [ACTIVITY.checkEdit]: checkEditActivity(tools),
+    [ACTIVITY.take]: takeActivity,
+    [ACTIVITY.publish]: publishActivity,
+    [ACTIVITY.hasIndex]: () => hasLabelIndex(currentClient()),
     [ACTIVITY.extension]: extensionActivity,
     [ACTIVITY.loadState]: loadStateActivity(),
     // Scheduling it writes a chunk of state into the history, as its input, where `loadState` finds it.

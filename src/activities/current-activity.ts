@@ -1,8 +1,8 @@
 import { Context } from '@temporalio/activity';
 import type { Client, WorkflowHandle } from '@temporalio/client';
 import { AgentError } from '../core/failure.js';
-import type { ToolContext, ToolDependencies } from '../core/tool.js';
-import type { SegmentRef } from '../format/calls.js';
+import type { RunInfo, ToolContext } from '../core/tool.js';
+import { runInfoOf, type ActivityInput, type SegmentRef } from '../format/calls.js';
 import type { SegmentLocator } from '../record/histories.js';
 import { readSegment, serverStore, type Segment } from '../record/segment.js';
 import { patient } from '../host/patient-client.js';
@@ -29,7 +29,14 @@ export function readOwnSegment(locator: SegmentLocator): Promise<Segment | undef
   return readSegment(serverStore(currentClient()), locator);
 }
 
-export function toolContext(idempotencyKey: string, dependencies: ToolDependencies): ToolContext {
+/** What a worker gives every tool. */
+export type ToolSupplies = Pick<ToolContext, 'dependencies' | 'files'>;
+
+export function runInfo({ owner }: ActivityInput): RunInfo {
+  return runInfoOf({ runId: currentRun().workflowId, ...owner });
+}
+
+export function toolContext(input: ActivityInput, idempotencyKey: string, supplies: ToolSupplies): ToolContext {
   const { info, cancellationSignal: signal } = Context.current();
-  return { idempotencyKey, attempt: info.attempt, signal, dependencies };
+  return { ...runInfo(input), idempotencyKey, attempt: info.attempt, signal, ...supplies };
 }

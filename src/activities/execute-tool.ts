@@ -11,6 +11,7 @@ import {
   outcomeUnknown,
   type ApprovalContext,
   type LedgerEntry,
+  type RunInfo,
   type ToolContext,
   type ToolDeclaration,
   type ToolImplementation,
@@ -107,6 +108,7 @@ async function parsedCalls(tool: RunnableTool, calls: readonly StoredEntry[]): P
 export async function needsApproval(
   tool: RunnableTool,
   args: Json,
+  info: RunInfo,
   calls?: readonly StoredEntry[],
 ): Promise<Result<boolean>> {
   const parsed = await parseArguments(tool, args);
@@ -116,6 +118,7 @@ export async function needsApproval(
   const earlier = calls && (await parsedCalls(tool, calls));
   let lookedInVain = false;
   const run: ApprovalContext = {
+    ...info,
     get earlier() {
       lookedInVain ||= !earlier;
       return earlier ?? [];

@@ -3,12 +3,12 @@ import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/workflow';
 import { failed, type Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
-import type { ToolDependencies } from '../core/tool.js';
+import type { ToolContext } from '../core/tool.js';
 import type { AwaitStallInput, RecallInput, SettleInput, ToolOutput, UndoInput, VerifyInput } from '../format/calls.js';
 import type { Finding, Stalled } from '../format/ledger.js';
 import { QUERY } from '../format/names.js';
 import { awaitedTool } from './awaited-tool.js';
-import { currentClient, currentRun, readOwnSegment, toolContext } from './current-activity.js';
+import { currentClient, currentRun, readOwnSegment, toolContext, type ToolSupplies } from './current-activity.js';
 import { executeTool, type Execution, type RunnableTool } from './execute-tool.js';
 import { findingOf, missingTool, undoerOf, undoKey, verifierOf } from './tool-recovery.js';
 
@@ -31,33 +31,33 @@ export async function recallActivity({ claims, result, source, tool }: RecallInp
 }
 
 /** Runs what stands for a tool's `verify` or `undo`, and leaves the waits between its attempts to Temporal. */
-async function attempt(
-  tool: RunnableTool,
-  args: Json,
-  key: string,
-  dependencies: ToolDependencies,
-): Promise<Execution> {
-  const execution = await executeTool(tool, args, toolContext(key, dependencies));
+async function attempt(tool: RunnableTool, args: Json, context: ToolContext): Promise<Execution> {
+  const execution = await executeTool(tool, args, context);
   const { result, retry } = execution;
   if (!result.ok && retry) throw ApplicationFailure.retryable(result.error.message, result.error.code);
   return execution;
 }
 
-export function verifyActivity(
-  tools: Tools,
-  dependencies: ToolDependencies,
-): (input: VerifyInput) => Promise<Result<Json>> {
-  return async ({ entry, tool: name, args }) => {
+export function verifyActivity(tools: Tools, supplies: ToolSupplies): (input: VerifyInput) => Promise<Result<Json>> {
+  return async (input) => {
+    const { entry, tool: name, args } = input;
     const tool = awaitedTool(tools, name);
-    return tool ? (await attempt(verifierOf(tool), args, entry, dependencies)).result : missingTool(name);
+    return tool
+      ? (await attempt(verifierOf(tool), args, toolContext(input, entry, supplies))).result
+      : missingTool(name);
   };
 }
 
-export function undoActivity(tools: Tools, dependencies: ToolDependencies): (input: UndoInput) => Promise<ToolOutput> {
-  return async ({ entry, tool: name, args, result: undone }) => {
+export function undoActivity(tools: Tools, supplies: ToolSupplies): (input: UndoInput) => Promise<ToolOutput> {
+  return async (input) => {
+    const { entry, tool: name, args, result: undone } = input;
     const tool = awaitedTool(tools, name);
     if (!tool) return { ...missingTool(name), outcome: 'notStarted' };
-    const { result, outcome } = await attempt(undoerOf(tool, undone), args, undoKey(entry), dependencies);
+    const { result, outcome } = await attempt(
+      undoerOf(tool, undone),
+      args,
+      toolContext(input, undoKey(entry), supplies),
+    );
     return { ...result, outcome };
   };
 }

@@ -5,7 +5,6 @@ import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { hashText } from '../core/hash.js';
 import { countWithin } from '../core/json.js';
-import type { ToolDependencies } from '../core/tool.js';
 import type { LedgerPage, ReadLedgerInput, SegmentRef } from '../format/calls.js';
 import { applyFinding, findingIn, trimmed, type LedgerReading, type StoredEntry } from '../format/ledger.js';
 import {
@@ -21,7 +20,7 @@ import { surveyLedger, type LedgerSurvey } from '../record/ledger.js';
 import type { Segment } from '../record/segment.js';
 import { usageOfSegment } from '../record/usage.js';
 import type { Sighting } from '../record/walk.js';
-import { currentClient, currentRun, readOwnSegment, toolContext } from './current-activity.js';
+import { currentClient, currentRun, readOwnSegment, toolContext, type ToolSupplies } from './current-activity.js';
 import { executeTool, type RunnableTool } from './execute-tool.js';
 import { verifierOf } from './tool-recovery.js';
 
@@ -116,14 +115,14 @@ function withinBounds(entries: readonly StoredEntry[]): StoredEntry[] {
 
 export function readLedgerActivity(
   tools: ReadonlyMap<string, RunnableTool>,
-  dependencies: ToolDependencies,
+  supplies: ToolSupplies,
 ): (input: ReadLedgerInput) => Promise<LedgerPage> {
   /** No workflow was there to ask about these, and the answer may have changed since one did. */
-  async function verify(entry: StoredEntry): Promise<void> {
+  async function verify(entry: StoredEntry, input: ReadLedgerInput): Promise<void> {
     const tool = tools.get(entry.tool);
     if (!tool?.verifies || !entry.doubt || entry.doubt === 'undoing' || entry.args === undefined) return;
     const finding = findingIn(
-      (await executeTool(verifierOf(tool), entry.args, toolContext(entry.id, dependencies))).result,
+      (await executeTool(verifierOf(tool), entry.args, toolContext(input, entry.id, supplies))).result,
     );
     if (!finding) entry.mayRetry = undefined;
     else applyFinding(entry, finding);
@@ -131,10 +130,11 @@ export function readLedgerActivity(
     if (entry.status === 'failed' && (!entry.doubt || entry.mayRetry)) entry.result = undefined;
   }
 
-  async function read({ child, unread = [] }: ReadLedgerInput): Promise<string> {
+  async function read(input: ReadLedgerInput): Promise<string> {
+    const { child, unread = [] } = input;
     const reading = child === undefined ? await readPast(unread) : await readChild(child);
     const limit = pLimit(VERIFIED_AT_ONCE);
-    await Promise.all(reading.entries.filter(({ doubt }) => doubt).map((entry) => limit(verify, entry)));
+    await Promise.all(reading.entries.filter(({ doubt }) => doubt).map((entry) => limit(verify, entry, input)));
     return JSON.stringify({ ...reading, entries: withinBounds(reading.entries) });
   }
 

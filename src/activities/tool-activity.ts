@@ -1,11 +1,11 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { failed } from '../core/failure.js';
 import { jsonBytes } from '../core/json.js';
-import { outcomeUnknown, type ToolDependencies } from '../core/tool.js';
+import { outcomeUnknown } from '../core/tool.js';
 import type { ToolInput, ToolOutput } from '../format/calls.js';
 import { hashArguments, type Outcome } from '../format/ledger.js';
 import { MAX_EXTERNAL_RESULT_BYTES, MAX_REPORT_BYTES } from '../format/limits.js';
-import { currentRun, toolContext } from './current-activity.js';
+import { currentRun, runInfo, toolContext, type ToolSupplies } from './current-activity.js';
 import { executeTool, hadNoEffect, needsApproval, type Execution, type RunnableTool } from './execute-tool.js';
 import { currentHeartbeat } from './heartbeats.js';
 import type { HistoryGuard } from './history-guard.js';
@@ -17,15 +17,16 @@ const SAME_MOMENT_MS = 1_000;
 
 export interface ToolHost {
   readonly prompts: PromptCache;
-  readonly dependencies: ToolDependencies;
+  readonly supplies: ToolSupplies;
   readonly guard: HistoryGuard;
   readonly late: LateResults;
   /** Large payloads go to Temporal's external storage, and take no room in the history. */
   readonly externalStorage: boolean;
 }
 
-async function withheld(tool: RunnableTool, { args, node }: ToolInput): Promise<ToolOutput | undefined> {
-  const needed = await needsApproval(tool, args);
+async function withheld(tool: RunnableTool, input: ToolInput): Promise<ToolOutput | undefined> {
+  const { args, node } = input;
+  const needed = await needsApproval(tool, args, runInfo(input));
   if (needed.ok && !needed.value) return undefined;
   const message = `"${tool.name}" was not run: the code has changed its arguments since they were checked for approval. To ask about the new ones, resume with --from ${node}.`;
   return { ...failed('CodeChanged', message), unapproved: true };
@@ -65,7 +66,7 @@ export function toolActivity(tool: RunnableTool, host: ToolHost): (input: ToolIn
   async function execute(input: ToolInput): Promise<ToolOutput & { outcome: Outcome }> {
     const maxBytes = host.externalStorage && !tool.local ? MAX_EXTERNAL_RESULT_BYTES : undefined;
     const execution = await host.late.orElse(input, () =>
-      executeTool(tool, input.args, toolContext(input.key, host.dependencies), maxBytes),
+      executeTool(tool, input.args, toolContext(input, input.key, host.supplies), maxBytes),
     );
     const { result, retry } = execution;
     const outcome = outcomeOfAllAttempts(execution);

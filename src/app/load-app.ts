@@ -4,6 +4,7 @@ import type { RunnableTool } from '../activities/execute-tool.js';
 import type { PolderConfig } from '../config.js';
 import { authorFrame } from '../core/blame.js';
 import { AgentError } from '../core/failure.js';
+import { checkStoreOptions } from '../files/store-options.js';
 import { agentDefinition, isAgent, unknownAgent, type AgentDefinition } from '../graph/agent-definition.js';
 import { findAppFiles, findModule, isNamedForTools, loadEnvFile, type AppFiles } from './app-files.js';
 import { createImporter, type Importer, type ModuleExports } from './import-modules.js';
@@ -76,6 +77,8 @@ export async function loadConfig(dir: string, importer?: Importer): Promise<Pold
   const file = findModule(resolve(dir), 'polder.config');
   if (!file) return {};
   const { default: config } = await (importer ?? (await createImporter(resolve(dir))))(file);
-  if (typeof config === 'object' && config !== null) return config;
-  throw new AgentError('InvalidConfig', `${file} has no configuration. Write: export default defineConfig({ … }).`);
+  if (typeof config !== 'object' || config === null)
+    throw new AgentError('InvalidConfig', `${file} has no configuration. Write: export default defineConfig({ … }).`);
+  checkStoreOptions((config as PolderConfig).files);
+  return config;
 }

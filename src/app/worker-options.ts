@@ -28,6 +28,8 @@ import {
   type AppWorkerOptions,
 } from './worker-settings.js';
 import { ReliefThread } from './relief.js';
+import { openFiles } from '../files/open-files.js';
+import { withFiles } from '../files/with-files.js';
 
 /** How a worker differs from the one that serves the app as it is, alone. */
 export interface StandIns {
@@ -70,13 +72,14 @@ export async function workerOptionsFor(
   refuseSharedActivityNames(settings.activities ?? {}, [...app.tools.keys()]);
   const telemetry = await telemetryFor(app, settings);
   const options = await bundled(app, settings, standIns.shared);
-  const gateway = standIns.gateway ?? createGateway(config, process.env);
+  const files = openFiles(config.files, { app: app.dir, dataConverter: settings.dataConverter });
+  const gateway = withFiles(standIns.gateway ?? createGateway(config, process.env), files);
   const ownDependencies = settings.dependencies ? undefined : await config.dependencies?.();
   const relief = new ReliefThread();
   const activities = createActivities({
     gateway: telemetry?.watching(gateway) ?? gateway,
     tools: standIns.tools ?? app.tools,
-    dependencies: settings.dependencies ?? ownDependencies ?? ({} as ToolDependencies),
+    supplies: { dependencies: settings.dependencies ?? ownDependencies ?? ({} as ToolDependencies), files },
     promptCacheBytes: config.promptCacheBytes,
     externalStorage: options.dataConverter?.externalStorage !== undefined,
     relief,

@@ -1,3 +1,4 @@
+import { publish, untakenEvents, type PublishOptions, type UntakenEvent } from './outside-events.js';
 import { WithStartWorkflowOperation, WorkflowExecutionAlreadyStartedError, type Client } from '@temporalio/client';
 import type { DataConverter } from '@temporalio/common';
 import { randomUUID } from 'node:crypto';
@@ -12,26 +13,40 @@ import { GRPC, grpcStatus, isRateLimit, RATE_LIMITED } from '../host/grpc.js';
 import { sendWellFormedText } from '../host/well-formed.js';
 import { listRuns, type ListOptions, type RunSummary } from '../record/list-runs.js';
 import { inboxMessage, receiptInClosedRun, sent, type SentMessage } from './messages.js';
-import { startSettings, type RunOptions } from './run-options.js';
+import { startSettings, type RunOptions, type WithCaller } from './run-options.js';
 import { DEFAULT_WORKER_TIMEOUT_MS, RunLink } from './run-link.js';
 import { Run } from './run.js';
 import { patient } from '../host/patient-client.js';
+import type { Files, FileRef } from '../core/files.js';
+import { openFiles } from '../files/open-files.js';
+import type { FileStoreOptions } from '../files/store-options.js';
+import { startDigest } from '../format/workflow.js';
+import type { Topic } from '../graph/topic.js';
+import type { Attachment } from '../prompt/messages.js';
+import { refuseOtherRun } from './join.js';
+import { type RequestFilter, type OpenRequest, openRequests } from './open-requests.js';
 
 /** Settings of a client. */
 export interface AgentClientOptions {
   taskQueue?: string;
   /** How long an answer, a message or a query waits for a worker before it fails with `NoWorker`. The default is 30 s. */
   workerTimeout?: Duration;
+  /** Where `upload` puts files: the `files` of polder.config.ts. The default is `.polder/` in the folder `app`. */
+  files?: FileStoreOptions;
+  /** The app's folder. The default is the current one. */
+  app?: string;
 }
 
 /** Where a message goes, and how its run starts if none is open. */
-export interface SendOptions<In> extends RunOptions {
+export interface SendOptions<In, Caller = unknown> extends Omit<RunOptions<Caller>, 'ifExists'> {
   /** The run's id. */
   id: string;
   /** The agent's input, if a run is started. The default is the empty string. */
   input?: In;
   /** Makes a resend harmless. */
   messageId?: string;
+  /** Files that go with the message. */
+  attachments?: readonly Attachment[];
 }
 
 export function newWorkflowId(agent: string): string {
@@ -47,17 +62,28 @@ function summaryOf(agent: string, input: unknown): string {
   return asUiText(`${agent} · ${toText(input)}`);
 }
 
+function wantsToJoin({ id, ifExists }: { id?: string; ifExists?: unknown }): boolean {
+  if (ifExists === undefined) return false;
+  if (ifExists === 'join' && id) return true;
+  throw new AgentError('InvalidInput', `The option ifExists takes "join", and needs an id that a retry would repeat.`);
+}
+
 /** Starts runs of agents, and finds them again. */
 export class AgentClient {
   /** Temporal's own client. */
   readonly client: Client;
   readonly taskQueue: string;
   private readonly workerTimeoutMs: number;
+  private readonly files: Files;
   private ownsConnection = false;
 
   constructor(options: AgentClientOptions & { client: Client }) {
     sendWellFormedText();
     this.client = options.client;
+    this.files = openFiles(options.files, {
+      app: options.app ?? '.',
+      dataConverter: options.client.options.dataConverter,
+    });
     this.taskQueue = chooseTaskQueue(options.taskQueue);
     this.workerTimeoutMs = toMilliseconds(options.workerTimeout ?? DEFAULT_WORKER_TIMEOUT_MS, 'workerTimeout');
   }
@@ -73,19 +99,28 @@ export class AgentClient {
   }
 
   /** Starts a run, and does not wait for it. */
-  async start<In, Out>(
-    agent: Agent<In, Out> | string,
+  start<In, Out, Caller = unknown>(
+    agent: Agent<In, Out, Caller> | string,
     input: NoInfer<In>,
-    options: RunOptions = {},
-  ): Promise<Run<Out>> {
+    ...options: undefined extends Caller
+      ? [options?: RunOptions<NoInfer<Caller>>]
+      : [options: RunOptions<NoInfer<Caller>> & { caller: NoInfer<Caller> }]
+  ): Promise<Run<Out>>;
+  async start(agent: { name: string } | string, input: unknown, options: RunOptions = {}): Promise<Run<unknown>> {
     const name = nameOf(agent);
     const workflowId = options.id ?? newWorkflowId(name);
+    const joins = wantsToJoin(options);
+    const client = patient(this.client);
+    let digest = (): string => '';
     try {
-      await patient(this.client).workflow.start(name, {
+      const settings = await startSettings(client, input, options);
+      digest = () => startDigest(name, settings.args[0], settings.args[1] ?? {});
+      await client.workflow.start(name, {
+        ...settings,
         workflowId,
         taskQueue: this.taskQueue,
-        ...startSettings(input, options),
         staticSummary: summaryOf(name, input),
+        ...(joins && { workflowIdReusePolicy: 'REJECT_DUPLICATE' }),
       });
     } catch (error) {
       if (isRateLimit(error)) throw new AgentError('ServerUnavailable', RATE_LIMITED, { cause: error });
@@ -94,9 +129,10 @@ export class AgentClient {
         throw new AgentError('ServerUnavailable', message, { cause: error });
       }
       if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+      if (joins) return refuseOtherRun(client, workflowId, digest()).then(() => this.get(workflowId));
       throw new AgentError(
         'RunOpen',
-        `A run with the id ${preview(workflowId)} is still open. Use another id, or cancel that run.`,
+        `A run with the id ${preview(workflowId)} is still open. Use another id, cancel that run, or join it with ifExists: 'join'.`,
         { cause: error },
       );
     }
@@ -104,18 +140,18 @@ export class AgentClient {
   }
 
   /** Sends a message to the open run with this id, or starts a run for it, in one step. */
-  async send<In, Out>(
-    agent: Agent<In, Out> | string,
+  async send<In, Out, Caller = unknown>(
+    agent: Agent<In, Out, Caller> | string,
     text: string,
-    options: SendOptions<NoInfer<In>>,
+    options: SendOptions<NoInfer<In>, NoInfer<Caller>> & WithCaller<NoInfer<Caller>>,
   ): Promise<SentMessage & { run: Run<Out> }> {
-    const { id, input = '', messageId } = options;
-    const message = inboxMessage(text, messageId);
+    const { id, input = '', messageId, attachments } = options;
+    const message = inboxMessage(text, messageId, attachments);
     const link = this.link(id);
     const start = {
       workflowId: id,
       taskQueue: this.taskQueue,
-      ...startSettings(input, options),
+      ...(await startSettings(link.client, input, { ...options, attachments: undefined })),
       staticSummary: summaryOf(nameOf(agent), text),
     };
     const receipt =
@@ -144,6 +180,27 @@ export class AgentClient {
   /** The task queue's runs: the open ones, and then the latest to end. A listing lags a moment behind. */
   list(options?: ListOptions): Promise<RunSummary[]> {
     return listRuns(patient(this.client), this.taskQueue, options);
+  }
+
+  /** The open questions and approvals of the task queue's runs. It lags a moment behind, as a listing does. */
+  requests(filter: RequestFilter = {}): Promise<OpenRequest[]> {
+    return openRequests(patient(this.client), this.taskQueue, (id) => this.link(id), filter);
+  }
+
+  /** Hands an event to whichever run waits for it, now or later. It needs no worker and no run. A repeated `id` is dropped. */
+  publish<Given>(topic: Topic<unknown, Given> | string, value: NoInfer<Given>, options: PublishOptions): Promise<void> {
+    return publish(patient(this.client), this.taskQueue, topic, value, options);
+  }
+
+  /** The events that no run has taken, those that were set aside included. A worker answers it. */
+  untakenEvents({ topic, key }: { topic?: Topic<unknown> | string; key?: string } = {}): Promise<UntakenEvent[]> {
+    const filter = { topic: topic === undefined ? undefined : nameOf(topic), key };
+    return untakenEvents(patient(this.client), this.taskQueue, (id) => this.link(id), filter);
+  }
+
+  /** Puts a file into the store. A run gets only the reference, as an attachment or as part of its input. */
+  upload(data: Uint8Array | Blob, options: { name: string; mediaType: string }): Promise<FileRef> {
+    return this.files.write(data, options);
   }
 
   private link(id: string): RunLink {

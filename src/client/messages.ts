@@ -6,6 +6,7 @@ import { readSegment, serverStore } from '../record/segment.js';
 import { encodeCursor } from './events/cursor.js';
 import type { RunEvent } from './events/run-event.js';
 import { isOpen, type RunLink } from './run-link.js';
+import type { Attachment } from '../prompt/messages.js';
 
 /** A message that a run has taken into its inbox. */
 export interface SentMessage {
@@ -15,8 +16,12 @@ export interface SentMessage {
   messageId: string;
 }
 
-export function inboxMessage(text: string, id: string = randomUUID()): InboxMessage {
-  return unwrap(checkMessage({ id, text }));
+export function inboxMessage(
+  text: string,
+  id: string = randomUUID(),
+  attachments?: readonly Attachment[],
+): InboxMessage {
+  return unwrap(checkMessage({ id, text, attachments }));
 }
 
 export function sent({ id }: InboxMessage, { runId, eventId, seq }: MessageReceipt): SentMessage {

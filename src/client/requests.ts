@@ -41,6 +41,12 @@ async function requestsInHistory(link: RunLink, runId: string): Promise<HumanReq
   return [...open.values()];
 }
 
+/** Without those of its sub-agents. */
+export async function ownRequests(link: RunLink, runId: string): Promise<HumanRequest[]> {
+  const status = await link.glance(WORKER_PATIENCE_MS, runId);
+  return status?.requests ?? (await requestsInHistory(link, runId)).filter(({ id }) => !childOfId(link.id, id));
+}
+
 /** A worker's word comes first: it is cheaper, and knows of a question that a deploy has reworded. */
 export async function pendingRequests(link: RunLink): Promise<HumanRequest[]> {
   const run = await describeSettled(link);

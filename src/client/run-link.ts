@@ -127,6 +127,18 @@ export class RunLink {
     return this.untilWorkerAnswers('', () => this.queryStatus());
   }
 
+  /** For a query that gives null while the workflow loads its state. */
+  async queryWhenReady<T>(name: string, ...args: unknown[]): Promise<T> {
+    const deadline = Date.now() + this.workerTimeoutMs;
+    for (;;) {
+      const answer = await this.untilWorkerAnswers('', () => this.handle.query<T | null, unknown[]>(name, ...args));
+      if (answer !== null) return answer;
+      await this.describeOpen();
+      if (Date.now() >= deadline) throw await this.noWorker('', undefined);
+      await delay(RETRY_AFTER_MS);
+    }
+  }
+
   update<T>(name: string, ...args: [] | [unknown]): Promise<T> {
     return this.deliver((updateId) =>
       this.handle.executeUpdate<T, [unknown]>(name, { args: args as [unknown], updateId }),

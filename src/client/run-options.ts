@@ -1,14 +1,19 @@
+import type { Client, WorkflowOptions } from '@temporalio/client';
 import type { Priority } from '@temporalio/common';
-import type { StartOptions } from '../format/workflow.js';
-import type { ModelId } from '../prompt/messages.js';
+import type { RunMemo, StartOptions, StartValues } from '../format/workflow.js';
+import type { Attachment, ModelId } from '../prompt/messages.js';
 import { AgentError, unwrap } from '../core/failure.js';
-import { isRecord, utf8 } from '../core/json.js';
+import { isRecord, utf8, type Json } from '../core/json.js';
 import { preview, withinSize } from '../core/text.js';
 import { encodePayload } from '../core/values.js';
-import { MAX_PAYLOAD_BYTES } from '../format/limits.js';
+import { MAX_CALLER_BYTES, MAX_PAYLOAD_BYTES } from '../format/limits.js';
+import { checkedLabels, labelHashes } from '../format/labels.js';
+import { LABEL_INDEX, MEMO_KEY, FORMAT } from '../format/names.js';
+import { checkAttachments } from '../format/people.js';
+import { hasLabelIndex } from '../host/label-index.js';
 
 /** Settings of a new run. */
-export interface RunOptions {
+export interface RunOptions<Caller = unknown> {
   /** The workflow id. The default is the agent's name and a random suffix. */
   id?: string;
   /** Overrides every model of the run. */
@@ -17,7 +22,20 @@ export interface RunOptions {
   liveText?: boolean;
   /** Temporal's priority and fairness key. The run's calls and sub-agents inherit them. */
   priority?: Priority;
+  /** Whose run it is, for nodes, tools and approval rules. No model sees it. */
+  caller?: Caller;
+  /** To find the run by, and to sum its usage by. */
+  labels?: Record<string, string>;
+  /** Values that storage starts with, by key name. */
+  storage?: Record<string, unknown>;
+  /** Files for the model, such as those of `upload`. */
+  attachments?: readonly Attachment[];
+  /** `join`: if the id was ever used, open or closed, give that run and start nothing. Another input is refused. */
+  ifExists?: 'join';
 }
+
+/** An agent whose `caller` schema needs a value must be given one. */
+export type WithCaller<Caller> = undefined extends Caller ? unknown : { caller: Caller };
 
 const MAX_FAIRNESS_KEY_BYTES = 64;
 
@@ -37,15 +55,53 @@ function priorityProblem(priority: unknown): string | undefined {
   return undefined;
 }
 
+export function startValues({ caller, labels, storage, attachments }: Omit<RunOptions, 'model'>): StartValues {
+  const values: StartValues = { labels: checkedLabels(labels), attachments: unwrap(checkAttachments(attachments)) };
+  if (caller !== undefined) {
+    const remedy = 'Pass ids, and read the rest with a tool.';
+    values.caller = unwrap(withinSize(encodePayload(caller, 'The caller'), MAX_CALLER_BYTES, 'The caller', remedy));
+  }
+  if (storage === undefined) return values;
+  if (Object.prototype.toString.call(storage) !== '[object Object]')
+    throw new AgentError(
+      'InvalidInput',
+      `The option storage must be an object of values by key name, and is ${preview(storage)}.`,
+    );
+  const stored = Object.entries(storage).map(
+    ([name, value]) => [name, encodePayload(value, `The value of key "${name}"`)] as const,
+  );
+  return { ...values, storage: Object.fromEntries(stored) };
+}
+
 /** What Temporal is told of a new run. */
-export function startSettings(
+export async function startSettings(
+  client: Client,
   input: unknown,
-  { model, liveText, priority }: RunOptions,
-): { args: unknown[]; priority?: Priority } {
+  given: RunOptions,
+): Promise<Pick<WorkflowOptions, 'priority' | 'memo' | 'typedSearchAttributes'> & { args: [Json, StartOptions?] }> {
+  const { model, liveText, priority } = given;
   const problem = priority === undefined ? undefined : priorityProblem(priority);
   if (problem) throw new AgentError('InvalidInput', `The option ${problem}. It is ${preview(priority)}.`);
   const stored = encodePayload(input, "The agent's input");
-  unwrap(withinSize(stored, MAX_PAYLOAD_BYTES, 'The input', 'Pass a reference, and read the data with a tool.'));
-  const options: StartOptions = { model: model || undefined, liveText };
-  return { args: model || liveText !== undefined ? [stored, options] : [stored], priority };
+  const values = startValues(given);
+  const { labels, storage, attachments } = values;
+  const remedy = 'Upload a file, or pass a reference and read the data with a tool.';
+  unwrap(
+    withinSize(
+      (storage ?? attachments) ? [stored, storage, attachments] : stored,
+      MAX_PAYLOAD_BYTES,
+      'The input',
+      remedy,
+    ),
+  );
+
+  const options: StartOptions = { model: model || undefined, liveText, ...values, indexed: labels && true };
+  const hasOptions = Object.values(options).some((value) => value !== undefined);
+  const key = { name: LABEL_INDEX, type: 'KEYWORD_LIST' } as const;
+  return {
+    args: hasOptions ? [stored, options] : [stored],
+    priority,
+    memo: labels && { [MEMO_KEY]: { format: FORMAT, labels } satisfies RunMemo },
+    typedSearchAttributes: labels && (await hasLabelIndex(client)) ? [{ key, value: labelHashes(labels) }] : undefined,
+  };
 }

@@ -6,12 +6,20 @@ import {
   WorkflowNotFoundError,
   type WorkflowHandle,
 } from '@temporalio/client';
-import { AgentError, agentErrorBrand, describeFailure, type ErrorCode, type Failure } from '../core/failure.js';
+import {
+  AgentError,
+  agentErrorBrand,
+  describeFailure,
+  unwrap,
+  type ErrorCode,
+  type Failure,
+  type Result,
+} from '../core/failure.js';
 import type { LedgerEntry, Settlement } from '../core/tool.js';
 import { decodeValue, encodePayload } from '../core/values.js';
 import { failureIn, RUN_CANCELLED, RUN_TIMED_OUT, runTerminated } from '../format/failures.js';
 import { publicEntry } from '../format/ledger.js';
-import { UPDATE } from '../format/names.js';
+import { QUERY, UPDATE } from '../format/names.js';
 import type { HumanRequest, MessageReceipt } from '../format/people.js';
 import type { RunStatus } from '../format/workflow.js';
 import { inspectRun } from '../operations/inspect/inspect.js';
@@ -31,6 +39,8 @@ import { pendingRequests, sendDecision } from './requests.js';
 import type { RunLink } from './run-link.js';
 import { settleEntry } from './settle.js';
 import { isRateLimit, RATE_LIMITED } from '../host/grpc.js';
+import type { JsonObject } from '../core/json.js';
+import type { Attachment } from '../prompt/messages.js';
 
 /** Who answers, and why. Both are kept in the history. Polder does not check who `by` is. */
 export interface AnswerOptions {
@@ -66,6 +76,12 @@ export class Run<Out> {
   /** Where the run is, what it has used, and its trace. A worker answers it. */
   status(): Promise<RunStatus> {
     return this.link.status();
+  }
+
+  /** The run's storage by key name, as it stands or as it ended. A worker answers it. */
+  async storage(): Promise<Record<string, unknown>> {
+    const stored = unwrap(await this.link.queryWhenReady<Result<JsonObject>>(QUERY.storage));
+    return Object.fromEntries(Object.entries(stored).map(([name, value]) => [name, decodeValue(value)]));
   }
 
   /** What the run and its sub-agents did and do, up to an `end` event. It needs no worker, and adds nothing to the history. */
@@ -105,8 +121,8 @@ export class Run<Out> {
   }
 
   /** Queues a message for `nextMessage`. `id` makes a resend harmless. */
-  async send(text: string, options: { id?: string } = {}): Promise<SentMessage> {
-    const message = inboxMessage(text, options.id);
+  async send(text: string, options: { id?: string; attachments?: readonly Attachment[] } = {}): Promise<SentMessage> {
+    const message = inboxMessage(text, options.id, options.attachments);
     try {
       return sent(message, await this.link.update<MessageReceipt>(UPDATE.send, message));
     } catch (error) {

@@ -1,3 +1,4 @@
+import type { Files } from './files.js';
 import { failed, type Result } from './failure.js';
 import type { Awaitable, JsonSchema } from './json.js';
 import type { Schema } from './schema.js';
@@ -9,8 +10,17 @@ export type ToolEffect = 'read' | 'idempotent' | 'once';
 // eslint-disable-next-line @typescript-eslint/no-empty-object-type -- apps fill it in
 export interface ToolDependencies {}
 
+/** Whose run it is. Sub-agents inherit all of it, and no model sees or sets it. */
+export interface RunInfo {
+  /** The id given to `start`, also in sub-agents. Not Temporal's run id. */
+  readonly runId: string;
+  /** What the run was started with, as the agent's `caller` schema has parsed it. */
+  readonly caller: unknown;
+  readonly labels: Readonly<Record<string, string>>;
+}
+
 /** What a tool's `execute` gets beside its arguments. */
-export interface ToolContext {
+export interface ToolContext extends RunInfo {
   /** The same for every attempt of this call, also after a resume, and different for every other call. */
   readonly idempotencyKey: string;
   /** From 1. */
@@ -18,6 +28,8 @@ export interface ToolContext {
   /** Aborted when the run is cancelled or the call times out. */
   readonly signal: AbortSignal;
   readonly dependencies: ToolDependencies;
+  /** Reads and writes files by reference. */
+  readonly files: Files;
 }
 
 /** One call of an `idempotent` or `once` tool. */
@@ -41,7 +53,7 @@ export interface LedgerEntry {
 export type Settlement<Out = unknown> = { happened: true; result: Out } | { happened: false };
 
 /** What an approval rule knows of the run. */
-export interface ApprovalContext {
+export interface ApprovalContext extends RunInfo {
   /** The run's other calls of this tool. Those that are in flight, or come before this one in a reply, are `pending`. */
   earlier: LedgerEntry[];
 }
@@ -55,6 +67,7 @@ export interface ToolDeclaration {
   /** Some calls may need approval. */
   readonly gated: boolean;
   readonly approvalTimeoutMs?: number;
+  readonly assignee?: string;
   readonly timeoutMs: number;
   readonly retries: number;
   readonly local: boolean;

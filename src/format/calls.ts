@@ -1,11 +1,13 @@
 // The inputs and results of activities, and what activities and workflows say to each other. Stored format.
 import type { Failure, Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
-import type { ToolEffect } from '../core/tool.js';
+import type { RunInfo, ToolEffect } from '../core/tool.js';
 import type { Budget, Extension, Usage } from '../core/usage.js';
+import { decodeValue } from '../core/values.js';
 import type { ModelId } from '../prompt/messages.js';
 import type { Delta } from '../prompt/request.js';
 import type { JournalEntry } from './journal.js';
+import type { Labels } from './labels.js';
 import type { Outcome, StoredEntry, StoredSettlement } from './ledger.js';
 import type { Decision, HumanRequest } from './people.js';
 
@@ -22,6 +24,17 @@ export interface Lineage {
   resumed?: SegmentRef[];
 }
 
+/** Whose run it is. */
+export interface Owner {
+  runId: string;
+  caller?: Json;
+  labels?: Labels;
+}
+
+export function runInfoOf({ runId, caller, labels }: Owner): RunInfo {
+  return { runId, caller: decodeValue(caller), labels: { ...labels } };
+}
+
 export interface ActivityInput {
   format: number;
   /** The node's path. */
@@ -31,6 +44,8 @@ export interface ActivityInput {
   journal?: JournalEntry[];
   /** It is part of a saga's undoing, or of `ctx.shielded`. */
   cleanUp?: true;
+  /** For a tool's code. Without a `runId`, that is the workflow's id. */
+  owner?: Partial<Owner>;
 }
 
 export interface CallInput extends ActivityInput {

@@ -77,6 +77,10 @@ export const FLAG = {
   awaitsTool: (call: string): string => `polder.awaitsTool ${call}`,
   /** A prompt that changed under its call is sent again, past the five times of release 1. */
   sendsAgain: (call: string, round: number): string => `polder.sendsAgain ${call} ${round}`,
+  /** An event does not fit its topic's schema, which a deploy may change. */
+  setsAside: (call: string): string => `polder.setsAside ${call}`,
+  /** A run that waits for an event has been reset, and asks again: the mailbox woke the run that was left behind. */
+  asksAgain: (call: string, historyLength: number): string => `polder.asksAgain ${call} ${historyLength}`,
   /** The `polder.overran` signal was meant for this segment, which only its run id tells. */
   overran: 'polder.overran',
 } as const;

@@ -95,3 +95,23 @@ export const FULL_TEXT_CALLS = 4;
 export const MAX_LISTED_MEMO_BYTES = 16_000;
 /** Of a path in such a memo, so that its waits fit MySQL's column of 64 KB. */
 export const MAX_LISTED_PATH_CHARACTERS = 500;
+
+/** A run's caller goes along with each of its tool calls. */
+export const MAX_CALLER_BYTES = 8_000;
+/** Labels are in every memo of their run. */
+export const MAX_LABELS = 20;
+export const MAX_LABEL_NAME_BYTES = 64;
+export const MAX_LABEL_VALUE_BYTES = 256;
+/** Open requests that a memo holds whole. */
+export const MAX_MEMO_REQUEST_BYTES = 8_000;
+
+/** How long an event waits to be taken, and how long its id and its taker are remembered. */
+export const EVENT_LIFE_MS: number = 30 * 24 * 3_600_000;
+export const MAX_EVENT_KEY_BYTES = 1_000;
+export const REMEMBERED_EVENT_IDS = 20_000;
+/** Taken events that a mailbox keeps for runs that go back. */
+export const MAX_TAKEN_EVENT_BYTES = 2_000_000;
+/** A mailbox with such a history takes no more. Its state must fit into that history twice more, and the server takes 10,000 signals. */
+export const FULL_MAILBOX = { bytes: 12_000_000, events: 9_000 } as const;
+/** Waits that a memo names. */
+export const MAX_LISTED_WAITS = 20;

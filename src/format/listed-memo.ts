@@ -13,10 +13,10 @@ export function isFitForListing(memo: RunMemo): boolean {
   return journal.every(({ type }) => WITHOUT_CONTENT.includes(type)) && jsonBytes(memo) <= MAX_LISTED_MEMO_BYTES;
 }
 
-export function forListing({ format, waiting, usage }: RunMemo): RunMemo {
+export function forListing({ journal: _journal, waiting, usage, ...rest }: RunMemo): RunMemo {
   const listed = {
-    format,
-    waiting: waiting?.map(({ kind, node }) => ({ kind, node: shorten(node, MAX_LISTED_PATH_CHARACTERS) })),
+    ...rest,
+    waiting: waiting?.map((wait) => ({ ...wait, node: shorten(wait.node, MAX_LISTED_PATH_CHARACTERS) })),
     usage,
   };
   return usage && !isFitForListing(listed) ? { ...listed, usage: { ...usage, byNode: {} } } : listed;

@@ -26,14 +26,28 @@ export const ACTIVITY = {
   readLedger: 'polder.readLedger',
   /** Waits until no sub-agent can go on. */
   awaitStall: 'polder.awaitStall',
+  /** Asks a mailbox for the run's next event. */
+  take: 'polder.take',
+  publish: 'polder.publish',
+  /** Asks whether the server has the search attribute for labels. */
+  hasIndex: 'polder.hasIndex',
 } as const;
 
-export const QUERY = { status: 'polder.status', prompt: 'polder.prompt', stalled: 'polder.stalled' } as const;
+export const QUERY = {
+  status: 'polder.status',
+  prompt: 'polder.prompt',
+  stalled: 'polder.stalled',
+  storage: 'polder.storage',
+  /** A mailbox's. */
+  untaken: 'polder.untaken',
+} as const;
 export const UPDATE = {
   answer: 'polder.answer',
   send: 'polder.send',
   interrupt: 'polder.interrupt',
   settle: 'polder.settle',
+  /** A mailbox's. */
+  take: 'polder.take',
 } as const;
 export const SIGNAL = {
   frames: 'polder.frames',
@@ -43,11 +57,18 @@ export const SIGNAL = {
   overran: 'polder.overran',
   /** From a worker that lacks the run's agent or a tool. As a new event, it has the failed task retried at once. */
   retry: 'polder.retry',
+  /** To a mailbox: an event. */
+  publish: 'polder.publish',
+  /** From a mailbox: it may have an event for the run. */
+  wake: 'polder.wake',
 } as const;
-/** A workflow type that every bundle holds, and that is no agent. */
+/** Workflow types that every bundle holds, and that are no agents. */
 export const CHECK_SETTLEMENT = 'polder.checkSettlement';
+export const MAILBOX = 'polder.mailbox';
 
 export const MEMO_KEY = 'polder';
+/** A keyword list with a hash for each of a run's labels. */
+export const LABEL_INDEX = 'PolderLabels';
 
 /** In release 1, the failure of an activity that ran nothing, because it could not learn what had run before a reset. */
 export const HISTORIES_UNREADABLE = 'HistoriesUnreadable';

@@ -1,22 +1,28 @@
 // What passes between a run and the people it waits for. Stored format.
 import { isTooDeep, MAX_KEPT_DEPTH, tooDeep } from '../core/depth.js';
 import { failed, type Result } from '../core/failure.js';
-import { jsonBytes, type Json, type JsonSchema } from '../core/json.js';
-import { formatBytes } from '../core/text.js';
+import { isRecord, jsonBytes, type Json, type JsonSchema } from '../core/json.js';
+import { formatBytes, preview } from '../core/text.js';
 import { decodeValue } from '../core/values.js';
-import type { ToolCall } from '../prompt/messages.js';
+import type { Attachment, ToolCall } from '../prompt/messages.js';
 import { MAX_MESSAGE_BYTES, REMEMBERED_IDS } from './limits.js';
 
 const MAX_MESSAGE_ID_CHARACTERS = 200;
 
 /** Something that a run waits for a person to answer. `deadline` is in milliseconds since 1970. */
-export type HumanRequest = { id: string; node: string; deadline?: number } & (
-  { kind: 'question'; question: string; schema?: JsonSchema } | { kind: 'approval'; call: ToolCall }
-);
+export type HumanRequest = {
+  id: string;
+  node: string;
+  deadline?: number;
+  /** Who should answer. */
+  assignee?: string;
+  /** What the node wants shown beside a question. */
+  data?: unknown;
+} & ({ kind: 'question'; question: string; schema?: JsonSchema } | { kind: 'approval'; call: ToolCall });
 
 /** A request travels with its arguments in stored form. A person is shown those that the tool would get. */
 export function shownRequest(request: HumanRequest): HumanRequest {
-  if (request.kind !== 'approval') return request;
+  if (request.kind !== 'approval') return 'data' in request ? { ...request, data: decodeValue(request.data) } : request;
   return { ...request, call: { ...request.call, args: decodeValue(request.call.args) } };
 }
 
@@ -51,6 +57,7 @@ export interface AnswerReceipt {
 export interface InboxMessage {
   id: string;
   text: string;
+  attachments?: readonly Attachment[];
 }
 
 /** Where in the run a message arrived: its reply is a later journal entry. */
@@ -69,16 +76,37 @@ export function checkDecisionSize(decision: Decision): Result<undefined> {
   return failed('PayloadTooLarge', `An answer may be ${formatBytes(MAX_MESSAGE_BYTES)} at most. Send a shorter one.`);
 }
 
+function isAttachment(value: unknown): boolean {
+  if (!isRecord(value) || (value.type !== 'image' && value.type !== 'file')) return false;
+  return typeof value.url === 'string' || (typeof value.data === 'string' && typeof value.mediaType === 'string');
+}
+
+/** Undefined if there are none. */
+export function checkAttachments(attachments: unknown): Result<readonly Attachment[] | undefined> {
+  const list = attachments ?? [];
+  if (Array.isArray(list) && list.every(isAttachment)) return { ok: true, value: list.length > 0 ? list : undefined };
+  return failed(
+    'InvalidInput',
+    `Attachments are a list of what upload() returns, and these are ${preview(attachments)}.`,
+  );
+}
+
 export function checkMessage(message: Partial<InboxMessage> | null | undefined): Result<InboxMessage> {
-  const { id, text } = message ?? {};
+  const { id, text, attachments } = message ?? {};
   if (typeof text !== 'string' || typeof id !== 'string' || id === '' || id.length > MAX_MESSAGE_ID_CHARACTERS) {
     return failed(
       'InvalidInput',
       `A message is { id, text }: two strings, the id of 1 to ${MAX_MESSAGE_ID_CHARACTERS} characters.`,
     );
   }
-  if (jsonBytes(text) <= MAX_MESSAGE_BYTES) return { ok: true, value: { id, text } };
-  return failed('PayloadTooLarge', `A message may be ${formatBytes(MAX_MESSAGE_BYTES)} at most. Send a shorter one.`);
+  const checked = checkAttachments(attachments);
+  if (!checked.ok) return checked;
+  const bytes = jsonBytes(text) + (checked.value ? jsonBytes(checked.value) : 0);
+  if (bytes <= MAX_MESSAGE_BYTES) return { ok: true, value: { id, text, ...(checked.value && { attachments }) } };
+  return failed(
+    'PayloadTooLarge',
+    `A message may be ${formatBytes(MAX_MESSAGE_BYTES)} at most. Send a shorter one, or upload a file.`,
+  );
 }
 
 /** Sets an entry, and forgets the oldest beyond the number that a run remembers. */

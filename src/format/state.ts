@@ -77,4 +77,8 @@ export interface RunState {
   trace: TraceRecord[];
   lastMessageId?: string;
   ledger?: SavedLedger;
+  /** As the agent's schema has parsed it. */
+  caller?: Json;
+  /** By the hash of a topic and a key, the turn of the last event taken. */
+  eventTurns?: [string, number][];
 }

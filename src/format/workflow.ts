@@ -1,10 +1,11 @@
 // An agent workflow's arguments, result, memo and status. Stored format.
-import type { Json } from '../core/json.js';
+import type { Json, JsonObject } from '../core/json.js';
 import type { Budget, Extension, RunUsage } from '../core/usage.js';
-import type { ModelId } from '../prompt/messages.js';
+import type { Attachment, ModelId } from '../prompt/messages.js';
 import type { SegmentRef } from './calls.js';
 import type { JournalEntry, TraceRecord } from './journal.js';
-import type { Inheritance, StoredEntry } from './ledger.js';
+import type { Labels } from './labels.js';
+import { hashArguments, type Inheritance, type StoredEntry } from './ledger.js';
 import { MEMO_KEY } from './names.js';
 import type { Answer, HumanRequest, InboxMessage, MessageReceipt } from './people.js';
 import type { RunState } from './state.js';
@@ -32,8 +33,24 @@ export interface Continuation {
   requests: SavedRequests;
 }
 
+/** What a run is given beside its input. */
+export interface StartValues {
+  caller?: Json;
+  labels?: Labels;
+  /** By key name. */
+  storage?: JsonObject;
+  attachments?: readonly Attachment[];
+}
+
+/** Where a sub-agent stands in its run: what the run's clients put before its requests' ids and its nodes' paths. */
+export interface PlaceInRun {
+  runId: string;
+  idPrefix: string;
+  nodePrefix: string;
+}
+
 /** An agent workflow's optional second argument. */
-export interface StartOptions {
+export interface StartOptions extends StartValues {
   format?: number;
   /** Overrides every model of the run. */
   model?: ModelId;
@@ -42,7 +59,11 @@ export interface StartOptions {
   /** For tests: continue as new wherever that is possible. */
   alwaysContinueAsNew?: boolean;
   /** Set for a sub-agent, whose result is then a `ChildOutput`. */
-  parent?: { scope: string; budget: Budget; ledger?: Inheritance };
+  parent?: { scope: string; budget: Budget; ledger?: Inheritance; place?: PlaceInRun; caller?: Json };
+  /** The client has indexed the labels, or found that the server cannot. */
+  indexed?: true;
+  /** After continue-as-new, the `startDigest` of the run's first segment. */
+  startedWith?: string;
   /** For a firing of a cron workflow, whose scope is not that of the first. */
   scope?: string;
   resumed?: SegmentRef[];
@@ -60,6 +81,8 @@ export interface ChildOutput {
 export interface Wait {
   kind: 'question' | 'approval' | 'message';
   node: string;
+  /** The message is an outside event of this topic. */
+  topic?: string;
 }
 
 /** The memo under `polder`. It is written when a run waits or ends, since no activity follows then. */
@@ -67,6 +90,11 @@ export interface RunMemo {
   format: number;
   waiting?: Wait[];
   journal?: JournalEntry[];
+  labels?: Labels;
+  /** The open requests of a run that has labels or assignees, so that one listing finds them. `tooLarge`: ask the run. */
+  requests?: HumanRequest[] | 'tooLarge';
+  /** While a sub-agent waits. */
+  place?: PlaceInRun;
   /** At the end of a Temporal run. */
   usage?: RunUsage;
 }
@@ -88,4 +116,9 @@ export interface RunStatus {
   children: { workflowId: string; node: string }[];
   /** Entries that have not reached the history yet. */
   journal: JournalEntry[];
+}
+
+/** Tells whether two starts ask for the same run. */
+export function startDigest(agent: string, input: unknown, { caller, storage, attachments }: StartValues): string {
+  return hashArguments([agent, input, caller, storage, attachments] as Json);
 }

@@ -6,15 +6,17 @@ import type { Budget } from '../core/usage.js';
 import type { ModelId } from '../prompt/messages.js';
 import type { ModelParams } from '../prompt/request.js';
 import { GraphNode, type Node } from './node.js';
+import type { AnyKey } from './storage-key.js';
 import type { AnyTool } from './tool.js';
 
 /** A Temporal workflow function. Export it from agents.ts under its own name. */
-export interface Agent<In, Out> {
+export interface Agent<In, Out, Caller = unknown> {
   (input: In): Promise<Out>;
   readonly strategy: Node<never, Out>;
   /** The schema of its input. `agent()` always sets it, and a test's stand-in for a client need not. */
   readonly input?: Schema;
   readonly description?: string;
+  readonly '~caller'?: { given: Caller };
 }
 
 /** An agent of any type. */
@@ -26,6 +28,10 @@ export interface AgentOptions<In, Given> {
   name: string;
   description?: string;
   input: Schema<In, Given>;
+  /** What every run must be started with as its `caller`. */
+  caller?: Schema;
+  /** Keys that every run must be started with, in `storage`. The data-flow check counts them as written. */
+  seeded?: readonly AnyKey[];
   model?: ModelId;
   params?: ModelParams;
   systemPrompt?: string;

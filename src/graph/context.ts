@@ -3,14 +3,15 @@ import type { Duration } from '../core/duration.js';
 import type { Result } from '../core/failure.js';
 import type { JsonObject } from '../core/json.js';
 import type { Schema } from '../core/schema.js';
-import type { LedgerEntry } from '../core/tool.js';
+import type { LedgerEntry, RunInfo } from '../core/tool.js';
 import type { RunUsage, UsageTotal } from '../core/usage.js';
 import type { TraceRecord } from '../format/journal.js';
-import type { ToolCall, ToolResult } from '../prompt/messages.js';
+import type { Attachment, ToolCall, ToolResult } from '../prompt/messages.js';
 import type { LLMSession } from './llm-session.js';
 import type { Node } from './node.js';
 import type { StorageKey } from './storage-key.js';
 import type { Tool } from './tool.js';
+import type { Topic } from './topic.js';
 
 /** The run's values. `set` stores a copy, and every read returns a fresh one. */
 export interface Storage {
@@ -51,8 +52,18 @@ export interface ExecuteToolsOptions extends ToolCallOptions {
   parallel?: boolean;
 }
 
+/** A question to a person. */
+export interface QuestionOptions {
+  question: string;
+  timeout?: Duration;
+  /** Who should answer. It is shown on the request. */
+  assignee?: string;
+  /** Shown beside the question, such as the invoice that it is about. */
+  data?: unknown;
+}
+
 /** What a node, an edge or a merge can touch. */
-export interface Context {
+export interface Context extends RunInfo {
   readonly agentInput: unknown;
   readonly storage: Storage;
   readonly llm: LLMSession;
@@ -67,6 +78,12 @@ export interface Context {
   /** The calls of `idempotent` and `once` tools, oldest first, those of sub-agents that have ended included. */
   readonly ledger: readonly LedgerEntry[];
 
+  /** `agentInput`, typed by the agent's `input` schema. Any other schema parses it first. */
+  agentInputAs<T>(schema: Schema<T>): T;
+  /** `caller`, typed by the agent's `caller` schema. Any other schema parses it first. */
+  callerAs<T>(schema: Schema<T>): T;
+  /** The files that came with the input or with messages, and that no node has taken yet. */
+  takeAttachments(): Attachment[];
   /** Runs a node or subgraph from inside another node. */
   run<In, Out>(node: Node<In, Out>, input: NoInfer<In>): Promise<Out>;
   /** Calls any tool of the app, offered to the model or not. */
@@ -74,12 +91,16 @@ export interface Context {
   /** Runs a model's calls, and gives their results in call order. A tool that is not on offer is refused. */
   executeTools(calls: readonly ToolCall[], options?: ExecuteToolsOptions): Promise<ToolResult[]>;
   /** Waits for a person's answer, holding no worker. Past `timeout` the result is `TimedOut`. */
-  askHuman<T>(request: { question: string; answer: Schema<T>; timeout?: Duration }): Promise<Result<T>>;
-  askHuman(request: { question: string; answer?: never; timeout?: Duration }): Promise<Result<string>>;
+  askHuman<T>(request: QuestionOptions & { answer: Schema<T> }): Promise<Result<T>>;
+  askHuman(request: QuestionOptions & { answer?: never }): Promise<Result<string>>;
   /** Who answered, approved or denied, for a result that `askHuman` or `callTool` gave in this node. */
   answeredBy(result: Result<unknown>): string | undefined;
   /** The next message that a client sends to this run. It restarts the count of iterations. */
   nextMessage(options?: { timeout?: Duration }): Promise<Result<string>>;
+  /** The next outside event. `key` defaults to the run's id. Past `timeout` the result is `TimedOut`. It restarts the count of iterations. */
+  waitFor<T>(topic: Topic<T>, options?: { key?: string; timeout?: Duration }): Promise<Result<T>>;
+  /** Publishes an event, as a client does. `key` defaults to the run's id. A resume does not publish it again. */
+  publish<Given>(topic: Topic<unknown, Given>, value: NoInfer<Given>, options?: { key?: string }): Promise<void>;
   /** Answers the message last taken. */
   reply(text: string): void;
   sleep(duration: Duration): Promise<void>;

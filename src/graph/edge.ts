@@ -21,11 +21,24 @@ export interface MessageParts {
   toolCalls: readonly ToolCall[];
 }
 
+/**
+ * Any value. As a constraint it makes the compiler keep the text and boolean literals that tell a union's members
+ * apart. `const` would also make lists readonly, and fix a counter at its first value.
+ */
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type -- with null and undefined, it is `unknown`
+export type KeepsLiterals = LiteralHint | {} | null | undefined;
+export type LiteralHint = '' | boolean | LiteralFields;
+export interface LiteralFields {
+  readonly [field: string]: LiteralHint;
+  readonly [index: number]: LiteralFields;
+}
+
 /** An edge on its way to a target. Operators apply left to right, and the first edge that matches is taken. */
 export interface Edge<out T> {
   onCondition<Narrow extends T>(test: (value: T, ctx: Context) => value is Narrow): Edge<Narrow>;
   onCondition(test: (value: T, ctx: Context) => Awaitable<boolean>): Edge<T>;
-  transformed<Next>(map: (value: T, ctx: Context) => Awaitable<Next>): Edge<Next>;
+  /** Text and boolean literals keep their types, so that `{ kind: 'a' }` fits a union. */
+  transformed<Next extends KeepsLiterals>(map: (value: T, ctx: Context) => Awaitable<Next>): Edge<Next>;
   /** Matches a Date, Map, Set, Array or Uint8Array: instances of other classes cannot pass between nodes. */
   onIsInstance<Instance>(type: abstract new (...args: never[]) => Instance): Edge<T & Instance>;
   /** Matches a reply that has text and no calls. */
@@ -41,6 +54,11 @@ export interface Edge<out T> {
   /** Matches a reply that has such a part, whatever else it has. */
   onMessageParts<Kind extends keyof MessageParts>(this: Edge<AssistantMessage>, kind: Kind): Edge<MessageParts[Kind]>;
   onSuccessful<V>(this: Edge<Result<V>>, test?: (value: V) => boolean): Edge<V>;
+  /** For an edge that sources of different outputs share. */
+  onSuccessful<R extends Result<unknown>>(
+    this: Edge<R>,
+    test?: (value: Extract<R, { ok: true }>['value']) => boolean,
+  ): Edge<Extract<R, { ok: true }>['value']>;
   onFailure(this: Edge<Result<unknown>>, test?: (error: Failure) => boolean): Edge<Failure>;
   asUserMessage(this: Edge<string>): Edge<UserMessage>;
   asUserMessage(text: (value: T) => string): Edge<UserMessage>;

@@ -4,7 +4,7 @@ import type { ModelId } from '../prompt/messages.js';
 import type { ModelParams } from '../prompt/request.js';
 import type { Context } from './context.js';
 import type { Edge } from './edge.js';
-import { GraphNode, type Node, type Source, type Target } from './node.js';
+import { GraphNode, type Node, type OutputOf, type Source, type Target } from './node.js';
 import type { AnyKey } from './storage-key.js';
 import type { AnyTool } from './tool.js';
 import { wire, type Wiring } from './wiring.js';
@@ -22,7 +22,11 @@ export type Linked<Steps extends readonly unknown[]> = Steps extends readonly [i
 export interface GraphBuilder<In, Out> {
   nodeStart: Source<In>;
   nodeFinish: Target<Out>;
-  edge: <T>(source: Source<T>) => Edge<T>;
+  edge: {
+    <T>(source: Source<T>): Edge<T>;
+    /** The same edge from each source of a list, or from one of several types, as in a loop over unlike nodes. */
+    <From extends Source<unknown>>(sources: From | readonly From[]): Edge<OutputOf<From>>;
+  };
   /** Plain edges from each step to the next: Koog's `then`, a name that `await` has taken in JavaScript. */
   chain: <const Steps extends readonly unknown[]>(...steps: Steps & Linked<Steps>) => void;
 }

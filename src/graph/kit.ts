@@ -2,12 +2,14 @@
 
 export type { Duration } from '../core/duration.js';
 export { AgentError, unwrap, type ErrorCode, type Failure, type Result } from '../core/failure.js';
+export { isFileRef, type FileRef, type Files } from '../core/files.js';
 export type { TraceRecord } from '../format/journal.js';
 export type { Awaitable, Json, JsonObject, JsonSchema } from '../core/json.js';
 export type { Schema } from '../core/schema.js';
 export type {
   ApprovalContext,
   LedgerEntry,
+  RunInfo,
   Settlement,
   ToolContext,
   ToolDependencies,
@@ -28,7 +30,7 @@ export type {
 export { responseFormat } from '../prompt/structured.js';
 
 export { subAgent, type Agent, type AgentOptions, type AnyAgent } from './agent-definition.js';
-export type { Context, ExecuteToolsOptions, NodeState, Storage, ToolCallOptions } from './context.js';
+export type { Context, ExecuteToolsOptions, NodeState, QuestionOptions, Storage, ToolCallOptions } from './context.js';
 export type { Edge, MessageParts } from './edge.js';
 export { strategy, subgraph, type GraphBuilder, type Scope, type SubgraphOptions } from './graph.js';
 export type { LLMSession, RequestOptions, StructuredOptions } from './llm-session.js';
@@ -58,5 +60,6 @@ export { tool, workflowTool, type AnyTool, type Tool, type ToolOptions, type Wor
 export { validate } from '../core/schema.js';
 export { shorten, suggestion, toText } from '../core/text.js';
 export { pairCalls } from '../prompt/pair-calls.js';
+export { topic, type Topic } from './topic.js';
 export { annotate, type NodeAnnotations, type Placeholder } from './annotations.js';
 export { replaceNodes } from './walk.js';

@@ -40,15 +40,15 @@ export interface LLMSession {
 
   appendPrompt(...messages: Message[]): void;
   rewritePrompt(rewrite: (prompt: readonly Message[]) => readonly Message[]): void;
-  /** Removes every message, system messages too. */
+  /** Removes every message, system messages and kept ones too. */
   clearHistory(): void;
-  /** Keeps system messages and the last `count` others, and more where a result needs its call. */
+  /** Leaves the last `count` messages that are not system messages, more where a result needs its call, and all system and kept ones. */
   leaveLastNMessages(count: number): void;
-  /** Drops the last `count` messages that are not system messages, and more where a call would lose its result. */
+  /** Drops the last `count` messages that are not system messages, and more where a call would lose its result. Kept ones stay. */
   dropLastNMessages(count: number): void;
-  /** Keeps system messages and those from `time` on, and more where a result needs its call. */
+  /** Leaves the messages from `time` on, more where a result needs its call, and all system and kept ones. */
   leaveMessagesFromTimestamp(time: Date | number): void;
-  /** Drops a last reply whose calls have no results. */
+  /** Drops a last reply whose calls have no results, even a kept one. */
   dropTrailingToolCalls(): void;
 
   requestLLM(options?: RequestOptions): Promise<AssistantMessage>;

@@ -14,6 +14,9 @@ export interface Source<out Out> {
   readonly '~out': () => Out;
 }
 
+/** The output of a source, or of any of a union of sources. */
+export type OutputOf<From> = From extends Source<infer Out> ? Out : never;
+
 /** What an edge can enter. */
 export interface Target<in In> {
   readonly name: string;

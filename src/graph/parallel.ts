@@ -1,6 +1,6 @@
 import type { Awaitable } from '../core/json.js';
 import type { Context } from './context.js';
-import { GraphNode, structureOf, type Node } from './node.js';
+import { GraphNode, structureOf, type AnyNode, type Node, type OutputOf } from './node.js';
 import type { AnyKey } from './storage-key.js';
 
 /** The branch writes to carry into the base storage. Without it, none are. */
@@ -19,7 +19,7 @@ export interface BranchOptions {
  * Not a node until a merge is chosen, so a forgotten merge is a compile error. `select…` and
  * `firstSuccess` go on with the winner's context, `fold` and `collect` with the base's.
  */
-export interface Branches<In, Out> {
+export interface Branches<In, Out, All = Out[]> {
   /** The first output, in declaration order, that passes. */
   selectBy(test: (output: Out, ctx: Context) => Awaitable<boolean>): Node<In, Out>;
   /** The output with the highest score. A tie goes to the earliest. */
@@ -28,9 +28,17 @@ export interface Branches<In, Out> {
   /** The first branch to succeed. The others are cancelled, and it fails only if all do. */
   firstSuccess(): Node<In, Out>;
   fold<R>(initial: R, step: (result: R, output: Out, ctx: Context) => Awaitable<R>, merge?: Keep): Node<In, R>;
-  /** Every output, in declaration order. */
-  collect(merge?: Keep): Node<In, Out[]>;
+  /** Every output, in declaration order. Unlike branches give a tuple. */
+  collect(merge?: Keep): Node<In, All>;
 }
+
+/** What every one of these nodes accepts. */
+export type SharedInput<Nodes extends readonly AnyNode[]> = Nodes[number]['~in'] extends (input: infer In) => void
+  ? In
+  : never;
+
+/** The output of each of these nodes. */
+export type OutputsOf<Nodes extends readonly AnyNode[]> = { -readonly [At in keyof Nodes]: OutputOf<Nodes[At]> };
 
 type OfOutput<R> = (output: unknown, ctx: Context) => Awaitable<R>;
 
@@ -77,7 +85,18 @@ export function parallel<In, Out>(
   name: string,
   branches: readonly Node<In, Out>[],
   options?: BranchOptions,
-): Branches<In, Out> {
+): Branches<In, Out>;
+/** Branches of unlike outputs: `collect` gives a tuple, and the other merges see a union. */
+export function parallel<const Nodes extends readonly AnyNode[]>(
+  name: string,
+  branches: Nodes,
+  options?: BranchOptions,
+): Branches<SharedInput<Nodes>, OutputOf<Nodes[number]>, OutputsOf<Nodes>>;
+export function parallel(
+  name: string,
+  branches: readonly AnyNode[],
+  options?: BranchOptions,
+): Branches<never, unknown> {
   const concurrency = options?.concurrency ?? Infinity;
   return awaitingMerge(name, { kind: 'parallel', branches: branches.map(structureOf), concurrency });
 }

@@ -40,6 +40,8 @@ export interface ToolOptions<Args, Given, Out = any> {
   undo?(call: { args: Args; result: Out }, ctx: ToolContext): Awaitable<unknown>;
   /** How long a call waits for approval before it ends with `TimedOut`. The default is for ever. */
   approvalTimeout?: Duration;
+  /** Who should approve. It is shown on the request. */
+  assignee?: string;
   /** For one execution. The default is ten minutes. */
   timeout?: Duration;
   /** How often a thrown error or a timeout is retried. The default is never. Not for `once` tools. */
@@ -143,6 +145,8 @@ export function tool(
     refuse(name, 'only reads, so there is nothing to verify or undo. Remove the option, or state its real effect.');
   const timeoutMs = optionalMilliseconds(options.timeout, `The timeout of tool "${name}"`) ?? DEFAULT_TIMEOUT_MS;
   const approvalTimeoutMs = optionalMilliseconds(options.approvalTimeout, `The approvalTimeout of tool "${name}"`);
+  const { assignee } = options;
+  if (assignee !== undefined && typeof assignee !== 'string') refuse(name, 'must have a text as its assignee.');
   const gated = needsApproval !== false;
   return asTool(
     declareTool(
@@ -156,6 +160,7 @@ export function tool(
         timeoutMs,
         retries,
         local,
+        ...(assignee !== undefined && { assignee }),
         ...(options.verify && { verifies: true }),
         ...(options.undo && { undoes: true }),
         ...(typeof needsApproval === 'function' && takesContext(needsApproval, 1) && { seesEarlier: true }),

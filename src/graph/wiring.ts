@@ -36,7 +36,7 @@ export function wire(build: (graph: unknown) => unknown): Wiring {
   const finish = endNode('nodeFinish');
   const nodes = new Set<GraphNode>();
   const edgesFrom = new Map<GraphNode, WiredEdge[]>();
-  const unfinished = new Map<EdgeDraft, GraphNode>();
+  const unfinished = new Map<EdgeDraft, readonly GraphNode[]>();
   const problems: string[] = [];
 
   function mention(value: unknown): GraphNode {
@@ -48,25 +48,33 @@ export function wire(build: (graph: unknown) => unknown): Wiring {
     return mentioned;
   }
 
-  function edge(source: unknown): EdgeDraft {
-    const from = mention(source);
-    if (from === finish) problems.push('An edge leaves nodeFinish. Remove it: the graph ends there.');
+  function connect(from: GraphNode, to: GraphNode, { steps, text }: EdgeDraft): void {
+    if (to === start) problems.push(`An edge from "${from.name}" enters nodeStart. Loop back to the node after it.`);
+    if (!edgesFrom.has(from)) edgesFrom.set(from, []);
+    edgesFrom.get(from)?.push({ from, to, steps, label: text });
+  }
+
+  function edgeFrom(given: readonly unknown[]): EdgeDraft {
+    const sources = [...new Set(given.map(mention))];
+    if (sources.length === 0) problems.push('An edge leaves an empty list of nodes. Give it at least one.');
+    if (sources.includes(finish)) problems.push('An edge leaves nodeFinish. Remove it: the graph ends there.');
     return new EdgeDraft({
-      opened: (draft) => unfinished.set(draft, from),
+      opened: (draft) => unfinished.set(draft, sources),
       extended: (draft) => unfinished.delete(draft),
       closed(draft, target) {
         unfinished.delete(draft);
         const to = mention(target);
-        if (to === start)
-          problems.push(`An edge from "${from.name}" enters nodeStart. Loop back to the node after it.`);
-        if (!edgesFrom.has(from)) edgesFrom.set(from, []);
-        edgesFrom.get(from)?.push({ from, to, steps: draft.steps, label: draft.text });
+        for (const from of sources) connect(from, to, draft);
       },
     });
   }
 
+  function edge(source: unknown): EdgeDraft {
+    return edgeFrom(Array.isArray(source) ? source : [source]);
+  }
+
   function chain(...steps: unknown[]): void {
-    for (let index = 1; index < steps.length; index++) edge(steps[index - 1]).forwardTo(steps[index]);
+    for (let index = 1; index < steps.length; index++) edgeFrom([steps[index - 1]]).forwardTo(steps[index]);
   }
 
   try {
@@ -77,7 +85,7 @@ export function wire(build: (graph: unknown) => unknown): Wiring {
   } catch (error) {
     problems.push(`Its build function threw: ${messageOf(error)}`);
   }
-  for (const from of unfinished.values()) {
+  for (const from of [...unfinished.values()].flat()) {
     problems.push(`An edge from "${from.name}" is never given a target. End it with .forwardTo(node).`);
   }
   return { start, finish, nodes: [...nodes], edgesFrom, problems };

@@ -1,14 +1,23 @@
+import { publish, waitFor } from './outside-events.js';
+import { addAttachments, takeAttachments } from './start-values.js';
 import { optionalMilliseconds, toMilliseconds, type Duration } from '../core/duration.js';
-import { unwrap, type Result } from '../core/failure.js';
-import { jsonSchemaOf, type Schema } from '../core/schema.js';
-import { shorten, withinSize } from '../core/text.js';
+import { AgentError, unwrap, type Result } from '../core/failure.js';
+import { jsonSchemaOf, validateNow, type Schema } from '../core/schema.js';
+import { preview, shorten, withinSize } from '../core/text.js';
 import type { LedgerEntry } from '../core/tool.js';
 import type { RunUsage, UsageTotal } from '../core/usage.js';
 import { copyValue, decodeValue, encodePayload, encodeValue } from '../core/values.js';
 import type { TraceRecord } from '../format/journal.js';
 import { publicEntry } from '../format/ledger.js';
 import { MAX_MESSAGE_BYTES, MAX_TRACE_TEXT } from '../format/limits.js';
-import type { Context, ExecuteToolsOptions, NodeState, Storage, ToolCallOptions } from '../graph/context.js';
+import type {
+  Context,
+  ExecuteToolsOptions,
+  NodeState,
+  QuestionOptions,
+  Storage,
+  ToolCallOptions,
+} from '../graph/context.js';
 import type { LLMSession } from '../graph/llm-session.js';
 import { structureOf, type Node } from '../graph/node.js';
 import { toolDefinition, type Tool } from '../graph/tool.js';
@@ -22,9 +31,18 @@ import { StorageView } from './storage.js';
 import { PRIVATE_PREFIX } from './store.js';
 import { ToolCaller } from './tool-calls.js';
 import type { Visit } from './visit.js';
+import type { Topic } from '../graph/topic.js';
 
 function withinLimit<T>(value: T, what: string): T {
   return unwrap(withinSize(value, MAX_MESSAGE_BYTES, what, 'Send a summary or a link.'));
+}
+
+/** A value that has been through its own schema is not parsed again, which a schema that transforms would refuse. */
+function typed<T>(value: unknown, own: Schema | undefined, wanted: Schema<T>, what: string): T {
+  if (wanted === own) return value as T;
+  return unwrap(
+    validateNow(wanted, value, 'InvalidInput', `${what} does not fit the schema that this node reads it with`),
+  );
 }
 
 /** A visit's view of its place. Methods are bound as they are read, so that nodes can destructure them. */
@@ -53,6 +71,30 @@ export class NodeContext implements Context {
 
   get agentInput(): unknown {
     return decodeValue(this.place.run.agentInput);
+  }
+
+  get runId(): string {
+    return this.place.run.settings.runId;
+  }
+
+  get caller(): unknown {
+    return decodeValue(this.place.run.caller);
+  }
+
+  get labels(): Context['labels'] {
+    return { ...this.place.run.owner.labels };
+  }
+
+  get agentInputAs(): Context['agentInputAs'] {
+    return (schema) => typed(this.agentInput, this.place.run.agent.input, schema, "The agent's input");
+  }
+
+  get callerAs(): Context['callerAs'] {
+    return (schema) => typed(this.caller, this.place.run.agent.caller, schema, 'The caller');
+  }
+
+  get takeAttachments(): Context['takeAttachments'] {
+    return () => takeAttachments(this.place.store);
   }
 
   get storage(): Storage {
@@ -121,11 +163,17 @@ export class NodeContext implements Context {
 
   get askHuman(): Context['askHuman'] {
     return this.startable(
-      async ({ question, answer, timeout }: { question: string; answer?: Schema; timeout?: Duration }) => {
-        const asked = ['ask', withinLimit(question, 'The question'), answer && jsonSchemaOf(answer)];
+      async ({ question, answer, timeout, assignee, data: given }: QuestionOptions & { answer?: Schema }) => {
+        const what = "The question's data";
+        const data = given === undefined ? undefined : withinLimit(encodePayload(given, what), what);
+        if (assignee !== undefined && typeof assignee !== 'string')
+          throw new AgentError('InvalidInput', `The question's assignee must be text, and is ${preview(assignee)}.`);
+        const asked: unknown[] = ['ask', withinLimit(question, 'The question'), answer && jsonSchemaOf(answer)];
+        // An answer is about what was shown.
+        if (data !== undefined) asked.push(data);
         const site = this.site(asked, this.place.run.requestId(this.visit.nextCallId(), asked));
         const timeoutMs = optionalMilliseconds(timeout, "The question's timeout");
-        const { result, by } = await this.place.run.effects.ask(site, { question, answer, timeoutMs });
+        const { result, by } = await this.place.run.effects.ask(site, { question, answer, timeoutMs, assignee, data });
         answerers.set(result, by);
         return result as Result<never>;
       },
@@ -143,8 +191,21 @@ export class NodeContext implements Context {
       run.lastMessageId = taken.value.id;
       run.effects.journal({ type: 'message', visit: this.visit.id, messageId: taken.value.id });
       iterations.count = 0;
+      addAttachments(this.place.store, taken.value.attachments);
       return { ok: true as const, value: taken.value.text };
     });
+  }
+
+  get waitFor(): Context['waitFor'] {
+    return this.startable(<T>(topic: Topic<T>, options: { key?: string; timeout?: Duration } = {}) =>
+      waitFor(topic, options, this.visit, this.place),
+    );
+  }
+
+  get publish(): Context['publish'] {
+    return this.startable((topic: Topic<unknown>, value: unknown, { key }: { key?: string } = {}) =>
+      publish(topic, value, key, this.visit, this.place),
+    );
   }
 
   get reply(): Context['reply'] {

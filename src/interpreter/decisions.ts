@@ -3,9 +3,11 @@ import { AgentError, failed, type Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import { jsonSchemaOf, validateNow, type Schema } from '../core/schema.js';
 import { preview, shorten } from '../core/text.js';
+import type { ToolDeclaration } from '../core/tool.js';
 import { decodeValue } from '../core/values.js';
 import { MAX_TRACE_TEXT } from '../format/limits.js';
 import { checkDecisionSize, type Decision, type HumanRequest, type RequestEnding } from '../format/people.js';
+import type { ToolCall } from '../prompt/messages.js';
 import type { CallSite, Question } from './effects.js';
 
 const ACTIONS = { question: ['answer', 'deny', 'abort'], approval: ['approve', 'deny', 'abort'] };
@@ -14,8 +16,13 @@ const VERBS = { answer: 'answered', approve: 'approved', deny: 'denied', abort: 
 /** Who decided, by the result that a node got. Beside the result, which programs store and compare as it is. */
 export const answerers: WeakMap<Result<unknown>, string | undefined> = new WeakMap();
 
-export function questionRequest({ id, node }: CallSite, { question, answer }: Question): HumanRequest {
-  return { id, node, kind: 'question', question, ...(answer && { schema: jsonSchemaOf(answer) }) };
+export function questionRequest({ id, node }: CallSite, { question, answer, assignee, data }: Question): HumanRequest {
+  const extras = { ...(assignee !== undefined && { assignee }), ...(data !== undefined && { data }) };
+  return { id, node, kind: 'question', question, ...(answer && { schema: jsonSchemaOf(answer) }), ...extras };
+}
+
+export function approvalRequest({ id, node }: CallSite, { assignee }: ToolDeclaration, call: ToolCall): HumanRequest {
+  return { id, node, kind: 'approval', call, ...(assignee !== undefined && { assignee }) };
 }
 
 function answerValue(value: Json, schema: Schema | undefined): Result<unknown> {

@@ -6,6 +6,8 @@ import type { Budget, Extension, RunUsage, Usage } from '../core/usage.js';
 import type { RecallAnswer, ToolOutput } from '../format/calls.js';
 import type { JournalEvent } from '../format/journal.js';
 import type { Finding, Inheritance, Outcome, ParentMessage, ParentReplies, StoredEntry } from '../format/ledger.js';
+import type { EventAddress, Publication } from '../format/mailbox.js';
+import type { InboxMessage } from '../format/people.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import type { ActivityTool } from '../graph/tool.js';
 import type { AssistantMessage, ModelId, ToolCall } from '../prompt/messages.js';
@@ -51,9 +53,21 @@ export interface Approval {
 }
 
 export interface Question {
+  readonly assignee?: string;
+  readonly data?: Json;
   readonly question: string;
   readonly answer?: Schema;
   readonly timeoutMs?: number;
+}
+
+export interface EventWait {
+  readonly address: EventAddress;
+  readonly timeoutMs: number | undefined;
+  /** The run's scope, and its place in each mailbox. */
+  readonly taker: string;
+  readonly turns: Map<string, number>;
+  /** Why an event is set aside, if it is. */
+  problemWith(value: Json): string | undefined;
 }
 
 export interface ChildCall {
@@ -63,6 +77,8 @@ export interface ChildCall {
   readonly scope: string;
   readonly budget: Budget;
   readonly ledger: Inheritance;
+  /** As the parent has parsed it. */
+  readonly caller: Json | undefined;
   /** Answers its messages, and must be closed with its entries. */
   readonly account: SubAgentAccount;
   /** Takes what it has used, however it ends. */
@@ -174,7 +190,10 @@ export interface Effects {
   ): Promise<Approval>;
   /** The site's id is the request's. */
   ask(site: CallSite, question: Question): Promise<{ result: Result<unknown>; by?: string }>;
-  nextMessage(site: CallSite, timeoutMs?: number): Promise<Result<{ id: string; text: string }>>;
+  nextMessage(site: CallSite, timeoutMs?: number): Promise<Result<InboxMessage>>;
+  /** Undefined once the time is up. */
+  nextEvent(site: CallSite, wait: EventWait): Promise<Pick<Publication, 'id' | 'value'> | undefined>;
+  publish(site: CallSite, address: EventAddress, event: Publication): Promise<void>;
 
   /** Runs work so that it, and all it starts, can be cancelled. */
   cancellable<T>(work: (cancel: () => void) => Promise<T>): Cancellable<T>;

@@ -170,6 +170,7 @@ async function runSubAgent(
       scope,
       budget: remaining(),
       ledger: inheritance,
+      caller: run.caller,
       account,
       used: (reported) => (usage = reported),
     });

@@ -4,6 +4,7 @@ import { validate } from '../core/schema.js';
 import { NO_USAGE } from '../core/usage.js';
 import { encodeValue } from '../core/values.js';
 import { FLAG } from '../format/flags.js';
+import { EVENT_LIFE_MS } from '../format/limits.js';
 import type { RunState } from '../format/state.js';
 import { refuseProblems, structuralProblems } from '../graph/validate.js';
 import { system } from '../prompt/messages.js';
@@ -14,6 +15,7 @@ import type { Place } from './place.js';
 import type { Run } from './run.js';
 import { StateReader, Suspension } from './saved-state.js';
 import { MessageLog, SessionState, toolDefinitions } from './session-state.js';
+import { takeStartValues } from './start-values.js';
 import { Store } from './store.js';
 import { Visit } from './visit.js';
 
@@ -41,6 +43,8 @@ function rootPlace(run: Run): Place {
 function saveState(suspension: Suspension, root: Visit, { run, session, store, iterations }: Place): RunState {
   const { agentInput, usage, trace, lastMessageId, settings, effects, ledger } = run;
   const carriesLedger = settings.format >= 2 || effects.decide(FLAG.carriesLedger, true);
+  // A turn is a time, and its mailbox has long forgotten one that is so old.
+  const eventTurns = [...run.eventTurns].filter(([, turn]) => turn > effects.now() - 2 * EVENT_LIFE_MS);
   return {
     agentInput,
     root: root.save(),
@@ -53,6 +57,8 @@ function saveState(suspension: Suspension, root: Visit, { run, session, store, i
     trace,
     lastMessageId,
     ...(carriesLedger && { ledger: ledger.book.save() }),
+    ...(run.caller !== undefined && { caller: run.caller }),
+    ...(eventTurns.length > 0 && { eventTurns }),
   };
 }
 
@@ -66,6 +72,8 @@ function restoreState(
   Object.assign(run, { agentInput, usage, trace, lastMessageId });
   session.restore(reader.session(state.session, session));
   store.apply(state.storage);
+  run.store = store;
+  for (const [mailbox, turn] of state.eventTurns ?? []) run.eventTurns.set(mailbox, turn);
   iterations.count = state.iterations;
   meter.total = usage.total;
   return reader;
@@ -76,7 +84,13 @@ export async function runAgent(run: Run, start: RunStart): Promise<RunProgress> 
   const { name, strategy, input: inputSchema, output: outputSchema } = run.agent;
   refuseProblems(`Agent "${name}"`, structuralProblems(run.agent));
   const place = rootPlace(run);
-  if ('state' in start) run.ledger.book.restore(start.state.ledger);
+  if ('state' in start) {
+    run.ledger.book.restore(start.state.ledger);
+    run.caller = start.state.caller;
+  } else {
+    takeStartValues(run, place.store);
+    run.store = place.store;
+  }
   run.ledger.isOpen = true;
   void run.ledger.catchUp();
   const root = 'state' in start ? Visit.restore(start.state.root, strategy.name) : Visit.root(strategy.name);

@@ -2,21 +2,29 @@ import { authorLines } from '../core/blame.js';
 import { hashJson } from '../core/hash.js';
 import type { Json } from '../core/json.js';
 import { addUsage, NO_USAGE, type Budget, type Extension, type RunUsage, type UsageTotal } from '../core/usage.js';
+import type { Owner } from '../format/calls.js';
 import { isWithin } from '../format/ids.js';
 import type { TraceRecord } from '../format/journal.js';
 import type { Inheritance } from '../format/ledger.js';
 import { MAX_TRACE_RECORDS } from '../format/limits.js';
+import type { StartValues } from '../format/workflow.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import type { ModelId } from '../prompt/messages.js';
 import { Allowance, tighterBudget } from './allowance.js';
 import type { CallSite, Effects } from './effects.js';
 import { Ledger } from './ledger/ledger.js';
 import type { Meter, Place } from './place.js';
+import type { Store } from './store.js';
 import type { Visit } from './visit.js';
 
 export interface RunSettings {
   /** Makes call keys differ between executions, and agree within one across resets. */
   readonly scope: string;
+  /** The id of the run as a whole. */
+  readonly runId: string;
+  readonly start?: StartValues;
+  /** For a sub-agent, the caller as its parent has parsed it. */
+  readonly parentsCaller?: Json;
   /** The format in which the segment began. See `FLAG.format2`. */
   readonly format: number;
   readonly ledger?: Inheritance;
@@ -40,7 +48,11 @@ export class Run {
   readonly active: Set<Visit> = new Set();
   /** How to stop each graph that a client may interrupt now. */
   readonly interrupts: Set<() => void> = new Set();
+  readonly eventTurns: Map<string, number> = new Map();
   agentInput: Json = null;
+  caller: Json | undefined;
+  /** The outermost, once the run has it. */
+  store: Store | undefined;
   usage: RunUsage = { total: NO_USAGE, byModel: {}, byNode: {} };
   trace: TraceRecord[] = [];
   lastMessageId: string | undefined;
@@ -62,6 +74,10 @@ export class Run {
       settings.extension ?? {},
       () => this.usage.total,
     );
+  }
+
+  get owner(): Owner {
+    return { runId: this.settings.runId, caller: this.caller, labels: this.settings.start?.labels };
   }
 
   /**

@@ -1,22 +1,31 @@
 // How the library asks a model: after a node's input, on the side, and until the reply is not empty.
 import { AgentError, node, toolResults, user } from '../graph/kit.js';
-import type { AssistantMessage, Awaitable, LLMSession, Message, ModelId, Node, ToolResult } from '../graph/kit.js';
+import type {
+  AssistantMessage,
+  Awaitable,
+  Context,
+  LLMSession,
+  Message,
+  ModelId,
+  Node,
+  ToolResult,
+} from '../graph/kit.js';
 
 export type Ask<Out> = (llm: LLMSession) => Awaitable<Out>;
 
-function asking<In, Out>(name: string, toMessage: (input: In) => Message, ask: Ask<Out>): Node<In, Out> {
+function asking<In, Out>(name: string, toMessage: (input: In, ctx: Context) => Message, ask: Ask<Out>): Node<In, Out> {
   return node(
     name,
-    (input: In, { llm }) => {
-      llm.appendPrompt(toMessage(input));
-      return ask(llm);
+    (input: In, ctx) => {
+      ctx.llm.appendPrompt(toMessage(input, ctx));
+      return ask(ctx.llm);
     },
     {},
   );
 }
 
 export function afterText<Out>(name: string, ask: Ask<Out>): Node<string, Out> {
-  return asking(name, (text: string) => user(text), ask);
+  return asking(name, (text: string, ctx) => user(text, ctx.takeAttachments()), ask);
 }
 
 export function afterMessage<Out>(name: string, ask: Ask<Out>): Node<Message, Out> {

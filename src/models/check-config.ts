@@ -2,46 +2,11 @@
 import { toMilliseconds, type Duration } from '../core/duration.js';
 import { AgentError, messageOf } from '../core/failure.js';
 import { isRecord } from '../core/json.js';
-import { suggestion } from '../core/text.js';
+import { fields, flag, listOf, must, oneOf, recordOf, text, type Rule } from './config-rules.js';
 import type { Dialect } from './dialect.js';
 import { DEMO_PREFIX, splitModelId } from './find-provider.js';
 import type { ModelsConfig, Prices, ProviderConfig } from './models-config.js';
 import { BUILT_IN_PROVIDERS } from './provider-table.js';
-
-/** Gives the problems of a value that stands at `path`. None quotes the value, which may be a key. */
-type Rule = (value: unknown, path: string) => string[];
-
-function must(wanted: string, holds: (value: unknown) => boolean): Rule {
-  return (value, path) => (holds(value) ? [] : [`${path} must be ${wanted}.`]);
-}
-
-function oneOf(...names: string[]): Rule {
-  return must(`one of ${names.join(', ')}`, (value) => names.includes(value as string));
-}
-
-function recordOf(rule: Rule, keyRule: Rule = () => []): Rule {
-  return (value, path) =>
-    isRecord(value)
-      ? Object.entries(value).flatMap(([key, item]) => [...keyRule(key, path), ...rule(item, `${path}.${key}`)])
-      : [`${path} must be an object.`];
-}
-
-function listOf(rule: Rule): Rule {
-  return (value, path) =>
-    Array.isArray(value) ? value.flatMap((item, at) => rule(item, `${path}[${at}]`)) : [`${path} must be a list.`];
-}
-
-function fields<T>(rules: Record<keyof T, Rule>, required: readonly string[] = []): Rule {
-  const names = Object.keys(rules);
-  return (value, path) => {
-    if (!isRecord(value)) return [`${path} must be an object.`];
-    return [...new Set([...required, ...Object.keys(value)])].flatMap((name) => {
-      if (!names.includes(name)) return [`${path} has no setting "${name}".${suggestion(name, names)}`];
-      const isOmitted = value[name] === undefined && !required.includes(name);
-      return isOmitted ? [] : rules[name as keyof T](value[name], `${path}.${name}`);
-    });
-  };
-}
 
 function isDuration(value: unknown): boolean {
   try {
@@ -51,8 +16,6 @@ function isDuration(value: unknown): boolean {
   }
 }
 
-const text = must('text', (value) => typeof value === 'string');
-const flag = must('true or false', (value) => typeof value === 'boolean');
 const count = must('a whole number from 1', (value) => Number.isInteger(value) && (value as number) >= 1);
 const price = must('the price of a million tokens', (value) => Number.isFinite(value) && (value as number) >= 0);
 const toolChoice = oneOf('named', 'required', 'unforced', 'auto');

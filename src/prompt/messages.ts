@@ -1,6 +1,7 @@
 import type { Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import type { Usage } from '../core/usage.js';
+import { datedAs } from './times.js';
 
 /** `provider/model`, such as `deepseek/deepseek-flash`. */
 export type ModelId = `${string}/${string}`;
@@ -29,12 +30,16 @@ export type Attachment = { readonly type: 'image' | 'file'; readonly name?: stri
 /** Instructions to the model. */
 export interface SystemMessage {
   readonly role: 'system';
+  /** Set by `kept`. */
+  readonly kept?: boolean;
   readonly text: string;
 }
 
 /** What the user, or the graph in the user's place, says. */
 export interface UserMessage {
   readonly role: 'user';
+  /** Set by `kept`. */
+  readonly kept?: boolean;
   readonly text: string;
   readonly attachments?: readonly Attachment[];
 }
@@ -42,6 +47,8 @@ export interface UserMessage {
 /** A model's reply. */
 export interface AssistantMessage {
   readonly role: 'assistant';
+  /** Set by `kept`. */
+  readonly kept?: boolean;
   readonly text: string;
   readonly toolCalls: readonly ToolCall[];
   /** The reasoning that the provider shows. */
@@ -58,6 +65,8 @@ export interface AssistantMessage {
 /** The results of a reply's calls. */
 export interface ToolMessage {
   readonly role: 'tool';
+  /** Set by `kept`. */
+  readonly kept?: boolean;
   readonly results: readonly ToolResult[];
 }
 
@@ -85,4 +94,12 @@ export function assistant(text: string): AssistantMessage {
 /** The message that answers a reply's calls. */
 export function toolResults(results: readonly ToolResult[]): ToolMessage {
   return { role: 'tool', results };
+}
+
+/**
+ * The message, marked to survive compression and trimming word for word. A call and its results
+ * stay together if either is marked. No provider sees the mark.
+ */
+export function kept<M extends Message>(message: M): M {
+  return message.kept ? message : datedAs({ ...message, kept: true }, message);
 }

@@ -1,6 +1,14 @@
 import { failed } from '../core/failure.js';
 import { toText } from '../core/text.js';
-import { toolResults, user, type AssistantMessage, type Message, type ToolCall, type ToolResult } from './messages.js';
+import {
+  kept,
+  toolResults,
+  user,
+  type AssistantMessage,
+  type Message,
+  type ToolCall,
+  type ToolResult,
+} from './messages.js';
 
 /** A result as a model reads it. */
 export function resultText({ result }: Pick<ToolResult, 'result'>): string {
@@ -28,10 +36,13 @@ function pairTurn(reply: AssistantMessage | undefined, rest: Message[], pending:
     first.results.length === results.length &&
     results.every((result, index) => result === first.results[index]);
   const strays = given.filter((result) => !calls.some((call) => call.id === result.callId));
+  const marked = rest.flatMap((message) => (message.role === 'tool' && message.kept ? message.results : []));
+  const withMarkOf = (held: readonly ToolResult[], message: Message): Message =>
+    marked.some(({ callId }) => held.some((result) => result.callId === callId)) ? kept(message) : message;
   return [
     ...(reply ? [reply] : []),
-    ...(results.length === 0 ? [] : [intact ? first : toolResults(results)]),
-    ...strays.map((result) => user(`Result of ${result.name}: ${resultText(result)}`)),
+    ...(results.length === 0 ? [] : [withMarkOf(results, intact ? first : toolResults(results))]),
+    ...strays.map((result) => withMarkOf([result], user(`Result of ${result.name}: ${resultText(result)}`))),
     ...rest.filter((message) => message.role !== 'tool'),
   ];
 }
@@ -40,7 +51,7 @@ function pairTurn(reply: AssistantMessage | undefined, rest: Message[], pending:
  * Makes a transcript that every provider accepts: each call has exactly one result, in the message
  * after it. A call without one takes its result from `pending`, or is answered as not run. A result
  * without a call becomes user text, and an empty reply is dropped. Messages that need no change keep
- * their identity.
+ * their identity, and a kept result stays kept.
  */
 export function pairCalls(messages: readonly Message[], pending: readonly ToolResult[] = []): Message[] {
   const paired: Message[] = [];

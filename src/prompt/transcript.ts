@@ -5,9 +5,10 @@ import type { Json } from '../core/json.js';
 import { preview } from '../core/text.js';
 import { decodeValue, encodePayload } from '../core/values.js';
 import type { Message } from './messages.js';
+import { sourceOfTime } from './times.js';
 
 // The time stays outside the message, so that a prompt hashes the same after a reset.
-const adopted = new WeakMap<Message, { at: number; hash?: string }>();
+const adopted = new WeakMap<object, { at: number; hash?: string }>();
 
 function freeze<T>(value: T): T {
   if (typeof value === 'object' && value !== null && !ArrayBuffer.isView(value)) {
@@ -38,7 +39,8 @@ export function adoptMessage<M extends Message>(message: M, at: number): M {
     );
   }
   const copy = freeze(decodeValue(storedMessage(message)) as M);
-  adopted.set(copy, { at });
+  const source = sourceOfTime(message);
+  adopted.set(copy, { at: (source && adopted.get(source)?.at) ?? at });
   return copy;
 }
 

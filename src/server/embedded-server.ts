@@ -5,6 +5,7 @@ import { AgentError } from '../core/failure.js';
 import { findTemporal } from './find-temporal.js';
 import { freePort, isPortFree, LOOPBACK } from './ports.js';
 import { lastWords, spawnTied } from './tied-process.js';
+import { LABEL_INDEX } from '../format/names.js';
 
 export interface ServerOptions {
   /** Temporal's CLI. The default is to find or install it. */
@@ -17,6 +18,8 @@ export interface ServerOptions {
   uiPort?: number;
   /** Where it serves Prometheus metrics. The default is any free port. */
   metricsPort?: number;
+  /** Without the search attribute for labels, as a server is until somebody registers it. */
+  stock?: boolean;
   /** More of the server's dynamic configuration, each as `key=value`. */
   settings?: readonly string[];
 }
@@ -42,11 +45,15 @@ const START_TIMEOUT_MS = 120_000;
 const STOP_TIMEOUT_MS = 1500;
 const START_ATTEMPTS = 3;
 
-export function serverArguments(port: number, { dbFile, uiPort, metricsPort, settings = [] }: ServerOptions): string[] {
+export function serverArguments(
+  port: number,
+  { dbFile, uiPort, metricsPort, stock, settings = [] }: ServerOptions,
+): string[] {
   return [
     ...['server', 'start-dev', '--ip', LOOPBACK, '--port', `${port}`],
     ...(uiPort ? ['--ui-port', `${uiPort}`] : ['--headless']),
     ...(metricsPort ? ['--metrics-port', `${metricsPort}`] : []),
+    ...(stock ? [] : ['--search-attribute', `${LABEL_INDEX}=KeywordList`]),
     ...(dbFile ? ['--db-filename', dbFile, '--sqlite-pragma', 'journal_mode=WAL'] : []),
     ...[...FAST_SETTINGS, ...settings].flatMap((setting) => ['--dynamic-config-value', setting]),
   ];

@@ -107,7 +107,7 @@ export class Turn {
     ctx.storage.set(startedAt, ctx.now());
     const input = this.seat ? this.seat.enter(given, ctx) : given;
     const written = typeof source === 'string' ? render(source, input, ctx) : await source(input as never, ctx);
-    const prompt = typeof written === 'string' ? user(written) : written;
+    const prompt = typeof written === 'string' ? user(written, ctx.takeAttachments()) : written;
     if (session) ctx.storage.set(asked, prompt);
     const instructions = [role, render(instruction, input, ctx)].filter(Boolean).join('\n\n');
     return { instructions, history: session ? recall(session, ctx.storage) : [], prompt };

@@ -9,16 +9,28 @@ import {
 } from '../activities/execute-tool.js';
 import { modelFailureOf } from '../activities/model-activity.js';
 import { undoerOf, undoKey, verifierOf } from '../activities/tool-recovery.js';
+import type { RunOptions } from '../client/run-options.js';
 import { AgentError, failed, failureOf, unwrap, type Result } from '../core/failure.js';
+import type { Files } from '../core/files.js';
 import type { Awaitable, Json } from '../core/json.js';
-import { outcomeUnknown, type ToolContext, type ToolDependencies } from '../core/tool.js';
+import { preview } from '../core/text.js';
+import { outcomeUnknown, type RunInfo, type ToolContext, type ToolDependencies } from '../core/tool.js';
 import type { Usage } from '../core/usage.js';
 import { decodeValue } from '../core/values.js';
 import type { JournalEvent } from '../format/journal.js';
 import { findingIn, type StoredEntry } from '../format/ledger.js';
+import { EVENT_LIFE_MS } from '../format/limits.js';
+import type { EventAddress, Publication } from '../format/mailbox.js';
 import { shownRequest, type Decision, type HumanRequest } from '../format/people.js';
 import type { ActivityTool } from '../graph/tool.js';
-import { answeredValue, approvedArguments, checkDecision, questionRequest } from '../interpreter/decisions.js';
+import type { Topic } from '../graph/topic.js';
+import {
+  answeredValue,
+  approvalRequest,
+  approvedArguments,
+  checkDecision,
+  questionRequest,
+} from '../interpreter/decisions.js';
 import type { Effects, ParentLink } from '../interpreter/effects.js';
 import type { ModelGateway } from '../models/gateway.js';
 import type { MemoryScheduler } from './memory-scheduler.js';
@@ -32,8 +44,15 @@ export function overridden(tool: RunnableTool, overrides: ToolOverrides = {}): R
   return execute ? { ...tool, implementation: { ...tool.implementation, execute } } : tool;
 }
 
+/** An outside event in a test. `key` defaults to the run's id. */
+export interface PlayedEvent {
+  topic: Topic<unknown> | string;
+  value: unknown;
+  key?: string;
+}
+
 /** What stands in for the world in a run without a server. */
-export interface InMemoryOptions {
+export interface InMemoryOptions extends Pick<RunOptions, 'id' | 'caller' | 'labels' | 'storage' | 'attachments'> {
   /** Answers for every model. */
   model?: ModelGateway;
   /**
@@ -47,6 +66,10 @@ export interface InMemoryOptions {
   answer?: (request: HumanRequest) => Awaitable<Decision | undefined>;
   /** What `nextMessage` gives, in order. After the last it times out. */
   messages?: readonly string[];
+  /** Published before the run starts, in order. When `waitFor` finds none, it times out. */
+  events?: readonly PlayedEvent[];
+  /** The store of `ctx.files` and of attachments. The default is an empty one in memory. */
+  files?: Files;
   /** Save the run as JSON and restore it wherever continue-as-new could. */
   alwaysContinueAsNew?: boolean;
 }
@@ -57,8 +80,16 @@ export interface MemoryLedger {
   readonly parent?: ParentLink;
 }
 
+/** What a run shares with its sub-agents. */
+export interface MemoryWorld extends InMemoryOptions {
+  readonly files: Files;
+  /** The events that nobody has taken. */
+  readonly mail: (EventAddress & Publication)[];
+}
+
 export function memoryEffects(
-  options: InMemoryOptions,
+  options: MemoryWorld,
+  info: () => RunInfo,
   scheduler: MemoryScheduler,
   journal: (event: JournalEvent) => void,
   callAgent: Effects['callAgent'],
@@ -89,7 +120,14 @@ export function memoryEffects(
       async (signal) => {
         let mayHaveHappened = false;
         for (let attempt = 1; ; attempt++) {
-          const execution = await executeTool(tool, args, { idempotencyKey, attempt, signal, dependencies });
+          const execution = await executeTool(tool, args, {
+            ...info(),
+            idempotencyKey,
+            attempt,
+            signal,
+            dependencies,
+            files: options.files,
+          });
           const outcome = mayHaveHappened && hadNoEffect(execution) ? 'threw' : execution.outcome;
           if (!execution.retry) return { ...execution, outcome };
           mayHaveHappened ||= !hadNoEffect(execution);
@@ -169,12 +207,12 @@ export function memoryEffects(
       return write?.ended(execution) ?? (result.ok ? { ok: true, value: decodeValue(result.value) } : result);
     },
 
-    async requestApproval({ id, node }, tool, call, timeoutMs, earlier) {
-      const needed = await scheduler.call(() => needsApproval(tool as RunnableTool, call.args, earlier));
+    async requestApproval(site, tool, call, timeoutMs, earlier) {
+      const needed = await scheduler.call(() => needsApproval(tool as RunnableTool, call.args, info(), earlier));
       if (!needed.ok || !needed.value)
         return { waiting: false, decision: Promise.resolve(needed.ok ? { ok: true, value: call.args } : needed) };
       let by: string | undefined;
-      const decision = decide(shownRequest({ id, node, kind: 'approval', call }), timeoutMs).then(async (decided) => {
+      const decision = decide(shownRequest(approvalRequest(site, tool, call)), timeoutMs).then(async (decided) => {
         by = decided?.by;
         const args = approvedArguments(tool.name, call.args, decided);
         if (args.ok) unwrap(await parseArguments(tool as RunnableTool, args.value));
@@ -184,9 +222,28 @@ export function memoryEffects(
     },
 
     async ask(site, question) {
-      const decision = await decide(questionRequest(site, question), question.timeoutMs);
+      const decision = await decide(shownRequest(questionRequest(site, question)), question.timeoutMs);
       return { result: answeredValue(question.answer, decision), by: decision?.by };
     },
+
+    async nextEvent(_site, wait) {
+      const { topic, key } = wait.address;
+      function take(): Publication | undefined {
+        const index = options.mail.findIndex((event) => event.topic === topic && event.key === key);
+        const [event] = index < 0 ? [] : options.mail.splice(index, 1);
+        return event && wait.problemWith(event.value) !== undefined ? take() : event;
+      }
+      // Another branch may publish it meanwhile.
+      return (
+        take() ??
+        (await scheduler.sleep(wait.timeoutMs ?? EVENT_LIFE_MS).then(take)) ??
+        (wait.timeoutMs === undefined
+          ? waitOut(`an event of ${preview(topic)} under the key ${preview(key)}`, 'events')
+          : undefined)
+      );
+    },
+
+    publish: (_site, address, event) => Promise.resolve(void options.mail.push({ ...address, ...event })),
 
     async nextMessage(_site, timeoutMs) {
       const value = messages.shift() ?? (await waitOut('a message', 'messages', timeoutMs));

@@ -20,9 +20,15 @@ import type { Store } from '../interpreter/store.js';
 import type { ModelGateway } from '../models/gateway.js';
 import type { ModelsConfig } from '../models/models-config.js';
 import { withHarmlessRejections } from './harmless-rejections.js';
-import { memoryEffects, type InMemoryOptions, type MemoryLedger } from './memory-effects.js';
+import { memoryEffects, type InMemoryOptions, type MemoryLedger, type MemoryWorld } from './memory-effects.js';
 import { MemoryScheduler } from './memory-scheduler.js';
 import { withPrices } from './scripted-model.js';
+import { newWorkflowId } from '../client/agent-client.js';
+import { startValues } from '../client/run-options.js';
+import { memoryFiles } from '../files/memory-files.js';
+import { withFiles } from '../files/with-files.js';
+import { runInfoOf } from '../format/calls.js';
+import { publication } from '../format/mailbox.js';
 
 /** What a run in memory did. */
 export interface InMemoryRun<Out> {
@@ -50,13 +56,14 @@ class MemoryRun {
   constructor(
     private readonly agent: AgentDefinition,
     private readonly settings: RunSettings,
-    private readonly options: InMemoryOptions,
+    private readonly options: MemoryWorld,
     private readonly scheduler: MemoryScheduler,
     private readonly ledger: MemoryLedger,
   ) {
     const model = pricedWhenNeeded(options, () => this.run.allowance.limitsCost);
     const effects = memoryEffects(
-      { ...options, model },
+      { ...options, model: model && withFiles(model, options.files) },
+      () => runInfoOf(this.run.owner),
       scheduler,
       (event) => this.journal.push(event),
       (_site, call) => this.callAgent(call),
@@ -66,10 +73,11 @@ class MemoryRun {
   }
 
   private async callAgent(call: ChildCall): ReturnType<Effects['callAgent']> {
-    const { agent, input, scope, budget, ledger, account, used } = call;
+    const { agent, input, scope, budget, ledger, caller, account, used } = call;
     const checked = checkChildInput(call);
     if (!checked.ok) return checked;
-    const settings = { ...this.settings, scope, budget, ledger };
+    const start = { caller: this.settings.start?.caller, labels: this.settings.start?.labels };
+    const settings = { ...this.settings, scope, budget, ledger, start, parentsCaller: caller };
     // Messages are copied, as signals are, so that parent and sub-agent share no entry.
     const serve = async (message: ParentMessage): Promise<never> =>
       structuredClone(await account.serve(structuredClone(message), () => undefined)) as never;
@@ -130,9 +138,16 @@ export async function runInMemory<In, Out>(
   options: InMemoryOptions = {},
 ): Promise<InMemoryRun<Out>> {
   const definition = agentDefinition(agent);
-  const settings: RunSettings = { scope: randomUUID(), format: FORMAT, defaultModel: 'scripted/model' };
+  const runId = options.id ?? newWorkflowId(definition.name);
+  const start = startValues(options);
+  const settings: RunSettings = { scope: randomUUID(), runId, start, format: FORMAT, defaultModel: 'scripted/model' };
+  const mail = (options.events ?? []).map(({ topic, value, key = runId }, index) => {
+    const name = typeof topic === 'string' ? topic : topic.name;
+    return { topic: name, key, ...publication(name, `event-${index + 1}`, value) };
+  });
+  const world = { ...options, files: options.files ?? memoryFiles(), mail };
   const scheduler = new MemoryScheduler();
-  const root = new MemoryRun(definition, settings, options, scheduler, { tools: new Map() });
+  const root = new MemoryRun(definition, settings, world, scheduler, { tools: new Map() });
   const { output, store } = await withHarmlessRejections(
     () => scheduler.isCurrent,
     () => root.complete(encodePayload(input, "The agent's input")),

@@ -20,9 +20,12 @@ import {
   type Trial,
 } from './fault-trials.js';
 import { startTestApp, type TestApp, type TestAppOptions } from './test-app.js';
+import { startValues, type RunOptions } from '../client/run-options.js';
+import type { PlayedEvent } from './memory-effects.js';
 
 /** The world in which `runWithFaults` runs an agent, again and again. */
-export interface FaultOptions extends Omit<TestAppOptions, 'model'> {
+export interface FaultOptions
+  extends Omit<TestAppOptions, 'model'>, Pick<RunOptions, 'caller' | 'labels' | 'storage' | 'attachments'> {
   /** Makes the model of each run. Without it the app's own providers answer. */
   model?: () => ModelGateway;
   /** Called before each run, to reset whatever the tools change. */
@@ -33,6 +36,8 @@ export interface FaultOptions extends Omit<TestAppOptions, 'model'> {
   answer?: (request: HumanRequest) => Awaitable<Decision | undefined>;
   /** Sent to each run, in order, as it starts. */
   messages?: readonly string[];
+  /** Published for each run, in order, as it starts. */
+  events?: readonly PlayedEvent[];
   /** For each run. The default is a minute. */
   timeout?: Duration;
 }
@@ -107,9 +112,15 @@ async function start<Out>(
   name: string,
   input: unknown,
   fault: Fault,
+  given: FaultOptions,
 ): Promise<Run<Out>> {
   const workflowId = `${name}-${randomUUID()}`;
-  const options: StartOptions = { alwaysContinueAsNew: fault.kind === 'continueAsNew' };
+  const options: StartOptions = {
+    ...startValues(given),
+    indexed: true,
+    alwaysContinueAsNew: fault.kind === 'continueAsNew',
+  };
+  for (const { topic, value, key = workflowId } of given.events ?? []) await client.publish(topic, value, { key });
   const args = [encodePayload(input, "The agent's input"), options];
   await client.client.workflow.start(name, { workflowId, taskQueue, args });
   return client.get(workflowId);
@@ -149,7 +160,7 @@ export async function runWithFaults<In, Out>(
     await options.beforeEach?.();
     recording = new Recording(fault.kind === 'crash' ? fault : undefined);
     if (options.model) model = options.model();
-    const outcome = await resultOf(await start<Out>(app, agent.name, input, fault), options, timeoutMs);
+    const outcome = await resultOf(await start<Out>(app, agent.name, input, fault, options), options, timeoutMs);
     if (!outcome && !baseline) {
       throw new AgentError(
         'TimedOut',
@@ -174,7 +185,7 @@ export async function runWithFaults<In, Out>(
     const cancel = (): Promise<void> => started.then((run) => run.cancel());
     recording = new Recording({ ...at, kind: 'crash', when: 'before' }, cancel);
     if (options.model) model = options.model();
-    const started = start<Out>(app, agent.name, input, { kind: 'none' });
+    const started = start<Out>(app, agent.name, input, { kind: 'none' }, options);
     const run = await started;
     const asked: string[] = [];
     // A saga that needs a person would wait for ever. It is told to leave the effect, which is then reported.

@@ -68,7 +68,12 @@ export async function startTestApp(options: TestAppOptions): Promise<TestApp> {
       if (worker.getState() === 'RUNNING') worker.shutdown();
       return running;
     });
-    return { client: new AgentClient({ client, taskQueue }), address: server.address, taskQueue, close };
+    return {
+      client: new AgentClient({ client, taskQueue, app: app.dir, files: app.config.files }),
+      address: server.address,
+      taskQueue,
+      close,
+    };
   } catch (error) {
     await close();
     throw error;

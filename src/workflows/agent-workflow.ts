@@ -17,7 +17,7 @@ import { FLAG } from '../format/flags.js';
 import type { StoredEntry } from '../format/ledger.js';
 import { FORMAT, UPDATE } from '../format/names.js';
 import { BETWEEN_RUNS } from '../format/people.js';
-import type { Continuation, StartOptions } from '../format/workflow.js';
+import { startDigest, type Continuation, type StartOptions } from '../format/workflow.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import { firstDeadline, storedOutput, withinLimits } from '../interpreter/lifecycle.js';
 import { runAgent, type RunStart } from '../interpreter/run-agent.js';
@@ -29,8 +29,11 @@ import { currentCancellation, runFailure } from './failures.js';
 import { historyIsFull, historyTooLarge, refuseIdleUpdate } from './history-room.js';
 import { acceptSettlements } from './ledger/settlements.js';
 import { patched } from './sdk-functions.js';
+import { runIdOf } from './sub-agents.js';
 import { publishStatus } from './status.js';
 import { answerStackQuery } from './activator.js';
+import { checkedLabels } from '../format/labels.js';
+import { showInListings, indexLabels } from './listed-run.js';
 
 type SegmentResult = { output: Json } | { state: Continuation['state'] };
 
@@ -53,7 +56,11 @@ async function restore({ state: saved }: Continuation, { carryOver, writer }: Te
   return { state, transcripts };
 }
 
-async function work(run: Run, world: TemporalWorld, input: unknown, continued?: Continuation): Promise<SegmentResult> {
+async function work(run: Run, world: TemporalWorld, input: unknown, options: StartOptions): Promise<SegmentResult> {
+  const { continued, parent, indexed } = options;
+  const labels = checkedLabels(options.labels);
+  showInListings(world, { labels, parent });
+  if (labels && !indexed && !parent && !continued) await indexLabels(world, labels);
   const reached = await runAgent(run, continued ? await restore(continued, world) : { input: decodeValue(input) });
   if ('state' in reached) return { state: await world.carryOver.save(reached.state) };
   return { output: storedOutput(reached.output) };
@@ -72,12 +79,16 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
   const world = createWorld(options, began);
   const run = new Run(agent, world.effects, {
     scope: parent?.scope ?? ownScope ?? firstExecutionRunId,
+    runId: runIdOf(options),
+    start: options,
+    parentsCaller: parent?.caller,
     format: began,
     model,
     budget: parent?.budget,
     ledger: parent?.ledger,
     extension: continued?.extension,
   });
+  world.dispatcher.owner = () => run.owner;
   world.overrun.guard(run);
   publishStatus(run, world);
   answerStackQuery(() => run.stacks());
@@ -98,7 +109,7 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
       condition(() => historyIsFull() || overrun.error !== undefined).then(
         () => overrun.error ?? historyTooLarge(run.position()[0]),
       );
-    ending = await withinLimits(run, deadline, () => work(run, world, input, continued), otherLimit);
+    ending = await withinLimits(run, deadline, () => work(run, world, input, options), otherLimit);
   } catch (thrown) {
     throw currentCancellation() ?? runFailure(blame(thrown), run.usage, entries());
   } finally {
@@ -129,6 +140,9 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
     ...options,
     format: FORMAT,
     scope: ownScope,
+    storage: undefined,
+    attachments: undefined,
+    startedWith: continued || parent ? options.startedWith : startDigest(agent.name, input, options),
     resumed: world.dispatcher.resumed,
     continued: withinPayloadLimit(next),
   } satisfies StartOptions);

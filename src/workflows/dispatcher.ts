@@ -10,7 +10,7 @@ import {
 } from '@temporalio/workflow';
 import { jsonBytes } from '../core/json.js';
 import { asUiText } from '../core/text.js';
-import type { ActivityInput, Lineage, SegmentRef } from '../format/calls.js';
+import type { ActivityInput, Lineage, Owner, SegmentRef } from '../format/calls.js';
 import {
   FULL_HISTORY_BYTES,
   MAX_LOCAL_RESULT_BYTES,
@@ -18,7 +18,7 @@ import {
   MAX_PENDING_CALLS,
   RESERVED_RESULT_BYTES,
 } from '../format/limits.js';
-import { FORMAT } from '../format/names.js';
+import { ACTIVITY, FORMAT } from '../format/names.js';
 import type { Cancellable } from '../interpreter/effects.js';
 import { throwIfCancelled } from './failures.js';
 import { HEARTBEAT_TIMEOUT_MS } from './heartbeat-timeout.js';
@@ -55,6 +55,8 @@ function isInside(inner: CancellationScope, outer: CancellationScope): boolean {
   return false;
 }
 
+const RUN_TOOL_CODE: readonly string[] = [ACTIVITY.request, ACTIVITY.verify, ACTIVITY.undo, ACTIVITY.readLedger];
+
 type Fields<Input> = Omit<Input, keyof ActivityInput>;
 
 /** Bytes decide in which task a command is issued. So a field that release 1 did not send is not counted. */
@@ -65,6 +67,8 @@ function countedBytes(fields: object): number {
 export class Dispatcher {
   /** How many calls have ended. */
   ended = 0;
+  /** Set once there is a run. */
+  owner = (): Owner | undefined => undefined;
   private readonly inFlight = new Set<Call>();
   /** Calls for which there is no room yet, oldest first. */
   private readonly queue: { call: Call; admit: () => void }[] = [];
@@ -173,6 +177,14 @@ export class Dispatcher {
     }
   }
 
+  /** Only what the worker could not know, and only for activities that run a tool's code. */
+  private withOwner<T extends object>(type: string, fields: T): T {
+    const { runId, caller, labels } = this.owner() ?? {};
+    const owner = { runId: runId === workflowInfo().workflowId ? undefined : runId, caller, labels };
+    const isNeeded = !type.startsWith('polder.') || RUN_TOOL_CODE.includes(type);
+    return isNeeded && Object.values(owner).some((value) => value !== undefined) ? { ...fields, owner } : fields;
+  }
+
   /** An input that explains itself: its node, its lineage and the journal. */
   private input(node: string, fields: object, bytes: number): ActivityInput {
     checkHistorySize();
@@ -183,9 +195,10 @@ export class Dispatcher {
   activity<Input extends ActivityInput, Output>(
     type: string,
     { id, node }: { id: string; node: string },
-    fields: Fields<Input>,
+    given: Fields<Input>,
     options: ActivityOptions & { summary: string },
   ): Promise<Output> {
+    const fields = this.withOwner(type, given);
     const bytes = countedBytes(fields);
     return this.start(bytes, () =>
       scheduleActivity<Output>(type, [this.input(node, fields, bytes)], {
@@ -199,9 +212,10 @@ export class Dispatcher {
   localActivity<Input extends ActivityInput, Output>(
     type: string,
     { id, node }: { id: string; node: string },
-    fields: Fields<Input>,
+    given: Fields<Input>,
     options: LocalActivityOptions & { summary: string },
   ): Promise<Output> {
+    const fields = this.withOwner(type, given);
     const bytes = countedBytes(fields);
     const command = async (): Promise<Output> => {
       let output: Output | undefined;

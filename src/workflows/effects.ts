@@ -26,6 +26,7 @@ import { Pacer, TaskBudget } from './pacer.js';
 import { Requests } from './requests.js';
 import { SubAgents } from './sub-agents.js';
 import { ToolCalls } from './tool-calls.js';
+import { EventWaits } from './events/event-waits.js';
 
 /** Effects on Temporal, and the parts of it that a run's handlers and its continuation need. */
 export interface TemporalWorld {
@@ -75,6 +76,7 @@ export function createWorld(options: StartOptions, format: number): TemporalWorl
   const carryOver = new CarryOver(dispatcher);
   const overrun = new Overrun();
   const overrunHere = (): Error | undefined => (overrun.error && !dispatcher.isInCleanUp ? overrun.error : undefined);
+  const events = new EventWaits(dispatcher);
   let extensions = 0;
 
   function paced<Args extends unknown[], T>(effect: (...args: Args) => Promise<T>): (...args: Args) => Promise<T> {
@@ -113,6 +115,8 @@ export function createWorld(options: StartOptions, format: number): TemporalWorl
       decide(FLAG.waitsAt(site.node), true);
       return inbox.next(site.node, timeoutMs);
     }),
+    nextEvent: paced((site, wait) => events.next(site, wait)),
+    publish: paced((site, address, event) => events.publish(site, address, event)),
     cancellable: (work) => dispatcher.cancellable(work),
     awaited: (work) => dispatcher.awaited(work, false),
     shielded: (work) => dispatcher.awaited(work, true),

@@ -3,11 +3,12 @@ import { blame } from '../core/blame.js';
 import { AgentError, describeFailure, messageOf } from '../core/failure.js';
 import { BUNDLE_REPORT, type BundleManifest, type BundleReport } from '../format/bundle.js';
 import { DEPLOY_PATIENCE_MS } from '../format/limits.js';
-import { CHECK_SETTLEMENT } from '../format/names.js';
+import { CHECK_SETTLEMENT, MAILBOX } from '../format/names.js';
 import type { SignalSinks } from '../format/thread-link.js';
 import { unknownAgent } from '../graph/agent-definition.js';
 import { runFailure } from './failures.js';
 import { checkSettlementWorkflow } from './ledger/settlements.js';
+import { mailboxWorkflow } from './events/mailbox.js';
 
 type Exports = Record<string, unknown>;
 
@@ -37,6 +38,7 @@ function awaitAnotherWorker(agents: readonly string[]): Promise<never> {
 export function exportedWorkflows(manifest: BundleManifest, loadApp: () => Exports, host?: Exports): Exports {
   const workflows: Exports = Object.assign(Object.create(null) as Exports, host, {
     [CHECK_SETTLEMENT]: checkSettlementWorkflow,
+    [MAILBOX]: mailboxWorkflow,
   });
   const report: BundleReport = { manifest, collisions: [] };
   try {

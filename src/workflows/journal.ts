@@ -2,7 +2,7 @@ import { upsertMemo } from '@temporalio/workflow';
 import { countWithin, jsonBytes } from '../core/json.js';
 import type { RunUsage } from '../core/usage.js';
 import type { JournalEntry, JournalEvent } from '../format/journal.js';
-import { MAX_JOURNAL_BATCH_BYTES, MAX_JOURNAL_BYTES, MAX_JOURNAL_NODES } from '../format/limits.js';
+import { MAX_JOURNAL_BATCH_BYTES, MAX_JOURNAL_BYTES, MAX_JOURNAL_NODES, MAX_LISTED_WAITS } from '../format/limits.js';
 import { FORMAT, MEMO_KEY } from '../format/names.js';
 import type { RunMemo, Wait } from '../format/workflow.js';
 import { historyIsFull } from './history-room.js';
@@ -11,7 +11,6 @@ import { FLAG } from '../format/flags.js';
 import { isFitForListing, forListing } from '../format/listed-memo.js';
 import { decide } from './decide.js';
 
-const MAX_LISTED_WAITS = 20;
 const ENTRY_OVERHEAD_BYTES = 50;
 
 /** Holds entries until a command can take them into the history. */
@@ -19,6 +18,8 @@ export class Journal {
   readonly waits: Set<Wait> = new Set();
   /** Called whenever a command takes the entries, which is whenever the run has something new to show. */
   onRecord = (): void => undefined;
+  /** What a listing shows of the run beside its waits. */
+  listed = (): Pick<RunMemo, 'labels' | 'requests' | 'place'> => ({});
   /** Set while there are more entries than the current workflow task can take. */
   draining: Promise<void> | undefined;
   private readonly held: { entry: JournalEntry; bytes: number }[] = [];
@@ -94,7 +95,7 @@ export class Journal {
   writeMemo(usage?: RunUsage): void {
     this.memoIsDue = false;
     const waiting = usage ? [] : this.listedWaits();
-    const about = { format: FORMAT, waiting: waiting.length > 0 ? waiting : undefined, usage };
+    const about = { format: FORMAT, waiting: waiting.length > 0 ? waiting : undefined, usage, ...this.listed() };
     this.budget.spend(jsonBytes(about) + ENTRY_OVERHEAD_BYTES);
     const memo: RunMemo = { ...about, journal: this.take() };
     upsertMemo({ [MEMO_KEY]: memo });

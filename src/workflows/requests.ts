@@ -21,6 +21,7 @@ import type { SavedRequests } from '../format/workflow.js';
 import type { ActivityTool } from '../graph/tool.js';
 import {
   answeredValue,
+  approvalRequest,
   approvedArguments,
   checkDecision,
   describeDecision,
@@ -97,7 +98,7 @@ export class Requests {
     timeoutMs: number | undefined,
     calls: StoredEntry[] | undefined,
   ): Promise<Approval> {
-    const request: HumanRequest = { id: site.id, node: site.node, kind: 'approval', call };
+    const request = approvalRequest(site, tool, call);
     const opened =
       unsendable(tool, call.args) ??
       (await this.begin(site, request, `approval of ${tool.name}`, { timeoutMs, calls }));

@@ -1,13 +1,14 @@
 // What a run shows of itself while it is open.
 import { defineQuery, setCurrentDetails, setHandler } from '@temporalio/workflow';
-import { countWithin } from '../core/json.js';
-import { asUiText } from '../core/text.js';
-import { MAX_LISTED_REQUEST_BYTES } from '../format/limits.js';
+import { countWithin, type JsonObject } from '../core/json.js';
+import { asUiText, withinSize } from '../core/text.js';
+import { MAX_LISTED_REQUEST_BYTES, MAX_PAYLOAD_BYTES } from '../format/limits.js';
 import { FORMAT, QUERY } from '../format/names.js';
 import type { HumanRequest } from '../format/people.js';
 import type { RunStatus } from '../format/workflow.js';
 import type { Run } from '../interpreter/run.js';
 import type { TemporalWorld } from './effects.js';
+import type { Result } from '../core/failure.js';
 
 const MAX_SHOWN = 5;
 
@@ -24,7 +25,7 @@ function oldestThatFit(requests: readonly HumanRequest[]): HumanRequest[] {
 function details(run: Run, { journal }: TemporalWorld): string {
   const { modelCalls, inputTokens, outputTokens, cost } = run.usage.total;
   const position = run.position();
-  const waits = [...journal.waits].map(({ kind, node }) => `${kind} at ${node}`);
+  const waits = [...journal.waits].map(({ kind, node, topic }) => `${topic ?? kind} at ${node}`);
   return [
     position.length > 0 && `**At** ${listed(position)}`,
     waits.length > 0 && `**Waiting for** ${listed(waits)}`,
@@ -32,6 +33,12 @@ function details(run: Run, { journal }: TemporalWorld): string {
   ]
     .filter(Boolean)
     .join('\n\n');
+}
+
+function storageOf({ store }: Run): Result<JsonObject> | null {
+  return store
+    ? withinSize(store.shared(), MAX_PAYLOAD_BYTES, "The run's storage", 'Return what is needed as the output.')
+    : null;
 }
 
 export function publishStatus(run: Run, world: TemporalWorld): void {
@@ -46,6 +53,9 @@ export function publishStatus(run: Run, world: TemporalWorld): void {
   });
   setHandler(defineQuery<RunStatus>(QUERY.status), status, {
     description: 'Where the run is, what it has used, and whom it waits for.',
+  });
+  setHandler(defineQuery<Result<JsonObject> | null>(QUERY.storage), () => storageOf(run), {
+    description: "The run's storage by key name, or null while it is being loaded.",
   });
   world.journal.onRecord = () => setCurrentDetails(details(run, world));
 }

@@ -14,9 +14,9 @@ import { jsonBytes } from '../core/json.js';
 import { asUiText } from '../core/text.js';
 import { decodeValue } from '../core/values.js';
 import { ownDetails } from '../format/failures.js';
-import { childId } from '../format/ids.js';
+import { childId, idPrefixOfChild } from '../format/ids.js';
 import type { LedgerReading, StoredEntry, ToParent } from '../format/ledger.js';
-import { FORMAT, SIGNAL } from '../format/names.js';
+import { FORMAT, LABEL_INDEX, SIGNAL } from '../format/names.js';
 import type { ChildOutput, StartOptions } from '../format/workflow.js';
 import type { CallSite, ChildCall, Effects } from '../interpreter/effects.js';
 import type { SubAgentAccount } from '../interpreter/ledger/sub-agent.js';
@@ -26,6 +26,12 @@ import { explainOrRethrow } from './failures.js';
 import { checkHistorySize } from './history-room.js';
 import { signalTo } from './ledger/parent-link.js';
 import { runObservers } from './observers.js';
+
+/** A sub-agent that release 1 started was not told. */
+export function runIdOf({ parent }: StartOptions): string {
+  const { workflowId, root } = workflowInfo();
+  return parent ? (parent.place?.runId ?? root?.workflowId ?? workflowId) : workflowId;
+}
 
 export class SubAgents {
   /** By workflow id. */
@@ -62,19 +68,27 @@ export class SubAgents {
   }
 
   async call(site: CallSite, call: ChildCall): ReturnType<Effects['callAgent']> {
-    const { agent, input, scope, budget, ledger, account, used } = call;
+    const { agent, input, scope, budget, ledger, caller, account, used } = call;
     const checked = checkChildInput(call);
     if (!checked.ok) return checked;
     const workflowId = childId(workflowInfo().workflowId, agent.name, scope, this.dispatcher.budget.format);
     for (const observer of runObservers) observer.agentCalled?.(site, workflowId);
 
-    const { model, alwaysContinueAsNew } = this.options;
+    const { model, alwaysContinueAsNew, labels, parent } = this.options;
+    const own = workflowInfo();
+    const place = {
+      runId: runIdOf(this.options),
+      idPrefix: (parent?.place?.idPrefix ?? '') + idPrefixOfChild(own.workflowId, workflowId),
+      nodePrefix: `${parent?.place?.nodePrefix ?? ''}${site.node}/`,
+    };
     const options: StartOptions = {
       format: FORMAT,
       model,
       liveText: this.wantsLiveText() || undefined,
       alwaysContinueAsNew,
-      parent: { scope, budget, ledger },
+      caller: this.options.caller,
+      labels,
+      parent: { scope, budget, ledger, place, caller },
       resumed: this.dispatcher.resumed,
     };
     const start = (): Promise<ChildOutput> => {
@@ -85,6 +99,7 @@ export class SubAgents {
       return executeChild<(input: unknown, options: StartOptions) => Promise<ChildOutput>>(agent.name, {
         workflowId,
         args: [input, options],
+        typedSearchAttributes: own.typedSearchAttributes.getAll().filter(({ key }) => key.name === LABEL_INDEX),
         cancellationType: ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED,
         parentClosePolicy: ParentClosePolicy.REQUEST_CANCEL,
         staticSummary: asUiText(`${site.node} · ${agent.name}`),

@@ -331,6 +331,13 @@ describe('judges', () => {
     expect(run.prompts[1]).toEqual(['system: Was it polite?', expect.stringContaining('[result of echo] echo a')]);
   });
 
+  it('take a task that is made from the input and the context', async () => {
+    const judge = llmAsAJudge('judge', { task: (amount: number, { path }) => `Is ${amount} right for ${path}?` });
+    const run = await play(judge, 42, ['{"isCorrect":true,"feedback":""}']);
+    expect(run.prompts[0]?.[0]).toBe('system: Is 42 right for judge?');
+    expect(run.output).toEqual({ successful: true, feedback: '', input: 42 });
+  });
+
   const contest = parallel(
     'contest',
     ['a', 'b'].map((name) => node(name, () => name)),

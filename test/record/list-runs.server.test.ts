@@ -25,10 +25,20 @@ beforeAll(async () => {
     [asksBelow, '', 'delegated'],
   ] as const)
     await (await start(agent, input, name)).result().catch(() => undefined);
+  const resumed = await start(asks, 'Well?', 'resumed');
+  await vi.waitUntil(async () => (await resumed.pending()).length === 1, PATIENCE);
+  await resumed.cancel();
+  await resumed.result().catch(() => undefined);
+  await resumed.resume();
+  await resumed.answer((await vi.waitUntil(async () => (await resumed.pending())[0], PATIENCE)).id, 'Yes.');
+  await resumed.result();
   await start(asksBelow, 'Well?', REOPENED);
   for (let index = 0; index < 6; index++) await start(asks, 'Well?', `open ${index}`);
   await vi.waitUntil(async () => (await listed({ waiting: true })).length === 7, PATIENCE);
-  await vi.waitUntil(async () => (await listed()).length === 10, PATIENCE);
+  await vi.waitUntil(
+    async () => (await listed()).length === 13 && (await listed({ status: 'running' })).length === 7,
+    PATIENCE,
+  );
 });
 afterAll(() => app.close());
 afterEach(() => void vi.restoreAllMocks());
@@ -36,18 +46,18 @@ afterEach(() => void vi.restoreAllMocks());
 const OPEN = [5, 4, 3, 2, 1, 0].map((index) => `open ${index}`);
 
 it.each<[ListOptions, string[]]>([
-  [{}, [...OPEN, REOPENED, 'delegated', AWKWARD, 'failed']],
-  [{ limit: 8 }, [...OPEN, REOPENED, 'delegated']],
+  [{}, [...OPEN, REOPENED, 'resumed', 'delegated', AWKWARD, REOPENED, AWKWARD, 'failed']],
+  [{ limit: 8 }, [...OPEN, REOPENED, 'resumed']],
   [{ limit: 0 }, []],
-  [{ status: 'failed' }, ['failed']],
-  [{ status: 'failed', limit: 1 }, ['failed']],
-  [{ status: 'completed', limit: Infinity }, ['delegated', AWKWARD]],
+  [{ status: 'failed' }, [REOPENED, AWKWARD, 'failed']],
+  [{ status: 'failed', limit: 1 }, [REOPENED]],
+  [{ status: 'completed', limit: Infinity }, ['resumed', 'delegated', AWKWARD]],
   [{ status: 'cancelled' }, []],
   [{ status: 'timedOut' }, []],
-  [{ agent: 'asks' }, [...OPEN, 'failed']],
+  [{ agent: 'asks' }, [...OPEN, 'resumed', REOPENED, AWKWARD, 'failed']],
   [{ agent: 'asksBelow', waiting: true }, [REOPENED]],
   [{ agent: AWKWARD }, []],
-])('lists each id once, as it stands now, for %j', async (options, ids) => {
+])('lists every run under a reused id, and a resumed one only as it stands now, for %j', async (options, ids) => {
   expect(await listed(options)).toEqual(ids);
 });
 
@@ -58,7 +68,7 @@ it.each<ListOptions>([{ limit: 2 }, { status: 'completed', limit: 1 }, { agent: 
     await listed(options);
     const rows = pages.mock.settledResults.flatMap(({ value }) => value.executions);
     expect(rows.length).toBeGreaterThan(0);
-    expect(rows.length).toBeLessThanOrEqual(3);
+    expect(rows.length).toBeLessThanOrEqual(4);
   },
 );
 

@@ -123,11 +123,44 @@ const clusterRuns: Recordings = {
   },
 };
 
+/** A plain client starts it with labels. It is woken, sets an event aside, takes one, publishes, and waits again. */
+async function relaying({ client, taskQueue }: TestApp) {
+  const key = `relays-${randomUUID().slice(0, 8)}`;
+  const args = ['elsewhere', { caller: 'ann', labels: { customer: 'acme' }, storage: { limit: 1 } }];
+  await client.client.workflow.start('relays', { workflowId: key, taskQueue, args });
+  const run = await waiting(client.get(key));
+  for (const n of ['bad', 1]) await client.publish('settled', { n }, { key });
+  return until(run, ({ waiting }) => waiting[0]?.topic === 'rejected');
+}
+
+const businessRuns: Recordings = {
+  'events-open': relaying,
+  async 'events-closed'(app) {
+    const run = await relaying(app);
+    await app.client.publish('rejected', 'No funds.', { key: run.id });
+    return ended(run);
+  },
+  async 'events-resumed'(app) {
+    const run = await waiting(await app.client.start('waitsOnce', null));
+    await run.handle.terminate();
+    await app.client.publish('settled', { n: 1 }, { key: run.id });
+    await run.resume();
+    return ended(run);
+  },
+  callers: async ({ client }) =>
+    ended(await client.start('looksDeep', null, { caller: { user: 'boss', since: '2026-01-02' } })),
+  async remembered({ client }) {
+    await ended((await client.send('chat', 'One.', { id: 'remembered' })).run);
+    return ended((await client.send('chat', 'Two.', { id: 'remembered' })).run);
+  },
+};
+
 const TEST_RUNS: Record<string, Recordings> = {
   [OWN_RUNS]: ownRuns,
   ledger: ledgerRuns,
   faults: faultRuns,
   cluster: clusterRuns,
+  business: businessRuns,
 };
 const TEST_OPTIONS: Record<string, Partial<TestAppOptions>> = {
   ledger: ledgerOptions,

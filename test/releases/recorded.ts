@@ -8,6 +8,7 @@ const TEST_APPS: Record<string, string> = {
   ledger: 'test/apps/ledger',
   faults: 'test/apps/faults',
   cluster: 'test/apps/cluster',
+  business: 'test/apps/business',
   'release-1': 'test/releases/1/app',
 };
 

@@ -77,6 +77,28 @@ function readPrompt(api: StandInRequest['api'], body: Wire): Message[] {
   return prompt.messages;
 }
 
+/** An image or a document that came as base64. */
+export interface SentFile {
+  kind: 'image' | 'document';
+  mediaType: string;
+  bytes: Buffer;
+}
+
+function sentFile(part: Wire): SentFile[] {
+  const kind = part.type.includes('image') ? 'image' : 'document';
+  if (part.source?.type === 'base64')
+    return [{ kind, mediaType: part.source.media_type, bytes: Buffer.from(part.source.data, 'base64') }];
+  const url = part.image_url?.url ?? part.image_url ?? (part.file ?? part).file_data ?? '';
+  const [head, mediaType = ''] = /^data:([^;]*);base64,/.exec(url) ?? [];
+  return head ? [{ kind, mediaType, bytes: Buffer.from(url.slice(head.length), 'base64') }] : [];
+}
+
+/** The files in the user's turns, in order. */
+export function sentFiles({ body }: StandInRequest): SentFile[] {
+  const turns: Wire[] = (body.messages ?? body.input).filter(({ role }: Wire) => role === 'user');
+  return turns.flatMap(({ content }) => partsOf(content)).flatMap(sentFile);
+}
+
 export function nativeChoice({ tool_choice: choice }: Wire): ToolChoice | undefined {
   const name = choice?.name ?? choice?.function?.name;
   return name ? { name } : choice?.type === 'any' ? 'required' : (choice?.type ?? choice);

@@ -1,5 +1,5 @@
 // What each provider answers with a 400.
-import { nativeChoice, nativeFormat, partsOf, type StandInRequest, type Wire } from './stand-in-request.js';
+import { nativeChoice, nativeFormat, partsOf, sentFiles, type StandInRequest, type Wire } from './stand-in-request.js';
 import { seal, thinkingSignature } from './stand-in-wire.js';
 
 type Problems = Iterable<string>;
@@ -64,6 +64,13 @@ function* commonProblems(request: StandInRequest): Problems {
   // Responses takes a tool for strict unless it says otherwise.
   const isStrict = (entry: Wire) => entry?.strict ?? (entry?.parameters && request.api === 'responses');
   for (const entry of declared.filter(isStrict)) yield* schemaProblems(entry.schema ?? entry.parameters, 'strict');
+}
+
+function* fileProblems(request: StandInRequest): Problems {
+  for (const { kind, mediaType } of sentFiles(request)) {
+    const taken = kind === 'image' ? /^image\/(png|jpeg|gif|webp)$/ : /^application\/pdf$/;
+    if (!taken.test(mediaType)) yield `Unsupported media type ${mediaType}`;
+  }
 }
 
 function* chatProblems({ body, dialect, model, tools }: StandInRequest): Problems {
@@ -131,5 +138,5 @@ function* messagesProblems(request: StandInRequest): Problems {
 export function refusalOf(request: StandInRequest): string | undefined {
   if (request.api === 'moderations') return undefined;
   const own = { chat: chatProblems, responses: responsesProblems, messages: messagesProblems }[request.api];
-  return [...orderProblems(request), ...commonProblems(request), ...own(request)][0];
+  return [...orderProblems(request), ...commonProblems(request), ...fileProblems(request), ...own(request)][0];
 }

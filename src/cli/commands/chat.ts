@@ -7,7 +7,6 @@ import type { Run } from '../../client/run.js';
 import { AgentError, describeFailure, messageOf } from '../../core/failure.js';
 import { validate, type Schema } from '../../core/schema.js';
 import { toText } from '../../core/text.js';
-import type { ModelId } from '../../prompt/messages.js';
 import type { CommonOptions } from '../command.js';
 import { EXIT, UsageError } from '../exit.js';
 import { readInput } from '../files.js';
@@ -16,6 +15,7 @@ import { printJson, printResult } from '../terminal/output.js';
 import { LiveTextView, progressLine } from '../terminal/progress.js';
 import { RequestQueue } from '../terminal/requests.js';
 import { isInteractive, Screen } from '../terminal/screen.js';
+import { type StartFlags, runOptionsOf } from './start-options.js';
 
 const NOTED: ReadonlySet<RunEvent['type']> = new Set([
   'tool',
@@ -132,10 +132,9 @@ class Chat {
   }
 }
 
-interface Options extends CommonOptions {
+interface Options extends CommonOptions, StartFlags {
   id?: string;
   input?: string;
-  model?: ModelId;
 }
 
 async function startingInput(argument: string | undefined, schema: Schema): Promise<unknown> {
@@ -147,7 +146,11 @@ async function startingInput(argument: string | undefined, schema: Schema): Prom
 export async function action(name: string, options: Options): Promise<void> {
   const app = await loadApp(options.app);
   const input = await startingInput(options.input, agentNamed(app, name).input);
-  const start = { id: options.id ?? newWorkflowId(name), input, model: options.model };
+  const start = {
+    ...(await runOptionsOf(options, agentNamed(app, name))),
+    id: options.id ?? newWorkflowId(name),
+    input,
+  };
   await withConnection(options, { app, worker: true }, (connection) =>
     new Chat(connection, name, start, options.json).converse(),
   );

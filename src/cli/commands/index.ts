@@ -1,8 +1,7 @@
 // Every command's arguments and options. What a command does is the `action` of its own file, which is imported
 // only when it runs: with a static import here, `polder --help` would wait for Temporal to load.
-import type { Duration } from '@temporalio/common';
 import { Command, InvalidArgumentError, Option, type OutputConfiguration } from 'commander';
-import { toMilliseconds } from '../../core/duration.js';
+import { toMilliseconds, type Duration } from '../../core/duration.js';
 import { DEFAULT_PORT, UI_PORT_OFFSET } from '../../server/ports.js';
 import { terminalLine } from '../terminal/output.js';
 
@@ -46,6 +45,34 @@ function duration(value: string): number {
   throw new InvalidArgumentError('It must be a duration, such as 30s or "3 days".');
 }
 
+function label(value: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const at = value.indexOf('=');
+  if (at < 1) throw new InvalidArgumentError('Write it as name=value.');
+  return { ...earlier, [value.slice(0, at)]: value.slice(at + 1) };
+}
+
+function time(value: string): Date {
+  const date = /^\d{4}-\d\d-\d\d/.test(value) ? new Date(value) : new Date(Date.now() - duration(value));
+  if (Number.isNaN(date.getTime()))
+    throw new InvalidArgumentError('It must be a date such as 2026-03-31, or a duration such as 7d.');
+  return date;
+}
+
+function startingRuns(started: Command): Command {
+  return started
+    .option('--caller <caller>', 'whose run it is: JSON, plain text or @file')
+    .option('--label <name=value>', 'a label of the run; may be given several times', label)
+    .option('--storage <json>', 'values that storage starts with, by key name: JSON or @file');
+}
+
+function choosingRuns(choosing: Command): Command {
+  return choosing
+    .option('--agent <name>', 'only runs of this agent', notEmpty)
+    .option('--label <name=value>', 'only runs with this label; may be given several times', label)
+    .option('--since <time>', 'only runs that started since: a date, or a duration such as 7d', time)
+    .option('--until <time>', 'only runs that started before: the same', time);
+}
+
 function runIdOption(): Option {
   const description = 'one Temporal run of this id, such as one that a resume left behind';
   return new Option('--run-id <id>', description).argParser(notEmpty);
@@ -87,13 +114,15 @@ export const commands: readonly Command[] = [
     'a workflow bundle that "polder bundle" has built',
     notEmpty,
   ),
-  command('run', 'Run an agent, and print its output', () => import('./run.js'))
+  startingRuns(command('run', 'Run an agent, and print its output', () => import('./run.js')))
     .argument('<agent>', 'an agent that agents.ts exports')
     .argument('[input]', 'JSON, plain text, @file, or - for stdin')
     .option('--id <id>', "the run's id (default: the agent's name and a random suffix)", notEmpty)
     .option('--model <model>', 'use this provider/model for every call of the run', notEmpty)
+    .option('--join', 'if the id was ever used for the same input, follow that run and start nothing')
+    .option('--attach <file>', 'upload a file for the model; may be given several times', several)
     .option('--detach', "print the run's id, and do not wait"),
-  command('chat', 'Talk to an agent, one line a message', () => import('./chat.js'))
+  startingRuns(command('chat', 'Talk to an agent, one line a message', () => import('./chat.js')))
     .argument('<agent>', 'an agent that takes messages')
     .option('--id <id>', 'the conversation to go on with, or to start', notEmpty)
     .option('--input <input>', "the agent's input if a run starts: JSON, plain text or @file (default: empty)")
@@ -111,16 +140,31 @@ export const commands: readonly Command[] = [
     .option('--abort', 'refuse, and fail the run')
     .option('--reason <text>', 'why; after --deny the model is told')
     .option('--by <name>', 'who answers (default: your user name)', notEmpty),
+  command('publish', 'Hand an outside event to the run that waits for it, now or later', () => import('./publish.js'))
+    .argument('<topic>', "the topic's name", notEmpty)
+    .argument('<key>', "the key that a run waits under, which by default is the run's id", notEmpty)
+    .argument('<value>', 'JSON, plain text, @file, or - for stdin')
+    .option('--id <id>', 'makes a resend harmless', notEmpty)
+    .option('--ttl <duration>', 'how long it waits to be taken (default: 30 days)', duration),
+  command('untaken', 'List the outside events that no run has taken', () => import('./untaken.js'))
+    .argument('[topic]', 'only those of this topic')
+    .argument('[key]', 'and of this key'),
   command('cancel', 'Stop a run, its calls and its sub-agents', () => import('./cancel.js')).argument(
     '<id>',
     "the run's id",
     notEmpty,
   ),
-  command('list', 'List runs: the open ones, and then the latest to end', () => import('./list.js'))
-    .option('--waiting', 'only runs that wait for an answer, an approval or a message')
+  choosingRuns(command('list', 'List runs: the open ones, and then the latest to end', () => import('./list.js')))
+    .option('--waiting', 'only runs that wait for an answer, an approval, a message or an event')
     .addOption(new Option('--status <status>', 'only runs that stand so').choices(RUN_STATUSES))
-    .option('--agent <name>', 'only runs of this agent', notEmpty)
-    .option('--limit <count>', 'the most to list', positiveInteger, 50),
+    .option('--limit <count>', 'the most to list', positiveInteger, 50)
+    .option('--after <cursor>', 'go on from where an earlier list ended', notEmpty),
+  choosingRuns(command('usage', 'Sum the model calls, tokens and cost of runs', () => import('./usage.js'))).option(
+    '--by <what>',
+    "agent, model or a label's name",
+    notEmpty,
+    'agent',
+  ),
   command('inspect', 'Show the nodes and calls of a run, from its history', () => import('./inspect.js'))
     .argument('<id|file>', "the run's id, or a history file")
     .option('--prompt <call>', "show one call in full: by its number, its id or its node's name", notEmpty)
@@ -171,6 +215,7 @@ export const commands: readonly Command[] = [
     )
     .option('--no-replay', 'do not check first that the code still fits the run')
     .option('--detach', "print the run's id, and do not wait"),
+  command('setup', 'Register the search attribute that finds runs by their labels', () => import('./setup.js')),
   command('check', 'Load, check and bundle the app', () => import('./check.js'))
     .option('--contracts', "print each node's prompt source, reads, output key and failure key")
     .option('--open-runs', 'also replay the open runs against this code, and name those that would break'),

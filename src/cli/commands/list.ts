@@ -18,15 +18,25 @@ function runTable(runs: readonly RunSummary[]): string {
       ].map(terminalLine),
     ),
   ];
+  const labelsOf = ({ labels = {} }: RunSummary): string =>
+    Object.entries(labels)
+      .map((label) => label.join('='))
+      .join(' ');
+  const addColumn = (title: string, cellOf: (run: RunSummary) => string): void => {
+    for (const [index, cell] of [title, ...runs.map(cellOf)].entries()) rows[index]?.push(terminalLine(cell));
+  };
+  if (runs.some(({ labels }) => labels)) addColumn('LABELS', labelsOf);
+  if (new Set(runs.map(({ id }) => id)).size < runs.length) addColumn('--run-id', ({ runId = '' }) => runId);
   return table(rows);
 }
 
-export function action(options: CommonOptions & ListOptions): Promise<void> {
+export function action(options: CommonOptions & ListOptions & { label?: Record<string, string> }): Promise<void> {
   return withConnection(options, {}, async ({ client }) => {
-    const runs = await client.list(options);
+    const runs = await client.list({ ...options, labels: options.label });
     if (options.json) return printJson(runs);
     if (runs.length === 0) return printNote(`There are no runs to list on the task queue "${client.taskQueue}".`);
     printResult(runTable(runs));
-    if (runs.length === options.limit) printNote('There may be more. Raise --limit to see them.');
+    if (runs.length === options.limit)
+      printNote(`There may be more. Raise --limit to see them, or add: --after ${runs.at(-1)?.cursor}`);
   });
 }

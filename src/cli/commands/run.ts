@@ -1,34 +1,23 @@
-import { findModule, loadEnvFile } from '../../app/app-files.js';
-import { refuseInvalidApp } from '../../app/check-app.js';
-import { agentNamed, loadApp, type App } from '../../app/load-app.js';
+import { agentNamed } from '../../app/load-app.js';
 import type { Run } from '../../client/run.js';
 import { AgentError } from '../../core/failure.js';
-import { serverTarget } from '../../host/connect.js';
 import { modelProblem } from '../../models/find-provider.js';
-import type { ModelId } from '../../prompt/messages.js';
 import { DEFAULT_PORT, LOOPBACK, UI_PORT_OFFSET } from '../../server/ports.js';
 import type { CommonOptions } from '../command.js';
-import { reportError } from '../exit.js';
+import { reportError, UsageError } from '../exit.js';
 import { readInput } from '../files.js';
+import { appAtHand } from '../session/app-at-hand.js';
 import { withConnection, type Connection } from '../session/connection.js';
 import { hasPoller, noWorker } from '../session/server.js';
 import { reportDetached, reportEnding } from '../terminal/follow-run.js';
 import { printNote } from '../terminal/output.js';
+import { type StartFlags, runOptionsOf, uploadFile } from './start-options.js';
 
-interface Options extends CommonOptions {
+interface Options extends CommonOptions, StartFlags {
   id?: string;
-  model?: ModelId;
+  join?: boolean;
+  attach?: string[];
   detach?: boolean;
-}
-
-/** A run on a configured server can be started where the app's code is not. */
-async function appAtHand(options: Options): Promise<App | undefined> {
-  loadEnvFile(options.app);
-  const isElsewhere = options.app === '.' && !findModule('.', 'agents') && serverTarget().configured;
-  if (isElsewhere) return undefined;
-  const app = await loadApp(options.app);
-  refuseInvalidApp(app);
-  return app;
 }
 
 function pointToUi({ id }: Run<unknown>, connection: Connection): void {
@@ -47,6 +36,8 @@ export async function action(name: string, argument: string | undefined, options
     const app = await appAtHand(options);
     const agent = app && agentNamed(app, name);
     const input = await readInput(argument, agent?.input);
+    const settings = await runOptionsOf(options, agent);
+    if (options.join && options.id === undefined) throw new UsageError('--join needs --id.');
     const model = options.model ?? agent?.model;
     const beforeOwnWorker = (): void => {
       const problem = app && model && modelProblem(model, app.config, process.env);
@@ -54,9 +45,16 @@ export async function action(name: string, argument: string | undefined, options
     };
     await withConnection(options, { app, worker: !options.detach, beforeOwnWorker }, async (connection) => {
       const { client, taskQueue } = connection.client;
+      const attachments = await Promise.all((options.attach ?? []).map((file) => uploadFile(connection.client, file)));
       // Only a terminal shows the text.
       const liveText = (process.stderr.isTTY && !options.detach) || undefined;
-      const started = await connection.client.start(name, input, { id: options.id, model: options.model, liveText });
+      const started = await connection.client.start(name, input, {
+        ...settings,
+        id: options.id,
+        ifExists: options.join ? 'join' : undefined,
+        attachments,
+        liveText,
+      });
       id = started.id;
       if (options.detach) {
         if (connection.server === 'configured' && !(await hasPoller(client, taskQueue)))

@@ -63,7 +63,7 @@ export async function withConnection<T>(
     signal.throwIfAborted();
     const embeddedKind = lease?.state.taskQueues.includes(taskQueue) ? 'dev' : 'embedded';
     return use({
-      client: new AgentClient({ client: patient(client), taskQueue }),
+      client: new AgentClient({ client: patient(client), taskQueue, app: options.app, files: config.files }),
       server: lease ? embeddedKind : 'configured',
       uiUrl: lease?.state.uiUrl,
       signal,

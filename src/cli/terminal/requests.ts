@@ -19,12 +19,14 @@ export function shortId(requestId: string): string {
 /** Nothing is cut: an approver must see all that will run. */
 export function describeRequest(request: HumanRequest): string {
   const deadline = request.deadline === undefined ? '' : `, until ${new Date(request.deadline).toISOString()}`;
-  const heading = `? ${request.kind} ${shortId(request.id)} at ${terminalLine(request.node)}${deadline}`;
+  const assignee = request.assignee === undefined ? '' : `, for ${terminalLine(request.assignee)}`;
+  const heading = `? ${request.kind} ${shortId(request.id)} at ${terminalLine(request.node)}${assignee}${deadline}`;
   const body =
     request.kind === 'approval'
       ? [`${request.call.name} ${toJsonText(request.call.args)}`]
       : [...request.question.split('\n'), ...(request.schema ? [`It takes ${toJsonText(request.schema)}`] : [])];
-  return [heading, ...body].join('\n  ');
+  const about = request.data === undefined ? [] : [`About ${toJsonText(request.data)}`];
+  return [heading, ...body, ...about].join('\n  ');
 }
 
 export function howToAnswer(connection: Connection, workflowId: string, { id, kind }: HumanRequest): string {

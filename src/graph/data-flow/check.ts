@@ -54,7 +54,7 @@ function describeRead(key: string, bit: Keys, read: Read, writers: ReadonlyMap<s
   const hint = written ? '' : nearest(key, [...writers.keys()], placeholder !== undefined);
   const remedy = written
     ? `It is written by ${abridged(written).join(', ')}. Write it on this path too, or list it in optionalReads and read it with get().`
-    : `No node declares that it writes this key.${hint} Correct the name, or write the key before this node.`;
+    : `No node declares that it writes this key.${hint} Correct the name, write the key before this node, or list it in the agent's "seeded".`;
   const path = `on the path ${['nodeStart', ...abridged(steps)].join(' → ')}.`;
   return read.certain
     ? `${reads} has no value ${path} ${cause ?? remedy}`
@@ -147,6 +147,7 @@ function* unknownFields(agent: AgentDefinition, nodes: Nodes): Iterable<Finding>
     for (const { name, schema } of keysWrittenBy(node).map(keyDefinition)) if (schema) schemas.set(name, schema);
     if (outputKey && output) schemas.set(outputKey.name, output);
   }
+  for (const { name, schema } of (agent.seeded ?? []).map(keyDefinition)) if (schema) schemas.set(name, schema);
   schemas.delete('input');
   schemas.set('agentInput', agent.input);
   for (const [node, path] of nodes) {
@@ -160,13 +161,13 @@ function* unknownFields(agent: AgentDefinition, nodes: Nodes): Iterable<Finding>
 
 /** For an agent whose graphs have no structural mistake. */
 export function checkDataFlow(agent: AgentDefinition): CheckReport {
-  const { strategy, tools = [] } = agent;
+  const { strategy, tools = [], seeded = [] } = agent;
   const nodes = everyNode(strategy);
   const forks = [...nodes].flatMap(([{ definition }, path]) => ('merge' in definition ? [{ definition, path }] : []));
   const kept = forks.flatMap(({ definition }) => keptWithoutReducer(definition));
   const index = new KeyIndex(strategy, [...keysReadIn(nodes), ...kept]);
   const flow = new KeyFlow(index, strategy);
-  flow.follow(tools.some(reachesStorage));
+  flow.follow(tools.some(reachesStorage), index.of(seeded));
   const conflicts = forks.flatMap(({ definition, path }) => [...mergeConflicts(definition, path, flow, index)]);
   const report: CheckReport = { errors: [], warnings: [] };
   const findings = [...unwrittenReads(flow, index, nodes), ...conflicts, ...unknownFields(agent, nodes)];

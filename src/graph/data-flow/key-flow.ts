@@ -90,9 +90,9 @@ export class KeyFlow {
   ) {}
 
   /** Fills `reads`. */
-  follow(workflowTools: boolean): void {
+  follow(workflowTools: boolean, seeded: Keys): void {
     const site = { ...OUTERMOST, path: this.root.name, notesReads: true, workflowTools };
-    resultOf(this.node(this.root, flowOf(AT_START), site));
+    resultOf(this.node(this.root, flowOf(written(AT_START, seeded)), site));
   }
 
   /** What leaves a branch that starts without any key. */

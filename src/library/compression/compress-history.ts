@@ -25,19 +25,31 @@ function distinctSystemMessages(prompt: readonly Message[]): Message[] {
   return [...byText.values()];
 }
 
-function rebuilt(prompt: readonly Message[], openAt: number, summary: string): Message[] {
-  const task = prompt.slice(0, openAt).find(({ role }) => role === 'user');
+/** The first user message and the kept ones, in their order. */
+function preserved(llm: LLMSession, past: readonly Message[]): Message[] {
+  // Trimming knows which calls and results belong to a kept message.
+  const side = llm.fork();
+  side.rewritePrompt(() => past);
+  side.leaveLastNMessages(0);
+  const spared = new Set(side.prompt);
+  const taskAt = past.findIndex(({ role }) => role === 'user');
+  return past.filter((message, at) => at === taskAt || (message.role !== 'system' && spared.has(message)));
+}
+
+function rebuilt(llm: LLMSession, prompt: readonly Message[], openAt: number, summary: string): Message[] {
+  const head = [...preserved(llm, prompt.slice(0, openAt)), ...(summary === '' ? [] : [assistant(summary)])];
   const open = prompt.slice(openAt).filter(({ role }) => role !== 'system');
-  const head = [...distinctSystemMessages(prompt), ...(task ? [task] : [])];
-  if (summary === '') return [...head, ...open];
   // Some providers refuse two replies in a row, or calls that follow a reply.
-  const bridge = open[0]?.role === 'assistant' ? [user('Continue.')] : [];
-  return [...head, assistant(summary), ...bridge, ...open];
+  const bridged = head.flatMap((message, at) => {
+    const next = head[at + 1] ?? open[0];
+    return message.role === 'assistant' && next?.role === 'assistant' ? [message, user('Continue.')] : [message];
+  });
+  return [...distinctSystemMessages(prompt), ...bridged, ...open];
 }
 
 /**
- * Replaces the history with its system messages, its first user message and a summary. What the model
- * has yet to answer stays word for word: the last calls and their results, or a last user message.
+ * Replaces the history with its system messages, its first user message, its kept messages and a summary. What
+ * the model has yet to answer stays word for word: the last calls and their results, or a last user message.
  */
 export async function replaceHistoryWithTLDR(llm: LLMSession, options: CompressionOptions = {}): Promise<void> {
   const { strategy = HistoryCompressionStrategy.WholeHistory, retrievalModel } = options;
@@ -48,7 +60,7 @@ export async function replaceHistoryWithTLDR(llm: LLMSession, options: Compressi
   const side = sideSession(llm, retrievalModel);
   side.rewritePrompt(() => past);
   const summary = await strategy(side);
-  if (summary !== undefined) llm.rewritePrompt((current) => rebuilt(current, openAt, summary));
+  if (summary !== undefined) llm.rewritePrompt((current) => rebuilt(llm, current, openAt, summary));
 }
 
 /** Compresses the history, and passes its input on. Tool results that wait to be sent are kept. */

@@ -54,6 +54,8 @@ async function summarize(llm: LLMSession, messages: readonly Message[]): Promise
 
 function lastMessages(llm: LLMSession, count: number): readonly Message[] {
   const side = llm.fork();
+  // Trimming would spare earlier kept messages, which are no part of this stretch.
+  side.rewritePrompt((prompt) => prompt.map((message) => (message.kept ? { ...message, kept: false } : message)));
   side.leaveLastNMessages(count);
   return side.prompt;
 }
@@ -61,8 +63,8 @@ function lastMessages(llm: LLMSession, count: number): readonly Message[] {
 /** A cut that would part a result from its call moves back to the call, which the session then keeps too. */
 function safeCut(llm: LLMSession, cut: number): number {
   const spoken = indexesOf(llm.prompt, isSpoken);
-  const kept = lastMessages(llm, spoken.filter((index) => index >= cut).length).filter(isSpoken);
-  return Math.min(cut, spoken[spoken.length - kept.length] ?? cut);
+  const left = lastMessages(llm, spoken.filter((index) => index >= cut).length).filter(isSpoken);
+  return Math.min(cut, spoken[spoken.length - left.length] ?? cut);
 }
 
 /** Summarises the pieces between cuts, one after another. */
@@ -111,8 +113,9 @@ export const HistoryCompressionStrategy: HistoryCompressionStrategies = {
     return (llm) => summarize(llm, lastMessages(llm, count));
   },
   FromTimestamp: (time) => (llm) => {
-    llm.leaveMessagesFromTimestamp(time);
-    return summarize(llm, llm.prompt);
+    const spoken = llm.prompt.filter(isSpoken);
+    const first = spoken.findIndex((message) => (llm.timeOf(message) ?? 0) >= +time);
+    return summarize(llm, lastMessages(llm, first < 0 ? 0 : spoken.length - first));
   },
   Chunked(size) {
     checkCount('The size of Chunked', size);

@@ -1,5 +1,5 @@
-import { node, system, toText, unwrap, user } from '../../graph/kit.js';
-import type { Context, LLMSession, ModelId, Node, Schema, UserMessage } from '../../graph/kit.js';
+import { annotate, node, system, toText, unwrap, user } from '../../graph/kit.js';
+import type { Awaitable, Context, LLMSession, ModelId, Node, Schema, UserMessage } from '../../graph/kit.js';
 import { sideSession } from '../asking.js';
 import { flag, indexBelow, objectOf, remark } from '../shapes.js';
 import { conversationOf, quoted } from '../wording.js';
@@ -41,13 +41,22 @@ async function judge<T>(
   return unwrap(await side.requestLLMStructured(answer));
 }
 
-/** Has a model judge the conversation so far, and leaves no trace in it. The input is passed on with the verdict. */
-export function llmAsAJudge<T>(name: string, options: JudgeOptions): Node<T, CriticResult<T>> {
-  return node(
-    name,
-    async (input: T, { llm }) => criticResult(await judge(llm, options, quoted(conversationOf(llm)), verdict), input),
-    {},
-  );
+/**
+ * Has a model judge the conversation so far, and leaves no trace in it. The input is passed on with the verdict.
+ * `task` may be a function of the input, which then gives the node its type.
+ */
+export function llmAsAJudge<T>(
+  name: string,
+  options: Omit<JudgeOptions, 'task'> & { task: string | ((input: T, ctx: Context) => Awaitable<string>) },
+): Node<T, CriticResult<T>> {
+  async function assess(input: T, ctx: Context): Promise<CriticResult<T>> {
+    const { llm } = ctx;
+    const task = typeof options.task === 'function' ? await options.task(input, ctx) : options.task;
+    return criticResult(await judge(llm, { task, model: options.model }, quoted(conversationOf(llm)), verdict), input);
+  }
+  return annotate(node(name, assess, {}), {
+    passesContextTo: typeof options.task === 'function' ? [options.task] : [],
+  });
 }
 
 /**

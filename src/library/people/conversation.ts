@@ -3,11 +3,14 @@ import type { Context, Duration, LLMSession, Message, Node, Result } from '../..
 import { nodeLLMCompressHistory } from '../compression/compress-history.js';
 import { wireToolLoop, type HistoryCompressionConfig, type ToolLoopOptions } from '../strategies/single-run.js';
 import { conversationOf, toJsonText } from '../wording.js';
+import { leaveMessages, recallMessages } from './remembered.js';
 
 /** Settings of a conversation. */
 export interface ConversationOptions extends ToolLoopOptions {
   /** The conversation ends when no message comes for this long. The default is one day. */
   idleTimeout?: Duration;
+  /** After it has idled out, the next run under its id starts with its messages, for 30 days. */
+  remember?: boolean;
   /** Turns a message into its reply. The default is the plain tool loop. */
   turn?: Node<string, string>;
   /** Also asked after each reply. By default a history of 200,000 characters is summarised. */
@@ -82,17 +85,25 @@ export function conversationStrategy(options: ConversationOptions = {}): Node<st
     const turn = turnOf(options, compression);
     const reply = node('reply', sendReply);
 
-    edge(nodeStart)
+    const recall = node('recall', (first: string, ctx) => recallMessages(ctx).then(() => first));
+    const leave = node('remember', (last: string, ctx) => leaveMessages(ctx).then(() => last));
+    const [begin, end] = options.remember ? [recall, leave] : [nodeStart, nodeFinish];
+    if (options.remember) {
+      chain(nodeStart, recall);
+      chain(leave, nodeFinish);
+    }
+
+    edge(begin)
       .onCondition((first) => first.trim() !== '')
       .label('has a first message')
       .forwardTo(turn);
-    chain(nodeStart, listen);
+    chain(begin, listen);
     edge(listen).onSuccessful().forwardTo(turn);
     edge(listen)
       .onFailure()
       .transformed((_, { storage }) => storage.get(lastReply) ?? '')
       .label('idle')
-      .forwardTo(nodeFinish);
+      .forwardTo(end);
     chain(turn, reply);
     if (compression) {
       const { isHistoryTooBig, compressionStrategy: strategy, retrievalModel } = compression;

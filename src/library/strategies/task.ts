@@ -60,7 +60,7 @@ function taskSubgraph<In, Out>(
   return subgraph<In, Out>(name, { ...scope, extraTools: [finish.tool], locals: [reminders, taskInput] }, (graph) => {
     function setTask(input: In, ctx: Context): Promise<AssistantMessage> {
       ctx.storage.set(taskInput, input);
-      ctx.llm.appendPrompt(user(task(input, ctx)));
+      ctx.llm.appendPrompt(user(task(input, ctx), ctx.takeAttachments()));
       return requestCall(ctx.llm);
     }
     const request = annotate(node('request', setTask, {}), { passesContextTo: [task] });

@@ -146,6 +146,8 @@ function reportOf(run: StoredRun): RunReport {
     partial: continuedFrom(first) ? true : undefined,
     startedAt: first.startedAt,
 
+    ...(first.options.caller !== undefined && { caller: sentValue(first.options.caller) }),
+    ...(first.options.labels && { labels: first.options.labels }),
     input: sentValue(first.options.continued ? restoredState(first)?.agentInput : first.input),
     output: decodeValue(end?.output),
     error: end?.failure,

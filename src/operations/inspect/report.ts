@@ -76,6 +76,8 @@ export interface RunReport {
   partial?: true;
   startedAt: number;
   endedAt?: number;
+  caller?: unknown;
+  labels?: Record<string, string>;
   input?: unknown;
   output?: unknown;
   error?: Failure;

@@ -59,8 +59,8 @@ export function resumeText({ at, after, from, abandoned }: ResumeReport): string
   return `${timeText(at)}${why}${from ? `, from ${from}` : ''}; left behind: ${abandoned.join(', ')}`;
 }
 
-export function waitText({ kind, node }: Wait): string {
-  return `${kind} at ${node}`;
+export function waitText({ kind, node, topic }: Wait): string {
+  return `${topic === undefined ? kind : `event ${topic}`} at ${node}`;
 }
 
 export const NOT_RECORDED = '(too large to be written into the history)';

@@ -11,6 +11,7 @@ import type { Ending } from '../../record/facts.js';
 import type { Segment } from '../../record/segment.js';
 import type { Trace } from './replayer.js';
 import type { Divergence } from './report.js';
+import { waitText } from '../inspect/wording.js';
 
 type CoreCommand = coresdk.workflow_commands.IWorkflowCommand;
 
@@ -38,6 +39,9 @@ const OWN_ACTIVITIES: Record<string, string> = {
   [ACTIVITY.settle]: 'a settlement',
   [ACTIVITY.readLedger]: 'a reading of the ledger',
   [ACTIVITY.awaitStall]: 'a wait for sub-agents',
+  [ACTIVITY.take]: 'a wait for an event',
+  [ACTIVITY.publish]: 'the publishing of an event',
+  [ACTIVITY.hasIndex]: 'the indexing of labels',
   [ACTIVITY.loadState]: 'the loading of saved state',
 };
 
@@ -53,7 +57,7 @@ function memo({ waiting, journal }: Partial<RunMemo> = {}): Described {
   return {
     identity: 'memo',
     node,
-    text: wait && `a wait for ${wait.kind === 'approval' ? 'an' : 'a'} ${wait.kind} at ${wait.node}`,
+    text: wait && `a wait for ${wait.kind === 'approval' || wait.topic ? 'an' : 'a'} ${waitText(wait)}`,
   };
 }
 

@@ -8,7 +8,7 @@ import { ACTIVITY } from '../../format/names.js';
 import type { ChildOutput } from '../../format/workflow.js';
 import type { Ending } from '../../record/facts.js';
 import { lastTaskOfWork, limitReached } from '../../record/last-work.js';
-import { IS_OPEN, onTaskQueue } from '../../record/list-runs.js';
+import { IS_OPEN, onTaskQueue } from '../../record/listing.js';
 import { readSegment, serverStore, type Segment } from '../../record/segment.js';
 import type { StoredRun } from '../../record/stored-run.js';
 import { pinnedVersion } from '../resume/version.js';

@@ -3,6 +3,7 @@ import { AgentError, type ErrorCode } from '../../core/failure.js';
 import { preview, suggestion } from '../../core/text.js';
 import type { ToolOutput } from '../../format/calls.js';
 import { laneOf, parseVisitId, pathOfVisit, visitOfCall } from '../../format/ids.js';
+import type { TakeOutput, TakeInput } from '../../format/mailbox.js';
 import { ACTIVITY } from '../../format/names.js';
 import { kindOf, succeeded } from '../../record/calls.js';
 import type { CallRecord } from '../../record/facts.js';
@@ -105,6 +106,16 @@ export function pointBefore(run: StoredRun, { segment, call }: PlacedCall): Rese
   return undefined;
 }
 
+/** A run that failed because no event came waits again, from the start of that wait. */
+function fruitlessWait(segment: Segment): ResetPoint[] {
+  const last = segment.calls.findLast((call) => isWork(call) || call.type === ACTIVITY.take);
+  const output = last?.end?.output as TakeOutput | undefined;
+  if (segment.end?.status !== 'failed' || last?.type !== ACTIVITY.take || output?.event) return [];
+  const { wait } = last.input as TakeInput;
+  const first = segment.calls.find(({ input }) => (input as TakeInput).wait === wait) ?? last;
+  return [{ segment, task: first.task }];
+}
+
 /** Before the failure began, and before each call that is to be made again. */
 export function pointsOfFailure(run: StoredRun): ResetPoint[] {
   const { last: segment } = run;
@@ -112,6 +123,7 @@ export function pointsOfFailure(run: StoredRun): ResetPoint[] {
   return [
     { segment, task: lastTaskOfWork(segment) },
     ...(limit ? [{ segment, task: limit.task }] : []),
+    ...fruitlessWait(segment),
     ...(segment.end?.status === 'failed' ? failedSubAgents(run) : []),
   ];
 }

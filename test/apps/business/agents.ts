@@ -1,0 +1,173 @@
+import {
+  agent,
+  conversationStrategy,
+  createStorageKey,
+  node,
+  parallel,
+  saga,
+  singleRunStrategy,
+  strategy,
+  subAgent,
+  topic,
+  unwrap,
+  type Context,
+} from 'polder';
+import { z } from 'zod';
+import { book, breaks, check, note, pay, whoami } from './tools.js';
+
+export const Caller = z.object({ user: z.string(), since: z.iso.date().transform((day) => new Date(day)) });
+export const settled = topic('settled', z.object({ n: z.number(), padding: z.string().optional() }));
+export const rejected = topic('rejected', z.string());
+const limit = createStorageKey('limit', z.number());
+const left = createStorageKey<number>('left');
+
+const text = { input: z.string(), model: 'demo/business' } as const;
+const pass = (name: string) => node(name, (input: unknown) => input);
+
+export const invoice = agent({
+  name: 'invoice',
+  input: z.object({ ledger: z.string(), amount: z.number() }),
+  strategy: strategy<{ ledger: string; amount: number }, unknown>('invoice', ({ nodeStart, nodeFinish, chain }) => {
+    const books = node('book', async ({ ledger, amount }: { ledger: string; amount: number }, ctx) => {
+      unwrap(await ctx.callTool(book, { ledger, what: amount }));
+      if (amount < 0) throw new Error('The amount is below zero.');
+      return amount;
+    });
+    chain(nodeStart, books, pass('last'), nodeFinish);
+  }),
+});
+
+const look = node('look', async (_: unknown, ctx) => [
+  { runId: ctx.runId, caller: ctx.caller, labels: ctx.labels },
+  unwrap(await ctx.callTool(whoami, {})),
+  unwrap(await ctx.callTool(pay, {})),
+]);
+
+export const looks = agent({ name: 'looks', input: z.unknown(), strategy: look });
+export const looksTyped = agent({
+  name: 'looksTyped',
+  input: z.unknown(),
+  caller: Caller,
+  strategy: strategy<unknown, unknown[]>('top', ({ nodeStart, nodeFinish, chain }) =>
+    chain(nodeStart, pass('first'), subAgent(looks), nodeFinish),
+  ),
+});
+export const looksDeep = agent({
+  name: 'looksDeep',
+  input: z.unknown(),
+  caller: Caller,
+  strategy: subAgent(looksTyped),
+});
+
+export const undoes = agent({
+  name: 'undoes',
+  ...text,
+  strategy: saga(
+    node('undoes', async (ledger: string, ctx) => {
+      unwrap(await ctx.callTool(breaks, { ledger }));
+      throw new Error('The order is off.');
+    }),
+  ),
+});
+export const undoesBelow = agent({ name: 'undoesBelow', ...text, strategy: subAgent(undoes) });
+
+export const seeded = agent({
+  name: 'seeded',
+  input: z.number(),
+  seeded: [limit],
+  strategy: strategy<number, unknown>('seeded', ({ nodeStart, nodeFinish, chain }) => {
+    const spend = node('spend', (amount: number, { storage }) => storage.set(left, storage.getValue(limit) - amount), {
+      reads: [limit],
+      writes: [left],
+    });
+    chain(nodeStart, spend, pass('last'), nodeFinish);
+  }),
+});
+
+export const asks = agent({
+  name: 'asks',
+  input: z.object({ assignee: z.string().optional(), data: z.unknown().optional() }),
+  strategy: node('asks', async (about: { assignee?: string; data?: unknown }, ctx) =>
+    unwrap(await ctx.askHuman({ question: 'Go on?', ...about })),
+  ),
+});
+
+export const says = agent({ name: 'says', ...text, strategy: singleRunStrategy() });
+export const chat = agent({
+  name: 'chat',
+  ...text,
+  systemPrompt: 'Be brief.',
+  strategy: conversationStrategy({ idleTimeout: 1, remember: true, compression: false }),
+});
+
+const Collect = z.object({
+  ledger: z.string(),
+  count: z.number(),
+  key: z.string().optional(),
+  timeout: z.number().optional(),
+});
+
+/** Notes each event, until it has had so many. A wait that times out is made again. */
+export const collects = agent({
+  name: 'collects',
+  input: Collect,
+  maxIterations: 10_000,
+  strategy: strategy<z.infer<typeof Collect>, number[]>('collects', ({ nodeStart, nodeFinish, edge, chain }) => {
+    const next = node('next', async (taken: number[], ctx) => {
+      const { ledger, key, timeout } = ctx.agentInputAs(Collect);
+      const event = await ctx.waitFor(settled, { key, timeout });
+      if (!event.ok) return taken;
+      unwrap(await ctx.callTool(note, { ledger, what: event.value.n }));
+      return [...taken, event.value.n];
+    });
+    const finish = node('finish', async (taken: number[], ctx) => {
+      unwrap(await ctx.callTool(check, { ledger: ctx.agentInputAs(Collect).ledger }));
+      return taken;
+    });
+    chain(
+      nodeStart,
+      node('begin', (): number[] => []),
+      next,
+    );
+    edge(next)
+      .onCondition((taken, ctx) => taken.length < ctx.agentInputAs(Collect).count)
+      .forwardTo(next);
+    chain(next, finish, nodeFinish);
+  }),
+});
+
+export const waitsOnce = agent({
+  name: 'waitsOnce',
+  input: z.number().nullable(),
+  strategy: node(
+    'wait',
+    async (timeout: number | null, ctx) => unwrap(await ctx.waitFor(settled, { timeout: timeout ?? undefined })).n,
+  ),
+});
+export const waitsBelow = agent({ name: 'waitsBelow', input: z.null(), strategy: subAgent(waitsOnce) });
+
+export const waitsTwice = agent({
+  name: 'waitsTwice',
+  input: z.null(),
+  strategy: node('both', async (_: null, ctx) =>
+    (await Promise.all([ctx.waitFor(settled), ctx.waitFor(settled)])).map((event) => unwrap(event).n),
+  ),
+});
+
+export const either = agent({
+  name: 'either',
+  input: z.null(),
+  strategy: parallel('either', [
+    node('settled', async (_: null, ctx: Context) => `settled ${unwrap(await ctx.waitFor(settled)).n}`),
+    node('rejected', async (_: null, ctx: Context) => `rejected ${unwrap(await ctx.waitFor(rejected))}`),
+  ]).first(),
+});
+
+export const relays = agent({
+  name: 'relays',
+  input: z.string(),
+  strategy: node('relay', async (key: string, ctx) => {
+    await ctx.publish(settled, unwrap(await ctx.waitFor(settled)), { key });
+    return unwrap(await ctx.waitFor(rejected));
+  }),
+});
