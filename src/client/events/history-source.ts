@@ -1,7 +1,8 @@
 // What a watcher asks of the server. None of it adds to a history.
-import type { JournalEntry, RunStatus } from '../../client.js';
 import { untilAborted } from '../../core/awaitable.js';
 import type { LiveText } from '../../format/calls.js';
+import type { JournalEntry } from '../../format/journal.js';
+import type { RunStatus } from '../../format/workflow.js';
 import { showWatcher, SHOW_EVERY_MS } from '../../host/watchers.js';
 import { blockageOf } from '../../record/blockage.js';
 import { startIn, type Decoder } from '../../record/decoder.js';

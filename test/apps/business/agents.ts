@@ -160,7 +160,7 @@ export const either = agent({
   strategy: parallel('either', [
     node('settled', async (_: null, ctx: Context) => `settled ${unwrap(await ctx.waitFor(settled)).n}`),
     node('rejected', async (_: null, ctx: Context) => `rejected ${unwrap(await ctx.waitFor(rejected))}`),
-  ]).first(),
+  ]).firstSuccess(),
 });
 
 export const relays = agent({
