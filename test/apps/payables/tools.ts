@@ -1,0 +1,16 @@
+import { tool } from 'polder';
+import { z } from 'zod';
+
+export const Caller = z.object({ user: z.string(), limit: z.number() });
+
+// #region tool
+export const transfer = tool({
+  name: 'transfer',
+  description: 'Orders the bank to pay an invoice.',
+  input: z.object({ invoice: z.string(), amount: z.number() }),
+  effect: 'once',
+  needsApproval: ({ amount }, { caller }) => amount > Caller.parse(caller).limit,
+  assignee: 'treasury',
+  execute: ({ invoice }, { runId, labels }) => ({ reference: `${labels.customer}/${invoice}/${runId}` }),
+});
+// #endregion
