@@ -38,7 +38,12 @@ const keys = fields<S3Credentials>({ accessKeyId: filled, secretAccessKey: fille
   'secretAccessKey',
 ]);
 const provider = must('keys, or a function that gives them', (value) => typeof value === 'function');
-const credentials: Rule = (value, path) => (isRecord(value) ? keys : provider)(value, path);
+const credentials: Rule = (value, path) => {
+  if (!isRecord(value)) return provider(value, path);
+  // AWS's own libraries add fields to the keys that they give, and to those that they get.
+  const { accessKeyId, secretAccessKey, sessionToken } = value;
+  return keys({ accessKeyId, secretAccessKey, sessionToken }, path);
+};
 const endpoint = must(
   'an http or https URL',
   (value) => typeof value === 'string' && /^https?:\/\//.test(value) && URL.canParse(value),

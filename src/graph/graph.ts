@@ -22,11 +22,8 @@ export type Linked<Steps extends readonly unknown[]> = Steps extends readonly [i
 export interface GraphBuilder<In, Out> {
   nodeStart: Source<In>;
   nodeFinish: Target<Out>;
-  edge: {
-    <T>(source: Source<T>): Edge<T>;
-    /** The same edge from each source of a list, or from one of several types, as in a loop over unlike nodes. */
-    <From extends Source<unknown>>(sources: From | readonly From[]): Edge<OutputOf<From>>;
-  };
+  /** An edge from a source, or the same edge from each of a list. Their outputs may differ. */
+  edge: <T, From extends Source<T> = Source<T>>(source: From | readonly From[]) => Edge<OutputOf<From>>;
   /** Plain edges from each step to the next: Koog's `then`, a name that `await` has taken in JavaScript. */
   chain: <const Steps extends readonly unknown[]>(...steps: Steps & Linked<Steps>) => void;
 }

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import { Client, Connection } from '@temporalio/client';
+import { AgentClient } from 'polder/client';
 import { scriptedModel, type TestApp } from 'polder/testing';
 import pLimit from 'p-limit';
-import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { startEmbeddedServer, type EmbeddedServer } from '../../src/server/embedded-server.js';
 import { asks, looksDeep, says } from '../apps/business/agents.js';
 import { serve, serveForTest } from '../support/apps.js';
@@ -96,26 +98,38 @@ describe.each([
   });
 });
 
-it("finds one customer's open requests among 2,000 runs in under 10 calls", { timeout: 400_000 }, async () => {
-  const server = await startEmbeddedServer();
-  const app = await serve(APP, { address: server.address });
-  try {
-    const inTurn = pLimit(20);
-    const start = (index: number) =>
-      app.client.start(asks, { data: index }, { labels: { customer: `c${index % 40}` } });
-    await Promise.all(Array.from({ length: 2_000 }, (_, index) => inTurn(start, index)));
-    const requests = () => app.client.requests({ labels: { customer: 'c39' } });
-    await expect.poll(requests, { timeout: 300_000, interval: 1_000 }).toHaveLength(50);
+it(
+  "finds one customer's open requests among 2,000 runs in under 10 calls",
+  { timeout: 400_000 },
+  async ({ annotate }) => {
+    const server = await startEmbeddedServer();
+    const app = await serve(APP, { address: server.address });
+    try {
+      const inTurn = pLimit(20);
+      const start = (index: number) =>
+        app.client.start(asks, { data: index }, { labels: { customer: `c${index % 40}` } });
+      await Promise.all(Array.from({ length: 2_000 }, (_, index) => inTurn(start, index)));
+      const requests = () => app.client.requests({ labels: { customer: 'c39' } });
+      await expect.poll(requests, { timeout: 300_000, interval: 1_000 }).toHaveLength(50);
 
-    const calls = vi.spyOn(app.client.client.workflowService as unknown as { rpcImpl(): void }, 'rpcImpl');
-    expect((await requests()).every(({ data }) => Number(data) % 40 === 39)).toBe(true);
-    expect(calls.mock.calls.length).toBeGreaterThan(0);
-    expect(calls.mock.calls.length).toBeLessThan(10);
-  } finally {
-    await app.close();
-    await server.stop();
-  }
-});
+      let calls = 0;
+      const connection = await Connection.connect({
+        address: server.address,
+        interceptors: [(options, next) => (calls++, next(options) as never)],
+      });
+      const fresh = new AgentClient({ client: new Client({ connection }), taskQueue: app.taskQueue });
+      calls = 0;
+      const found = await fresh.requests({ labels: { customer: 'c39' } }).finally(() => connection.close());
+      expect(found.map(({ data }) => Number(data) % 40)).toEqual(Array(50).fill(39));
+      await annotate(`${calls} calls`);
+      expect(calls).toBeGreaterThan(0);
+      expect(calls).toBeLessThan(10);
+    } finally {
+      await app.close();
+      await server.stop();
+    }
+  },
+);
 
 it('starts, publishes and lists untaken events from the command line', async () => {
   const app = await serveForTest(APP);

@@ -7,6 +7,8 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { DefaultLogger, Runtime } from '@temporalio/worker';
 import type { Run } from '../../src/client.js';
+import { mailboxId } from '../../src/format/mailbox.js';
+import { historyToJSON } from '../../src/host/sdk-internals.js';
 import { callsIn } from '../../src/operations/inspect/report.js';
 import { startEmbeddedServer } from '../../src/server/embedded-server.js';
 import {
@@ -17,7 +19,7 @@ import {
   type TestAppOptions,
 } from '../../src/testing.js';
 import { ledgerOptions, ledgerRuns } from './ledger-recordings.js';
-import { appOf, OWN_RUNS } from './recorded.js';
+import { appOf, MAILBOX_SEGMENTS, mailboxHistory, OWN_RUNS } from './recorded.js';
 
 type Recordings = Record<string, (app: TestApp) => Promise<Run<unknown>>>;
 
@@ -207,6 +209,36 @@ async function record(name: string, address: string) {
   console.log(`${folder}: ${missing.length} recorded, ${runs.length - missing.length} kept`);
 }
 
+/** It wakes a run, sets an event aside, drops a resend, and continues as new over its updates. */
+async function recordMailbox() {
+  if (existsSync(mailboxHistory('first'))) return;
+  const own = await startEmbeddedServer({ settings: ['history.maxTotalUpdates=10'] });
+  const app = await startTestApp({ app: appOf('business'), address: own.address });
+  try {
+    const { client, taskQueue } = app;
+    const key = 'recorded';
+    const run = await waiting(await client.start('collects', { ledger: join(scratch, key), count: 100, key }));
+    const mailbox = client.client.workflow.getHandle(mailboxId(taskQueue, { topic: 'settled', key }));
+    const { runId } = await mailbox.describe();
+    for (const n of ['bad', 0, 0]) await client.publish('settled', { n }, { key, id: `event ${n}` });
+    for (let n = 1; (await mailbox.describe()).runId === runId; n++) {
+      await client.publish('settled', { n }, { key });
+      await until(run, ({ waiting }) => waiting.length > 0);
+    }
+    await client.publish('settled', { n: 0 }, { key });
+    await until(run, ({ waiting }) => waiting.length > 0);
+    mkdirSync('test/releases/2', { recursive: true });
+    for (const segment of MAILBOX_SEGMENTS) {
+      const handle = client.client.workflow.getHandle(mailbox.workflowId, segment === 'first' ? runId : undefined);
+      const history: unknown = JSON.parse(historyToJSON(await handle.fetchHistory()));
+      writeFileSync(mailboxHistory(segment), `${JSON.stringify(history, anonymous)}\n`, { flag: 'wx' });
+    }
+  } finally {
+    await app.close();
+    await own.stop();
+  }
+}
+
 Runtime.install({ logger: new DefaultLogger('ERROR') });
 const named = process.argv.slice(2);
 const examples = readdirSync('examples').filter((name) => existsSync(join(appOf(name), 'agents.ts')));
@@ -216,6 +248,7 @@ try {
   for (const name of named.length > 0 ? named : known) {
     if (!known.includes(name)) throw new Error(`"${name}" is none of ${known.join(', ')}.`);
     await record(name, server.address);
+    if (name === 'business') await recordMailbox();
   }
 } finally {
   await server.stop();

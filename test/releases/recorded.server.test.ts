@@ -1,11 +1,13 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { Worker } from '@temporalio/worker';
+import { bundleAgents } from 'polder/worker';
 import { describe, expect, it } from 'vitest';
 import { importRun } from '../../src/record/history-file.js';
 import { replayRun } from '../../src/operations/replay/replay.js';
 import { replayerFor } from '../../src/operations/replay/replayer.js';
 import '../support/apps.js';
 import { shareBundles } from '../support/folders.js';
-import { appOf, folders, historiesIn } from './recorded.js';
+import { appOf, folders, historiesIn, MAILBOX_SEGMENTS, mailboxHistory } from './recorded.js';
 
 shareBundles('replays');
 
@@ -23,4 +25,10 @@ describe.each(folders)('the recorded histories of %s', (folder) => {
       expect({ file, verdict, changes, divergence }).toEqual({ file, verdict: 'same', changes: [] });
     }
   });
+});
+
+it.each(MAILBOX_SEGMENTS)("a mailbox's %s segment replays", async (segment) => {
+  const workflowBundle = await bundleAgents({ app: appOf('business') });
+  const history: unknown = JSON.parse(readFileSync(mailboxHistory(segment), 'utf8'));
+  await expect(Worker.runReplayHistory({ workflowBundle }, history)).resolves.toBeUndefined();
 });

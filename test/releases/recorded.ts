@@ -19,3 +19,7 @@ export const folders = readdirSync('test/histories');
 
 export const historiesIn = (folder: string) =>
   readdirSync(`test/histories/${folder}`).map((name) => `test/histories/${folder}/${name}`);
+
+/** A mailbox is no run, so its histories lie apart. Each name is that of a segment. */
+export const MAILBOX_SEGMENTS = ['first', 'continued'] as const;
+export const mailboxHistory = (segment: string) => `test/releases/2/mailbox-${segment}.json`;

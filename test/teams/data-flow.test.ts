@@ -312,3 +312,11 @@ describe('the data-flow check', () => {
     expect(problems[0]?.message).toContain('"reads" of its contract is not a list of keys');
   });
 });
+
+it('counts a seeded key as written, until a node removes it', () => {
+  const findings = (strategy: Step, seeded = [key]) =>
+    checkDataFlow(agentDefinition(agent({ name: 'seeded', input: z.unknown(), seeded, strategy }))).errors.length;
+  expect(findings(read)).toBe(0);
+  expect(findings(read, [])).toBe(1);
+  expect(findings(sequence('both', step('drop', { removes: [key] }), read))).toBe(1);
+});

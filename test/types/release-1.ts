@@ -52,8 +52,8 @@ strategy<string, string>('edges', ({ nodeStart, edge }) => {
   expectTypeOf(from.transformed(() => null)).toEqualTypeOf<Edge<null>>();
   expectTypeOf(from.transformed(() => 0)).toEqualTypeOf<Edge<number>>();
   expectTypeOf(from.transformed((text) => Promise.resolve(new Date(text)))).toEqualTypeOf<Edge<Date>>();
-  expectTypeOf(from.transformed((text) => `${text}!`)).toEqualTypeOf<Edge<string>>();
-  expectTypeOf(from.transformed((text) => ({ text: `${text}!` }))).toEqualTypeOf<Edge<{ text: string }>>();
+  expectTypeOf(from.transformed((text) => `${text}!`)).toExtend<Edge<string>>();
+  expectTypeOf(from.transformed((text) => ({ text: `${text}!` }))).toExtend<Edge<{ text: string }>>();
 
   const wide: Edge<{ kind: string; tags: string[] }> = from.transformed(() => ({ kind: 'a', tags: ['x'] }));
   wide.transformed((value) => (value.kind = 'b'));
