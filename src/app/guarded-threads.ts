@@ -1,12 +1,9 @@
 // Has Temporal's workers run agents in the threads of host/workflow-thread.ts. The SDK has no option for that.
-import { MAX_NODE_COMPUTE_MS, PAUSE_AFTER_MS } from '../format/limits.js';
+import { MAX_ACTIVATION_MS } from '../format/limits.js';
 import { GUARDED_RUN } from '../format/thread-link.js';
 import { startOwnThread } from '../host/own-files.js';
 import { workerModule } from '../host/sdk-internals.js';
 import { sendWellFormedText } from '../host/well-formed.js';
-
-/** A node may begin just before a pause is due. */
-const STRETCH_MS = PAUSE_AFTER_MS + MAX_NODE_COMPUTE_MS;
 
 let isInstalled = false;
 
@@ -28,7 +25,7 @@ export function guardWorkflowThreads(): void {
     const start = {
       ...settings,
       type: 'init' as const,
-      isolateExecutionTimeoutMs: STRETCH_MS,
+      isolateExecutionTimeoutMs: MAX_ACTIVATION_MS,
       hasPatchActivationCallback: patchActivationCallback !== undefined,
     };
     await Promise.all(threads.map((thread) => thread.send(start)));

@@ -166,11 +166,11 @@ export class Run<Out> {
   async replay({ app = '.', runId }: { app?: string; runId?: string } = {}): Promise<ReplayReport> {
     const stored = await this.stored(runId);
     // Only a client that replays loads Temporal's worker.
-    const [{ replayRun }, { replayerFor }] = await Promise.all([
+    const [{ replayRun }, { withReplayer }] = await Promise.all([
       import('../operations/replay/replay.js'),
       import('../operations/replay/replayer.js'),
     ]);
-    return replayRun(await replayerFor(app), stored);
+    return withReplayer(app, (replayer) => replayRun(replayer, stored));
   }
 
   /** Continues a run that failed, timed out or was cancelled, and does not wait for it. Recorded results are reused. */

@@ -50,6 +50,8 @@ export const MAX_STARTS_AT_ONCE = 200;
 export const PAUSE_AFTER_MS = 1_500;
 /** What one node may compute without waiting. With the work before a pause it stays under a task's 10 s. */
 export const MAX_NODE_COMPUTE_MS = 5_000;
+/** A node may begin just before a pause is due. */
+export const MAX_ACTIVATION_MS: number = PAUSE_AFTER_MS + MAX_NODE_COMPUTE_MS;
 
 /** How long a run or a `once` call waits for a worker that has its agent or its tool. */
 export const DEPLOY_PATIENCE_MS = 60_000;

@@ -1,13 +1,16 @@
 // The entry of a thread that runs workflows: the SDK's own, with a guard around each agent's run.
 import { executionAsyncId } from 'node:async_hooks';
 import type { coresdk, temporal } from '@temporalio/proto';
+import { MAX_ACTIVATION_MS } from '../format/limits.js';
 import { GUARDED_RUN, type GuardedRun } from '../format/thread-link.js';
+import { underWatchdog } from './one-watchdog.js';
 import { workerModule } from './sdk-internals.js';
 
 type Completion = coresdk.workflow_completion.IWorkflowActivationCompletion;
 
 /** The parts of the SDK's class that are used here. */
 interface SandboxedWorkflow {
+  readonly runId: string;
   readonly activator: Record<symbol, GuardedRun | undefined> & {
     workflow?: object;
     errorToFailure(error: unknown): temporal.api.failure.v1.IFailure;
@@ -18,7 +21,6 @@ interface SandboxedWorkflow {
 
 /** That of graph/agent-definition.ts, which this thread need not load. */
 const AGENT_DEFINITION = Symbol.for('polder.Agent');
-const DEADLOCK = '[TMPRL1101]';
 /** With less than this, it was the machine that stood still, and the task is only retried. */
 const COMPUTING_MICROSECONDS = 1_000_000;
 
@@ -53,23 +55,30 @@ function recordStacks(wanted: boolean): void {
 const workflows = workerModule('vm-shared').BaseVMWorkflow.prototype as unknown as SandboxedWorkflow;
 const { activate, setUnhandledRejection } = workflows;
 
+/** A host's own workflow gets the SDK's deadlock error. */
+function cutOff(workflow: SandboxedWorkflow, timeout: unknown, wasComputing: boolean): Completion {
+  const { error, isFinal } = guardedRun(workflow)?.cutOff(wasComputing) ?? {
+    error: workerModule('vm-shared').toDeadlockErrorIfVmTimeout(timeout, MAX_ACTIVATION_MS),
+    isFinal: false,
+  };
+  const failure = workflow.activator.errorToFailure(error);
+  const { runId } = workflow;
+  return isFinal
+    ? { runId, successful: { commands: [{ failWorkflowExecution: { failure } }] } }
+    : { runId, failed: { failure } };
+}
+
 workflows.activate = async function (activation) {
   recordStacks(!(AGENT_DEFINITION in (this.activator.workflow ?? {})));
   const context = executionAsyncId();
   const cpuBefore = process.cpuUsage();
-  // All the workflow's code runs before this returns.
-  const activating = activate.call(this, activation);
-  if (executionAsyncId() !== context) clearAsyncStack();
-
-  const completion = await activating;
-  const run = guardedRun(this);
-  if (!run || !completion.failed?.failure?.message?.startsWith(DEADLOCK)) return completion;
-  const { error, isFinal } = run.cutOff(process.cpuUsage(cpuBefore).user >= COMPUTING_MICROSECONDS);
-  const failure = this.activator.errorToFailure(error);
-  const { runId } = completion;
-  return isFinal
-    ? { runId, successful: { commands: [{ failWorkflowExecution: { failure } }] } }
-    : { runId, failed: { failure } };
+  try {
+    // All the workflow's code runs before this returns, and the SDK turns its errors into a completion.
+    return underWatchdog(MAX_ACTIVATION_MS, () => activate.call(this, activation));
+  } catch (timeout) {
+    if (executionAsyncId() !== context) clearAsyncStack();
+    return cutOff(this, timeout, process.cpuUsage(cpuBefore).user >= COMPUTING_MICROSECONDS);
+  }
 };
 
 // The SDK fails the task for ever, so that not even a cancel or a timeout ends the run.

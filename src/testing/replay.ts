@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { AgentError, messageOf } from '../core/failure.js';
 import { decodeText } from '../host/files.js';
 import { replayRun } from '../operations/replay/replay.js';
-import { replayerFor } from '../operations/replay/replayer.js';
+import { withReplayer } from '../operations/replay/replayer.js';
 import type { ReplayReport } from '../operations/replay/report.js';
 import { importRun, parseHistoryText } from '../record/history-file.js';
 
@@ -20,7 +20,8 @@ async function readHistory(file: string | URL): Promise<unknown> {
 export async function replay(history: string | URL | object, options: { app?: string } = {}): Promise<ReplayReport> {
   const isFile = typeof history === 'string' || history instanceof URL;
   const json = isFile ? await readHistory(history) : history;
-  const replayer = await replayerFor(options.app ?? '.');
   const name = isFile ? `The file "${String(history)}"` : 'The history';
-  return replayRun(replayer, await importRun(json, name, replayer.app.config.dataConverter));
+  return withReplayer(options.app ?? '.', async (replayer) =>
+    replayRun(replayer, await importRun(json, name, replayer.app.config.dataConverter)),
+  );
 }

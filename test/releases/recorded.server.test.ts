@@ -4,7 +4,7 @@ import { bundleAgents } from 'polder/worker';
 import { describe, expect, it } from 'vitest';
 import { importRun } from '../../src/record/history-file.js';
 import { replayRun } from '../../src/operations/replay/replay.js';
-import { replayerFor } from '../../src/operations/replay/replayer.js';
+import { withReplayer } from '../../src/operations/replay/replayer.js';
 import '../support/apps.js';
 import { shareBundles } from '../support/folders.js';
 import { appOf, folders, historiesIn, MAILBOX_SEGMENTS, mailboxHistory } from './recorded.js';
@@ -18,12 +18,13 @@ it('every example has a recorded history', () => {
 
 describe.each(folders)('the recorded histories of %s', (folder) => {
   it('replay one after another in one process', async () => {
-    const replayer = await replayerFor(appOf(folder));
-    for (const file of historiesIn(folder)) {
-      const run = await importRun(JSON.parse(readFileSync(file, 'utf8')), file, replayer.app.config.dataConverter);
-      const { verdict, changes, divergence } = await replayRun(replayer, run);
-      expect({ file, verdict, changes, divergence }).toEqual({ file, verdict: 'same', changes: [] });
-    }
+    await withReplayer(appOf(folder), async (replayer) => {
+      for (const file of historiesIn(folder)) {
+        const run = await importRun(JSON.parse(readFileSync(file, 'utf8')), file, replayer.app.config.dataConverter);
+        const { verdict, changes, divergence } = await replayRun(replayer, run);
+        expect({ file, verdict, changes, divergence }).toEqual({ file, verdict: 'same', changes: [] });
+      }
+    });
   });
 });
 

@@ -32,6 +32,16 @@ describe('a node that never returns', () => {
   });
 });
 
+it('a replay ends where the code now has a node that never returns', async () => {
+  const app = await serveForTest(editedApp(), { model });
+  const { run } = await start(app, 'stuckInSaga');
+  await run.result();
+  expect(await run.replay({ app: APP })).toMatchObject({
+    verdict: 'diverged',
+    divergence: { node: 'top/validate', now: expect.stringContaining('NodeTimedOut') },
+  });
+});
+
 it.each([
   ['slowNodes', 'second'],
   ['slowBranches', 'each'],

@@ -6,7 +6,7 @@ import { AgentError, type Failure } from '../../core/failure.js';
 import { counted } from '../../core/text.js';
 import { checkModelsConfig } from '../../models/check-config.js';
 import { checkOpenRuns, type OpenRunsReport } from '../../operations/replay/replay.js';
-import { createReplayer } from '../../operations/replay/replayer.js';
+import { withReplayer } from '../../operations/replay/replayer.js';
 import type { CommonOptions } from '../command.js';
 import { EXIT } from '../exit.js';
 import { contractRows, contractTables, type ContractRow } from '../reports/contract-table.js';
@@ -46,8 +46,8 @@ async function examine(options: CheckOptions, report: Report): Promise<void> {
   await bundleApp(app, bundleOptionsOf(workerSettings(app.config, {})));
   if (!options.openRuns || errors.length > 0) return;
   installRuntime();
-  report.openRuns = await withConnection(options, { app }, async ({ client }) =>
-    checkOpenRuns(client.client, client.taskQueue, await createReplayer(app)),
+  report.openRuns = await withConnection(options, { app }, ({ client }) =>
+    withReplayer(app, (replayer) => checkOpenRuns(client.client, client.taskQueue, replayer)),
   );
 }
 

@@ -1,6 +1,6 @@
 import { loadApp } from '../../app/load-app.js';
 import { replayRun } from '../../operations/replay/replay.js';
-import { createReplayer } from '../../operations/replay/replayer.js';
+import { withReplayer } from '../../operations/replay/replayer.js';
 import type { CommonOptions } from '../command.js';
 import { EXIT } from '../exit.js';
 import { replayText } from '../reports/replay-text.js';
@@ -15,7 +15,7 @@ export async function action(
   const app = await loadApp(options.app);
   const run = await namedRun(target, options, app);
   installRuntime();
-  const report = await replayRun(await createReplayer(app), run);
+  const report = await withReplayer(app, (replayer) => replayRun(replayer, run));
   if (options.json) printJson({ ...report, steps: options.steps ? report.steps : undefined });
   else printResult(replayText(report, options.steps ?? false));
   if (report.verdict === 'diverged' || report.verdict === 'changed') process.exitCode = EXIT.failed;

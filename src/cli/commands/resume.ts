@@ -4,7 +4,6 @@ import { AgentError } from '../../core/failure.js';
 import { isRecord } from '../../core/json.js';
 import type { Settlement } from '../../core/tool.js';
 import type { Budget } from '../../core/usage.js';
-import { createReplayer } from '../../operations/replay/replayer.js';
 import type { ResumeOptions } from '../../operations/resume/plan.js';
 import { carryOutResume, planResume } from '../../operations/resume/resume.js';
 import type { CommonOptions } from '../command.js';
@@ -52,7 +51,7 @@ export async function action(id: string, options: Options): Promise<void> {
   await withConnection(options, { app }, async (connection) => {
     const { client } = connection.client;
     const settle = options.settle && (await settlementsOf(connection.client.get(id), options.settle));
-    const prepared = await planResume(client, id, { ...asked, settle }, app && (() => createReplayer(app)));
+    const prepared = await planResume(client, id, { ...asked, settle }, app);
     const { plan } = prepared;
     if (options.dryRun) return options.json ? printJson(plan) : printResult(planText(plan));
     if (!options.detach) await connection.needWorker(plan.taskQueue);

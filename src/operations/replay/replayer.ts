@@ -1,6 +1,7 @@
-// Runs one history through an app's code, with no server, model or tool.
+// Runs histories through an app's code, with no server, model or tool.
+import inspector from 'node:inspector';
 import type { LoadedDataConverter } from '@temporalio/common';
-import { Worker, type ReplayWorkerOptions } from '@temporalio/worker';
+import { Worker, type ReplayResult, type ReplayWorkerOptions, type WorkerOptions } from '@temporalio/worker';
 import { bundleApp, bundleOptionsOf } from '../../app/bundle.js';
 import { guardWorkflowThreads } from '../../app/guarded-threads.js';
 import { loadApp, type App } from '../../app/load-app.js';
@@ -58,35 +59,61 @@ function eventsToReplay({ events, tasks, end }: Segment, before: number): Histor
   return end ? events.slice(0, -1) : [...events];
 }
 
-export async function createReplayer(app: App): Promise<Replayer> {
+interface Replay {
+  readonly workflowId: string;
+  readonly history: { events: HistoryEvent[] };
+  readonly seen: Seen[];
+}
+
+/** One worker, which takes the next of `waiting` each time that it is asked for a result. */
+async function* replayInTurn(
+  app: App,
+  settings: ReturnType<typeof workerSettings>,
+  waiting: Replay[],
+): AsyncGenerator<ReplayResult, void> {
   guardWorkflowThreads();
-  const settings = workerSettings(app.config, {});
-  const { dataConverter } = settings;
   const bundling = bundleOptionsOf({ ...settings, telemetry: undefined, hooks: undefined });
   const workflowBundle = await bundleApp(app, {
     ...bundling,
     workflowInterceptorModules: [...(bundling.workflowInterceptorModules ?? []), ownModule('workflows/replay-probe')],
   });
 
-  async function trace(segment: Segment, before = Infinity): Promise<Trace> {
-    const seen: Seen[] = [];
-    const observe = ({ historyLength }: { historyLength: number }, observation: Observation): void =>
-      void seen.push({ ...observation, task: historyLength + 1 });
-    const sinks = { [REPLAY_SINK]: { observe: { fn: observe, callDuringReplay: true } } };
-    const options: ReplayWorkerOptions = {
-      workflowBundle,
-      dataConverter,
-      sinks: { ...settings.sinks, ...runSignals().sinks, ...sinks },
-    };
-    const history = { events: eventsToReplay(segment, before) };
-    let refusal: string | undefined;
-    for await (const { error } of Worker.runReplayHistories(options, [{ workflowId: segment.workflowId, history }]))
-      refusal = error && messageOf(error);
-    return { seen, refusal };
+  let current: Replay | undefined;
+  function* histories(): Generator<Replay> {
+    while ((current = waiting.shift())) yield current;
   }
-  return { app, converter: loadDataConverter(dataConverter), trace };
+  const observe = ({ historyLength }: { historyLength: number }, observation: Observation): void =>
+    void current?.seen.push({ ...observation, task: historyLength + 1 });
+  const probe = { [REPLAY_SINK]: { observe: { fn: observe, callDuringReplay: true } } };
+  const options: ReplayWorkerOptions & Pick<WorkerOptions, 'debugMode'> = {
+    workflowBundle,
+    dataConverter: settings.dataConverter,
+    sinks: { ...settings.sinks, ...runSignals().sinks, ...probe },
+    // The SDK's default is the main thread, where breakpoints hold but nothing stops a node that never returns.
+    debugMode: inspector.url() !== undefined,
+  };
+  yield* Worker.runReplayHistories(options, histories());
 }
 
-export async function replayerFor(folder: string): Promise<Replayer> {
-  return createReplayer(await loadApp(folder));
+/** The worker starts with the first history, and serves them all: it takes longer to start than most take to replay. */
+export async function withReplayer<T>(appOrFolder: App | string, work: (replayer: Replayer) => Promise<T>): Promise<T> {
+  const app = typeof appOrFolder === 'string' ? await loadApp(appOrFolder) : appOrFolder;
+  const settings = workerSettings(app.config, {});
+  const waiting: Replay[] = [];
+  const results = replayInTurn(app, settings, waiting);
+
+  async function trace(segment: Segment, before = Infinity): Promise<Trace> {
+    const seen: Seen[] = [];
+    waiting.push({ workflowId: segment.workflowId, history: { events: eventsToReplay(segment, before) }, seen });
+    const result = await results.next();
+    if (result.done) throw new Error('The worker that replays histories has stopped');
+    const { error } = result.value;
+    return { seen, refusal: error && messageOf(error) };
+  }
+
+  try {
+    return await work({ app, converter: loadDataConverter(settings.dataConverter), trace });
+  } finally {
+    await results.return();
+  }
 }

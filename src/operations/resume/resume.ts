@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { WorkflowExecutionAlreadyStartedError, WorkflowFailedError, type Client } from '@temporalio/client';
 import { findingOf } from '../../activities/tool-recovery.js';
+import type { App } from '../../app/load-app.js';
 import { AgentError, describeFailure, type Result } from '../../core/failure.js';
 import { preview } from '../../core/text.js';
 import type { ExtensionInput, SettleInput } from '../../format/calls.js';
@@ -76,10 +77,9 @@ async function refuseSameLimit(replayer: Replayer, run: StoredRun, options: Resu
 }
 
 /** A tool's schema is in the app's code. A client that has none asks a worker. */
-function settlementCheck(client: Client, { last }: StoredRun, replayer?: () => Promise<Replayer>): SettlementCheck {
+function settlementCheck(client: Client, { last }: StoredRun, app?: App): SettlementCheck {
   return async (tool, settlement) => {
-    if (!settlement.happened || replayer)
-      return findingOf((await replayer?.())?.app.tools ?? new Map(), tool, settlement);
+    if (!settlement.happened || app) return findingOf(app?.tools ?? new Map(), tool, settlement);
     const input: SettleInput = { format: FORMAT, node: '', run: { original: '' }, entry: '', tool, settlement };
     const workflowId = `${CHECK_SETTLEMENT}:${randomUUID()}`;
     try {
@@ -98,24 +98,20 @@ export async function planResume(
   client: Client,
   id: string,
   options: ResumeOptions,
-  makeReplayer?: () => Promise<Replayer>,
+  app?: App | string,
 ): Promise<PreparedResume & { run: StoredRun }> {
   const run = await loadRun(serverStore(client), { workflowId: id });
   refuseUnresumable(run, options);
-  let made: Promise<Replayer> | undefined;
-  const replayerOnce =
-    makeReplayer &&
-    (() => {
-      made ??= makeReplayer();
-      return made;
-    });
-  const prepared = await prepareResume(client, run, options, settlementCheck(client, run, replayerOnce));
-  if (replayerOnce) {
-    const replayer = await replayerOnce();
+  if (app === undefined) return { ...(await prepareResume(client, run, options, settlementCheck(client, run))), run };
+
+  // Only a client that has the app loads Temporal's worker.
+  const { withReplayer } = await import('../replay/replayer.js');
+  return withReplayer(app, async (replayer) => {
+    const prepared = await prepareResume(client, run, options, settlementCheck(client, run, replayer.app));
     await refuseChangedCode(replayer, prepared);
     await refuseSameLimit(replayer, run, options);
-  }
-  return { ...prepared, run };
+    return { ...prepared, run };
+  });
 }
 
 async function reset(
@@ -168,9 +164,6 @@ export async function carryOutResume(
 }
 
 export async function resumeRun(client: Client, id: string, options: ResumeOptions = {}): Promise<ResumePlan> {
-  const { app } = options;
-  const makeReplayer =
-    app === undefined ? undefined : async () => (await import('../replay/replayer.js')).replayerFor(app);
-  const prepared = await planResume(client, id, options, makeReplayer);
+  const prepared = await planResume(client, id, options, options.app);
   return options.dryRun ? prepared.plan : carryOutResume(client, prepared);
 }

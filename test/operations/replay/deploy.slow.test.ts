@@ -2,11 +2,11 @@
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { Session } from 'node:inspector';
+import inspector, { Session } from 'node:inspector';
 import { replay, type TestApp } from 'polder/testing';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { checkOpenRuns, replayRun } from '../../../src/operations/replay/replay.js';
-import { replayerFor, type Replayer } from '../../../src/operations/replay/replayer.js';
+import { withReplayer } from '../../../src/operations/replay/replayer.js';
 import { planResume } from '../../../src/operations/resume/resume.js';
 import { serverStore } from '../../../src/record/segment.js';
 import { loadRun } from '../../../src/record/stored-run.js';
@@ -16,8 +16,6 @@ import { onSuiteServer, polder } from '../../support/cli.js';
 
 const taskQueue = randomUUID();
 let app: TestApp;
-let before: Replayer;
-let after: Replayer;
 
 const BRANCHING = ['repriced', 'regrouped', 'postponed'] as const;
 const FAILING = ['buggy', 'nested', 'rewired', 'reworded', 'raised', ...BRANCHING] as const;
@@ -27,8 +25,7 @@ const runs = Object.fromEntries([...FAILING, ...OPEN].map((name) => [name, new C
   Case
 >;
 
-const replayed = async (replayer: Replayer, { id }: Case) =>
-  replayRun(replayer, await loadRun(serverStore(app.client.client), { workflowId: id }));
+const replayed = (folder: string, { run }: Case) => app.client.get(run.id).replay({ app: folder });
 const cli = (folder: string, ...args: string[]) =>
   polder([...args, '--app', folder], { env: onSuiteServer(taskQueue) });
 
@@ -40,14 +37,14 @@ beforeAll(async () => {
   await Promise.allSettled(FAILING.map((name) => runs[name].run.result()));
   await Promise.all([runs.renamed.request(), runs.guarded.request()]);
   await app.close();
-  [app, before, after] = await Promise.all([deploy(newApp, taskQueue), replayerFor(oldApp), replayerFor(newApp)]);
+  app = await deploy(newApp, taskQueue);
 }, 240_000);
 afterAll(() => app.close());
 
 describe('replay', () => {
   it("reproduces a failure with the author's stack and each node's values, and calls nothing", async () => {
     const calls = model.requests.length;
-    const report = await replayed(before, runs.buggy);
+    const report = await replayed(oldApp, runs.buggy);
     expect(report).toMatchObject({ verdict: 'same', error: { code: 'NodeFailed', node: 'buggy/bug' } });
     expect(report.error?.stack).toMatch(/TypeError: the node broke\n.*apps\/history\/agents\.ts:\d+/);
     expect(report.steps.at(-1)).toMatchObject({
@@ -59,19 +56,19 @@ describe('replay', () => {
   });
 
   it('says that a failure is gone, also from a sub-agent', async () => {
-    expect(await replayed(after, runs.buggy)).toMatchObject({
+    expect(await replayed(newApp, runs.buggy)).toMatchObject({
       verdict: 'fixed',
       next: expect.stringContaining('"look"'),
     });
-    expect(await replayed(before, runs.nested)).toMatchObject({
+    expect(await replayed(oldApp, runs.nested)).toMatchObject({
       verdict: 'same',
       error: { node: 'nested/buggy/buggy/bug' },
     });
-    expect(await replayed(after, runs.nested)).toMatchObject({ verdict: 'fixed', error: undefined });
+    expect(await replayed(newApp, runs.nested)).toMatchObject({ verdict: 'fixed', error: undefined });
   });
 
   it('shows changed prompts once, and changed arguments', async () => {
-    expect(await replayed(after, runs.reworded)).toMatchObject({
+    expect(await replayed(newApp, runs.reworded)).toMatchObject({
       verdict: 'changed',
       changes: [
         {
@@ -86,7 +83,7 @@ describe('replay', () => {
   });
 
   it('names the node at which the code diverges, and what each side does', async () => {
-    expect(await replayed(after, runs.rewired)).toMatchObject({
+    expect(await replayed(newApp, runs.rewired)).toMatchObject({
       verdict: 'diverged',
       divergence: {
         node: 'rewired/look',
@@ -94,6 +91,19 @@ describe('replay', () => {
         now: expect.stringContaining('"pay"'),
       },
     });
+  });
+
+  it('keeps apart what one worker replays, after a divergence too, and the same run again', async () => {
+    const names = ['rewired', 'buggy', 'buggy', 'rewired', 'rewired', 'reworded', 'nested', 'nested'] as const;
+    const store = serverStore(app.client.client);
+    const stored = await Promise.all(names.map((name) => loadRun(store, { workflowId: runs[name].id })));
+    const reports = await withReplayer(newApp, (replayer) =>
+      Promise.all(stored.map((run) => replayRun(replayer, run))),
+    );
+    for (const name of new Set(names)) {
+      const alone = await replayed(newApp, runs[name]);
+      for (const report of reports.filter(({ id }) => id === alone.id)) expect(report).toEqual(alone);
+    }
   });
 
   it('makes a regression test of a recorded failure', async () => {
@@ -105,6 +115,8 @@ describe('replay', () => {
   });
 
   it("stops at a breakpoint in the author's node", async () => {
+    inspector.open(0, '127.0.0.1');
+    onTestFinished(() => inspector.close());
     const debuggerSession = new Session();
     debuggerSession.connect();
     const stops: string[] = [];
@@ -114,7 +126,7 @@ describe('replay', () => {
     });
     debuggerSession.post('Debugger.enable');
     debuggerSession.post('Debugger.setPauseOnExceptions', { state: 'all' });
-    await replayed(before, runs.buggy).finally(() => debuggerSession.disconnect());
+    await replayed(oldApp, runs.buggy).finally(() => debuggerSession.disconnect());
     expect(stops.join()).toContain('the node broke');
   });
 
@@ -135,7 +147,7 @@ describe('replay', () => {
 
 describe('the deploy gate', () => {
   it('passes the code that the runs began on', async () => {
-    expect(await checkOpenRuns(app.client.client, taskQueue, before)).toEqual({
+    expect(await withReplayer(oldApp, (replayer) => checkOpenRuns(app.client.client, taskQueue, replayer))).toEqual({
       checked: 3,
       broken: [],
       changed: [],
@@ -159,7 +171,7 @@ describe('the deploy gate', () => {
     await runs.renamed.run.handle.signal('wake');
     await expect.poll(async () => (await runs.renamed.run.inspect()).blocked).toMatch(/ask#1.*confirm#1/);
     expect((await runs.renamed.run.inspect()).status).toBe('running');
-    expect(await replayed(after, runs.renamed)).toMatchObject({ divergence: { node: 'renamed/ask' } });
+    expect(await replayed(newApp, runs.renamed)).toMatchObject({ divergence: { node: 'renamed/ask' } });
 
     await runs.dozing.run.handle.signal('wake');
     await expect.poll(async () => (await runs.dozing.run.inspect()).blocked).toMatch(/dozing\/doze/);
@@ -187,7 +199,7 @@ describe('resume on the new code', () => {
   });
 
   it('refuses code that no longer fits, unless it goes back far enough', async () => {
-    const plan = (from?: string) => planResume(app.client.client, runs.rewired.id, { from }, async () => after);
+    const plan = (from?: string) => planResume(app.client.client, runs.rewired.id, { from }, newApp);
     await expect(plan()).rejects.toMatchObject({ code: 'CodeChanged', node: 'rewired/look' });
     await expect(plan('look')).resolves.toMatchObject({ plan: { from: 'rewired/look', kept: 1 } });
   });

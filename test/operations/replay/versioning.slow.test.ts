@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { expect, it, onTestFinished } from 'vitest';
 import { checkOpenRuns } from '../../../src/operations/replay/replay.js';
-import { replayerFor } from '../../../src/operations/replay/replayer.js';
+import { withReplayer } from '../../../src/operations/replay/replayer.js';
 import { Case, deploy, newApp, oldApp, until } from '../../support/cases.js';
 
 function newDeployment() {
@@ -32,7 +32,9 @@ it('keeps a pinned run on its version through a rename, and the gate lets it be'
   const one = await new Case(() => app).start('renamed');
   const request = await one.request();
   await release(newApp, 'two');
-  expect(await checkOpenRuns(app.client.client, app.taskQueue, await replayerFor(newApp))).toMatchObject({
+  expect(
+    await withReplayer(newApp, (replayer) => checkOpenRuns(app.client.client, app.taskQueue, replayer)),
+  ).toMatchObject({
     pinned: [one.id],
     broken: [],
   });
