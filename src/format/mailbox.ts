@@ -98,6 +98,11 @@ export function mailboxId(taskQueue: string, { topic, key }: EventAddress): stri
   return `${MAILBOX}:${hashJson([taskQueue, topic, key])}`;
 }
 
+/** How a run names an address, and the argument of the `polder.wake` signal. It has no task queue, since a replay runs on another. */
+export function addressHash({ topic, key }: EventAddress): string {
+  return hashJson({ topic, key });
+}
+
 function checkText(text: unknown, what: string): void {
   if (typeof text === 'string' && text !== '' && utf8(text).length <= MAX_EVENT_KEY_BYTES) return;
   throw new AgentError(

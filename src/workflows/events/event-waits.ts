@@ -1,12 +1,11 @@
 // A run's side of outside events: it asks a mailbox, and sleeps until that wakes it.
 import { CancellationScope, condition, defineSignal, setHandler, workflowInfo } from '@temporalio/workflow';
 import { AgentError, errorOf } from '../../core/failure.js';
-import { hashJson } from '../../core/hash.js';
 import { preview } from '../../core/text.js';
 import { FLAG } from '../../format/flags.js';
 import { visitOfCall } from '../../format/ids.js';
 import {
-  mailboxId,
+  addressHash,
   type EventAddress,
   type Publication,
   type PublishInput,
@@ -45,8 +44,8 @@ export class EventWaits {
   private readonly lines = new Map<string, Line>();
 
   constructor(private readonly dispatcher: Dispatcher) {
-    const wake = (mailbox: string): void => {
-      const line = this.lines.get(mailbox);
+    const wake = (place: string): void => {
+      const line = this.lines.get(place);
       if (line) line.wakes++;
     };
     setHandler(defineSignal<[string]>(SIGNAL.wake), wake, {
@@ -56,9 +55,9 @@ export class EventWaits {
 
   async next(site: CallSite, wait: EventWait): ReturnType<Effects['nextEvent']> {
     const deadline = Date.now() + (wait.timeoutMs ?? Infinity);
-    const mailbox = mailboxId(workflowInfo().taskQueue, wait.address);
-    const line = this.lines.get(mailbox) ?? { waits: [], wakes: 0 };
-    this.lines.set(mailbox, line);
+    const place = addressHash(wait.address);
+    const line = this.lines.get(place) ?? { waits: [], wakes: 0 };
+    this.lines.set(place, line);
     line.waits.push(wait);
     try {
       const isFirst = (): boolean => line.waits[0] === wait;
@@ -66,7 +65,7 @@ export class EventWaits {
       return isFirst() ? await this.askUntil(deadline, site, wait, line) : undefined;
     } finally {
       line.waits.splice(line.waits.indexOf(wait), 1);
-      if (line.waits.length === 0) this.lines.delete(mailbox);
+      if (line.waits.length === 0) this.lines.delete(place);
     }
   }
 
@@ -78,7 +77,7 @@ export class EventWaits {
     line: Line,
   ): ReturnType<Effects['nextEvent']> {
     const { address, turns } = wait;
-    const place = hashJson(address);
+    const place = addressHash(address);
     let setAside: string | undefined;
     for (let round = 0; ; round++) {
       const id = round === 0 ? site.id : `${site.id}~${round}`;

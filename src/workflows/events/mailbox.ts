@@ -25,15 +25,16 @@ import {
   MAX_LISTED_REQUEST_BYTES,
   PAGE_CHARACTERS,
 } from '../../format/limits.js';
-import type {
-  EventAddress,
-  MailboxContinuation,
-  MailboxMemo,
-  Publication,
-  SavedMailbox,
-  Take,
-  Taken,
-  UntakenPage,
+import {
+  addressHash,
+  type EventAddress,
+  type MailboxContinuation,
+  type MailboxMemo,
+  type Publication,
+  type SavedMailbox,
+  type Take,
+  type Taken,
+  type UntakenPage,
 } from '../../format/mailbox.js';
 import { ACTIVITY, FORMAT, MEMO_KEY, QUERY, SIGNAL, UPDATE } from '../../format/names.js';
 import { BETWEEN_RUNS } from '../../format/people.js';
@@ -124,7 +125,7 @@ class Mailbox {
     const waiters = [...this.held.waiters];
     this.held.waiters.clear();
     const signal = (id: string): Promise<void> =>
-      getExternalWorkflowHandle(id).signal(SIGNAL.wake, workflowInfo().workflowId);
+      getExternalWorkflowHandle(id).signal(SIGNAL.wake, addressHash(this.address));
     // One that has ended needs no word. If it is resumed, it asks again.
     while (waiters.length > 0) await Promise.allSettled(waiters.splice(0, WAKES_AT_ONCE).map(signal));
   }
