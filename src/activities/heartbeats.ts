@@ -170,7 +170,10 @@ export class Heartbeat {
         return await report();
       } catch (error) {
         if (error instanceof ActivityNotFoundError) return;
-        if (tries === REPORT_TRIES) return this.context.log.warn('The end of a call did not reach the server.', { error });
+        if (tries === REPORT_TRIES) {
+          this.context.log.warn('The end of a call did not reach the server.', { error });
+          return;
+        }
       }
       await delay(BEAT_EVERY_MS);
     }

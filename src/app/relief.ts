@@ -40,7 +40,9 @@ export class ReliefThread implements Relief, WorkerPlugin {
     if (!connection || !settingsOf(connection)) return next(worker);
     const data: ReliefData = { namespace: options.namespace, identity: options.identity, memory: this.tokens.memory };
     const thread = startOwnThread('relief-thread', data);
-    thread.on('error', (error) => Runtime.instance().logger.warn('The thread for heartbeats has failed.', { error }));
+    thread.on('error', (error) => {
+      Runtime.instance().logger.warn('The thread for heartbeats has failed.', { error });
+    });
     let told: ConnectionSettings | undefined;
     const tellAll = (): void => {
       this.tokens.replace([...this.inFlight.keys()].map(({ taskToken }) => taskToken));

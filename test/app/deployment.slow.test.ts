@@ -124,6 +124,24 @@ describe('a worker of your own with the plugin', () => {
     });
   });
 
+  it("fails the task of a host's workflow that never returns, as the SDK does, and serves on", async () => {
+    const dir = tempFolder({
+      'agents.ts': agents(),
+      'workflows.ts': 'export async function spins() { await Promise.resolve(); for (;;); }',
+    });
+    const options = { connection, taskQueue: randomUUID(), workflowsPath: join(dir, 'workflows.ts') };
+    const own = await Worker.create({ ...options, plugins: [agentsPlugin({ app: dir })] });
+    await own.runUntil(async () => {
+      const run = await start('spins', options.taskQueue);
+      const failed = async () => (await run.fetchHistory()).events?.find((e) => e.workflowTaskFailedEventAttributes);
+      await expect
+        .poll(async () => (await failed())?.workflowTaskFailedEventAttributes?.failure?.message)
+        .toContain('TMPRL1101');
+      await run.terminate();
+      expect(await (await start('echo', options.taskQueue, 'Hello.')).result()).toBe('Hello.');
+    });
+  });
+
   it('refuses an activity with the name of a tool', async () => {
     const options = { connection, taskQueue, activities: { find_order() {} }, plugins: [agentsPlugin({ app })] };
     await expect(Worker.create(options)).rejects.toThrow(/activities and the app's tools both have "find_order"/);

@@ -36,7 +36,7 @@ describe("ifExists: 'join'", () => {
 
   it('gives a failed run as it is', async () => {
     const [id, ledger] = [randomUUID(), newLedger()];
-    for (const _ of [1, 2])
+    for (let again = 0; again < 2; again++)
       await expect((await join(id, { ledger, amount: -1 })).result()).rejects.toThrow('below zero');
     expect(readLedger(ledger)).toEqual([-1]);
   });

@@ -64,7 +64,7 @@ describe.each([
       await run.result();
       ids.unshift(run.id);
     }
-    for (const _ of [1, 2, 3]) ids.unshift((await app.client.start(asks, {}, { labels: { batch } })).id);
+    for (let count = 0; count < 3; count++) ids.unshift((await app.client.start(asks, {}, { labels: { batch } })).id);
     await expect.poll(async () => (await app.client.list({ since })).map(({ id }) => id)).toEqual(ids);
     expect(await app.client.list({ until: since, labels: { batch } })).toEqual([]);
 
@@ -157,7 +157,7 @@ it('starts, publishes and lists untaken events from the command line', async () 
     '--storage',
     '{"k":1}',
   ];
-  for (const _ of [1, 2]) expect(await command(...run)).toMatchObject({ code: 0, stdout: '3\n' });
+  for (let again = 0; again < 2; again++) expect(await command(...run)).toMatchObject({ code: 0, stdout: '3\n' });
   expect(await app.client.get(id).inspect()).toMatchObject({ caller: 'ann', labels: { a: 'b=c' } });
   expect(await app.client.get(id).storage()).toEqual({ k: 1 });
   expect((await command('run', 'looksDeep', 'null')).stderr).toContain('The --caller is missing');

@@ -32,7 +32,7 @@ it('offers an event that was given back to the next taker, before later ones', (
 it('gives a run that has gone back no later event in the place of one that it no longer has', () => {
   const held = holding('large 1', 'large 2', 'large 3', 'd');
   const turns = [0];
-  for (const _ of [1, 2, 3]) turns.push(take(held, 'run', turns.at(-1)).event!.turn);
+  for (let count = 0; count < 3; count++) turns.push(take(held, 'run', turns.at(-1)).event!.turn);
   expect(take(held, 'run', 0)).toEqual({ forgotten: true });
   expect(take(held, 'run', turns[1]).event?.id).toBe('large 2');
 });

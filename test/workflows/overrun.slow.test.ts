@@ -38,7 +38,10 @@ it('a replay ends where the code now has a node that never returns', async () =>
   await run.result();
   expect(await run.replay({ app: APP })).toMatchObject({
     verdict: 'diverged',
-    divergence: { node: 'top/validate', now: expect.stringContaining('NodeTimedOut') },
+    divergence: {
+      node: 'top/validate',
+      now: expect.stringMatching(/^a workflow task that fails: NodeTimedOut.*the run\.$/),
+    },
   });
 });
 

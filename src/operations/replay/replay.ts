@@ -56,7 +56,7 @@ async function compare(replayer: Replayer, segment: Segment, before = Infinity):
   if (refusal) {
     const last = trace.seen.findLast((one) => one.type === 'nodeStarted');
     const unexplained = { task: trace.seen.at(-1)?.task ?? 0, node: last && pathOfVisit(last.visit) };
-    const divergence = difference ?? {
+    const divergence = (trace.hasFailedTask ? undefined : difference) ?? {
       ...unexplained,
       recorded: 'other commands',
       now: refusal,

@@ -1,13 +1,18 @@
 // Runs histories through an app's code, with no server, model or tool.
 import inspector from 'node:inspector';
 import type { LoadedDataConverter } from '@temporalio/common';
-import { Worker, type ReplayResult, type ReplayWorkerOptions, type WorkerOptions } from '@temporalio/worker';
+import {
+  ReplayError,
+  Worker,
+  type ReplayResult,
+  type ReplayWorkerOptions,
+  type WorkerOptions,
+} from '@temporalio/worker';
 import { bundleApp, bundleOptionsOf } from '../../app/bundle.js';
 import { guardWorkflowThreads } from '../../app/guarded-threads.js';
 import { loadApp, type App } from '../../app/load-app.js';
 import { runSignals } from '../../app/run-signals.js';
 import { workerSettings } from '../../app/worker-settings.js';
-import { messageOf } from '../../core/failure.js';
 import { REPLAY_SINK, type Observation } from '../../format/tracing.js';
 import { ownModule } from '../../host/own-files.js';
 import { loadDataConverter } from '../../host/sdk-internals.js';
@@ -21,6 +26,8 @@ export interface Trace {
   readonly seen: readonly Seen[];
   /** Why Temporal would not let this code carry the run on. */
   readonly refusal?: string;
+  /** A workflow task failed, so its commands are missing for that reason alone. */
+  readonly hasFailedTask: boolean;
 }
 
 export interface Replayer {
@@ -57,6 +64,12 @@ function eventsToReplay({ events, tasks, end }: Segment, before: number): Histor
   const next = events.findIndex((event, index) => index >= lastTask && event.workflowTaskScheduledEventAttributes);
   if (next >= 0) return events.slice(0, next);
   return end ? events.slice(0, -1) : [...events];
+}
+
+/** For a failed task the SDK gives its core's dump of the failure, in which the first message is the one to read. */
+function refusalOf(error: Error): string {
+  const quoted = error instanceof ReplayError && /\bmessage: "((?:[^"\\]|\\.)*)"/.exec(error.message)?.[1];
+  return quoted ? `a workflow task that fails: ${quoted.replaceAll('\\"', '"')}` : error.message;
 }
 
 interface Replay {
@@ -108,7 +121,7 @@ export async function withReplayer<T>(appOrFolder: App | string, work: (replayer
     const result = await results.next();
     if (result.done) throw new Error('The worker that replays histories has stopped');
     const { error } = result.value;
-    return { seen, refusal: error && messageOf(error) };
+    return { seen, refusal: error && refusalOf(error), hasFailedTask: error instanceof ReplayError };
   }
 
   try {
