@@ -1,5 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 const src = fileURLToPath(new URL('src', import.meta.url));
 const dist = fileURLToPath(new URL('dist', import.meta.url));
@@ -49,8 +50,18 @@ function onServer(name: string, files: string): TestProjectInlineConfiguration {
   };
 }
 
+/** Vitest starts the largest files first. The replays are a small file and the longest, and would end alone. */
+class ReplaysFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const isReplay = ({ moduleId }: TestSpecification): boolean => moduleId.includes('/releases/recorded.');
+    const sorted = await super.sort(files);
+    return [...sorted.filter(isReplay), ...sorted.filter((file) => !isReplay(file))];
+  }
+}
+
 export default defineConfig({
   test: {
+    sequence: { sequencer: ReplaysFirst },
     setupFiles: 'test/support/setup.ts',
     // One more than CI's cores, since a test on a server often waits.
     maxWorkers: 3,

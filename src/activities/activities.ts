@@ -65,7 +65,7 @@ export function createActivities({
     [ACTIVITY.model]: reuse.model(modelActivity(gateway, prompts, watched)),
     [ACTIVITY.request]: reuse.request(requestActivity(tools)),
     [ACTIVITY.checkEdit]: checkEditActivity(tools),
-    [ACTIVITY.take]: takeActivity,
+    [ACTIVITY.take]: reuse.take(takeActivity),
     [ACTIVITY.publish]: publishActivity,
     [ACTIVITY.hasIndex]: () => hasLabelIndex(currentClient()),
     [ACTIVITY.extension]: extensionActivity,

@@ -7,8 +7,11 @@ import { currentClient, currentRun } from './current-activity.js';
 
 /** If the mailbox is between two segments, this fails, and Temporal tries again. */
 export async function takeActivity({ address, take }: TakeInput): Promise<TakeOutput> {
+  const { runId } = currentRun();
+  if (!take) return { runId, timedOut: true };
   const taken = await takeEvent(currentClient(), Context.current().info.taskQueue, address, take);
-  return { ...taken, runId: currentRun().runId };
+  const isLastWord = !take.waits && !take.givesBack && !taken.event && !taken.forgotten;
+  return { ...taken, runId, ...(isLastWord && { timedOut: true }) };
 }
 
 export async function publishActivity({ address, event }: PublishInput): Promise<void> {

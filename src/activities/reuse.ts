@@ -1,5 +1,5 @@
-// A reset makes Temporal run again whatever ended after the reset point. Model calls, reads and requests to people get
-// what was recorded for their key instead. Writes are the ledger's.
+// A reset makes Temporal run again whatever ended after the reset point. Model calls, reads, requests to people and waits
+// that timed out get what was recorded for their key instead. Writes are the ledger's.
 import { LRUCache } from 'lru-cache';
 import type { Json } from '../core/json.js';
 import type { Extension } from '../core/usage.js';
@@ -15,8 +15,9 @@ import type {
   ToolInput,
   ToolOutput,
 } from '../format/calls.js';
+import type { TakeInput, TakeOutput } from '../format/mailbox.js';
 import type { Decision } from '../format/people.js';
-import { ReusableCalls, reusableOutput } from '../record/reusable-calls.js';
+import { ReusableCalls, reusableOutput, type TimedOut } from '../record/reusable-calls.js';
 import type { Segment } from '../record/segment.js';
 import { walkRun } from '../record/walk.js';
 import { currentClient, currentRun, readOwnSegment } from './current-activity.js';
@@ -117,7 +118,17 @@ export class Reuse {
     return async (input) => {
       const output = await run(input);
       if (!output.ok || !output.value.needed) return output;
-      return { ok: true, value: { ...output.value, ...(await this.lookUp<Decision>(input, input.request.id)) } };
+      const { earlier, ...found } = await this.lookUp<Decision | TimedOut>(input, input.request.id);
+      const ending = earlier && 'error' in earlier ? { timedOut: true as const } : { earlier };
+      return { ok: true, value: { ...output.value, ...found, ...ending } };
+    };
+  }
+
+  /** The mailbox gives a run the events that it had taken again, so only a timeout is looked up. */
+  take(run: Activity<TakeInput, TakeOutput>): Activity<TakeInput, TakeOutput> {
+    return async (input) => {
+      const { earlier } = await this.lookUp<TimedOut>(input);
+      return earlier ? { runId: currentRun().runId, timedOut: true } : run(input);
     };
   }
 }

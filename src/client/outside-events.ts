@@ -94,7 +94,8 @@ export async function untakenEvents(
     const query = `TaskQueue = ${JSON.stringify(taskQueue)} AND WorkflowType = "${MAILBOX}" AND ${IS_OPEN}`;
     for await (const { workflowId, memo } of client.workflow.list({ query })) {
       const shown = memo?.[MEMO_KEY] as MailboxMemo | undefined;
-      if (!shown || (shown.hasUntaken && isWanted(shown.topic))) ids.push(workflowId);
+      // A memo is only current while a worker is up. So one mailbox is asked in any case, which fails without one.
+      if (!shown || (isWanted(shown.topic) && (shown.hasUntaken || ids.length === 0))) ids.push(workflowId);
     }
   }
   const inTurn = pLimit(LOOKS_AT_ONCE);

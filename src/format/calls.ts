@@ -191,6 +191,8 @@ export type RequestOutput = Result<{
   needed: boolean;
   id?: string;
   earlier?: Decision;
+  /** It had, before the run went back. */
+  timedOut?: true;
   askAgain?: true;
   formerId?: string;
 }>;

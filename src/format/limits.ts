@@ -109,6 +109,7 @@ export const MAX_MEMO_REQUEST_BYTES = 8_000;
 
 /** How long an event waits to be taken, and how long its id and its taker are remembered. */
 export const EVENT_LIFE_MS: number = 30 * 24 * 3_600_000;
+export const MAX_EVENT_TTL_MS: number = 3_653 * 24 * 3_600_000;
 export const MAX_EVENT_KEY_BYTES = 1_000;
 export const REMEMBERED_EVENT_IDS = 20_000;
 /** Taken events that a mailbox keeps for runs that go back. */

@@ -5,8 +5,8 @@ import { hashJson } from '../core/hash.js';
 import { utf8, type Json } from '../core/json.js';
 import { preview, withinSize } from '../core/text.js';
 import { encodePayload } from '../core/values.js';
-import type { ActivityInput } from './calls.js';
-import { MAX_EVENT_KEY_BYTES, MAX_MESSAGE_BYTES } from './limits.js';
+import type { ActivityInput, CallInput } from './calls.js';
+import { MAX_EVENT_KEY_BYTES, MAX_EVENT_TTL_MS, MAX_MESSAGE_BYTES } from './limits.js';
 import { MAILBOX } from './names.js';
 
 export interface EventAddress {
@@ -49,16 +49,18 @@ export interface Taken {
   forgotten?: true;
 }
 
-export interface TakeInput extends ActivityInput {
+/** `key` is that of the `waitFor` that asks. */
+export interface TakeInput extends CallInput {
   address: EventAddress;
-  /** The id of the `waitFor` that asks. */
-  wait: string;
-  take: Take;
+  /** None for a wait that has timed out behind another, and only has that recorded. */
+  take?: Take;
 }
 
 export interface TakeOutput extends Taken {
   /** The segment that asked. */
   runId: string;
+  /** The wait is over, now or since before the run went back. */
+  timedOut?: true;
 }
 
 export interface HeldEvent extends Pick<Publication, 'id' | 'value'> {
@@ -125,5 +127,8 @@ export function publication(topic: string, id: string, value: unknown, ttl?: Dur
     what,
     'Upload a file, and send its reference.',
   );
-  return { id, value: unwrap(stored), ttlMs: optionalMilliseconds(ttl, "The event's ttl") };
+  const ttlMs = optionalMilliseconds(ttl, "The event's ttl");
+  if ((ttlMs ?? 0) > MAX_EVENT_TTL_MS)
+    throw new AgentError('InvalidInput', "The event's ttl may be ten years at most.");
+  return { id, value: unwrap(stored), ttlMs };
 }

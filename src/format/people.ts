@@ -1,6 +1,7 @@
 // What passes between a run and the people it waits for. Stored format.
 import { isTooDeep, MAX_KEPT_DEPTH, tooDeep } from '../core/depth.js';
 import { failed, type Result } from '../core/failure.js';
+import { FILE_SCHEME, isFileRef } from '../core/files.js';
 import { isRecord, jsonBytes, type Json, type JsonSchema } from '../core/json.js';
 import { formatBytes, preview } from '../core/text.js';
 import { decodeValue } from '../core/values.js';
@@ -78,6 +79,7 @@ export function checkDecisionSize(decision: Decision): Result<undefined> {
 
 function isAttachment(value: unknown): boolean {
   if (!isRecord(value) || (value.type !== 'image' && value.type !== 'file')) return false;
+  if (typeof value.url === 'string' && value.url.startsWith(FILE_SCHEME)) return isFileRef(value);
   return typeof value.url === 'string' || (typeof value.data === 'string' && typeof value.mediaType === 'string');
 }
 

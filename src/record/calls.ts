@@ -18,6 +18,7 @@ import type {
 } from '../format/calls.js';
 import { ownDetails, toolNotDeployed, unfinishedModelCall, unfinishedToolCall } from '../format/failures.js';
 import { neverExecuted, outcomeIn, type LedgerReading, type Outcome } from '../format/ledger.js';
+import type { TakeOutput } from '../format/mailbox.js';
 import { ACTIVITY } from '../format/names.js';
 import type { Decision } from '../format/people.js';
 import type { AssistantMessage } from '../prompt/messages.js';
@@ -41,6 +42,11 @@ export function isToolCall({ type, input }: CallRecord): boolean {
 /** A call of an `idempotent` or `once` tool that went to the tool. */
 export function isWrite(call: CallRecord): boolean {
   return call.type !== ACTIVITY.recall && ['idempotent', 'once'].includes(kindOf(call) ?? '');
+}
+
+/** The last call of a wait for an outside event that did not come. */
+export function isEventTimeout({ type, end }: CallRecord): boolean {
+  return type === ACTIVITY.take && (end?.output as TakeOutput | undefined)?.timedOut === true;
 }
 
 /** Such as `pay`, or `pay.undo`. */

@@ -58,7 +58,8 @@ function placeOf({ raw, runId, closeTime, startTime }: Row): Place {
 
 function placeIn(cursor: string): Place {
   const place = parseJson(Buffer.from(cursor, 'base64url').toString())?.value;
-  if (Array.isArray(place) && /^[\d-]{10}T[\d:.]{18}Z$/.test(String(place[1]))) return place as Place;
+  const second = Array.isArray(place) && /^([\d-]{10}T[\d:]{8})\.\d{9}Z$/.exec(String(place[1]))?.[1];
+  if (second && new Date(`${second}Z`).toJSON() === `${second}.000Z`) return place as Place;
   throw new AgentError(
     'InvalidInput',
     `${preview(cursor)} is no cursor of a listing. Take that of the last run that you got.`,

@@ -1,7 +1,7 @@
-// The model calls, reads and answers in segments that a reset left behind, and which of them still stand. Writes are the ledger's.
+// The model calls, reads, answers and timeouts in segments that a reset left behind, and which of them still stand. Writes are the ledger's.
 import type { ModelOutput, RequestInput, SegmentRef, ToolOutput } from '../format/calls.js';
 import { outcomeIn } from '../format/ledger.js';
-import { decisionOf, kindOf } from './calls.js';
+import { decisionOf, isEventTimeout, kindOf } from './calls.js';
 import type { CallRecord } from './facts.js';
 import type { Segment } from './segment.js';
 import type { Sighting } from './walk.js';
@@ -13,7 +13,7 @@ export interface ReusableCall {
   readonly id: string;
   readonly type: string;
   readonly node: string;
-  readonly kind: 'model' | 'request' | 'read';
+  readonly kind: 'model' | 'request' | 'read' | 'event';
   /** Undefined if it left nothing to reuse. */
   readonly left?: 'value' | 'error';
   readonly requestId?: string;
@@ -23,10 +23,24 @@ export interface ReusableCall {
 
 type RecordedReset = Pick<Segment['resets'][number], 'at' | 'baseRunId' | 'note'>;
 
+/** What a wait leaves when nothing came. If it waited again, a late word could send the run down a second branch that pays. */
+export interface TimedOut {
+  error: 'TimedOut';
+}
+const TIMED_OUT: TimedOut = { error: 'TimedOut' };
+
+function hasTimedOut({ journal }: Segment, { input }: CallRecord): boolean {
+  const { id } = (input as RequestInput).request;
+  return journal.some(
+    ({ entry }) => entry.type === 'answered' && entry.requestId === id && entry.outcome === 'timedOut',
+  );
+}
+
 /** What a call with the same key can be given in the place of running. */
 export function reusableOutput(segment: Segment, call: CallRecord): object | undefined {
   const kind = kindOf(call);
-  if (kind === 'request') return decisionOf(segment, call);
+  if (kind === 'request') return decisionOf(segment, call) ?? (hasTimedOut(segment, call) ? TIMED_OUT : undefined);
+  if (isEventTimeout(call)) return TIMED_OUT;
   if (kind !== 'model' && kind !== 'read') return undefined;
   const output = call.end?.output as ModelOutput | ToolOutput | undefined;
   if (!output || 'stale' in output) return undefined;
@@ -54,8 +68,8 @@ export class ReusableCalls {
     const ref = { workflowId: segment.workflowId, runId: segment.runId };
     for (const call of segment.calls) {
       const { key, node = '' } = call.input;
-      const kind = kindOf(call);
-      if (!key || (kind !== 'model' && kind !== 'request' && kind !== 'read')) continue;
+      const kind = isEventTimeout(call) ? 'event' : kindOf(call);
+      if (!key || !kind || kind === 'idempotent' || kind === 'once') continue;
       const output = reusableOutput(segment, call);
       const left = output && ('error' in output ? 'error' : 'value');
       const found = {

@@ -60,8 +60,9 @@ const RUN_TOOL_CODE: readonly string[] = [ACTIVITY.request, ACTIVITY.verify, ACT
 type Fields<Input> = Omit<Input, keyof ActivityInput>;
 
 /** Bytes decide in which task a command is issued. So a field that release 1 did not send is not counted. */
-function countedBytes(fields: object): number {
-  return jsonBytes({ ...fields, knows: undefined, room: undefined, live: undefined, among: undefined });
+function countedBytes(fields: object, format: number): number {
+  const uncounted = format < 2 && { owner: undefined };
+  return jsonBytes({ ...fields, ...uncounted, knows: undefined, room: undefined, live: undefined, among: undefined });
 }
 
 export class Dispatcher {
@@ -199,7 +200,7 @@ export class Dispatcher {
     options: ActivityOptions & { summary: string },
   ): Promise<Output> {
     const fields = this.withOwner(type, given);
-    const bytes = countedBytes(fields);
+    const bytes = countedBytes(fields, this.budget.format);
     return this.start(bytes, () =>
       scheduleActivity<Output>(type, [this.input(node, fields, bytes)], {
         ...options,
@@ -216,7 +217,7 @@ export class Dispatcher {
     options: LocalActivityOptions & { summary: string },
   ): Promise<Output> {
     const fields = this.withOwner(type, given);
-    const bytes = countedBytes(fields);
+    const bytes = countedBytes(fields, this.budget.format);
     const command = async (): Promise<Output> => {
       let output: Output | undefined;
       try {

@@ -43,6 +43,8 @@ interface OpenRequest {
   checkingEdit: boolean;
   edits: number;
   decision?: Decision;
+  /** Before the run went back. Nobody is asked. */
+  hadTimedOut?: true;
 }
 
 export class Requests {
@@ -139,13 +141,14 @@ export class Requests {
         summary,
       });
       if (!output.ok) return output;
-      const { needed, id = request.id, earlier, askAgain, formerId } = output.value;
+      const { needed, id = request.id, earlier, timedOut, askAgain, formerId } = output.value;
       if (formerId) {
         this.renamed.set(formerId, request.id);
         this.early = this.early.map((answer) => this.underPresentId(answer));
       }
       if (id !== request.id && (!needed || earlier)) this.unchecked.add(callId);
       if (!needed) return { ok: true, value: undefined };
+      if (timedOut) return { ok: true, value: { ...entry, hadTimedOut: true } };
       if (askAgain) this.takeEarly(request.id);
       if (earlier && checkDecision(earlier, request.kind, schema).ok) entry.decision = earlier;
       // Those that were refused the first time are refused again.
@@ -181,9 +184,10 @@ export class Requests {
       let ending: Omit<RequestEnding, 'requestId'> = { outcome: 'withdrawn' };
       let how = 'withdrawn';
       try {
-        await (deadline === undefined
-          ? condition(isDecided)
-          : condition(isDecided, Math.max(1, deadline - Date.now())));
+        if (!entry.hadTimedOut)
+          await (deadline === undefined
+            ? condition(isDecided)
+            : condition(isDecided, Math.max(1, deadline - Date.now())));
         // An edit that came in time counts, though its check ends later.
         if (entry.checkingEdit) await condition(() => !entry.checkingEdit);
         ending = entry.decision ? endingOf(entry.decision) : { outcome: 'timedOut' };

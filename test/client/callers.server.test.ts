@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import { Context } from '@temporalio/activity';
+import type { ActivityInboundCallsInterceptor } from '@temporalio/worker';
 import { runInMemory, scriptedModel, type TestApp } from 'polder/testing';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { chat, invoice, looks, looksDeep, says, seeded, undoesBelow } from '../apps/business/agents.js';
-import { serve } from '../support/apps.js';
+import { serve, serveForTest } from '../support/apps.js';
 import { readLedger } from '../support/ledger.js';
 import { newLedger, replyAfter, waitingFor } from '../support/people.js';
 
@@ -160,4 +162,20 @@ it('goes on with the messages of a conversation that idled out, however long the
   expect(await say('Two.')).toBe('Be brief.|One.     |Be brief.|Two.');
   expect(await say('Three.')).toBe('Be brief.|One.     |Be brief.|Two.|Be brief.|Three.');
   expect(await app.client.untakenEvents()).toEqual([]);
+});
+
+it('answers a message that comes while the conversation is leaving its messages', async () => {
+  const id = randomUUID();
+  let late: Promise<Awaited<ReturnType<typeof app.client.send>>> | undefined;
+  const inbound: ActivityInboundCallsInterceptor = {
+    async execute(input, next) {
+      if (Context.current().info.activityType === 'polder.publish')
+        await (late ??= own.client.send(chat, 'Two.', { id }));
+      return next(input);
+    },
+  };
+  const own = await serveForTest(APP, { model: echo(), worker: { interceptors: { activity: [() => ({ inbound })] } } });
+  const { run } = await own.client.send(chat, 'One.', { id });
+  expect(await run.result()).toBe('Be brief.|One.|Be brief.|Two.');
+  expect(await own.client.untakenEvents({ topic: 'polder.conversation', key: id })).toHaveLength(1);
 });

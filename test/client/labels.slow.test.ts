@@ -66,6 +66,8 @@ describe.each([
     }
     for (let count = 0; count < 3; count++) ids.unshift((await app.client.start(asks, {}, { labels: { batch } })).id);
     await expect.poll(async () => (await app.client.list({ since })).map(({ id }) => id)).toEqual(ids);
+    const after = Buffer.from('[false,"2026-02-31T00:00:00.000000000Z","run"]').toString('base64url');
+    await expect(app.client.list({ after })).rejects.toMatchObject({ code: 'InvalidInput' });
     expect(await app.client.list({ until: since, labels: { batch } })).toEqual([]);
 
     const pages: string[][] = [];
@@ -160,5 +162,6 @@ it('starts, publishes and lists untaken events from the command line', async () 
   for (let again = 0; again < 2; again++) expect(await command(...run)).toMatchObject({ code: 0, stdout: '3\n' });
   expect(await app.client.get(id).inspect()).toMatchObject({ caller: 'ann', labels: { a: 'b=c' } });
   expect(await app.client.get(id).storage()).toEqual({ k: 1 });
+  expect((await command('usage', '--since', '2026-02-31')).stderr).toContain('must be a date');
   expect((await command('run', 'looksDeep', 'null')).stderr).toContain('The --caller is missing');
 });

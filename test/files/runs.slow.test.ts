@@ -72,6 +72,8 @@ it('passes on the attachments of each message of a conversation', async () => {
   const [pdf, png] = [pdfOf(1000), randomBytes(1000)];
   const first = { id: randomUUID(), attachments: [await app.client.upload(pdf, PDF)] };
   const { run } = await app.client.send('desk', 'Here is the invoice.', first);
+  const bare = { type: 'file', url: first.attachments[0]!.url } as const;
+  await expect(run.send('Again.', { attachments: [bare] })).rejects.toMatchObject({ code: 'InvalidInput' });
   await run.send('And the receipt.', { attachments: [await app.client.upload(png, PNG)] });
   const document = `document ${hashOf(pdf)}`;
   await expect.poll(received).toEqual([[document], [document, `image ${hashOf(png)}`]]);

@@ -55,3 +55,8 @@ it.each([null, 7, { value: 1 }])('sets the signal %j aside', (given) => {
     [{ value: given, setAside: expect.stringContaining('no id') }],
   ]);
 });
+
+it('counts what it saves, so that many small events are not taken for a history that is mostly past', () => {
+  const held = holding(...Array.from({ length: 1_000 }, (_, index) => `${index}`));
+  expect(held.bytes).toBeGreaterThan(JSON.stringify(held.save()).length);
+});

@@ -6,6 +6,8 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import {
   collects,
   either,
+  fallsBackAbove,
+  fallsBackBelow,
   rejected,
   relays,
   settled,
@@ -124,6 +126,46 @@ describe('after a resume', () => {
     await run.resume();
     expect(await run.result()).toBe(4);
   });
+
+  it('waits again in a sub-agent that failed because nothing came', async () => {
+    const run = await app.client.start(waitsBelow, 200);
+    await expect(run.result()).rejects.toMatchObject({ code: 'TimedOut' });
+    await publish(run.id, 4);
+    await run.resume();
+    expect(await run.result()).toBe(4);
+  });
+
+  async function paidOnTimeout(agent: typeof fallsBackBelow, on: 'event' | 'second event' | 'answer') {
+    const ledger = newLedger();
+    failing.add(ledger);
+    const run = await app.client.start(agent, { ledger, on });
+    await expect(run.result()).rejects.toThrow('Not yet.');
+    await publish(run.id, 1, 2);
+    return { run, ledger };
+  }
+
+  it.each([
+    ['event', 'in a sub-agent', fallsBackBelow],
+    ['second event', 'in a sub-agent', fallsBackBelow],
+    ['answer', 'in a sub-agent', fallsBackBelow],
+    ['event', 'before a sub-agent', fallsBackAbove],
+  ] as const)('does not pay the other way for a late %s %s', async (on, _where, agent) => {
+    const { run, ledger } = await paidOnTimeout(agent, on);
+    await run.resume();
+    await expect(run.result()).rejects.toThrow('Not yet.');
+    failing.delete(ledger);
+    await run.resume();
+    expect([await run.result(), readLedger(ledger)]).toEqual([false, ['on timeout']]);
+    expect(await untaken(run.id)).toHaveLength(2);
+  });
+
+  it('says which timeouts stand, and waits again from a node that is named', async () => {
+    const { run, ledger } = await paidOnTimeout(fallsBackBelow, 'event');
+    failing.delete(ledger);
+    expect((await run.resume({ dryRun: true })).calls[0]).toMatchObject({ kind: 'event', action: 'keepError' });
+    await run.resume({ from: 'fallsBack' });
+    expect(await run.result()).toBe(true);
+  });
 });
 
 describe('a bad event', () => {
@@ -147,8 +189,22 @@ describe('a bad event', () => {
   });
 });
 
+it('does not say that no event waits when no worker is there to tell', async () => {
+  const worker = { taskQueue: randomUUID() };
+  const own = await serve(APP, { worker });
+  const run = await own.client.start(waitsOnce, null);
+  await own.client.publish(settled, { n: 1 }, { key: run.id });
+  await run.result();
+  await expect.poll(() => own.client.untakenEvents()).toEqual([]);
+  await own.close();
+  const client = new AgentClient({ client: app.client.client, ...worker });
+  await client.publish(settled, { n: 2 }, { key: run.id });
+  await expect(client.untakenEvents()).rejects.toMatchObject({ code: 'NoWorker' });
+});
+
 it('lets an event expire', async () => {
   const id = randomUUID();
+  await expect(app.client.publish(settled, { n: 1 }, { key: id, ttl: '280000y' })).rejects.toThrow('ten years');
   await app.client.publish(settled, { n: 1 }, { key: id, ttl: 1 });
   await publish(id, 2);
   await expect.poll(() => untaken(id)).toMatchObject([{ id: 'event 2' }]);

@@ -52,8 +52,10 @@ function label(value: string, earlier: Record<string, string> = {}): Record<stri
 }
 
 function time(value: string): Date {
-  const date = /^\d{4}-\d\d-\d\d/.test(value) ? new Date(value) : new Date(Date.now() - duration(value));
-  if (Number.isNaN(date.getTime()))
+  const day = /^\d{4}-\d\d-\d\d/.exec(value)?.[0];
+  const date = day ? new Date(value) : new Date(Date.now() - duration(value));
+  // A `Date` takes 31 February for a day in March.
+  if (Number.isNaN(date.getTime()) || (day && !new Date(day).toJSON()?.startsWith(day)))
     throw new InvalidArgumentError('It must be a date such as 2026-03-31, or a duration such as 7d.');
   return date;
 }

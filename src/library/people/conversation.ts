@@ -86,11 +86,12 @@ export function conversationStrategy(options: ConversationOptions = {}): Node<st
     const reply = node('reply', sendReply);
 
     const recall = node('recall', (first: string, ctx) => recallMessages(ctx).then(() => first));
-    const leave = node('remember', (last: string, ctx) => leaveMessages(ctx).then(() => last));
-    const [begin, end] = options.remember ? [recall, leave] : [nodeStart, nodeFinish];
+    const leave = node('remember', (_: unknown, ctx) => leaveMessages(ctx));
+    const [begin, lastToListen] = options.remember ? [recall, leave] : [nodeStart, listen];
     if (options.remember) {
       chain(nodeStart, recall);
-      chain(leave, nodeFinish);
+      edge(listen).onFailure().forwardTo(leave);
+      edge(leave).onSuccessful().forwardTo(turn);
     }
 
     edge(begin)
@@ -99,11 +100,11 @@ export function conversationStrategy(options: ConversationOptions = {}): Node<st
       .forwardTo(turn);
     chain(begin, listen);
     edge(listen).onSuccessful().forwardTo(turn);
-    edge(listen)
+    edge(lastToListen)
       .onFailure()
       .transformed((_, { storage }) => storage.get(lastReply) ?? '')
       .label('idle')
-      .forwardTo(end);
+      .forwardTo(nodeFinish);
     chain(turn, reply);
     if (compression) {
       const { isHistoryTooBig, compressionStrategy: strategy, retrievalModel } = compression;

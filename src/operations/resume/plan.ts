@@ -9,7 +9,7 @@ import type { ExtensionInput, ResumeNote } from '../../format/calls.js';
 import { ANY_TOOL } from '../../format/ledger.js';
 import { FORMAT } from '../../format/names.js';
 import { encodeToPayload } from '../../host/sdk-internals.js';
-import { kindOf } from '../../record/calls.js';
+import { isEventTimeout, kindOf } from '../../record/calls.js';
 import { limitReached } from '../../record/last-work.js';
 import { surveyLedger } from '../../record/ledger.js';
 import { ReusableCalls, type ReusableCall } from '../../record/reusable-calls.js';
@@ -70,7 +70,8 @@ export interface ResumeOptions {
 export interface PlannedCall {
   id: string;
   node: string;
-  kind: 'model' | 'tool' | 'request';
+  /** `event` is a wait for an outside event that had timed out. */
+  kind: 'model' | 'tool' | 'request' | 'event';
   /** The tool. */
   name?: string;
   /** For a write, its ledger entry. */
@@ -140,7 +141,10 @@ function keptKeys(run: StoredRun, { segment, task }: ResetPoint): Set<string | u
     const isKept = ({ end }: { end?: { eventId: number } }): boolean =>
       own !== segment || (end?.eventId ?? Infinity) < task;
     const children = own.children.filter(isKept).flatMap(({ workflowId }) => run.subAgents.get(workflowId) ?? []);
-    return [...own.calls.filter(kindOf).filter(isKept), ...children.flatMap(everyCall).map(({ call }) => call)];
+    return [
+      ...own.calls.filter((call) => kindOf(call) ?? isEventTimeout(call)).filter(isKept),
+      ...children.flatMap(everyCall).map(({ call }) => call),
+    ];
   });
   return new Set(kept.map(({ input }) => input.key));
 }

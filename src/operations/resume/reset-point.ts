@@ -3,7 +3,7 @@ import { AgentError, type ErrorCode } from '../../core/failure.js';
 import { preview, suggestion } from '../../core/text.js';
 import type { ToolOutput } from '../../format/calls.js';
 import { laneOf, parseVisitId, pathOfVisit, visitOfCall } from '../../format/ids.js';
-import type { TakeOutput, TakeInput } from '../../format/mailbox.js';
+import type { TakeOutput } from '../../format/mailbox.js';
 import { ACTIVITY } from '../../format/names.js';
 import { kindOf, succeeded } from '../../record/calls.js';
 import type { CallRecord } from '../../record/facts.js';
@@ -45,9 +45,19 @@ function sharesLane(one: string, other: string): boolean {
   return laneOf(one).startsWith(laneOf(other)) || laneOf(other).startsWith(laneOf(one));
 }
 
+/** The start of the wait for an event that did not come, if the run did nothing after it. */
+function fruitlessWait(segment: Segment): PlacedCall[] {
+  const last = segment.calls.findLast(
+    (call) => isWork(call) || call.type === ACTIVITY.take || call.type === ACTIVITY.publish,
+  );
+  if (last?.type !== ACTIVITY.take || (last.end?.output as TakeOutput | undefined)?.event) return [];
+  if (segment.children.some(({ eventId }) => eventId > last.eventId)) return [];
+  return [{ segment, call: segment.calls.find(({ input }) => input.key === last.input.key) ?? last }];
+}
+
 /**
  * The calls that a failure is put down to: those that failed in the node that failed, those after
- * which their branch got no further, and a request whose refusal ended the run.
+ * which their branch got no further, a request whose refusal ended the run, and a wait in vain.
  */
 export function culpritsOf(run: StoredRun): PlacedCall[] {
   const { status, failure } = run.last.end ?? {};
@@ -75,7 +85,11 @@ export function culpritsOf(run: StoredRun): PlacedCall[] {
     );
     return refused && (call.input.node === failure.node || !wentOn(placed, index));
   });
-  return [...culprits, ...failedSubAgents(run).flatMap(({ child }) => (child ? culpritsOf(child) : []))];
+  return [
+    ...culprits,
+    ...fruitlessWait(run.last),
+    ...failedSubAgents(run).flatMap(({ child }) => (child ? culpritsOf(child) : [])),
+  ];
 }
 
 /** The sub-agents whose failure is the run's, or after which the run made no other call. */
@@ -106,16 +120,6 @@ export function pointBefore(run: StoredRun, { segment, call }: PlacedCall): Rese
   return undefined;
 }
 
-/** A run that failed because no event came waits again, from the start of that wait. */
-function fruitlessWait(segment: Segment): ResetPoint[] {
-  const last = segment.calls.findLast((call) => isWork(call) || call.type === ACTIVITY.take);
-  const output = last?.end?.output as TakeOutput | undefined;
-  if (segment.end?.status !== 'failed' || last?.type !== ACTIVITY.take || output?.event) return [];
-  const { wait } = last.input as TakeInput;
-  const first = segment.calls.find(({ input }) => (input as TakeInput).wait === wait) ?? last;
-  return [{ segment, task: first.task }];
-}
-
 /** Before the failure began, and before each call that is to be made again. */
 export function pointsOfFailure(run: StoredRun): ResetPoint[] {
   const { last: segment } = run;
@@ -123,7 +127,6 @@ export function pointsOfFailure(run: StoredRun): ResetPoint[] {
   return [
     { segment, task: lastTaskOfWork(segment) },
     ...(limit ? [{ segment, task: limit.task }] : []),
-    ...fruitlessWait(segment),
     ...(segment.end?.status === 'failed' ? failedSubAgents(run) : []),
   ];
 }

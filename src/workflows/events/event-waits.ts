@@ -62,7 +62,9 @@ export class EventWaits {
     try {
       const isFirst = (): boolean => line.waits[0] === wait;
       if (!isFirst()) await untilDeadline(isFirst, deadline);
-      return isFirst() ? await this.askUntil(deadline, site, wait, line) : undefined;
+      if (isFirst()) return await this.askUntil(deadline, site, wait, line);
+      await this.dispatcher.awaited(() => this.take(site, site.id, wait.address), false);
+      return undefined;
     } finally {
       line.waits.splice(line.waits.indexOf(wait), 1);
       if (line.waits.length === 0) this.lines.delete(place);
@@ -89,7 +91,7 @@ export class EventWaits {
         waits,
         setAside,
       };
-      const { event, forgotten, runId } = await this.dispatcher.awaited(
+      const { event, forgotten, timedOut, runId } = await this.dispatcher.awaited(
         () => this.take(site, id, address, take),
         false,
       );
@@ -113,7 +115,7 @@ export class EventWaits {
         });
         continue;
       }
-      if (!waits) return undefined;
+      if (timedOut) return undefined;
       setAside = undefined;
       const isReset = noticesReset(id, runId);
       await this.dispatcher.journal.during({ kind: 'message', node: site.node, topic: address.topic }, () =>
@@ -123,19 +125,19 @@ export class EventWaits {
   }
 
   /** A cancel waits for the answer, and gives an event back. One that the run had before it went back may have had effects, and stays its own. */
-  private async take(site: CallSite, id: string, address: EventAddress, take: Take): Promise<TakeOutput> {
-    const ask = (call: string, asked: Take): Promise<TakeOutput> =>
+  private async take(site: CallSite, id: string, address: EventAddress, take?: Take): Promise<TakeOutput> {
+    const ask = (call: string, asked?: Take): Promise<TakeOutput> =>
       CancellationScope.nonCancellable(() =>
         this.dispatcher.activity<TakeInput, TakeOutput>(
           ACTIVITY.take,
           { id: call, node: site.node },
-          { address, wait: site.id, take: asked },
+          { address, key: site.key, take: asked },
           { ...BOOKKEEPING, summary: `event of ${address.topic}` },
         ),
       );
     try {
       const output = await ask(id, take);
-      if (currentCancellation() && output.event && !output.event.again)
+      if (currentCancellation() && take && output.event && !output.event.again)
         await ask(`${id}~back`, { ...take, after: output.event.turn, setAside: undefined, givesBack: true });
       throwIfCancelled();
       return output;

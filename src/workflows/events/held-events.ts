@@ -2,7 +2,7 @@
 
 import { hashText } from '../../core/hash.js';
 import { countWithin, jsonBytes, type Json } from '../../core/json.js';
-import { EVENT_LIFE_MS, MAX_TAKEN_EVENT_BYTES, REMEMBERED_EVENT_IDS } from '../../format/limits.js';
+import { EVENT_LIFE_MS, MAX_EVENT_TTL_MS, MAX_TAKEN_EVENT_BYTES, REMEMBERED_EVENT_IDS } from '../../format/limits.js';
 import type { HeldEvent, Publication, SavedMailbox, Take, Taken } from '../../format/mailbox.js';
 
 const OVERHEAD_BYTES = 150;
@@ -40,8 +40,10 @@ export class HeldEvents {
     return this.events.some(isFree);
   }
 
+  /** Of the whole saved state. With many small events, most of it is not their values. */
   get bytes(): number {
-    return this.events.reduce((sum, { bytes }) => sum + bytes, 0);
+    const entries = this.events.length + this.ids.size + this.waiters.size + this.forgotten.size;
+    return this.events.reduce((sum, { bytes }) => sum + bytes, entries * OVERHEAD_BYTES);
   }
 
   get isEmpty(): boolean {
@@ -55,7 +57,7 @@ export class HeldEvents {
     const hash = hashText(id);
     if (isEvent && this.ids.has(hash)) return;
     if (isEvent) this.ids.set(hash, now);
-    const expiresAt = now + (typeof ttlMs === 'number' ? ttlMs : EVENT_LIFE_MS);
+    const expiresAt = now + (typeof ttlMs === 'number' ? Math.min(ttlMs, MAX_EVENT_TTL_MS) : EVENT_LIFE_MS);
     const setAside = isEvent ? undefined : 'An event is { id, value }, and this has no id.';
     this.events.push({ id, value, publishedAt: now, expiresAt, bytes: jsonBytes([id, value]), setAside });
   }

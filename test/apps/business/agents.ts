@@ -144,7 +144,47 @@ export const waitsOnce = agent({
     async (timeout: number | null, ctx) => unwrap(await ctx.waitFor(settled, { timeout: timeout ?? undefined })).n,
   ),
 });
-export const waitsBelow = agent({ name: 'waitsBelow', input: z.null(), strategy: subAgent(waitsOnce) });
+export const waitsBelow = agent({ name: 'waitsBelow', input: z.number().nullable(), strategy: subAgent(waitsOnce) });
+
+const Waiting = z.object({ ledger: z.string(), on: z.enum(['event', 'second event', 'answer']) });
+type Waiting = z.infer<typeof Waiting>;
+
+/** Whether a word came in time. */
+async function hears({ on }: Waiting, ctx: Context) {
+  if (on === 'answer') return (await ctx.askHuman({ question: 'Has it been paid?', timeout: 200 })).ok;
+  const first = on === 'second event' && ctx.waitFor(settled, { timeout: 1_000 });
+  const [word] = await Promise.all([ctx.waitFor(settled, { timeout: 200 }), first]);
+  return word.ok;
+}
+
+async function paysAndChecks(ledger: string, hasHeard: boolean, ctx: Context) {
+  unwrap(await ctx.callTool(hasHeard ? note : book, { ledger, what: hasHeard ? 'on word' : 'on timeout' }));
+  unwrap(await ctx.callTool(check, { ledger }));
+  return hasHeard;
+}
+
+/** The two ways pay with different tools, so that the ledger cannot tell that they are one payment. */
+export const fallsBack = agent({
+  name: 'fallsBack',
+  input: Waiting,
+  strategy: node('pay', async (input: Waiting, ctx) => paysAndChecks(input.ledger, await hears(input, ctx), ctx)),
+});
+export const fallsBackBelow = agent({ name: 'fallsBackBelow', input: Waiting, strategy: subAgent(fallsBack) });
+
+const Heard = z.object({ ledger: z.string(), hasHeard: z.boolean() });
+export const paysBelow = agent({
+  name: 'paysBelow',
+  input: Heard,
+  strategy: node('pay', ({ ledger, hasHeard }: z.infer<typeof Heard>, ctx) => paysAndChecks(ledger, hasHeard, ctx)),
+});
+export const fallsBackAbove = agent({
+  name: 'fallsBackAbove',
+  input: Waiting,
+  strategy: strategy<Waiting, boolean>('above', ({ nodeStart, nodeFinish, chain }) => {
+    const wait = node('wait', async (input: Waiting, ctx) => ({ ...input, hasHeard: await hears(input, ctx) }));
+    chain(nodeStart, wait, subAgent(paysBelow), nodeFinish);
+  }),
+});
 
 export const waitsTwice = agent({
   name: 'waitsTwice',

@@ -347,4 +347,18 @@ export const scenarios: Scenario[] = [
     resetsLate: true,
     unrecorded: true,
   },
+  {
+    // With so long an id, one field more in each call would move a call to the next workflow task.
+    name: 'many-large-calls-at-once-inside-a-sub-agent',
+    async begin(client, order) {
+      raise(order, 'go');
+      raise(order, 'repaired');
+      await untilAsked(await start(client, 'auditor', order), 'rating?');
+    },
+    finish: giveRating,
+    ending: { output: 'many-large-calls-at-once-inside-a-sub-agent, checked 190, rating 5' },
+    ledger: [],
+    modelCalls: 0,
+    unrecorded: true,
+  },
 ];

@@ -186,3 +186,11 @@ export const payroll = agent({
       .forwardTo(nodeFinish);
   }),
 });
+
+/** More than one workflow task can issue. */
+const checkingWidely = step('checkWidely', async (order, ctx) => {
+  const args = { order, padding: 'x'.repeat(10_000) };
+  return `checked ${(await Promise.all(Array.from({ length: 190 }, () => ctx.callTool(checkStock, args)))).length}`;
+});
+export const stocktaker = agentOf('stocktaker', [checkingWidely, rating]);
+export const auditor = agentOf('auditor', [subAgent(stocktaker)]);
