@@ -147,7 +147,6 @@ describe('after a resume', () => {
   it.each([
     ['event', 'in a sub-agent', fallsBackBelow],
     ['second event', 'in a sub-agent', fallsBackBelow],
-    ['answer', 'in a sub-agent', fallsBackBelow],
     ['event', 'before a sub-agent', fallsBackAbove],
   ] as const)('does not pay the other way for a late %s %s', async (on, _where, agent) => {
     const { run, ledger } = await paidOnTimeout(agent, on);
@@ -157,6 +156,18 @@ describe('after a resume', () => {
     await run.resume();
     expect([await run.result(), readLedger(ledger)]).toEqual([false, ['on timeout']]);
     expect(await untaken(run.id)).toHaveLength(2);
+  });
+
+  it('does not put a question again that had timed out in a sub-agent', async () => {
+    const { run, ledger } = await paidOnTimeout(fallsBackBelow, 'answer');
+    failing.delete(ledger);
+    expect((await run.resume()).calls[0]).toMatchObject({ kind: 'request', action: 'keepError' });
+    expect([await run.result(), readLedger(ledger)]).toEqual([false, ['on timeout']]);
+    const started = (await run.handle.fetchHistory()).events!.flatMap(
+      (e) => e.childWorkflowExecutionStartedEventAttributes ?? [],
+    );
+    const child = app.client.client.workflow.getHandle(started.at(-1)!.workflowExecution!.workflowId!);
+    expect((await child.fetchHistory()).events!.filter((event) => event.timerStartedEventAttributes)).toEqual([]);
   });
 
   it('says which timeouts stand, and waits again from a node that is named', async () => {
