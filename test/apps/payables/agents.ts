@@ -1,7 +1,8 @@
 // The app of docs/runs.md and docs/outside-events.md.
 import { agent, node, topic, unwrap } from 'polder';
 import { z } from 'zod';
-import { Caller, transfer } from './tools.js';
+import { Caller } from './caller.js';
+import { transfer } from './tools.js';
 
 const Invoice = z.object({ invoice: z.string(), amount: z.number() });
 

@@ -1,7 +1,6 @@
 import { tool } from 'polder';
 import { z } from 'zod';
-
-export const Caller = z.object({ user: z.string(), limit: z.number() });
+import { Caller } from './caller.js';
 
 // #region tool
 export const transfer = tool({
