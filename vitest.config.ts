@@ -50,7 +50,7 @@ function onServer(name: string, files: string): TestProjectInlineConfiguration {
   };
 }
 
-/** Vitest starts the largest files first. The replays are a small file and the longest, and would end alone. */
+/** Vitest starts the largest files first. The replays are small files that take long, and would end alone. */
 class ReplaysFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
     const isReplay = ({ moduleId }: TestSpecification): boolean => moduleId.includes('/releases/recorded.');

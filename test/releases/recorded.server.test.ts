@@ -1,13 +1,11 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { Worker } from '@temporalio/worker';
 import { bundleAgents } from 'polder/worker';
-import { describe, expect, it } from 'vitest';
-import { importRun } from '../../src/record/history-file.js';
-import { replayRun } from '../../src/operations/replay/replay.js';
-import { withReplayer } from '../../src/operations/replay/replayer.js';
+import { expect, it } from 'vitest';
 import '../support/apps.js';
 import { shareBundles } from '../support/folders.js';
-import { appOf, folders, historiesIn, MAILBOX_SEGMENTS, mailboxHistory } from './recorded.js';
+import { appOf, folders, MAILBOX_SEGMENTS, mailboxHistory, TEST_APPS } from './recorded.js';
+import { expectAllToReplay } from './replay-folder.js';
 
 shareBundles('replays');
 
@@ -16,17 +14,11 @@ it('every example has a recorded history', () => {
   expect(folders, 'Run "npm run histories -- NAME".').toEqual(expect.arrayContaining(examples));
 });
 
-describe.each(folders)('the recorded histories of %s', (folder) => {
-  it('replay one after another in one process', async () => {
-    await withReplayer(appOf(folder), async (replayer) => {
-      for (const file of historiesIn(folder)) {
-        const run = await importRun(JSON.parse(readFileSync(file, 'utf8')), file, replayer.app.config.dataConverter);
-        const { verdict, changes, divergence } = await replayRun(replayer, run);
-        expect({ file, verdict, changes, divergence }).toEqual({ file, verdict: 'same', changes: [] });
-      }
-    });
-  });
-});
+// Those of the examples take a bundle each, and are in the slow tier.
+it.each(Object.keys(TEST_APPS))(
+  'the recorded histories of %s replay one after another in one process',
+  expectAllToReplay,
+);
 
 it.each(MAILBOX_SEGMENTS)("a mailbox's %s segment replays", async (segment) => {
   const workflowBundle = await bundleAgents({ app: appOf('business') });

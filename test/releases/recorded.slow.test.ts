@@ -1,7 +1,9 @@
 import { describe, expect, it } from 'vitest';
+import '../support/apps.js';
 import { polder } from '../support/cli.js';
 import { shareBundles } from '../support/folders.js';
-import { appOf, folders, historiesIn } from './recorded.js';
+import { appOf, folders, historiesIn, TEST_APPS } from './recorded.js';
+import { expectAllToReplay } from './replay-folder.js';
 
 shareBundles('replays');
 
@@ -11,3 +13,8 @@ describe.each(folders)('the recorded histories of %s', (folder) => {
     expect(result).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Same/) });
   });
 });
+
+it.each(folders.filter((folder) => !(folder in TEST_APPS)))(
+  'the recorded histories of the example %s replay one after another in one process',
+  expectAllToReplay,
+);

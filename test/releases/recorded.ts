@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 /** The folder of test/histories that holds runs of the tests' own app. */
 export const OWN_RUNS = 'runs';
 
-const TEST_APPS: Record<string, string> = {
+export const TEST_APPS: Record<string, string> = {
   [OWN_RUNS]: 'test/apps/history',
   ledger: 'test/apps/ledger',
   faults: 'test/apps/faults',
