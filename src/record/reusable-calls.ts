@@ -13,7 +13,7 @@ export interface ReusableCall {
   readonly id: string;
   readonly type: string;
   readonly node: string;
-  readonly kind: 'model' | 'request' | 'read' | 'event';
+  readonly kind: 'model' | 'request' | 'read';
   /** Undefined if it left nothing to reuse. */
   readonly left?: 'value' | 'error';
   readonly requestId?: string;
@@ -68,7 +68,7 @@ export class ReusableCalls {
     const ref = { workflowId: segment.workflowId, runId: segment.runId };
     for (const call of segment.calls) {
       const { key, node = '' } = call.input;
-      const kind = isEventTimeout(call) ? 'event' : kindOf(call);
+      const kind = isEventTimeout(call) ? 'request' : kindOf(call);
       if (!key || !kind || kind === 'idempotent' || kind === 'once') continue;
       const output = reusableOutput(segment, call);
       const left = output && ('error' in output ? 'error' : 'value');

@@ -1,6 +1,19 @@
 // Forms that compiled against release 1, and must go on compiling.
 import { llmAsAJudge, node, parallel, strategy } from 'polder';
-import type { Branches, CriticResult, Edge, GraphBuilder, JudgeOptions, Node, Result, Source, Target } from 'polder';
+import type {
+  Agent,
+  Branches,
+  CriticResult,
+  Edge,
+  GraphBuilder,
+  JudgeOptions,
+  Node,
+  Result,
+  Source,
+  Target,
+} from 'polder';
+import type { AgentClient, PlannedCall, Run, RunOptions, SendOptions } from 'polder/client';
+import type { InMemoryOptions } from 'polder/testing';
 import { expectTypeOf } from 'vitest';
 
 const size = node('size', (text: string) => text.length);
@@ -76,3 +89,25 @@ expectTypeOf(options.task).toEqualTypeOf<string>();
 expectTypeOf(llmAsAJudge('judge', options)).toEqualTypeOf<Node<unknown, CriticResult<unknown>>>();
 expectTypeOf(llmAsAJudge<number>('judge', options)).toEqualTypeOf<Node<number, CriticResult<number>>>();
 export const judge: Node<string, CriticResult<string>> = llmAsAJudge('judge', { task: 'Polite?' });
+
+export const marks: Record<PlannedCall['kind'], string> = { model: 'M', tool: 'T', request: 'R' };
+
+export function start<In, Out>(
+  client: AgentClient,
+  agent: Agent<In, Out>,
+  input: In,
+  given?: RunOptions,
+): Promise<Run<Out>> {
+  return client.start<In, Out>(agent, input, given);
+}
+
+export function send<In, Out>(
+  client: AgentClient,
+  agent: Agent<In, Out>,
+  given: SendOptions<In>,
+): Promise<{ run: Run<Out> }> {
+  return client.send<In, Out>(agent, 'Hello.', given);
+}
+
+expectTypeOf<SendOptions<string>>().toExtend<RunOptions>();
+export const inMemory: InMemoryOptions = {};

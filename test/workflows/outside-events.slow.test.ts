@@ -173,7 +173,7 @@ describe('after a resume', () => {
   it('says which timeouts stand, and waits again from a node that is named', async () => {
     const { run, ledger } = await paidOnTimeout(fallsBackBelow, 'event');
     failing.delete(ledger);
-    expect((await run.resume({ dryRun: true })).calls[0]).toMatchObject({ kind: 'event', action: 'keepError' });
+    expect((await run.resume({ dryRun: true })).calls[0]).toMatchObject({ kind: 'request', action: 'keepError' });
     await run.resume({ from: 'fallsBack' });
     expect(await run.result()).toBe(true);
   });

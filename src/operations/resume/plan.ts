@@ -70,8 +70,8 @@ export interface ResumeOptions {
 export interface PlannedCall {
   id: string;
   node: string;
-  /** `event` is a wait for an outside event that had timed out. */
-  kind: 'model' | 'tool' | 'request' | 'event';
+  /** A wait for an outside event that had timed out counts as a `request`. */
+  kind: 'model' | 'tool' | 'request';
   /** The tool. */
   name?: string;
   /** For a write, its ledger entry. */
