@@ -17,6 +17,7 @@ import {
 import { ACTIVITY } from '../format/names.js';
 import { isWrite } from '../record/calls.js';
 import { surveyLedger, type LedgerSurvey } from '../record/ledger.js';
+import { winnersLeftBehind } from '../record/race-winners.js';
 import type { Segment } from '../record/segment.js';
 import { usageOfSegment } from '../record/usage.js';
 import type { Sighting } from '../record/walk.js';
@@ -64,29 +65,43 @@ async function surveyWhenStill(
   }
 }
 
-async function pastOf(workflowId: string, unread: readonly SegmentRef[]): Promise<StoredEntry[]> {
+async function pastOf(
+  workflowId: string,
+  unread: readonly SegmentRef[],
+): Promise<{ entries: StoredEntry[]; winners: string[] }> {
   const client = currentClient();
   const own = currentRun();
   const isOwn = workflowId === own.workflowId;
   const oldest = unread.find((segment) => segment.workflowId === workflowId)?.runId;
-  const survey = async (): Promise<LedgerSurvey> => {
+  const readTip = async (): Promise<Segment> => {
     const tip = await readOwnSegment(isOwn ? own : { workflowId });
     if (!tip) throw new Error(`The server has no run ${workflowId}.`);
+    return tip;
+  };
+  const survey = async (): Promise<LedgerSurvey> => {
+    const tip = await readTip();
     return surveyLedger(client, tip, { backTo: oldest ?? tip.runId, awaitListing: true });
   };
   const { entries } = await surveyWhenStill(survey, ({ live }) => isOwn && !live);
   const isNews = ({ outstanding, doubt, settled, status }: StoredEntry): boolean =>
     outstanding === true || (isOwn && (doubt !== undefined || settled !== undefined || status === 'undone'));
-  return entries.map(({ entry }) => (isOwn ? entry : { ...entry, visit: '' })).filter(isNews);
+  const news = entries.map(({ entry }) => (isOwn ? entry : { ...entry, visit: '' })).filter(isNews);
+  const winners = isOwn ? await winnersLeftBehind(client, await readTip(), news, { backTo: oldest }) : [];
+  return { entries: news, winners };
 }
 
 async function readPast(unread: readonly SegmentRef[]): Promise<LedgerReading> {
   const own = currentRun();
   const segments = [...unread, own];
-  const entries: StoredEntry[] = [];
+  const pasts = [];
   for (const workflowId of new Set(segments.map((segment) => segment.workflowId)))
-    entries.push(...(await pastOf(workflowId, segments)));
-  return { entries, known: segments.map(({ runId }) => runId), complete: true };
+    pasts.push(await pastOf(workflowId, segments));
+  return {
+    entries: pasts.flatMap(({ entries }) => entries),
+    winners: pasts.flatMap(({ winners }) => winners),
+    known: segments.map(({ runId }) => runId),
+    complete: true,
+  };
 }
 
 async function readChild(workflowId: string): Promise<LedgerReading> {

@@ -47,6 +47,17 @@ export function isWithin(visit: string, outer: string): boolean {
   return visit === outer || visit.startsWith(`${outer}/`);
 }
 
+/** The visits that this one lies inside, outermost first, and then itself. */
+export function visitsAround(visit: string): string[] {
+  const levels = visit.split('/');
+  return levels.map((_, level) => levels.slice(0, level + 1).join('/'));
+}
+
+/** The visit of the fork that a branch's visit belongs to. */
+export function forkOfBranch(branch: string): string {
+  return branch.slice(0, branch.lastIndexOf('/'));
+}
+
 /** The branch of a `parallel` that an id lies in. Within one, nodes run one after another. */
 export function laneOf(id: string): string {
   return /^.*\[\d+\]#\d+/s.exec(id)?.[0] ?? '';

@@ -30,6 +30,8 @@ export type JournalEvent =
   | { type: 'skipped'; nodes: number }
   /** `attempt()` turned this failure into a value. */
   | { type: 'caught'; visit: string; error: Failure }
+  /** This branch has won its `firstSuccess`. Format 1 does not record it. */
+  | { type: 'won'; visit: string }
   | { type: 'child'; visit: string; workflowId: string }
   /** The request is in the input of its `polder.request` activity. */
   | { type: 'asked'; visit: string; requestId: string }

@@ -69,6 +69,8 @@ export interface SavedLedger {
   known: string[];
   /** The visits of entries that the run holds as done, and that were undone beyond the point of a reset. */
   undoneBehind: string[];
+  /** See `LedgerReading.winners`. These races have not ended again yet. */
+  winners?: string[];
 }
 
 /** What a sub-agent is told of its parent's ledger when it starts. */
@@ -80,6 +82,8 @@ export interface Inheritance {
   inSaga: boolean;
   /** Tools with a call in doubt, whose key a model's same call must go on with. */
   doubted: string[];
+  /** See `LedgerReading.winners`. These races are the sub-agent's own. */
+  winners?: string[];
   /** It runs inside a tool that a model has called. */
   byModel?: boolean;
 }
@@ -89,6 +93,8 @@ export interface LedgerReading {
   entries: StoredEntry[];
   /** For the run's own past: the segments whose past this is. */
   known: string[];
+  /** For the run's own past: the visits of branches that won a `firstSuccess` which a write rests on. */
+  winners?: string[];
   /** For a sub-agent: none of its entries is missing. */
   complete: boolean;
   /** For a sub-agent: what it has used. */

@@ -6,7 +6,15 @@ import { MAX_LISTED_MEMO_BYTES, MAX_LISTED_PATH_CHARACTERS } from './limits.js';
 import type { RunMemo } from './workflow.js';
 
 /** These hold only names and ids. */
-const WITHOUT_CONTENT: readonly JournalEvent['type'][] = ['node', 'skipped', 'child', 'asked', 'listening', 'message'];
+const WITHOUT_CONTENT: readonly JournalEvent['type'][] = [
+  'node',
+  'skipped',
+  'won',
+  'child',
+  'asked',
+  'listening',
+  'message',
+];
 
 export function isFitForListing(memo: RunMemo): boolean {
   const { journal = [] } = memo;

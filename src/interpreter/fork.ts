@@ -2,6 +2,7 @@
 import { AgentError, failureOf, isRecoverable, type Failure } from '../core/failure.js';
 import { preview } from '../core/text.js';
 import { copyValue, decodeValue, encodeValue } from '../core/values.js';
+import { parseVisitId } from '../format/ids.js';
 import { MAX_STARTS_AT_ONCE } from '../format/limits.js';
 import type { SavedBranch } from '../format/state.js';
 import type { GraphNode } from '../graph/node.js';
@@ -17,6 +18,12 @@ import type { Visit } from './visit.js';
 import { WindDown } from './wind-down.js';
 
 type Ended = BranchEnd | { error: Failure };
+
+const LOST_BEFORE: Failure = { code: 'Cancelled', message: 'Another branch had won before the run went back.' };
+
+function branchAt(fork: ForkDefinition, index: number): GraphNode | undefined {
+  return fork.kind === 'map' ? fork.branches[0] : fork.branches[index];
+}
 
 function itemsOf(fork: ForkDefinition, input: unknown): unknown[] {
   if (fork.kind === 'parallel') return fork.branches.map(() => input);
@@ -54,7 +61,7 @@ async function runBranch(
   base: Place,
   enter: Enter,
 ): Promise<BranchEnd> {
-  const branch = (fork.kind === 'map' ? fork.branches[0] : fork.branches[index]) as GraphNode;
+  const branch = branchAt(fork, index) as GraphNode;
   const place = forkPlace(base);
   const output = await enter(branch, copyValue(item, 'The input'), visit.branch(branch.name, index), place);
   const end = { output, writes: place.store.writes(), iterations: place.iterations.count };
@@ -86,6 +93,13 @@ export async function runFork(
 
   const wind = new WindDown(run.effects.patience);
 
+  const { races, book } = run.ledger;
+  const branchVisit = (index: number): string => visit.branch(branchAt(fork, index)?.name ?? '', index).id;
+  function canWin(branch: string): boolean {
+    const index = parseVisitId(branch).at(-1)?.branch ?? Infinity;
+    return index < items.length && branchVisit(index) === branch && !('error' in (ended[index] ?? {}));
+  }
+
   async function lane(number: number, lanes: Lanes, stop: () => void, isExtra = false): Promise<void> {
     const turn = number >= MAX_STARTS_AT_ONCE && run.effects.beforeCall();
     if (turn) await turn;
@@ -102,13 +116,21 @@ export async function runFork(
       wind.started(index);
       try {
         const end = await runBranch(fork, index, items[index], visit, { ...place, lane: lanes }, enter);
-        ended[index] = end;
-        if (!racing) continue;
+        const reading = racing && run.ledger.catchUp();
+        if (reading) await reading;
+        const hasLostBefore = racing && (races.boundWinner(visit.id) ?? branchVisit(index)) !== branchVisit(index);
+        ended[index] = hasLostBefore ? { error: LOST_BEFORE } : end;
+        if (!racing || hasLostBefore) continue;
+        if (!winner) run.effects.journal({ type: 'won', visit: branchVisit(index) });
         winner ??= end;
         return stop();
       } catch (error) {
         run.throwIfCancelled();
         if (!racing || !isRecoverable(error)) throw error;
+        const reading = run.ledger.catchUp();
+        if (reading) await reading;
+        // No other branch may stand in for one whose win a write rests on.
+        if (races.boundWinner(visit.id) === branchVisit(index)) throw error;
         ended[index] = { error: failureOf(error) };
       } finally {
         wind.ended(index);
@@ -121,20 +143,28 @@ export async function runFork(
     runTogether(run, (stop, fail) => {
       const { goingBack } = run.effects.ledger;
       const inScope = goingBack?.inThisScope();
+      if (racing && inScope) races.open.set(visit.id, { canWin, inScope });
       const lanes: Lanes = new Lanes(goingBack, place.lane, () => {
         if (inScope) extraLanes.push(inScope(() => lane(0, lanes, stop, true)).catch(fail));
       });
       const count = Math.min(fork.concurrency, items.length - next);
       return Array.from({ length: count }, (_, number) => lane(number, lanes, stop));
     });
-  await runLanes();
-  if (!winner && next < items.length && !run.effects.isIdle()) {
-    // A call that nothing awaits is still in flight, and holds the run here.
-    mayStop = false;
+  try {
     await runLanes();
+    if (!winner && next < items.length && !run.effects.isIdle()) {
+      // A call that nothing awaits is still in flight, and holds the run here.
+      mayStop = false;
+      await runLanes();
+    }
+  } finally {
+    races.open.delete(visit.id);
   }
 
-  if (winner) return adoptBranch(winner, place);
+  if (winner) {
+    book.winners.delete(visit.id);
+    return adoptBranch(winner, place);
+  }
   if (next < items.length) {
     const suspension = new Suspension();
     const done = ended.map((branch) => saveBranch(branch, suspension));

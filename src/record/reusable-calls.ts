@@ -1,7 +1,7 @@
 // The model calls, reads, answers and timeouts in segments that a reset left behind, and which of them still stand. Writes are the ledger's.
 import type { ModelOutput, RequestInput, SegmentRef, ToolOutput } from '../format/calls.js';
 import { outcomeIn } from '../format/ledger.js';
-import { decisionOf, isEventTimeout, kindOf } from './calls.js';
+import { decisionOf, isEventTimeout, isWrite, kindOf } from './calls.js';
 import type { CallRecord } from './facts.js';
 import type { Segment } from './segment.js';
 import type { Sighting } from './walk.js';
@@ -57,6 +57,7 @@ function endedAt(segment: Segment, call: CallRecord): number {
 export class ReusableCalls {
   private readonly byKey = new Map<string, ReusableCall[]>();
   private readonly resets = new Map<string, RecordedReset>();
+  private readonly writeTimes: number[] = [];
 
   get size(): number {
     return this.byKey.size;
@@ -67,6 +68,7 @@ export class ReusableCalls {
     if (live) return;
     const ref = { workflowId: segment.workflowId, runId: segment.runId };
     for (const call of segment.calls) {
+      if (isWrite(call)) this.writeTimes.push(call.at);
       const { key, node = '' } = call.input;
       const kind = isEventTimeout(call) ? 'request' : kindOf(call);
       if (!key || !kind || kind === 'idempotent' || kind === 'once') continue;
@@ -88,11 +90,13 @@ export class ReusableCalls {
     }
   }
 
-  /** A later reset asked for the call to be made again. A plain one does for every error. */
-  private isVoid({ key, left, endedAt }: ReusableCall): boolean {
+  /** A later reset asked for the call to be made again. A plain one does for every error, but for a timeout that a write followed. */
+  private isVoid({ key, kind, left, endedAt }: ReusableCall): boolean {
     return [...this.resets.values()].some(({ at, note }) => {
       if (at < endedAt) return false;
-      return note ? note.from !== undefined || note.repeat?.includes(key) : left === 'error';
+      if (note) return note.from !== undefined || note.repeat?.includes(key);
+      const isActedOn = kind === 'request' && this.writeTimes.some((written) => endedAt <= written && written <= at);
+      return left === 'error' && !isActedOn;
     });
   }
 

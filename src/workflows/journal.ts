@@ -39,6 +39,8 @@ export class Journal {
   }
 
   add(event: JournalEvent): void {
+    // In format 1 the journal's size decides commands, and release 1 wrote no such entry.
+    if (event.type === 'won' && this.budget.format < 2) return;
     if (event.type === 'node') {
       this.nodes++;
       if (this.nodes <= MAX_JOURNAL_NODES) this.hold(event);

@@ -1,6 +1,6 @@
 // The entries that a run keeps. Its histories hold them all, and it keeps those that it may still need.
-import { jsonBytes } from '../../core/json.js';
-import { isWithin } from '../../format/ids.js';
+import { countWithin, jsonBytes } from '../../core/json.js';
+import { forkOfBranch, isWithin } from '../../format/ids.js';
 import {
   ANY_TOOL,
   type Inheritance,
@@ -17,17 +17,20 @@ export class Book {
   /** The run's own calls and claims, and those of its sub-agents, oldest first. */
   private readonly reached = new Map<string, StoredEntry>();
   readonly outstanding: Map<string, StoredEntry> = new Map();
+  /** The branches that won races which the run has gone back over, by their fork's visit. */
+  readonly winners: Map<string, string> = new Map();
   /** The visits of the sagas that are running. */
   readonly openSagas: string[] = [];
   /** Those of them that have failed, and are being undone. */
   readonly failedSagas: Set<string> = new Set();
-  private saved: Omit<SavedLedger, 'entries' | 'spent'>;
+  private saved: Omit<SavedLedger, 'entries' | 'spent' | 'winners'>;
   private spent = new Map<string, string>();
   private keptBytes = 0;
   private addedBytes = 0;
 
   constructor(private readonly inherited: Inheritance = { known: [], contested: [], doubted: [], inSaga: false }) {
     this.saved = { forgotten: [], whole: true, known: inherited.known, undoneBehind: [] };
+    this.addWinners(inherited.winners);
   }
 
   get known(): readonly string[] {
@@ -114,16 +117,37 @@ export class Book {
     return this.saved.undoneBehind.some((undone) => around.some((saga) => isWithin(undone, saga)));
   }
 
-  inheritanceAt(visit: string): Inheritance {
+  /** A sub-agent in a branch that `hasLost` a race before must ask about every write. */
+  inheritanceAt(visit: string, hasLost: boolean): Inheritance {
     const ownTools = [...this.outstanding.values()].map(({ tool }) => tool);
     const contested = new Set([...this.inherited.contested, ...ownTools, ...this.spent.values()]);
+    if (hasLost) contested.add(ANY_TOOL);
     const inDoubt = [...this.reached.values()].filter(({ doubt }) => doubt);
     const doubted = new Set([...this.inherited.doubted, ...inDoubt.map(({ tool }) => tool)]);
-    return { known: [...this.known], contested: [...contested], doubted: [...doubted], inSaga: this.isInSaga(visit) };
+    const winners = this.winnersBelow(visit);
+    return {
+      known: [...this.known],
+      contested: [...contested],
+      doubted: [...doubted],
+      inSaga: this.isInSaga(visit),
+      ...(winners.length > 0 && { winners }),
+    };
+  }
+
+  /** As the sub-agent at this visit names them, and as many of the newest as its arguments can hold. */
+  private winnersBelow(visit: string): string[] {
+    const below = [...this.winners.values()].filter((branch) => branch.startsWith(`${visit}/`));
+    const newestFirst = below.map((branch) => branch.slice(visit.length + 1)).reverse();
+    return newestFirst.slice(0, countWithin(newestFirst, MAX_REPORT_BYTES)).reverse();
+  }
+
+  private addWinners(branches: readonly string[] = []): void {
+    for (const branch of branches) this.winners.set(forkOfBranch(branch), branch);
   }
 
   /** Takes in what happened beyond the point that the run has gone back to. */
-  addPast({ entries, known }: LedgerReading): void {
+  addPast({ entries, known, winners }: LedgerReading): void {
+    this.addWinners(winners);
     this.saved.known = [...new Set([...this.known, ...known])];
     for (const entry of entries) {
       const own = this.reached.get(entry.id);
@@ -182,13 +206,16 @@ export class Book {
 
   save(): SavedLedger {
     this.compact();
-    return { ...this.saved, entries: this.all(), spent: [...this.spent] };
+    const winners = [...this.winners.values()];
+    return { ...this.saved, entries: this.all(), spent: [...this.spent], ...(winners.length > 0 && { winners }) };
   }
 
   /** A segment of release 1 carried no ledger over, so nothing is known of the calls before. */
   restore(saved: SavedLedger | undefined): void {
     if (!saved) return this.markIncomplete();
-    const { entries, spent, ...rest } = saved;
+    const { entries, spent, winners, ...rest } = saved;
+    this.winners.clear();
+    this.addWinners(winners);
     this.saved = rest;
     this.spent = new Map(spent);
     for (const entry of entries) (entry.outstanding ? this.outstanding : this.reached).set(entry.id, entry);

@@ -18,6 +18,7 @@ import { MAX_KEPT_CALL_BYTES, MAX_KEPT_CALLS, MAX_KEPT_RESULT_BYTES, MAX_REPORT_
 import type { Effects, GoingBack, LedgerEffects, ParentLink } from '../effects.js';
 import type { Absence, Lane } from '../lanes.js';
 import { Book } from './book.js';
+import { Races } from './races.js';
 import {
   claimableBy,
   doubtBefore,
@@ -44,6 +45,7 @@ interface Underway {
 
 export class Ledger {
   readonly book: Book;
+  readonly races: Races;
   /** What to call when a person settles an entry that a saga is asking about. */
   readonly onSettled: Map<string, () => void> = new Map();
   /** The ledger is restored, so that the past can be added to it. */
@@ -64,6 +66,7 @@ export class Ledger {
     inherited: Inheritance | undefined,
   ) {
     this.book = new Book(inherited);
+    this.races = new Races(this.book, effects.goingBack);
   }
 
   /** A promise, if the run has gone back and has yet to learn what it did beyond that point. */
@@ -82,6 +85,11 @@ export class Ledger {
 
     const claimed = claimableBy(book, entry);
     if (claimed) return this.enter(proposal, { claim: claimed });
+    const lost = this.races.lostBy(entry.visit);
+    if (lost)
+      return this.races
+        .sitOut(lost, petitioner.lane)
+        .then(() => this.enter(proposal, { refuse: RUN_CANCELLED, heldBy: [] }));
     const gap = firstHolder(book, ANY_TOOL);
     if (gap) return this.enter(proposal, refuseUnreadable(entry, gap));
     if (!firstHolder(book, entry.tool)) return this.admitNew(proposal, petitioner);

@@ -13,7 +13,7 @@ import {
   type Context,
 } from 'polder';
 import { z } from 'zod';
-import { book, breaks, check, note, pay, whoami } from './tools.js';
+import { book, breaks, check, mayTimeOut, note, pay, whoami } from './tools.js';
 
 export const Caller = z.object({ user: z.string(), since: z.iso.date().transform((day) => new Date(day)) });
 export const settled = topic('settled', z.object({ n: z.number(), padding: z.string().optional() }));
@@ -211,3 +211,41 @@ export const relays = agent({
     return unwrap(await ctx.waitFor(rejected));
   }),
 });
+
+const Race = z.object({ ledger: z.string(), pays: z.enum(['after', 'inside', 'in sub-agents', 'before']) });
+type Race = z.infer<typeof Race>;
+
+const payOneWay = node('pay', async ({ ledger, hasHeard }: z.infer<typeof Heard>, ctx) => {
+  unwrap(await ctx.callTool(hasHeard ? note : book, { ledger, what: hasHeard ? 'on word' : 'on timeout' }));
+});
+export const paysOneWay = agent({ name: 'paysOneWay', input: Heard, strategy: payOneWay });
+
+async function endsBranch({ ledger, pays }: Race, hasHeard: boolean, ctx: Context) {
+  if (pays === 'inside') await ctx.run(payOneWay, { ledger, hasHeard });
+  if (pays === 'in sub-agents') await ctx.run(subAgent(paysOneWay), { ledger, hasHeard });
+  return hasHeard;
+}
+
+const wordOrDeadline = parallel('race', [
+  node('word', async (input: Race, ctx: Context) => endsBranch(input, (await ctx.waitFor(settled)).ok, ctx)),
+  node('deadline', async (input: Race, ctx: Context) => {
+    await ctx.sleep(1_000);
+    unwrap(await ctx.callTool(mayTimeOut, { ledger: input.ledger }));
+    return endsBranch(input, false, ctx);
+  }),
+]).firstSuccess();
+
+/** Like `fallsBack`, with a race in the place of the wait's own timeout. */
+export const races = agent({
+  name: 'races',
+  input: Race,
+  strategy: node('order', async (input: Race, ctx) => {
+    const { ledger, pays } = input;
+    if (pays === 'before') unwrap(await ctx.callTool(book, { ledger, what: 'deposit' }));
+    const hasHeard = await ctx.run(wordOrDeadline, input);
+    if (pays === 'after') await ctx.run(payOneWay, { ledger, hasHeard });
+    unwrap(await ctx.callTool(check, { ledger }));
+    return hasHeard;
+  }),
+});
+export const racesBelow = agent({ name: 'racesBelow', input: Race, strategy: subAgent(races) });

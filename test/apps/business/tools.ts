@@ -59,3 +59,11 @@ export const check = tool({
   effect: 'read',
   execute: () => true,
 });
+
+export const mayTimeOut = tool({
+  name: 'mayTimeOut',
+  description: 'Passes, unless a test says otherwise.',
+  input: z.object({ ledger: z.string() }),
+  effect: 'read',
+  execute: () => true,
+});

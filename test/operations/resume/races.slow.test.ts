@@ -1,0 +1,105 @@
+// The two ways out of each race pay with different tools, so matching calls to entries cannot keep it to one payment.
+import { randomUUID } from 'node:crypto';
+import { AgentError } from 'polder';
+import type { Run } from 'polder/client';
+import type { TestApp } from 'polder/testing';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { fallsBack, races, racesBelow, settled } from '../../apps/business/agents.js';
+import { resetToStart } from '../../releases/1/driving.js';
+import { serve } from '../../support/apps.js';
+import { readLedger } from '../../support/ledger.js';
+import { newLedger } from '../../support/people.js';
+
+const APP = 'test/apps/business';
+/** The ledgers whose run fails at its last node, and those whose deadline's branch fails. */
+const failing = new Set<string>();
+const withoutDeadline = new Set<string>();
+
+function unlessIn(ledgers: Set<string>) {
+  return ({ ledger }: { ledger: string }) => {
+    if (ledgers.has(ledger)) throw new AgentError('ToolFailed', 'Not yet.');
+    return true;
+  };
+}
+
+let app: TestApp;
+beforeAll(async () => {
+  app = await serve(APP, { tools: { check: unlessIn(failing), mayTimeOut: unlessIn(withoutDeadline) } });
+});
+afterAll(() => app.close());
+
+/** The run's deadline passes, it fails, and only then does the word come. */
+async function failedBeforeWord(start: (ledger: string) => Promise<Run<boolean>>) {
+  const ledger = newLedger();
+  failing.add(ledger);
+  const run = await start(ledger);
+  await expect(run.result()).rejects.toThrow('Not yet.');
+  await app.client.publish(settled, { n: 1 }, { key: run.id });
+  failing.delete(ledger);
+  return { run, ledger };
+}
+
+async function resetToBeforeDeadline(run: Run<boolean>) {
+  const { runId } = await run.handle.describe();
+  const events = (await run.handle.fetchHistory()).events!;
+  const fired = events.findIndex((event) => event.timerFiredEventAttributes);
+  const task = events.slice(0, fired).findLast((event) => event.workflowTaskCompletedEventAttributes)!;
+  await app.client.client.workflowService.resetWorkflowExecution({
+    namespace: app.client.client.options.namespace,
+    workflowExecution: { workflowId: run.id, runId },
+    workflowTaskFinishEventId: task.eventId,
+    requestId: randomUUID(),
+  });
+}
+
+const GOING_BACK = {
+  'a resume above a sub-agent': [racesBelow, (run: Run<boolean>) => run.resume()],
+  'a resume from a node': [races, (run: Run<boolean>) => run.resume({ from: 'race' })],
+  'a reset to the start': [races, (run: Run<boolean>) => resetToStart(app.client, run)],
+  'a reset into the race': [races, resetToBeforeDeadline],
+} as const;
+
+describe.each(Object.entries(GOING_BACK))('after %s', (_how, [agent, goBack]) => {
+  it.each(['after', 'inside', 'in sub-agents'] as const)('a race that pays %s ends as before', async (pays) => {
+    const { run, ledger } = await failedBeforeWord((ledger) => app.client.start(agent, { ledger, pays }));
+    await goBack(run);
+    expect([await run.result(), readLedger(ledger)]).toEqual([false, ['on timeout']]);
+    expect(await run.ledger()).toMatchObject([{ tool: 'book', status: 'done' }]);
+    expect((await run.replay({ app: APP })).verdict).toBe('same');
+  });
+});
+
+describe('a race', () => {
+  it('keeps its winner through a second resume', async () => {
+    const { run, ledger } = await failedBeforeWord((ledger) => app.client.start(racesBelow, { ledger, pays: 'after' }));
+    failing.add(ledger);
+    await run.resume();
+    await expect(run.result()).rejects.toThrow('Not yet.');
+    failing.delete(ledger);
+    await run.resume();
+    expect([await run.result(), readLedger(ledger)]).toEqual([false, ['on timeout']]);
+  });
+
+  it('is open again if nothing was written in it or after it', async () => {
+    const { run, ledger } = await failedBeforeWord((ledger) =>
+      app.client.start(racesBelow, { ledger, pays: 'before' }),
+    );
+    withoutDeadline.add(ledger);
+    await run.resume({ from: 'races' });
+    expect([await run.result(), readLedger(ledger)]).toEqual([true, ['deposit']]);
+  });
+
+  it.each(['after', 'inside', 'in sub-agents'] as const)('that pays %s fails if its winner now does', async (pays) => {
+    const { run, ledger } = await failedBeforeWord((ledger) => app.client.start(races, { ledger, pays }));
+    withoutDeadline.add(ledger);
+    await run.resume({ from: 'race' });
+    await expect(run.result()).rejects.toThrow('Not yet.');
+    expect(readLedger(ledger)).toEqual(['on timeout']);
+  });
+});
+
+it("keeps a wait's own timeout through a reset, if a write followed it", async () => {
+  const { run, ledger } = await failedBeforeWord((ledger) => app.client.start(fallsBack, { ledger, on: 'event' }));
+  await resetToStart(app.client, run);
+  expect([await run.result(), readLedger(ledger)]).toEqual([false, ['on timeout']]);
+});
