@@ -249,3 +249,25 @@ export const races = agent({
   }),
 });
 export const racesBelow = agent({ name: 'racesBelow', input: Race, strategy: subAgent(races) });
+
+/** Tries one bank, and then the other. Each has a tool of its own. */
+export const triesTwoBanks = agent({
+  name: 'triesTwoBanks',
+  input: z.string(),
+  strategy: strategy<string, string>('banks', ({ nodeStart, nodeFinish, chain }) => {
+    const step = (name: string) => node(name, (ledger: string) => ledger);
+    const bank = (name: string, pays: typeof note | typeof book, mayBeDown: boolean) =>
+      node(name, async (ledger: string, ctx: Context) => {
+        if (mayBeDown) unwrap(await ctx.callTool(mayTimeOut, { ledger }));
+        unwrap(await ctx.callTool(pays, { ledger, what: name }));
+        return ledger;
+      });
+    const banks = [bank('first bank', note, true), bank('second bank', book, false)];
+    const finish = node('finish', async (ledger: string, ctx) => {
+      unwrap(await ctx.callTool(check, { ledger }));
+      return 'paid';
+    });
+    const pay = parallel('pay', banks, { concurrency: 1 }).firstSuccess();
+    chain(nodeStart, step('begin'), step('prepare'), pay, finish, nodeFinish);
+  }),
+});

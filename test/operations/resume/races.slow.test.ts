@@ -4,16 +4,16 @@ import { AgentError } from 'polder';
 import type { Run } from 'polder/client';
 import type { TestApp } from 'polder/testing';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { fallsBack, races, racesBelow, settled } from '../../apps/business/agents.js';
+import { fallsBack, races, racesBelow, settled, triesTwoBanks } from '../../apps/business/agents.js';
 import { resetToStart } from '../../releases/1/driving.js';
 import { serve } from '../../support/apps.js';
 import { readLedger } from '../../support/ledger.js';
-import { newLedger } from '../../support/people.js';
+import { newLedger, startRestless } from '../../support/people.js';
 
 const APP = 'test/apps/business';
-/** The ledgers whose run fails at its last node, and those whose deadline's branch fails. */
+/** The ledgers whose run fails at its last node, and those whose branch with `mayTimeOut` fails. */
 const failing = new Set<string>();
-const withoutDeadline = new Set<string>();
+const down = new Set<string>();
 
 function unlessIn(ledgers: Set<string>) {
   return ({ ledger }: { ledger: string }) => {
@@ -24,7 +24,7 @@ function unlessIn(ledgers: Set<string>) {
 
 let app: TestApp;
 beforeAll(async () => {
-  app = await serve(APP, { tools: { check: unlessIn(failing), mayTimeOut: unlessIn(withoutDeadline) } });
+  app = await serve(APP, { tools: { check: unlessIn(failing), mayTimeOut: unlessIn(down) } });
 });
 afterAll(() => app.close());
 
@@ -84,18 +84,37 @@ describe('a race', () => {
     const { run, ledger } = await failedBeforeWord((ledger) =>
       app.client.start(racesBelow, { ledger, pays: 'before' }),
     );
-    withoutDeadline.add(ledger);
+    down.add(ledger);
     await run.resume({ from: 'races' });
     expect([await run.result(), readLedger(ledger)]).toEqual([true, ['deposit']]);
   });
 
   it.each(['after', 'inside', 'in sub-agents'] as const)('that pays %s fails if its winner now does', async (pays) => {
     const { run, ledger } = await failedBeforeWord((ledger) => app.client.start(races, { ledger, pays }));
-    withoutDeadline.add(ledger);
+    down.add(ledger);
     await run.resume({ from: 'race' });
     await expect(run.result()).rejects.toThrow('Not yet.');
     expect(readLedger(ledger)).toEqual(['on timeout']);
   });
+
+  it.each([false, true])(
+    'of one branch at a time skips the bank that was down (continuing: %s)',
+    async (continuing) => {
+      const ledger = newLedger();
+      failing.add(ledger);
+      down.add(ledger);
+      const run = continuing
+        ? await startRestless(app.client, triesTwoBanks.name, ledger)
+        : await app.client.start(triesTwoBanks, ledger);
+      await expect(run.result()).rejects.toThrow('Not yet.');
+      failing.delete(ledger);
+      down.delete(ledger);
+      await run.resume({ from: 'begin' });
+      expect([await run.result(), readLedger(ledger)]).toEqual(['paid', ['second bank']]);
+      expect(await run.ledger()).toMatchObject([{ tool: 'book', status: 'done' }]);
+      expect((await run.replay({ app: APP })).verdict).toBe('same');
+    },
+  );
 });
 
 it("keeps a wait's own timeout through a reset, if a write followed it", async () => {
