@@ -85,9 +85,9 @@ async function pastOf(
   const { entries } = await surveyWhenStill(survey, ({ live }) => isOwn && !live);
   const isNews = ({ outstanding, doubt, settled, status }: StoredEntry): boolean =>
     outstanding === true || (isOwn && (doubt !== undefined || settled !== undefined || status === 'undone'));
-  const news = entries.map(({ entry }) => (isOwn ? entry : { ...entry, visit: '' })).filter(isNews);
-  const winners = isOwn ? await winnersLeftBehind(client, await readTip(), news, { backTo: oldest }) : [];
-  return { entries: news, winners };
+  const all = entries.map(({ entry }) => (isOwn ? entry : { ...entry, visit: '' }));
+  const winners = isOwn ? await winnersLeftBehind(client, await readTip(), all, { backTo: oldest }) : [];
+  return { entries: all.filter(isNews), winners };
 }
 
 async function readPast(unread: readonly SegmentRef[]): Promise<LedgerReading> {

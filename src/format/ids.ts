@@ -47,10 +47,15 @@ export function isWithin(visit: string, outer: string): boolean {
   return visit === outer || visit.startsWith(`${outer}/`);
 }
 
-/** The visits that this one lies inside, outermost first, and then itself. */
-export function visitsAround(visit: string): string[] {
+/** The visits of the forks' branches that this visit is or lies in, outermost first. Names hold no bracket. */
+export function branchesAround(visit: string): string[] {
   const levels = visit.split('/');
-  return levels.map((_, level) => levels.slice(0, level + 1).join('/'));
+  return levels.flatMap((name, level) => (name.includes('[') ? [levels.slice(0, level + 1).join('/')] : []));
+}
+
+/** Which of its fork's branches, or of its map's items, a branch's visit is. */
+export function branchIndex(branch: string): number {
+  return parseVisitId(branch).at(-1)?.branch ?? 0;
 }
 
 /** The visit of the fork that a branch's visit belongs to. */

@@ -84,6 +84,8 @@ export interface Inheritance {
   doubted: string[];
   /** See `LedgerReading.winners`. These races are the sub-agent's own. */
   winners?: string[];
+  /** For each of its forks, the visit of the last branch that has an outstanding write. */
+  writers?: string[];
   /** It runs inside a tool that a model has called. */
   byModel?: boolean;
 }
@@ -107,11 +109,15 @@ export interface Proposal {
   call: string;
   byModel: boolean;
   intent?: string;
+  /** The visit of a race's branch that it is made in, and that had lost before the run went back. */
+  lostIn?: string;
 }
 
-/** `run`: with this key, and what `doubt` there is about it. `claim`: it is this outstanding entry. `heldBy`: the entries because of which it is refused. */
+/** `run`: with this key, and what `doubt` there is about it. `claim`: it is this outstanding entry, and if it `hasLost` a race it does not run again. `heldBy`: the entries because of which it is refused. */
 export type Verdict =
-  { run: string; doubt?: StoredEntry['doubt'] } | { claim: StoredEntry } | { refuse: Failure; heldBy: string[] };
+  | { run: string; doubt?: StoredEntry['doubt'] }
+  | { claim: StoredEntry; hasLost?: true }
+  | { refuse: Failure; heldBy: string[] };
 
 /** What a sub-agent says to its parent, where its siblings matter. */
 export type ParentMessage =

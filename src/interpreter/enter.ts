@@ -163,7 +163,7 @@ async function runSubAgent(
     for (let reading = ledger.catchUp(); reading; reading = ledger.catchUp()) await reading;
     // Not from the input: a replay compares the sub-agent's id, and an edited prompt must not break it.
     const scope = hashJson([run.settings.scope, site.id]);
-    const hasLost = ledger.races.lostBy(visit.id) !== undefined;
+    const hasLost = ledger.races.lostBranchAround(visit.id) !== undefined;
     const inheritance = { ...ledger.book.inheritanceAt(visit.id, hasLost), byModel };
     result = await run.effects.callAgent(site, {
       agent,

@@ -2,7 +2,7 @@
 import { AgentError, failureOf, isRecoverable, type Failure } from '../core/failure.js';
 import { preview } from '../core/text.js';
 import { copyValue, decodeValue, encodeValue } from '../core/values.js';
-import { parseVisitId } from '../format/ids.js';
+import { branchIndex } from '../format/ids.js';
 import { MAX_STARTS_AT_ONCE } from '../format/limits.js';
 import type { SavedBranch } from '../format/state.js';
 import type { GraphNode } from '../graph/node.js';
@@ -19,7 +19,7 @@ import { WindDown } from './wind-down.js';
 
 type Ended = BranchEnd | { error: Failure };
 
-const LOST_BEFORE: Failure = { code: 'Cancelled', message: 'Another branch had won before the run went back.' };
+const LOST_BEFORE: Failure = { code: 'Cancelled', message: 'It had lost this race before the run went back.' };
 
 function branchAt(fork: ForkDefinition, index: number): GraphNode | undefined {
   return fork.kind === 'map' ? fork.branches[0] : fork.branches[index];
@@ -96,7 +96,7 @@ export async function runFork(
   const { races, book } = run.ledger;
   const branchVisit = (index: number): string => visit.branch(branchAt(fork, index)?.name ?? '', index).id;
   function canWin(branch: string): boolean {
-    const index = parseVisitId(branch).at(-1)?.branch ?? Infinity;
+    const index = branchIndex(branch);
     return index < items.length && branchVisit(index) === branch && !('error' in (ended[index] ?? {}));
   }
 
@@ -118,7 +118,7 @@ export async function runFork(
         const end = await runBranch(fork, index, items[index], visit, { ...place, lane: lanes }, enter);
         const reading = racing && run.ledger.catchUp();
         if (reading) await reading;
-        const hasLostBefore = racing && (races.boundWinner(visit.id) ?? branchVisit(index)) !== branchVisit(index);
+        const hasLostBefore = racing && races.hasLost(branchVisit(index));
         ended[index] = hasLostBefore ? { error: LOST_BEFORE } : end;
         if (!racing || hasLostBefore) continue;
         if (!winner) run.effects.journal({ type: 'won', visit: branchVisit(index) });
@@ -143,13 +143,13 @@ export async function runFork(
     runTogether(run, (stop, fail) => {
       const { goingBack } = run.effects.ledger;
       const inScope = goingBack?.inThisScope();
-      if (racing && inScope) races.open.set(visit.id, { canWin, inScope });
       const lanes: Lanes = new Lanes(goingBack, place.lane, () => {
         if (inScope) extraLanes.push(inScope(() => lane(0, lanes, stop, true)).catch(fail));
       });
       const count = Math.min(fork.concurrency, items.length - next);
       return Array.from({ length: count }, (_, number) => lane(number, lanes, stop));
     });
+  if (racing) races.open.set(visit.id, { canWin, takesTurns: fork.concurrency === 1 });
   try {
     await runLanes();
     if (!winner && next < items.length && !run.effects.isIdle()) {
@@ -162,7 +162,7 @@ export async function runFork(
   }
 
   if (winner) {
-    book.winners.delete(visit.id);
+    book.forgetWinnersIn(visit.id);
     return adoptBranch(winner, place);
   }
   if (next < items.length) {

@@ -1,8 +1,9 @@
 // The entries that a run keeps. Its histories hold them all, and it keeps those that it may still need.
 import { countWithin, jsonBytes } from '../../core/json.js';
-import { forkOfBranch, isWithin } from '../../format/ids.js';
+import { branchesAround, branchIndex, forkOfBranch, isWithin } from '../../format/ids.js';
 import {
   ANY_TOOL,
+  holdsOthers,
   type Inheritance,
   type LedgerReading,
   type SavedLedger,
@@ -12,6 +13,13 @@ import { MAX_KEPT_CALL_BYTES, MAX_KEPT_CALLS, MAX_KEPT_RESULT_BYTES, MAX_REPORT_
 
 /** The least that is added between two compactions. */
 const COMPACT_AFTER_BYTES = 400_000;
+
+/** As the sub-agent at this visit names them, and as many of the newest as its arguments can hold. */
+function branchesBelow(visit: string, byFork: ReadonlyMap<string, string>): string[] {
+  const below = [...byFork.values()].filter((branch) => branch.startsWith(`${visit}/`));
+  const newestFirst = below.map((branch) => branch.slice(visit.length + 1)).reverse();
+  return newestFirst.slice(0, countWithin(newestFirst, MAX_REPORT_BYTES)).reverse();
+}
 
 export class Book {
   /** The run's own calls and claims, and those of its sub-agents, oldest first. */
@@ -124,21 +132,36 @@ export class Book {
     if (hasLost) contested.add(ANY_TOOL);
     const inDoubt = [...this.reached.values()].filter(({ doubt }) => doubt);
     const doubted = new Set([...this.inherited.doubted, ...inDoubt.map(({ tool }) => tool)]);
-    const winners = this.winnersBelow(visit);
+    const winners = branchesBelow(visit, this.winners);
+    const writers = branchesBelow(visit, this.lastWritersIn(visit));
     return {
       known: [...this.known],
       contested: [...contested],
       doubted: [...doubted],
       inSaga: this.isInSaga(visit),
       ...(winners.length > 0 && { winners }),
+      ...(writers.length > 0 && { writers }),
     };
   }
 
-  /** As the sub-agent at this visit names them, and as many of the newest as its arguments can hold. */
-  private winnersBelow(visit: string): string[] {
-    const below = [...this.winners.values()].filter((branch) => branch.startsWith(`${visit}/`));
-    const newestFirst = below.map((branch) => branch.slice(visit.length + 1)).reverse();
-    return newestFirst.slice(0, countWithin(newestFirst, MAX_REPORT_BYTES)).reverse();
+  /** For the forks at or in a visit, by their own visits: the last branch that has an outstanding write. */
+  lastWritersIn(outer: string): Map<string, string> {
+    const holders = [...this.outstanding.values()].filter(
+      (entry) => isWithin(entry.visit, outer) && holdsOthers(entry),
+    );
+    const inherited = this.inherited.writers?.filter((branch) => isWithin(branch, outer)) ?? [];
+    const branches = [...inherited, ...holders.flatMap(({ visit }) => branchesAround(visit))];
+    const last = new Map<string, string>();
+    for (const branch of branches) {
+      const other = last.get(forkOfBranch(branch));
+      if (other === undefined || branchIndex(other) < branchIndex(branch)) last.set(forkOfBranch(branch), branch);
+    }
+    return last;
+  }
+
+  /** For a visit that has ended. */
+  forgetWinnersIn(visit: string): void {
+    for (const fork of this.winners.keys()) if (isWithin(fork, visit)) this.winners.delete(fork);
   }
 
   private addWinners(branches: readonly string[] = []): void {

@@ -27,6 +27,7 @@ import {
   freeKey,
   refuseHeld,
   refuseInDoubt,
+  refuseLoser,
   refuseUnreadable,
 } from './verdicts.js';
 
@@ -66,7 +67,7 @@ export class Ledger {
     inherited: Inheritance | undefined,
   ) {
     this.book = new Book(inherited);
-    this.races = new Races(this.book, effects.goingBack);
+    this.races = new Races(this.book);
   }
 
   /** A promise, if the run has gone back and has yet to learn what it did beyond that point. */
@@ -83,18 +84,25 @@ export class Ledger {
 
     if (petitioner.isGone?.()) return { refuse: RUN_CANCELLED, heldBy: [] };
 
+    const lostIn = proposal.lostIn ?? this.races.lostBranchAround(entry.visit);
+    if (lostIn !== undefined) return this.admitLoser({ ...proposal, lostIn }, petitioner);
     const claimed = claimableBy(book, entry);
     if (claimed) return this.enter(proposal, { claim: claimed });
-    const lost = this.races.lostBy(entry.visit);
-    if (lost)
-      return this.races
-        .sitOut(lost, petitioner.lane)
-        .then(() => this.enter(proposal, { refuse: RUN_CANCELLED, heldBy: [] }));
     const gap = firstHolder(book, ANY_TOOL);
     if (gap) return this.enter(proposal, refuseUnreadable(entry, gap));
     if (!firstHolder(book, entry.tool)) return this.admitNew(proposal, petitioner);
     if (hasWaited) return this.enter(proposal, refuseHeld(book, entry));
     return this.hold(entry.tool, petitioner).then(() => this.admit(proposal, petitioner, true));
+  }
+
+  /** A branch that has lost a race gets the results of the writes that it made then, and makes no other. */
+  private admitLoser(proposal: Proposal, { lane }: Petitioner): Awaitable<Verdict> {
+    const { parent } = this.effects;
+    const claimed = claimableBy(this.book, proposal.entry, proposal.lostIn);
+    if (claimed) return this.enter(proposal, { claim: claimed, hasLost: true });
+    return parent
+      ? this.leaveToParent(parent, proposal, proposal.entry.id, lane)
+      : this.enter(proposal, refuseLoser(proposal.entry));
   }
 
   private admitNew(proposal: Proposal, { lane }: Petitioner): Awaitable<Verdict> {
@@ -110,8 +118,12 @@ export class Ledger {
     const siblingsMatter = this.shared.has(intent) || mayRepeatAnother || book.isContested(entry.tool);
     if (!effects.parent || !effects.decide(FLAG.asksParent(call), siblingsMatter))
       return this.enter(proposal, { run: key });
-    return this.askParent(effects.parent, { ...proposal, entry: { ...entry, id: key } }, lane).then((verdict) => {
-      this.shared.delete(intent);
+    return this.leaveToParent(effects.parent, proposal, key, lane);
+  }
+
+  private leaveToParent(parent: ParentLink, proposal: Proposal, key: string, lane: Lane | undefined): Promise<Verdict> {
+    return this.askParent(parent, { ...proposal, entry: { ...proposal.entry, id: key } }, lane).then((verdict) => {
+      this.shared.delete(proposal.intent ?? '');
       if (!('refuse' in verdict)) this.shared.add('run' in verdict ? verdict.run : verdict.claim.id);
       return this.enter(proposal, verdict);
     });

@@ -1,26 +1,21 @@
-// A `firstSuccess` that a run goes back over must end as it did, if a write rests on that. Otherwise a late event could
-// let another branch win, and make the same payment with another tool.
-import { visitsAround } from '../../format/ids.js';
-import type { GoingBack } from '../effects.js';
-import type { Lane } from '../lanes.js';
+// A `firstSuccess` that a run goes back over must not let a branch that had lost try again, if a write rests on that.
+// Otherwise a late event, or a bank that is up again, could make the same payment with another tool.
+import { branchesAround, branchIndex, forkOfBranch } from '../../format/ids.js';
 import type { Book } from './book.js';
 
 /** A `firstSuccess` whose branches are running. */
 export interface OpenRace {
+  /** A branch starts only when those before it have failed. */
+  takesTurns: boolean;
   /** False for a branch that has failed, or that a deploy has taken away. */
   canWin(branch: string): boolean;
-  /** Runs work that is cancelled when the race ends. */
-  inScope<T>(work: () => Promise<T>): Promise<T>;
 }
 
 export class Races {
   /** By the fork's visit. */
   readonly open: Map<string, OpenRace> = new Map();
 
-  constructor(
-    private readonly book: Book,
-    private readonly goingBack: GoingBack | undefined,
-  ) {}
+  constructor(private readonly book: Book) {}
 
   /** The visit of the only branch that may win this race, if there is one. */
   boundWinner(fork: string): string | undefined {
@@ -28,28 +23,19 @@ export class Races {
     return winner !== undefined && this.open.get(fork)?.canWin(winner) ? winner : undefined;
   }
 
-  /** The race in which this visit's branch has lost before. */
-  lostBy(visit: string): OpenRace | undefined {
-    if (this.book.winners.size === 0) return undefined;
-    const around = visitsAround(visit);
-    const lost = around.slice(0, -1).find((fork, level) => {
-      const winner = this.boundWinner(fork);
-      return winner !== undefined && winner !== around[level + 1];
-    });
-    return this.open.get(lost ?? '');
+  /** Whether, before the run went back, another branch had won, or had taken over from this one and written. */
+  hasLost(branch: string): boolean {
+    const fork = forkOfBranch(branch);
+    const race = this.open.get(fork);
+    if (!race) return false;
+    const winner = this.boundWinner(fork);
+    if (winner !== undefined) return winner !== branch;
+    const writer = race.takesTurns ? this.book.lastWritersIn(fork).get(fork) : undefined;
+    return writer !== undefined && race.canWin(writer) && branchIndex(writer) > branchIndex(branch);
   }
 
-  /** Waits until the race has ended. The lane is given up meanwhile, since the winner may not have started yet. */
-  sitOut(race: OpenRace, lane: Lane | undefined): Promise<void> {
-    const wait = async (): Promise<void> => {
-      const absence = lane?.stepAside();
-      try {
-        await this.goingBack?.until(() => false);
-      } finally {
-        await absence?.end();
-      }
-    };
-    // Only the cancel that ends the race ends the wait.
-    return race.inScope(wait).catch(() => undefined);
+  /** The innermost branch around this visit that has lost. */
+  lostBranchAround(visit: string): string | undefined {
+    return this.open.size === 0 ? undefined : branchesAround(visit).findLast((branch) => this.hasLost(branch));
   }
 }

@@ -65,6 +65,7 @@ export class SubAgentAccount {
       ...proposal,
       entry: underParent(proposal.entry, this.parent),
       call: `${this.parent.visit}/${proposal.call}`,
+      lostIn: proposal.lostIn && `${this.parent.visit}/${proposal.lostIn}`,
     };
     return this.ledger.admit(placed, { lane, isGone: () => this.ended });
   }
@@ -83,6 +84,7 @@ export class SubAgentAccount {
     const { book } = this.ledger;
     if (this.ended) return;
     this.ended = true;
+    book.forgetWinnersIn(this.parent.visit);
     for (const intent of this.intents) this.ledger.withdraw(intent);
     for (const entry of reading?.entries ?? []) this.take(entry);
     if (!reading?.complete) book.markIncomplete();

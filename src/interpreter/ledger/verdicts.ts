@@ -1,6 +1,7 @@
 // The rules by which a write claims an outstanding entry, is refused, or gets its key. They change nothing.
 import { hashJson } from '../../core/hash.js';
 import type { JsonSchema } from '../../core/json.js';
+import { isWithin } from '../../format/ids.js';
 import {
   hashArguments,
   holdsOthers,
@@ -14,12 +15,14 @@ import type { Book } from './book.js';
 import { declaredPart } from './declared-part.js';
 
 /** The outstanding entry that a call is, if there is one. Among equal ones, that of the same place comes first. */
-export function claimableBy(book: Book, { id, tool, hash }: StoredEntry): StoredEntry | undefined {
+export function claimableBy(book: Book, { id, tool, hash }: StoredEntry, lostIn?: string): StoredEntry | undefined {
+  // If a branch that has lost took the winner's entry, the winner would find none, and pay again.
+  const isInReach = ({ visit }: StoredEntry): boolean => lostIn === undefined || isWithin(visit, lostIn);
   const same = book.outstanding.get(id);
   // The graph went on from this call's error, so to reach its later writes it must get that error again.
-  if (same && (isClaimable(same) || same.result)) return same;
+  if (same && isInReach(same) && (isClaimable(same) || same.result)) return same;
   for (const entry of book.outstanding.values())
-    if (entry.tool === tool && entry.hash === hash && isClaimable(entry)) return entry;
+    if (entry.tool === tool && entry.hash === hash && isClaimable(entry) && isInReach(entry)) return entry;
   return undefined;
 }
 
@@ -60,6 +63,13 @@ export function refuseHeld(book: Book, { tool }: StoredEntry): Verdict {
 export function refuseUnreadable({ tool }: StoredEntry, gap: StoredEntry): Verdict {
   const why = `it may have run before the run went back, and ${gap.node} can no longer be read. Check what was done there, and settle the entry ${gap.id}.`;
   return refusal(tool, why, [gap]);
+}
+
+export function refuseLoser({ tool }: StoredEntry): Verdict {
+  const why =
+    'before the run went back, its branch had lost a race, and a write was made because of that. ' +
+    'This may be the same effect by another way. Calling it again changes nothing.';
+  return refusal(tool, why, []);
 }
 
 export function refuseInDoubt({ tool }: StoredEntry, doubt: StoredEntry | undefined): Verdict {

@@ -101,7 +101,7 @@ export class Write {
 
     const entry = run.ledger.book.reachedEntry('run' in verdict ? verdict.run : verdict.claim.id);
     const runsAgain = entry.effect === 'idempotent' && entry.doubt !== undefined && entry.doubt !== 'undoing';
-    if ('claim' in verdict && !runsAgain) return this.recallEntry(site, entry);
+    if ('claim' in verdict && (!runsAgain || verdict.hasLost)) return this.recallEntry(site, entry);
     try {
       run.throwIfCancelled();
       refuseUndoneSaga(run, this.visit.id);

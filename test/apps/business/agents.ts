@@ -13,7 +13,7 @@ import {
   type Context,
 } from 'polder';
 import { z } from 'zod';
-import { book, breaks, check, mayTimeOut, note, pay, whoami } from './tools.js';
+import { book, breaks, check, mayTimeOut, note, pay, receipt, transfer, whoami } from './tools.js';
 
 export const Caller = z.object({ user: z.string(), since: z.iso.date().transform((day) => new Date(day)) });
 export const settled = topic('settled', z.object({ n: z.number(), padding: z.string().optional() }));
@@ -212,7 +212,7 @@ export const relays = agent({
   }),
 });
 
-const Race = z.object({ ledger: z.string(), pays: z.enum(['after', 'inside', 'in sub-agents', 'before']) });
+const Race = z.object({ ledger: z.string(), pays: z.enum(['after', 'inside', 'in sub-agents', 'alike', 'before']) });
 type Race = z.infer<typeof Race>;
 
 const payOneWay = node('pay', async ({ ledger, hasHeard }: z.infer<typeof Heard>, ctx) => {
@@ -223,15 +223,20 @@ export const paysOneWay = agent({ name: 'paysOneWay', input: Heard, strategy: pa
 async function endsBranch({ ledger, pays }: Race, hasHeard: boolean, ctx: Context) {
   if (pays === 'inside') await ctx.run(payOneWay, { ledger, hasHeard });
   if (pays === 'in sub-agents') await ctx.run(subAgent(paysOneWay), { ledger, hasHeard });
+  if (pays === 'alike') unwrap(await ctx.callTool(book, { ledger, what: 'on timeout' }));
   return hasHeard;
 }
+
+const confirm = node('confirm', async (_: null, ctx) => ctx.sleep(500));
 
 const wordOrDeadline = parallel('race', [
   node('word', async (input: Race, ctx: Context) => endsBranch(input, (await ctx.waitFor(settled)).ok, ctx)),
   node('deadline', async (input: Race, ctx: Context) => {
     await ctx.sleep(1_000);
     unwrap(await ctx.callTool(mayTimeOut, { ledger: input.ledger }));
-    return endsBranch(input, false, ctx);
+    await endsBranch(input, false, ctx);
+    if (input.pays === 'inside') await ctx.run(confirm, null);
+    return false;
   }),
 ]).firstSuccess();
 
@@ -250,24 +255,51 @@ export const races = agent({
 });
 export const racesBelow = agent({ name: 'racesBelow', input: Race, strategy: subAgent(races) });
 
-/** Tries one bank, and then the other. Each has a tool of its own. */
+const Banks = z.object({ ledger: z.string(), firstBank: z.enum(['note', 'book', 'transfer']) });
+type Banks = z.infer<typeof Banks>;
+
+const firstBank = node('first bank', async ({ ledger, firstBank }: Banks, ctx: Context) => {
+  const payment = { ledger, what: 'payment' };
+  if (firstBank !== 'transfer') unwrap(await ctx.callTool(mayTimeOut, { ledger }));
+  unwrap(await ctx.callTool({ note, book, transfer }[firstBank], payment));
+  return ledger;
+});
+const secondBank = node('second bank', async ({ ledger }: Banks, ctx: Context) => {
+  unwrap(await ctx.callTool(book, { ledger, what: 'payment' }));
+  unwrap(await ctx.callTool(receipt, { ledger }));
+  return ledger;
+});
+const finish = node('finish', async (ledger: string, ctx) => {
+  unwrap(await ctx.callTool(check, { ledger }));
+  return 'paid';
+});
+
+/** Tries one bank, and then the other. The second pays with `book`, and the first with the tool that the input names. */
 export const triesTwoBanks = agent({
   name: 'triesTwoBanks',
-  input: z.string(),
-  strategy: strategy<string, string>('banks', ({ nodeStart, nodeFinish, chain }) => {
-    const step = (name: string) => node(name, (ledger: string) => ledger);
-    const bank = (name: string, pays: typeof note | typeof book, mayBeDown: boolean) =>
-      node(name, async (ledger: string, ctx: Context) => {
-        if (mayBeDown) unwrap(await ctx.callTool(mayTimeOut, { ledger }));
-        unwrap(await ctx.callTool(pays, { ledger, what: name }));
-        return ledger;
-      });
-    const banks = [bank('first bank', note, true), bank('second bank', book, false)];
-    const finish = node('finish', async (ledger: string, ctx) => {
-      unwrap(await ctx.callTool(check, { ledger }));
-      return 'paid';
-    });
-    const pay = parallel('pay', banks, { concurrency: 1 }).firstSuccess();
+  input: Banks,
+  strategy: strategy<Banks, string>('banks', ({ nodeStart, nodeFinish, chain }) => {
+    const step = (name: string) => node(name, (banks: Banks) => banks);
+    const pay = parallel('pay', [firstBank, secondBank], { concurrency: 1 }).firstSuccess();
     chain(nodeStart, step('begin'), step('prepare'), pay, finish, nodeFinish);
+  }),
+});
+export const triesTwoBanksBelow = agent({
+  name: 'triesTwoBanksBelow',
+  input: Banks,
+  strategy: subAgent(triesTwoBanks),
+});
+
+export const atFirstBank = agent({ name: 'atFirstBank', input: Banks, strategy: firstBank });
+export const atSecondBank = agent({ name: 'atSecondBank', input: Banks, strategy: secondBank });
+
+/** Each sub-agent holds all of the budget, so they take turns. */
+export const sharesBudget = agent({
+  name: 'sharesBudget',
+  input: Banks,
+  budget: { modelCalls: 5 },
+  strategy: strategy<Banks, string>('banks', ({ nodeStart, nodeFinish, chain }) => {
+    const pay = parallel('pay', [subAgent(atFirstBank), subAgent(atSecondBank)]).firstSuccess();
+    chain(nodeStart, pay, finish, nodeFinish);
   }),
 });

@@ -67,3 +67,19 @@ export const mayTimeOut = tool({
   effect: 'read',
   execute: () => true,
 });
+
+export const receipt = tool({
+  name: 'receipt',
+  description: 'Passes, unless a test says otherwise.',
+  input: z.object({ ledger: z.string() }),
+  effect: 'read',
+  execute: () => true,
+});
+
+export const transfer = tool({
+  name: 'transfer',
+  description: 'Transfers money, unless a test says otherwise.',
+  input,
+  effect: 'idempotent',
+  execute: ({ ledger, what }) => void writeLedger(ledger, what),
+});

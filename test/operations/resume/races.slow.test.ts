@@ -1,19 +1,28 @@
-// The two ways out of each race pay with different tools, so matching calls to entries cannot keep it to one payment.
+// The two ways out of most of these races pay with different tools, so matching calls to entries cannot keep them to one payment.
 import { randomUUID } from 'node:crypto';
 import { AgentError } from 'polder';
 import type { Run } from 'polder/client';
 import type { TestApp } from 'polder/testing';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { fallsBack, races, racesBelow, settled, triesTwoBanks } from '../../apps/business/agents.js';
+import {
+  fallsBack,
+  races,
+  racesBelow,
+  settled,
+  sharesBudget,
+  triesTwoBanks,
+  triesTwoBanksBelow,
+} from '../../apps/business/agents.js';
 import { resetToStart } from '../../releases/1/driving.js';
 import { serve } from '../../support/apps.js';
-import { readLedger } from '../../support/ledger.js';
+import { readLedger, writeLedger } from '../../support/ledger.js';
 import { newLedger, startRestless } from '../../support/people.js';
 
 const APP = 'test/apps/business';
-/** The ledgers whose run fails at its last node, and those whose branch with `mayTimeOut` fails. */
+/** The ledgers for which `check` fails, those for which `mayTimeOut` and `transfer` do, and those for which `receipt` does. */
 const failing = new Set<string>();
 const down = new Set<string>();
+const withoutReceipt = new Set<string>();
 
 function unlessIn(ledgers: Set<string>) {
   return ({ ledger }: { ledger: string }) => {
@@ -22,9 +31,17 @@ function unlessIn(ledgers: Set<string>) {
   };
 }
 
+/** A plain error, which leaves the call in doubt. */
+function transfer({ ledger, what }: { ledger: string; what: unknown }) {
+  if (down.has(ledger)) throw new Error('Not yet.');
+  writeLedger(ledger, what);
+}
+
 let app: TestApp;
 beforeAll(async () => {
-  app = await serve(APP, { tools: { check: unlessIn(failing), mayTimeOut: unlessIn(down) } });
+  app = await serve(APP, {
+    tools: { check: unlessIn(failing), mayTimeOut: unlessIn(down), receipt: unlessIn(withoutReceipt), transfer },
+  });
 });
 afterAll(() => app.close());
 
@@ -60,13 +77,16 @@ const GOING_BACK = {
 } as const;
 
 describe.each(Object.entries(GOING_BACK))('after %s', (_how, [agent, goBack]) => {
-  it.each(['after', 'inside', 'in sub-agents'] as const)('a race that pays %s ends as before', async (pays) => {
-    const { run, ledger } = await failedBeforeWord((ledger) => app.client.start(agent, { ledger, pays }));
-    await goBack(run);
-    expect([await run.result(), readLedger(ledger)]).toEqual([false, ['on timeout']]);
-    expect(await run.ledger()).toMatchObject([{ tool: 'book', status: 'done' }]);
-    expect((await run.replay({ app: APP })).verdict).toBe('same');
-  });
+  it.each(['after', 'inside', 'in sub-agents', 'alike'] as const)(
+    'a race that pays %s ends as before',
+    async (pays) => {
+      const { run, ledger } = await failedBeforeWord((ledger) => app.client.start(agent, { ledger, pays }));
+      await goBack(run);
+      expect([await run.result(), readLedger(ledger)]).toEqual([false, ['on timeout']]);
+      expect(await run.ledger()).toMatchObject([{ tool: 'book', status: 'done' }]);
+      expect((await run.replay({ app: APP })).verdict).toBe('same');
+    },
+  );
 });
 
 describe('a race', () => {
@@ -97,24 +117,81 @@ describe('a race', () => {
     expect(readLedger(ledger)).toEqual(['on timeout']);
   });
 
-  it.each([false, true])(
-    'of one branch at a time skips the bank that was down (continuing: %s)',
-    async (continuing) => {
-      const ledger = newLedger();
-      failing.add(ledger);
-      down.add(ledger);
-      const run = continuing
-        ? await startRestless(app.client, triesTwoBanks.name, ledger)
-        : await app.client.start(triesTwoBanks, ledger);
-      await expect(run.result()).rejects.toThrow('Not yet.');
-      failing.delete(ledger);
-      down.delete(ledger);
+  it('keeps its winner if the run goes back to between the payment and the win', async () => {
+    const { run, ledger } = await failedBeforeWord((ledger) => app.client.start(races, { ledger, pays: 'inside' }));
+    await run.resume({ from: 'confirm' });
+    expect([await run.result(), readLedger(ledger)]).toEqual([false, ['on timeout']]);
+  });
+});
+
+describe('with two banks, of which the first was down,', () => {
+  /** The second bank pays, and the run fails where `failsAt` says. Then the first bank comes up. */
+  async function paidAtSecondBank(failsAt: Set<string>, start: (ledger: string) => Promise<Run<unknown>>) {
+    const ledger = newLedger();
+    failsAt.add(ledger);
+    down.add(ledger);
+    const run = await start(ledger);
+    await expect(run.result()).rejects.toThrow('Not yet.');
+    failsAt.delete(ledger);
+    down.delete(ledger);
+    return { run, ledger };
+  }
+
+  async function expectOnePayment(run: Run<unknown>, ledger: string) {
+    expect([await run.result(), readLedger(ledger)]).toEqual(['paid', ['payment']]);
+    expect((await run.ledger()).filter(({ outstanding }) => outstanding)).toEqual([]);
+    expect((await run.replay({ app: APP })).verdict).toBe('same');
+  }
+
+  describe.each([
+    ['after the race', failing],
+    ['inside the race, with no winner', withoutReceipt],
+  ])('a run that failed %s', (_where, failsAt) => {
+    describe.each(['note', 'book', 'transfer'] as const)('pays once, if the first pays with %s', (firstBank) => {
+      it.each([
+        ['from its start', triesTwoBanks, 'begin'],
+        ['from above a sub-agent', triesTwoBanksBelow, 'triesTwoBanks'],
+      ])('%s', async (_how, agent, from) => {
+        const { run, ledger } = await paidAtSecondBank(failsAt, (ledger) =>
+          app.client.start(agent, { ledger, firstBank }),
+        );
+        await run.resume({ from });
+        await expectOnePayment(run, ledger);
+      });
+    });
+
+    it('pays once after a plain resume', async () => {
+      const { run, ledger } = await paidAtSecondBank(failsAt, (ledger) =>
+        app.client.start(triesTwoBanks, { ledger, firstBank: 'note' }),
+      );
+      await run.resume();
+      await expectOnePayment(run, ledger);
+    });
+
+    it('pays once across continue-as-new', async () => {
+      const { run, ledger } = await paidAtSecondBank(failsAt, (ledger) =>
+        startRestless(app.client, triesTwoBanks.name, { ledger, firstBank: 'note' }),
+      );
       await run.resume({ from: 'begin' });
-      expect([await run.result(), readLedger(ledger)]).toEqual(['paid', ['second bank']]);
-      expect(await run.ledger()).toMatchObject([{ tool: 'book', status: 'done' }]);
-      expect((await run.replay({ app: APP })).verdict).toBe('same');
-    },
-  );
+      await expectOnePayment(run, ledger);
+    });
+  });
+
+  it('the loser gives up the budget that the winner waits for', async () => {
+    const { run, ledger } = await paidAtSecondBank(failing, (ledger) =>
+      app.client.start(sharesBudget, { ledger, firstBank: 'note' }),
+    );
+    await run.resume({ from: 'pay' });
+    await expectOnePayment(run, ledger);
+  });
+
+  it("the first may pay once a person has released the second's write", async () => {
+    const { run, ledger } = await paidAtSecondBank(withoutReceipt, (ledger) =>
+      app.client.start(triesTwoBanks, { ledger, firstBank: 'transfer' }),
+    );
+    await run.resume({ from: 'pay', repeat: ['book'] });
+    expect([await run.result(), readLedger(ledger)]).toEqual(['paid', ['payment', 'payment']]);
+  });
 });
 
 it("keeps a wait's own timeout through a reset, if a write followed it", async () => {
