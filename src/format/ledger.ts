@@ -84,7 +84,7 @@ export interface Inheritance {
   doubted: string[];
   /** See `LedgerReading.winners`. These races are the sub-agent's own. */
   winners?: string[];
-  /** For each of its forks, the visit of the last branch that has an outstanding write. */
+  /** The visits of its branches that took over from others and wrote. See `Book.lastWritersIn`. */
   writers?: string[];
   /** It runs inside a tool that a model has called. */
   byModel?: boolean;

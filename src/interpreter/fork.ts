@@ -93,6 +93,8 @@ export async function runFork(
 
   const wind = new WindDown(run.effects.patience);
 
+  // Not a map's race: its branches are known by their place alone, and the list may have changed.
+  const isRemembered = racing && fork.kind === 'parallel';
   const { races, book } = run.ledger;
   const branchVisit = (index: number): string => visit.branch(branchAt(fork, index)?.name ?? '', index).id;
   function canWin(branch: string): boolean {
@@ -116,18 +118,19 @@ export async function runFork(
       wind.started(index);
       try {
         const end = await runBranch(fork, index, items[index], visit, { ...place, lane: lanes }, enter);
-        const reading = racing && run.ledger.catchUp();
+        const reading = isRemembered && run.ledger.catchUp();
         if (reading) await reading;
-        const hasLostBefore = racing && races.hasLost(branchVisit(index));
+        const hasLostBefore =
+          isRemembered && (races.boundWinner(visit.id) ?? branchVisit(index)) !== branchVisit(index);
         ended[index] = hasLostBefore ? { error: LOST_BEFORE } : end;
         if (!racing || hasLostBefore) continue;
-        if (!winner) run.effects.journal({ type: 'won', visit: branchVisit(index) });
+        if (!winner && isRemembered) run.effects.journal({ type: 'won', visit: branchVisit(index) });
         winner ??= end;
         return stop();
       } catch (error) {
         run.throwIfCancelled();
         if (!racing || !isRecoverable(error)) throw error;
-        const reading = run.ledger.catchUp();
+        const reading = isRemembered && run.ledger.catchUp();
         if (reading) await reading;
         // No other branch may stand in for one whose win a write rests on.
         if (races.boundWinner(visit.id) === branchVisit(index)) throw error;
@@ -149,7 +152,7 @@ export async function runFork(
       const count = Math.min(fork.concurrency, items.length - next);
       return Array.from({ length: count }, (_, number) => lane(number, lanes, stop));
     });
-  if (racing) races.open.set(visit.id, { canWin, takesTurns: fork.concurrency === 1 });
+  if (isRemembered) races.open.set(visit.id, { canWin, takesTurns: fork.concurrency === 1 });
   try {
     await runLanes();
     if (!winner && next < items.length && !run.effects.isIdle()) {

@@ -144,17 +144,23 @@ export class Book {
     };
   }
 
-  /** For the forks at or in a visit, by their own visits: the last branch that has an outstanding write. */
+  /**
+   * For the forks at or in a visit, by their own visits: the last branch that has an outstanding write. A fork is left
+   * out if a branch before that one has a write that is done, since that may be the payment.
+   */
   lastWritersIn(outer: string): Map<string, string> {
-    const holders = [...this.outstanding.values()].filter(
-      (entry) => isWithin(entry.visit, outer) && holdsOthers(entry),
-    );
+    const branchesOf = (entries: StoredEntry[]): string[] =>
+      entries.filter(({ visit }) => isWithin(visit, outer)).flatMap(({ visit }) => branchesAround(visit));
     const inherited = this.inherited.writers?.filter((branch) => isWithin(branch, outer)) ?? [];
-    const branches = [...inherited, ...holders.flatMap(({ visit }) => branchesAround(visit))];
     const last = new Map<string, string>();
-    for (const branch of branches) {
+    for (const branch of [...inherited, ...branchesOf([...this.outstanding.values()].filter(holdsOthers))]) {
       const other = last.get(forkOfBranch(branch));
       if (other === undefined || branchIndex(other) < branchIndex(branch)) last.set(forkOfBranch(branch), branch);
+    }
+    if (last.size === 0) return last;
+    for (const branch of branchesOf(this.all().filter(({ status }) => status === 'done'))) {
+      const writer = last.get(forkOfBranch(branch));
+      if (writer !== undefined && branchIndex(branch) < branchIndex(writer)) last.delete(forkOfBranch(branch));
     }
     return last;
   }

@@ -24,7 +24,7 @@ export class Races {
   }
 
   /** Whether, before the run went back, another branch had won, or had taken over from this one and written. */
-  hasLost(branch: string): boolean {
+  private hasLost(branch: string): boolean {
     const fork = forkOfBranch(branch);
     const race = this.open.get(fork);
     if (!race) return false;

@@ -4,6 +4,7 @@ import {
   createStorageKey,
   node,
   parallel,
+  parallelMap,
   saga,
   singleRunStrategy,
   strategy,
@@ -255,13 +256,13 @@ export const races = agent({
 });
 export const racesBelow = agent({ name: 'racesBelow', input: Race, strategy: subAgent(races) });
 
-const Banks = z.object({ ledger: z.string(), firstBank: z.enum(['note', 'book', 'transfer']) });
+const Banks = z.object({ ledger: z.string(), firstBank: z.enum(['note', 'book', 'transfer', 'nothing']) });
 type Banks = z.infer<typeof Banks>;
 
 const firstBank = node('first bank', async ({ ledger, firstBank }: Banks, ctx: Context) => {
   const payment = { ledger, what: 'payment' };
   if (firstBank !== 'transfer') unwrap(await ctx.callTool(mayTimeOut, { ledger }));
-  unwrap(await ctx.callTool({ note, book, transfer }[firstBank], payment));
+  if (firstBank !== 'nothing') unwrap(await ctx.callTool({ note, book, transfer }[firstBank], payment));
   return ledger;
 });
 const secondBank = node('second bank', async ({ ledger }: Banks, ctx: Context) => {
@@ -301,5 +302,38 @@ export const sharesBudget = agent({
   strategy: strategy<Banks, string>('banks', ({ nodeStart, nodeFinish, chain }) => {
     const pay = parallel('pay', [subAgent(atFirstBank), subAgent(atSecondBank)]).firstSuccess();
     chain(nodeStart, pay, finish, nodeFinish);
+  }),
+});
+
+/** The first branch can fail after it has paid, and the second after a write that is no payment. */
+export const writesAtBothBanks = agent({
+  name: 'writesAtBothBanks',
+  input: Banks,
+  strategy: parallel(
+    'pay',
+    [
+      secondBank,
+      node('other bank', async (banks: Banks, ctx: Context) => {
+        unwrap(await ctx.callTool(note, { ledger: banks.ledger, what: 'session' }));
+        return ctx.run(firstBank, banks);
+      }),
+    ],
+    { concurrency: 1 },
+  ).firstSuccess(),
+});
+
+type Item = Banks & { isFirstBank: boolean };
+
+/** The banks change places when the first one comes up. */
+export const triesListedBanks = agent({
+  name: 'triesListedBanks',
+  input: Banks,
+  strategy: strategy<Banks, string>('banks', ({ nodeStart, nodeFinish, chain }) => {
+    const list = node('list', async (banks: Banks, ctx): Promise<Item[]> => {
+      const isUp = (await ctx.callTool(mayTimeOut, { ledger: banks.ledger })).ok;
+      return [!isUp, isUp].map((isFirstBank) => ({ ...banks, isFirstBank }));
+    });
+    const bank = node('bank', (item: Item, ctx: Context) => ctx.run(item.isFirstBank ? firstBank : secondBank, item));
+    chain(nodeStart, list, parallelMap('pay', bank, { concurrency: 1 }).firstSuccess(), finish, nodeFinish);
   }),
 });

@@ -10,8 +10,10 @@ import {
   racesBelow,
   settled,
   sharesBudget,
+  triesListedBanks,
   triesTwoBanks,
   triesTwoBanksBelow,
+  writesAtBothBanks,
 } from '../../apps/business/agents.js';
 import { resetToStart } from '../../releases/1/driving.js';
 import { serve } from '../../support/apps.js';
@@ -185,11 +187,44 @@ describe('with two banks, of which the first was down,', () => {
     await expectOnePayment(run, ledger);
   });
 
-  it("the first may pay once a person has released the second's write", async () => {
+  it("a map's winner claims its payment at another place in the list", async () => {
+    const { run, ledger } = await paidAtSecondBank(failing, (ledger) =>
+      app.client.start(triesListedBanks, { ledger, firstBank: 'note' }),
+    );
+    await run.resume({ from: 'list' });
+    await expectOnePayment(run, ledger);
+  });
+
+  it('a branch that had paid before it failed may finish, whatever the next one wrote', async () => {
+    const { run, ledger } = await paidAtSecondBank(withoutReceipt, (ledger) =>
+      app.client.start(writesAtBothBanks, { ledger, firstBank: 'book' }),
+    );
+    await run.resume();
+    await run.result();
+    expect(readLedger(ledger)).toMatchObject(['payment', { what: 'session' }]);
+  });
+
+  it('a win that no write rested on does not bind a later attempt', async () => {
+    const ledger = newLedger();
+    failing.add(ledger);
+    const run = await app.client.start(triesTwoBanks, { ledger, firstBank: 'nothing' });
+    await expect(run.result()).rejects.toThrow('Not yet.');
+    failing.delete(ledger);
+    down.add(ledger);
+    withoutReceipt.add(ledger);
+    await run.resume({ from: 'begin' });
+    await expect(run.result()).rejects.toThrow('Not yet.');
+    withoutReceipt.delete(ledger);
+    await run.resume();
+    await expectOnePayment(run, ledger);
+  });
+
+  it("the first may pay once a person has asked to repeat the second's write", async () => {
     const { run, ledger } = await paidAtSecondBank(withoutReceipt, (ledger) =>
       app.client.start(triesTwoBanks, { ledger, firstBank: 'transfer' }),
     );
-    await run.resume({ from: 'pay', repeat: ['book'] });
+    const booked = (await run.ledger()).find(({ tool }) => tool === 'book')!;
+    await run.resume({ from: 'pay', repeat: [booked.id] });
     expect([await run.result(), readLedger(ledger)]).toEqual(['paid', ['payment', 'payment']]);
   });
 });
