@@ -77,6 +77,8 @@ export interface RunState {
   trace: TraceRecord[];
   lastMessageId?: string;
   ledger?: SavedLedger;
+  /** The outermost saga that is open, so that it can be undone before it has been entered again. */
+  saga?: { visit: SavedVisit; path: string };
   /** As the agent's schema has parsed it. */
   caller?: Json;
   /** By the hash of a topic and a key, the turn of the last event taken. */

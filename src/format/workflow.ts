@@ -25,6 +25,8 @@ export interface SavedRequests {
 export interface Continuation {
   /** Large state stays in the old run's history, in chunks. */
   state: RunState | { runId: string; chunks: number };
+  /** A saga is open, so the state must be loaded even if the run is cancelled. */
+  inSaga?: true;
   seq: number;
   /** When the agent's timeout ends, before any extension. */
   deadline?: number;

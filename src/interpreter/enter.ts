@@ -36,6 +36,8 @@ export function enter(node: GraphNode, input: unknown, visit: Visit, place: Plac
     () => {
       if (saved) return evaluate(node, input, visit, place, saved);
       run.moved = true;
+      // A deploy may have taken the saga away.
+      run.carriedSaga = undefined;
       run.effects.journal({ type: 'node', visit: visit.id });
       for (const observer of observers) observer.nodeStarted?.(visit.id, input);
       return evaluateInTurn(node, input, visit, place);

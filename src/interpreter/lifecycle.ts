@@ -7,6 +7,7 @@ import { withinSize } from '../core/text.js';
 import { encodePayload } from '../core/values.js';
 import { MAX_PAYLOAD_BYTES } from '../format/limits.js';
 import type { ChildCall } from './effects.js';
+import { undoCarriedSaga } from './ledger/saga.js';
 import type { Run } from './run.js';
 
 function timeoutOf({ agent }: Run): number | undefined {
@@ -52,7 +53,8 @@ export async function withinLimits<T>(
   try {
     return await working.result;
   } catch (thrown) {
-    throw run.effects.cancellation() ?? stopped ?? blame(thrown);
+    const reason = run.effects.cancellation() ?? stopped ?? blame(thrown);
+    throw run.carriedSaga ? await undoCarriedSaga(run, run.carriedSaga, reason) : reason;
   }
 }
 

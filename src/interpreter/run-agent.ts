@@ -41,7 +41,7 @@ function rootPlace(run: Run): Place {
 }
 
 function saveState(suspension: Suspension, root: Visit, { run, session, store, iterations }: Place): RunState {
-  const { agentInput, usage, trace, lastMessageId, settings, effects, ledger } = run;
+  const { agentInput, usage, trace, lastMessageId, settings, effects, ledger, carriedSaga } = run;
   const carriesLedger = settings.format >= 2 || effects.decide(FLAG.carriesLedger, true);
   // A turn is a time, and its mailbox has long forgotten one that is so old.
   const eventTurns = [...run.eventTurns].filter(([, turn]) => turn > effects.now() - 2 * EVENT_LIFE_MS);
@@ -57,6 +57,7 @@ function saveState(suspension: Suspension, root: Visit, { run, session, store, i
     trace,
     lastMessageId,
     ...(carriesLedger && { ledger: ledger.book.save() }),
+    ...(carriedSaga && { saga: { visit: carriedSaga.save(), path: carriedSaga.path } }),
     ...(run.caller !== undefined && { caller: run.caller }),
     ...(eventTurns.length > 0 && { eventTurns }),
   };
@@ -85,8 +86,10 @@ export async function runAgent(run: Run, start: RunStart): Promise<RunProgress> 
   refuseProblems(`Agent "${name}"`, structuralProblems(run.agent));
   const place = rootPlace(run);
   if ('state' in start) {
-    run.ledger.book.restore(start.state.ledger);
-    run.caller = start.state.caller;
+    const { ledger, caller, saga } = start.state;
+    run.ledger.book.restore(ledger);
+    run.caller = caller;
+    run.carriedSaga = saga && Visit.restore(saga.visit, saga.path);
   } else {
     takeStartValues(run, place.store);
     run.store = place.store;

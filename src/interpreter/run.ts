@@ -60,6 +60,8 @@ export class Run {
   computing: Visit | undefined;
   /** A node has been entered since the restore. Without that, suspending could loop. */
   moved = false;
+  /** The outermost open saga, from when the run suspends until it has entered that saga again. */
+  carriedSaga: Visit | undefined;
 
   constructor(
     readonly agent: AgentDefinition,

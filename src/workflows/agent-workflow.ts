@@ -20,6 +20,7 @@ import { BETWEEN_RUNS } from '../format/people.js';
 import { startDigest, type Continuation, type StartOptions } from '../format/workflow.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import { firstDeadline, storedOutput, withinLimits } from '../interpreter/lifecycle.js';
+import { undoCarriedSaga } from '../interpreter/ledger/saga.js';
 import { runAgent, type RunStart } from '../interpreter/run-agent.js';
 import { Run } from '../interpreter/run.js';
 import { restoreTranscripts } from '../interpreter/saved-state.js';
@@ -49,8 +50,11 @@ function acceptInterrupts(run: Run): void {
   });
 }
 
-async function restore({ state: saved }: Continuation, { carryOver, writer }: TemporalWorld): Promise<RunStart> {
-  const state = await carryOver.load(saved);
+async function restore(
+  { state: saved, inSaga }: Continuation,
+  { carryOver, writer }: TemporalWorld,
+): Promise<RunStart> {
+  const state = await (inSaga ? CancellationScope.nonCancellable(() => carryOver.load(saved)) : carryOver.load(saved));
   const transcripts = restoreTranscripts(state.links);
   for (const transcript of transcripts) writer.noteTranscript(transcript);
   return { state, transcripts };
@@ -103,6 +107,17 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
   const deadline = continued ? continued.deadline : firstDeadline(run);
 
   let ending: SegmentResult | undefined;
+  async function close(): Promise<void> {
+    // A clean-up may outlast the node that began it.
+    if (world.dispatcher.hasAwaitedWork)
+      await CancellationScope.nonCancellable(() => condition(() => !world.dispatcher.hasAwaitedWork));
+    isClosing = true;
+    await world.pacer.afterOwedPause(() => world.dispatcher.prepareToEnd());
+    await CancellationScope.nonCancellable(() => condition(allHandlersFinished));
+    if (!ending || 'output' in ending) world.inbox.recordUnread();
+    world.journal.writeMemo(run.usage);
+  }
+
   try {
     const { overrun } = world;
     const otherLimit = (): Promise<AgentError> =>
@@ -113,23 +128,22 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
   } catch (thrown) {
     throw currentCancellation() ?? runFailure(blame(thrown), run.usage, entries());
   } finally {
-    // A clean-up may outlast the node that began it.
-    if (world.dispatcher.hasAwaitedWork)
-      await CancellationScope.nonCancellable(() => condition(() => !world.dispatcher.hasAwaitedWork));
-    isClosing = true;
-    await world.pacer.afterOwedPause(() => world.dispatcher.prepareToEnd());
-    await CancellationScope.nonCancellable(() => condition(allHandlersFinished));
-    if (!ending || 'output' in ending) world.inbox.recordUnread();
-    world.journal.writeMemo(run.usage);
+    await close();
   }
   if ('output' in ending)
     return parent ? { output: ending.output, usage: run.usage, ledger: entries() } : ending.output;
 
   // A request to cancel does not pass to the next run.
+  const cancellation = world.effects.cancellation();
+  if (cancellation && run.carriedSaga) {
+    isClosing = false;
+    await undoCarriedSaga(run, run.carriedSaga, cancellation).finally(close);
+  }
   run.throwIfCancelled();
   // Nothing is awaited from here on, so no message or answer can arrive after it was saved.
   const next: Continuation = {
     state: ending.state,
+    inSaga: run.carriedSaga && true,
     seq: world.journal.seq,
     deadline,
     extension: run.allowance.extension,

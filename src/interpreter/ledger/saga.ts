@@ -166,11 +166,36 @@ function withStanding(thrown: unknown, visit: Visit, standing: readonly StoredEn
   return noted;
 }
 
+/** Gives the entries that still stand. */
+async function undoWrites(run: Run, visit: Visit): Promise<readonly StoredEntry[]> {
+  const unwinding = new Unwinding(run, visit);
+  await unwinding.undoAll();
+  const { undone, standing } = unwinding;
+  const data = { undone: undone.length, notUndone: named(standing) };
+  if (undone.length + standing.length > 0)
+    run.effects.journal({ type: 'custom', visit: visit.id, name: 'polder.saga', data });
+  return standing;
+}
+
+/** For a run that ends with `thrown` while it continues as new. Nothing is in flight then. Gives what to throw. */
+export async function undoCarriedSaga(run: Run, visit: Visit, thrown: unknown): Promise<unknown> {
+  run.carriedSaga = undefined;
+  run.ledger.book.openSagas.push(visit.id);
+  run.active.add(visit);
+  try {
+    const standing = await run.effects.shielded(() => undoWrites(run, visit));
+    return run.effects.cancellation() ?? withStanding(thrown, visit, standing);
+  } finally {
+    run.active.delete(visit);
+  }
+}
+
 export function runSaga(body: () => unknown, visit: Visit, { run }: Place): Promise<unknown> {
   const { effects, ledger } = run;
   const { openSagas, failedSagas } = ledger.book;
   const finish = ledger.begin('saga', visit.id);
   openSagas.push(visit.id);
+  run.carriedSaga = undefined;
   function close(): void {
     openSagas.splice(openSagas.indexOf(visit.id), 1);
     failedSagas.delete(visit.id);
@@ -193,13 +218,7 @@ export function runSaga(body: () => unknown, visit: Visit, { run }: Place): Prom
     await ledger.untilNone(
       (other) => isWithin(other.visit, visit.id) && (other.kind !== 'saga' || other.visit !== visit.id),
     );
-    const unwinding = new Unwinding(run, visit);
-    await unwinding.undoAll();
-    const { undone, standing } = unwinding;
-    const data = { undone: undone.length, notUndone: named(standing) };
-    if (undone.length + standing.length > 0)
-      effects.journal({ type: 'custom', visit: visit.id, name: 'polder.saga', data });
-    return standing;
+    return undoWrites(run, visit);
   }
 
   return effects.awaited(async () => {
@@ -210,7 +229,12 @@ export function runSaga(body: () => unknown, visit: Visit, { run }: Place): Prom
       return output;
     } catch (thrown) {
       // It stays open, so that its entries are carried over whole.
-      if (thrown instanceof Suspension) throw thrown;
+      if (thrown instanceof Suspension && !effects.cancellation()) {
+        run.carriedSaga = visit;
+        finish();
+        throw thrown;
+      }
+      run.carriedSaga = undefined;
       const standing = await effects.shielded(() => unwind(() => working.cancel())).finally(close);
       run.throwIfCancelled();
       throw withStanding(thrown, visit, standing);

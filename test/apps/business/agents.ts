@@ -14,7 +14,7 @@ import {
   type Context,
 } from 'polder';
 import { z } from 'zod';
-import { book, breaks, check, mayTimeOut, note, pay, receipt, transfer, whoami } from './tools.js';
+import { book, breaks, check, mayTimeOut, note, pay, receipt, reserve, transfer, whoami } from './tools.js';
 
 export const Caller = z.object({ user: z.string(), since: z.iso.date().transform((day) => new Date(day)) });
 export const settled = topic('settled', z.object({ n: z.number(), padding: z.string().optional() }));
@@ -336,4 +336,27 @@ export const triesListedBanks = agent({
     const bank = node('bank', (item: Item, ctx: Context) => ctx.run(item.isFirstBank ? firstBank : secondBank, item));
     chain(nodeStart, list, parallelMap('pay', bank, { concurrency: 1 }).firstSuccess(), finish, nodeFinish);
   }),
+});
+
+const padding = createStorageKey<string>('padding');
+const Carried = z.object({ ledger: z.string(), characters: z.number() });
+type Carried = z.infer<typeof Carried>;
+
+/** A saga inside a saga, with a state of the given size. Its first node ends well even if the run is cancelled. */
+export const carriesSaga = agent({
+  name: 'carriesSaga',
+  input: Carried,
+  strategy: saga(
+    strategy<Carried, unknown>('outer', ({ nodeStart, nodeFinish, chain }) => {
+      const inner = strategy<Carried, unknown>('inner', ({ nodeStart, nodeFinish, chain }) => {
+        const reserves = node('reserve', async ({ ledger, characters }: Carried, ctx) => {
+          ctx.storage.set(padding, 'x'.repeat(characters));
+          unwrap(await ctx.callTool(reserve, { ledger }));
+          await ctx.shielded(() => ctx.callTool(check, { ledger }));
+        });
+        chain(nodeStart, reserves, pass('last'), nodeFinish);
+      });
+      chain(nodeStart, saga(inner), nodeFinish);
+    }),
+  ),
 });

@@ -83,3 +83,12 @@ export const transfer = tool({
   effect: 'idempotent',
   execute: ({ ledger, what }) => void writeLedger(ledger, what),
 });
+
+export const reserve = tool({
+  name: 'reserve',
+  description: 'Reserves something, and can release it.',
+  input: z.object({ ledger: z.string() }),
+  effect: 'once',
+  execute: ({ ledger }) => void writeLedger(ledger, 'reserved'),
+  undo: ({ args }) => void writeLedger(args.ledger, 'released'),
+});
