@@ -22,6 +22,10 @@ export interface Desk {
 const POLL_MS = 1_000;
 const MAX_RESUMES = 8;
 
+function isWaiting(memo: Record<string, unknown> | undefined): boolean {
+  return Boolean((memo?.polder as { waiting?: unknown } | undefined)?.waiting);
+}
+
 class Booking {
   readonly problems: string[] = [];
   private readonly run: Run<unknown>;
@@ -57,7 +61,7 @@ class Booking {
     const completed = await this.persist(async () => {
       const { status, memo } = await this.run.handle.describe();
       if (!['RUNNING', 'CONTINUED_AS_NEW'].includes(status.name)) return status.name === 'COMPLETED';
-      if (!(memo?.polder as { waiting?: unknown } | undefined)?.waiting) return undefined;
+      if (!isWaiting(memo)) return undefined;
       for (const entry of (await this.run.ledger()).filter(({ inDoubt }) => inDoubt)) {
         await this.run.settle(entry.id, this.truthOf(entry));
         this.desk.counts.settled++;
@@ -95,8 +99,13 @@ class Booking {
       // After the hold for one run, and in the charge for the next.
       const calls = 1 + (Math.floor(order / (FATES.length + 1)) % 2);
       const isOpen = async () => (await run.handle.describe()).status.name === 'RUNNING';
+      // A kill can cut the charge off before it is made. Then it never comes, and the saga asks about it.
+      const mayYetCall = async () => {
+        const { status, memo } = await run.handle.describe();
+        return status.name === 'RUNNING' && !isWaiting(memo);
+      };
       for (let looks = 1; desk.outside(order).length < calls && !desk.over.aborted; looks++) {
-        if (looks % 50 === 0 && !(await isOpen().catch(() => true))) break;
+        if (looks % 50 === 0 && !(await mayYetCall().catch(() => true))) break;
         await delay(100);
       }
       await this.persist(async () => !(await isOpen()) || run.cancel().then(() => true));
