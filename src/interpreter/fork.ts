@@ -21,10 +21,6 @@ type Ended = BranchEnd | { error: Failure };
 
 const LOST_BEFORE: Failure = { code: 'Cancelled', message: 'It had lost this race before the run went back.' };
 
-function branchAt(fork: ForkDefinition, index: number): GraphNode | undefined {
-  return fork.kind === 'map' ? fork.branches[0] : fork.branches[index];
-}
-
 function itemsOf(fork: ForkDefinition, input: unknown): unknown[] {
   if (fork.kind === 'parallel') return fork.branches.map(() => input);
   if (Array.isArray(input)) return input as unknown[];
@@ -61,7 +57,7 @@ async function runBranch(
   base: Place,
   enter: Enter,
 ): Promise<BranchEnd> {
-  const branch = branchAt(fork, index) as GraphNode;
+  const branch = (fork.kind === 'map' ? fork.branches[0] : fork.branches[index]) as GraphNode;
   const place = forkPlace(base);
   const output = await enter(branch, copyValue(item, 'The input'), visit.branch(branch.name, index), place);
   const end = { output, writes: place.store.writes(), iterations: place.iterations.count };
@@ -96,7 +92,7 @@ export async function runFork(
   // Not a map's race: its branches are known by their place alone, and the list may have changed.
   const isRemembered = racing && fork.kind === 'parallel';
   const { races, book } = run.ledger;
-  const branchVisit = (index: number): string => visit.branch(branchAt(fork, index)?.name ?? '', index).id;
+  const branchVisit = (index: number): string => visit.branch(fork.branches[index]?.name ?? '', index).id;
   function canWin(branch: string): boolean {
     const index = branchIndex(branch);
     return index < items.length && branchVisit(index) === branch && !('error' in (ended[index] ?? {}));
@@ -120,8 +116,8 @@ export async function runFork(
         const end = await runBranch(fork, index, items[index], visit, { ...place, lane: lanes }, enter);
         const reading = isRemembered && run.ledger.catchUp();
         if (reading) await reading;
-        const hasLostBefore =
-          isRemembered && (races.boundWinner(visit.id) ?? branchVisit(index)) !== branchVisit(index);
+        const bound = races.boundWinner(visit.id);
+        const hasLostBefore = bound !== undefined && bound !== branchVisit(index);
         ended[index] = hasLostBefore ? { error: LOST_BEFORE } : end;
         if (!racing || hasLostBefore) continue;
         if (!winner && isRemembered) run.effects.journal({ type: 'won', visit: branchVisit(index) });

@@ -52,29 +52,18 @@ export const breaks = tool({
   undo: ({ args }, ctx) => writeLedger(args.ledger, infoOf(ctx)),
 });
 
-export const check = tool({
-  name: 'check',
-  description: 'Passes, unless a test says otherwise.',
-  input: z.object({ ledger: z.string() }),
-  effect: 'read',
-  execute: () => true,
-});
+const passing = (name: string) =>
+  tool({
+    name,
+    description: 'Passes, unless a test says otherwise.',
+    input: z.object({ ledger: z.string() }),
+    effect: 'read',
+    execute: () => true,
+  });
 
-export const mayTimeOut = tool({
-  name: 'mayTimeOut',
-  description: 'Passes, unless a test says otherwise.',
-  input: z.object({ ledger: z.string() }),
-  effect: 'read',
-  execute: () => true,
-});
-
-export const receipt = tool({
-  name: 'receipt',
-  description: 'Passes, unless a test says otherwise.',
-  input: z.object({ ledger: z.string() }),
-  effect: 'read',
-  execute: () => true,
-});
+export const check = passing('check');
+export const mayTimeOut = passing('mayTimeOut');
+export const receipt = passing('receipt');
 
 export const transfer = tool({
   name: 'transfer',
