@@ -1,6 +1,6 @@
 // Which files a model is shown. It gets the reference of every file, and can pass that to a tool.
 import { isFileRef, type FileRef } from '../core/files.js';
-import type { Attachment, Message } from '../prompt/messages.js';
+import type { Attachment, Message, ToolResult } from '../prompt/messages.js';
 
 /** What Chat Completions, Responses and Messages all take. */
 const IMAGE = /^image\/(png|jpeg|gif|webp)$/;
@@ -26,11 +26,14 @@ function refsIn(value: unknown): FileRef[] {
   return (Symbol.iterator in value ? [...(value as Iterable<unknown>)] : Object.values(value)).flatMap(refsIn);
 }
 
-/** The files in a message's tool results that a model can take, each once. */
-export function returnedFiles(message: Message): FileRef[] {
-  if (message.role !== 'tool') return [];
-  const refs = message.results.flatMap(({ result }) => (result.ok ? refsIn(result.value) : [])).filter(formOf);
+/** The files in a result that a model can take, each once. */
+export function filesIn({ result }: ToolResult): FileRef[] {
+  const refs = (result.ok ? refsIn(result.value) : []).filter(formOf);
   return [...new Map(refs.map((ref) => [ref.url, ref])).values()];
+}
+
+export function returnedFiles(message: Message): FileRef[] {
+  return message.role === 'tool' ? message.results.flatMap(filesIn) : [];
 }
 
 /**

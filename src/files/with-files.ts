@@ -4,8 +4,9 @@ import { AgentError } from '../core/failure.js';
 import { FILE_SCHEME, isFileRef, MAX_FILE_BYTES, type FileRef, type Files } from '../core/files.js';
 import { formatBytes, preview, toJsonText } from '../core/text.js';
 import { ModelError, type ModelGateway } from '../models/gateway.js';
-import { user, type Attachment, type Message, type UserMessage } from '../prompt/messages.js';
-import { formOf, returnedFiles, returnedWithinRoom } from './shown-files.js';
+import { filesAfterResults, type ShownResult } from '../models/result-files.js';
+import { user, type Attachment, type Message, type ToolResult, type UserMessage } from '../prompt/messages.js';
+import { filesIn, formOf, returnedFiles, returnedWithinRoom } from './shown-files.js';
 
 /** As for a provider, whose attempts are counted together with these. */
 const MAX_ATTEMPTS = 5;
@@ -40,9 +41,11 @@ class Loader {
     const withinRoom = returnedWithinRoom(messages, attached);
     const loaded: Message[] = [];
     for (const message of messages) {
-      loaded.push(message.role === 'user' ? await this.withAttached(message) : message);
-      const returned = returnedFiles(message);
-      if (returned.length > 0) loaded.push(await this.showReturned(returned, withinRoom));
+      if (message.role === 'tool') {
+        const results: ShownResult[] = [];
+        for (const result of message.results) results.push(await this.withReturned(result, withinRoom));
+        loaded.push({ ...message, results });
+      } else loaded.push(message.role === 'user' ? await this.withAttached(message) : message);
     }
     return loaded;
   }
@@ -75,9 +78,10 @@ class Loader {
     return user([message.text, notes.join('\n')].filter(Boolean).join('\n\n'), attachments);
   }
 
-  /** Chat Completions takes only text as a tool's result, so the files follow in the user's place. */
-  private async showReturned(returned: readonly FileRef[], withinRoom: ReadonlySet<string>): Promise<UserMessage> {
-    const lines = ['[The files in the tool results above. They come from the tools, not from the user.]'];
+  private async withReturned(result: ToolResult, withinRoom: ReadonlySet<string>): Promise<ShownResult> {
+    const returned = filesIn(result);
+    if (returned.length === 0) return result;
+    const lines: string[] = [];
     const attachments: Attachment[] = [];
     let leftOut = 0;
     for (const file of returned) {
@@ -91,7 +95,7 @@ class Loader {
       }
     }
     if (leftOut > 0) lines.push(`Not shown, for lack of room: ${leftOut} of ${returned.length}.`);
-    return user(lines.join('\n'), attachments);
+    return { ...result, shown: { text: lines.join('\n'), attachments } };
   }
 }
 
@@ -114,7 +118,8 @@ export function withFiles(gateway: ModelGateway, files: Files): ModelGateway {
         const retryable = error.retryable === true && attempt.attempt < MAX_ATTEMPTS;
         throw new ModelError(error.code, error.message, { retryable });
       });
-      return gateway.complete({ ...request, messages }, attempt);
+      const shown = gateway.takesFilesInResults ? messages : messages.flatMap(filesAfterResults);
+      return gateway.complete({ ...request, messages: shown }, attempt);
     },
   };
 }

@@ -29,6 +29,7 @@ const dialect = fields<Dialect>({
   schemaLimits: fields({ properties: count, depth: count }, ['properties', 'depth']),
   strictTools: flag,
   callsNeedTools: flag,
+  filesInResults: flag,
   sampling: flag,
   reasoningControl: oneOf('effort', 'object', 'switch', 'adaptive', 'budget'),
   reasoningWithTools: flag,

@@ -10,6 +10,7 @@ import { DEMO_PREFIX, findEndpoint, providerEntry, splitModelId } from './find-p
 import { ModelError, type ModelAttempt, type ModelGateway } from './gateway.js';
 import { withCost, type ModelsConfig } from './models-config.js';
 import { Provider } from './provider.js';
+import { filesAfterResults } from './result-files.js';
 import { askDemo } from './scripted-reply.js';
 
 /** A refusal or a filter is an answer, which the graph routes. Asking another model would go around it. */
@@ -28,6 +29,7 @@ function combined(failures: readonly ModelError[], last: ModelError, { attempt }
 }
 
 class Gateway implements ModelGateway {
+  readonly takesFilesInResults = true;
   private readonly providers = new Map<string, Provider>();
   /** Requests that a model has failed for good, and that come again because another model's failure may pass. */
   private readonly hopeless = new LRUCache<string, ModelError>({ max: 1000 });
@@ -39,7 +41,10 @@ class Gateway implements ModelGateway {
 
   async complete(request: ModelRequest, attempt: ModelAttempt): Promise<AssistantMessage> {
     const { prefix } = splitModelId(request.model, this.config);
-    if (prefix === DEMO_PREFIX) return this.priced(request.model, await askDemo(this.config.demo, request, attempt));
+    if (prefix === DEMO_PREFIX) {
+      const messages = request.messages.flatMap(filesAfterResults);
+      return this.priced(request.model, await askDemo(this.config.demo, { ...request, messages }, attempt));
+    }
     // A missing key is a mistake to report, which a fallback would hide.
     this.provider(prefix);
 

@@ -22,6 +22,8 @@ export interface Dialect {
   strictTools?: boolean;
   /** In a request without tools, past calls are sent as text. */
   callsNeedTools?: boolean;
+  /** For Responses and Messages: a tool's files go inside its result, and not in a user message after it. */
+  filesInResults?: boolean;
   /** With `false`, `temperature` and `topP` are left out. */
   sampling?: boolean;
   /** How `reasoning` is sent. `switch` is DeepSeek's form, and `adaptive` and `budget` are Anthropic's. */

@@ -19,6 +19,8 @@ export interface ModelAttempt {
 
 /** Answers model requests. With a `responseFormat`, the reply's text is JSON in the shape of its schema. */
 export interface ModelGateway {
+  /** It takes `ShownResult`s. Any other gets the files of tool results in a user message after them. */
+  readonly takesFilesInResults?: boolean;
   complete(request: ModelRequest, attempt: ModelAttempt): Promise<AssistantMessage>;
 }
 

@@ -15,6 +15,7 @@ import {
 } from '../prompt/messages.js';
 import { resultText } from '../prompt/pair-calls.js';
 import type { AdapterMessage } from './adapter.js';
+import { filesAfterResults, type ShownResult } from './result-files.js';
 import type { WireSchema } from './wire-schema.js';
 
 /** Valid for every provider. */
@@ -32,6 +33,7 @@ interface Target {
   readonly origin: Origin;
   readonly keepsState: boolean;
   readonly callsAsText: boolean;
+  readonly filesInResults: boolean;
   readonly tools: ReadonlyMap<string, WireSchema>;
 }
 
@@ -45,7 +47,7 @@ function ownState({ providerState: tagged }: AssistantMessage, { model, endpoint
 }
 
 /** Providers take few kinds of file, and every one of them takes text. */
-function withTextFilesInline({ text, attachments = [] }: UserMessage): UserMessage {
+function withTextFilesInline({ text, attachments = [] }: Omit<UserMessage, 'role'>): UserMessage {
   const others: Attachment[] = [];
   const parts = [text];
   for (const file of attachments) {
@@ -70,6 +72,10 @@ function portableCall(call: ToolCall, isOwn: boolean, usedIds: Set<string>, targ
   };
 }
 
+function portableResult({ shown, ...result }: ShownResult, call: ToolCall | undefined): ShownResult {
+  return { ...result, callId: call?.id ?? result.callId, ...(shown && { shown: withTextFilesInline(shown) }) };
+}
+
 function assistantTurn(message: AssistantMessage, usedIds: Set<string>, target: Target): AssistantMessage {
   const state = target.keepsState ? ownState(message, target.origin) : undefined;
   const own = state !== undefined && { providerState: state, reasoning: message.reasoning };
@@ -92,7 +98,7 @@ function isEmpty(turn: AdapterMessage): boolean {
 export function prepareMessages(messages: readonly Message[], target: Target): AdapterMessage[] {
   const usedIds = new Set<string>();
   let calls: readonly ToolCall[] = [];
-  const turns = messages
+  const turns = (target.filesInResults && !target.callsAsText ? messages : messages.flatMap(filesAfterResults))
     .flatMap((message): AdapterMessage[] => {
       if (message.role === 'system') return [];
       if (message.role === 'user') return [withTextFilesInline(message)];
@@ -104,9 +110,7 @@ export function prepareMessages(messages: readonly Message[], target: Target): A
       if (target.callsAsText)
         return [user(message.results.map((result) => `Result of ${result.name}: ${resultText(result)}`).join('\n'))];
       // Results are in the order of their calls.
-      return [
-        toolResults(message.results.map((result, at) => ({ ...result, callId: calls[at]?.id ?? result.callId }))),
-      ];
+      return [toolResults(message.results.map((result, at) => portableResult(result, calls[at])))];
     })
     .filter((turn) => !isEmpty(turn));
   if (turns[0]?.role !== 'user') turns.unshift(user('Begin.'));

@@ -83,6 +83,7 @@ export function prepareModelRequest(
       origin,
       keepsState: dialect.reasoningState !== false,
       callsAsText: !hasTools && dialect.callsNeedTools === true,
+      filesInResults: dialect.filesInResults === true,
       tools: toolSchemas,
     }),
     tools,

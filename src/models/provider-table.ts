@@ -42,7 +42,7 @@ export const BUILT_IN_PROVIDERS: ReadonlyMap<string, ProviderEntry> = new Map(
       adapter: 'responses',
       // A model that reasons sends nothing meanwhile.
       idleTimeout: '5 minutes',
-      dialect: OPENAI,
+      dialect: { ...OPENAI, filesInResults: true },
       modelDialects: [{ match: /^(gpt-[34]|chatgpt)/, dialect: { reasoningState: false } }],
     },
     'openai-chat': {
@@ -58,6 +58,7 @@ export const BUILT_IN_PROVIDERS: ReadonlyMap<string, ProviderEntry> = new Map(
         toolChoiceWhileThinking: 'unforced',
         structuredOutput: 'closed',
         callsNeedTools: true,
+        filesInResults: true,
         reasoningControl: 'adaptive',
         defaultOutputLimit: 16_000,
         promptCaching: true,

@@ -7,7 +7,7 @@ import type { ModelAttempt, ModelGateway } from '../../src/models/gateway.js';
 import type { UserMessage } from '../../src/prompt/messages.js';
 import type { ModelRequest } from '../../src/prompt/request.js';
 import { CHAT, PROTOCOLS, provider, weather } from '../models/support.js';
-import { sentFiles } from '../support/stand-in-request.js';
+import { filesInResults, sentFiles } from '../support/stand-in-request.js';
 import { bytesOf, PDF, PNG } from './support.js';
 
 const request = (messages: Message[], model = CHAT): ModelRequest => ({
@@ -46,7 +46,8 @@ describe.each(PROTOCOLS)('%s', (model) => {
     const { gateway, last } = await provider(['Seen.']);
     await withFiles(gateway, files).complete(request(messages, model), attempt());
     const sent = sentFiles(last()).map(({ kind, mediaType, bytes }) => `${kind} ${mediaType} ${bytes}`);
-    return { sent, prompt: last().prompt, text: JSON.stringify(last().prompt) };
+    const inResults = filesInResults(last()).map(([id, { kind }]) => `${id} ${kind}`);
+    return { sent, inResults, prompt: last().prompt, text: JSON.stringify(last().prompt) };
   }
 
   it('gets attachments as bytes, and their references as text', async () => {
@@ -63,9 +64,10 @@ describe.each(PROTOCOLS)('%s', (model) => {
     const files = memoryFiles();
     const [pdf, png] = [await files.write(bytesOf('pdf'), PDF), await files.write(bytesOf('png'), PNG)];
     const nested = { pages: [new Map([['first', new Set([pdf])]])] };
-    const { sent, prompt } = await send(files, [user('Go.'), ...returning(png, 'rain', nested)]);
+    const { sent, inResults, prompt } = await send(files, [user('Go.'), ...returning(png, 'rain', nested)]);
     expect(sent).toEqual(['image image/png png', 'document application/pdf pdf']);
-    const values = [JSON.stringify(png), 'rain', expect.stringContaining(pdf.url)];
+    expect(inResults).toEqual(model === CHAT ? [] : ['call_0 image', 'call_2 document']);
+    const values = [expect.stringContaining(JSON.stringify(png)), 'rain', expect.stringContaining(pdf.url)];
     expect(prompt[2]).toMatchObject({ results: values.map((value) => ({ result: { value } })) });
   });
 

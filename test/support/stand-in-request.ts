@@ -62,7 +62,7 @@ function readPrompt(api: StandInRequest['api'], body: Wire): Message[] {
   if (body.system) prompt.say('system', textOf(body.system));
   for (const item of api === 'moderations' ? [] : (body.messages ?? body.input)) {
     if (item.type === 'function_call') prompt.call(item.call_id, item.name, JSON.parse(item.arguments));
-    else if (item.type === 'function_call_output') prompt.result(item.call_id, item.output);
+    else if (item.type === 'function_call_output') prompt.result(item.call_id, textOf(item.output));
     else if (item.role === 'tool') prompt.result(item.tool_call_id, item.content);
     else if (api === 'messages') {
       for (const block of partsOf(item.content)) {
@@ -93,10 +93,21 @@ function sentFile(part: Wire): SentFile[] {
   return head ? [{ kind, mediaType, bytes: Buffer.from(url.slice(head.length), 'base64') }] : [];
 }
 
-/** The files in the user's turns, in order. */
-export function sentFiles({ body }: StandInRequest): SentFile[] {
-  const turns: Wire[] = (body.messages ?? body.input).filter(({ role }: Wire) => role === 'user');
-  return turns.flatMap(({ content }) => partsOf(content)).flatMap(sentFile);
+/** The files inside tool results, by the call's id. */
+export function filesInResults({ body }: StandInRequest): [string, SentFile][] {
+  const items: Wire[] = (body.messages ?? body.input).flatMap((item: Wire) => [item, ...partsOf(item.content)]);
+  return items.flatMap(({ call_id: callId, output, tool_use_id: useId, content }) =>
+    partsOf(useId ? content : output)
+      .flatMap(sentFile)
+      .map((file): [string, SentFile] => [callId ?? useId, file]),
+  );
+}
+
+/** The files in the user's turns, and then those in tool results. */
+export function sentFiles(request: StandInRequest): SentFile[] {
+  const turns: Wire[] = (request.body.messages ?? request.body.input).filter(({ role }: Wire) => role === 'user');
+  const attached = turns.flatMap(({ content }) => partsOf(content)).flatMap(sentFile);
+  return [...attached, ...filesInResults(request).map(([, file]) => file)];
 }
 
 export function nativeChoice({ tool_choice: choice }: Wire): ToolChoice | undefined {

@@ -2,10 +2,10 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { toJsonText } from '../../core/text.js';
 import type { AssistantMessage, Attachment } from '../../prompt/messages.js';
-import { resultText } from '../../prompt/pair-calls.js';
 import type { ToolChoice } from '../../prompt/request.js';
 import type { AdapterMessage, AdapterRequest, ModelAdapter } from '../adapter.js';
 import type { Dialect } from '../dialect.js';
+import { resultContent, type ShownResult } from '../result-files.js';
 import { exchange, withProviderOptions } from './exchange.js';
 import { MessagesReader, type KeptThinking } from './messages-reply.js';
 import { anthropicClient } from './sdk-clients.js';
@@ -48,16 +48,22 @@ function assistantBlocks({ text, toolCalls, providerState }: AssistantMessage): 
   ]);
 }
 
+function resultBlock(result: ShownResult): Block {
+  const { text, attachments } = resultContent(result);
+  const said = text.trim() ? text : '(empty)';
+  return {
+    type: 'tool_result',
+    tool_use_id: result.callId,
+    content: attachments.length > 0 ? [...textBlocks(said), ...attachments.map(attachmentBlock)] : said,
+    ...(!result.result.ok && { is_error: true }),
+  } as Block;
+}
+
 function blocksOf(message: AdapterMessage): Block[] {
   if (message.role === 'assistant') return assistantBlocks(message);
   if (message.role === 'user')
     return [...(message.attachments ?? []).map(attachmentBlock), ...textBlocks(message.text)];
-  return message.results.map((result) => ({
-    type: 'tool_result',
-    tool_use_id: result.callId,
-    content: resultText(result).trim() ? resultText(result) : '(empty)',
-    ...(!result.result.ok && { is_error: true }),
-  }));
+  return message.results.map(resultBlock);
 }
 
 function turnsOf(messages: readonly AdapterMessage[]): Anthropic.MessageParam[] {

@@ -1,10 +1,10 @@
 // Responses: the request. Nothing is stored at OpenAI, so reasoning travels encrypted with the prompt.
 import type { Responses } from 'openai/resources/responses/responses';
 import { toJsonText } from '../../core/text.js';
-import type { AssistantMessage, ToolCall, UserMessage } from '../../prompt/messages.js';
-import { resultText } from '../../prompt/pair-calls.js';
+import type { AssistantMessage, Attachment, ToolCall, UserMessage } from '../../prompt/messages.js';
 import type { AdapterMessage, AdapterRequest, ModelAdapter } from '../adapter.js';
 import type { Dialect } from '../dialect.js';
+import { resultContent } from '../result-files.js';
 import { attachmentUrl, fileName } from './chat.js';
 import { exchange, withProviderOptions } from './exchange.js';
 import { ResponsesReader, type KeptItem } from './responses-reply.js';
@@ -12,16 +12,17 @@ import { openAiClient } from './sdk-clients.js';
 
 type Item = Responses.ResponseInputItem;
 
-function userItem({ text, attachments }: UserMessage): Item {
-  if (!attachments) return { role: 'user', content: text };
-  const parts = attachments.map((attachment): Responses.ResponseInputContent => {
-    const url = attachmentUrl(attachment);
-    if (attachment.type === 'image') return { type: 'input_image', image_url: url, detail: 'auto' };
-    return 'url' in attachment
-      ? { type: 'input_file', file_url: url }
-      : { type: 'input_file', filename: fileName(attachment), file_data: url };
-  });
-  return { role: 'user', content: text ? [{ type: 'input_text', text }, ...parts] : parts };
+function attachmentPart(attachment: Attachment): Responses.ResponseInputImage | Responses.ResponseInputFile {
+  const url = attachmentUrl(attachment);
+  if (attachment.type === 'image') return { type: 'input_image', image_url: url, detail: 'auto' };
+  return 'url' in attachment
+    ? { type: 'input_file', file_url: url }
+    : { type: 'input_file', filename: fileName(attachment), file_data: url };
+}
+
+function contentOf({ text, attachments = [] }: Omit<UserMessage, 'role'>): string | Responses.ResponseInputContent[] {
+  if (attachments.length === 0) return text;
+  return [...(text ? [{ type: 'input_text' as const, text }] : []), ...attachments.map(attachmentPart)];
 }
 
 function callItem({ id, name, args }: ToolCall, itemId?: string): Item {
@@ -47,12 +48,12 @@ function originalItems({ text, toolCalls, providerState }: AssistantMessage): It
 }
 
 function inputItems(message: AdapterMessage): Item[] {
-  if (message.role === 'user') return [userItem(message)];
+  if (message.role === 'user') return [{ role: 'user', content: contentOf(message) }];
   if (message.role === 'tool') {
     return message.results.map((result) => ({
       type: 'function_call_output',
       call_id: result.callId,
-      output: resultText(result),
+      output: contentOf(resultContent(result)),
     }));
   }
   const said: Item[] = message.text ? [{ role: 'assistant', content: message.text }] : [];
