@@ -6,7 +6,7 @@ import { Extractor, ExtractorConfig, ExtractorLogLevel } from '@microsoft/api-ex
 const check = process.argv.includes('--check');
 const { exports } = JSON.parse(readFileSync('package.json', 'utf8')) as { exports: Record<string, { types?: string }> };
 const entries = Object.entries(exports).flatMap(([path, { types }]) =>
-  types ? [{ name: `polder${path.slice(1).replace('/', '-')}`, types }] : [],
+  types?.startsWith('./dist/') ? [{ name: `polder${path.slice(1).replace('/', '-')}`, types }] : [],
 );
 const off = { logLevel: ExtractorLogLevel.None };
 

@@ -2,7 +2,7 @@
 import { MAX_ACTIVATION_MS } from '../format/limits.js';
 import { GUARDED_RUN } from '../format/thread-link.js';
 import { startOwnThread } from '../host/own-files.js';
-import { workerModule } from '../host/sdk-internals.js';
+import { workerModule } from '../host/worker-internals.js';
 import { sendWellFormedText } from '../host/well-formed.js';
 
 let isInstalled = false;

@@ -8,7 +8,7 @@ import { AgentError, messageOf } from '../core/failure.js';
 import { hashJson } from '../core/hash.js';
 import { BUNDLE_REPORT, type BundleManifest, type BundleReport } from '../format/bundle.js';
 import { ownManifest, ownModule, packageRoot } from '../host/own-files.js';
-import { workerModule } from '../host/sdk-internals.js';
+import { workerModule } from '../host/worker-internals.js';
 import { heartbeatTimeoutOf } from './heartbeat-timeout.js';
 import type { App } from './load-app.js';
 

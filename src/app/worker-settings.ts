@@ -1,9 +1,11 @@
 // A worker's settings, from Polder's defaults, then polder.config.ts, then the code that makes the worker.
 import type { WorkerInterceptors, WorkerOptions } from '@temporalio/worker';
+import { join } from 'node:path';
 import type { PolderConfig } from '../config.js';
 import { AgentError } from '../core/failure.js';
 import type { ToolDependencies } from '../core/tool.js';
-import { withEncodedFailures } from '../host/connect.js';
+import { wantsEncodedFailures } from '../host/data-converter.js';
+import { packageRoot } from '../host/own-files.js';
 
 /** What a worker takes beside Temporal's own options, each in place of that of polder.config.ts. */
 export interface AppSettings extends Pick<PolderConfig, 'telemetry' | 'hooks'> {
@@ -50,7 +52,10 @@ export function combined<T extends AppWorkerOptions>(earlier: AppWorkerOptions, 
 export function workerSettings(config: PolderConfig, given: AppWorkerOptions): AppWorkerOptions {
   const { dataConverter, telemetry, hooks, worker = {} } = config;
   const settings = combined(combined({ ...DEFAULTS, dataConverter, telemetry, hooks }, worker), given);
-  return { ...settings, dataConverter: withEncodedFailures(settings.dataConverter) };
+  if (!wantsEncodedFailures(settings.dataConverter)) return settings;
+  // The package ships its sources, so this holds from src and from dist.
+  const failureConverterPath = join(packageRoot, 'src', 'host', 'encoded-failures.cjs');
+  return { ...settings, dataConverter: { ...settings.dataConverter, failureConverterPath } };
 }
 
 export function isTraced({ telemetry, hooks }: AppSettings): boolean {

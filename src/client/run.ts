@@ -24,6 +24,7 @@ import type { HumanRequest, MessageReceipt } from '../format/people.js';
 import type { RunStatus } from '../format/workflow.js';
 import { inspectRun } from '../operations/inspect/inspect.js';
 import type { RunReport } from '../operations/inspect/report.js';
+import { loadAppSide } from '../operations/load-app-side.js';
 import type { ReplayReport } from '../operations/replay/report.js';
 import type { ResumeOptions, ResumePlan } from '../operations/resume/plan.js';
 import { resumeRun } from '../operations/resume/resume.js';
@@ -165,11 +166,7 @@ export class Run<Out> {
   /** Runs the history against the code in the folder `app`, with no model or tool. */
   async replay({ app = '.', runId }: { app?: string; runId?: string } = {}): Promise<ReplayReport> {
     const stored = await this.stored(runId);
-    // Only a client that replays loads Temporal's worker.
-    const [{ replayRun }, { withReplayer }] = await Promise.all([
-      import('../operations/replay/replay.js'),
-      import('../operations/replay/replayer.js'),
-    ]);
+    const { replayRun, withReplayer } = await loadAppSide();
     return withReplayer(app, (replayer) => replayRun(replayer, stored));
   }
 

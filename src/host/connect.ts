@@ -2,9 +2,9 @@
 import { Client, Connection } from '@temporalio/client';
 import type { DataConverter } from '@temporalio/common';
 import { loadClientConnectConfig } from '@temporalio/envconfig';
-import { fileURLToPath } from 'node:url';
 import { AgentError, messageOf } from '../core/failure.js';
 import { DEFAULT_TASK_QUEUE } from '../format/names.js';
+import { loadedConverter } from './data-converter.js';
 import { GRPC, grpcStatus, isRateLimit, RATE_LIMITED } from './grpc.js';
 import { sendWellFormedText } from './well-formed.js';
 
@@ -73,16 +73,8 @@ export async function connectClient(target: ServerTarget, dataConverter?: DataCo
         'grpc.max_reconnect_backoff_ms': MAX_RECONNECT_PAUSE_MS,
       },
     });
-    return new Client({ connection, namespace: target.namespace, dataConverter: withEncodedFailures(dataConverter) });
+    return new Client({ connection, namespace: target.namespace, dataConverter: loadedConverter(dataConverter) });
   } catch (error) {
     throw serverUnavailable(target, error);
   }
-}
-
-/** Temporal keeps failure messages and stacks from the codecs unless the failure converter says otherwise. */
-export function withEncodedFailures(converter: DataConverter | undefined): DataConverter | undefined {
-  if (!converter?.payloadCodecs?.length || converter.failureConverterPath) return converter;
-  // The package ships its sources, so this holds from src and from dist.
-  const failureConverterPath = fileURLToPath(new URL('../../src/host/encoded-failures.cjs', import.meta.url));
-  return { ...converter, failureConverterPath };
 }

@@ -1,7 +1,7 @@
 // Lets Polder cancel an activity as the SDK would. The SDK does that only for the heartbeats that it has sent itself.
 import type { Context } from '@temporalio/activity';
 import type { ActivityCancellationDetails } from '@temporalio/common';
-import { activityClass, type CancelReason } from './sdk-internals.js';
+import { activityClass, type CancelReason } from './worker-internals.js';
 
 export type { CancelReason };
 

@@ -1,5 +1,5 @@
-// Everything that Polder takes from outside the public API of Temporal's SDK. The SDK's version is pinned
-// exactly for this file's sake: check it on every upgrade.
+// What clients and workers alike take from outside the public API of Temporal's SDK. The SDK's version is pinned
+// exactly for the sake of this file and worker-internals.ts: check them on every upgrade.
 import type { ExternalStorage } from '@temporalio/common';
 import {
   externalStorageRetrieveVisitOptions,
@@ -8,12 +8,12 @@ import {
   walkGetWorkflowExecutionHistoryResponse,
 } from '@temporalio/common/internal/internal-non-workflow';
 import type { temporal } from '@temporalio/proto';
-import { createRequire } from 'node:module';
 
 export {
   decodeOptionalFailureToOptionalError,
   decodeOptionalSinglePayload,
   encodeToPayload,
+  isLoadedDataConverter,
   loadDataConverter,
 } from '@temporalio/common/internal/internal-non-workflow';
 export { historyFromJSON, historyToJSON } from '@temporalio/common/proto-utils';
@@ -26,24 +26,4 @@ export async function retrieveExternalPayloads(
   const driverOperationLimit = newDriverOperationLimit(externalStorage);
   const options = externalStorageRetrieveVisitOptions({ externalStorage, payloadCache: false, driverOperationLimit });
   await visit(page, walkGetWorkflowExecutionHistoryResponse, options);
-}
-
-interface WorkerModules {
-  'vm-shared': typeof import('@temporalio/worker/lib/workflow/vm-shared');
-  'threaded-vm': typeof import('@temporalio/worker/lib/workflow/threaded-vm');
-  /** Loading it serves the worker's requests in the current thread. */
-  'workflow-worker-thread': unknown;
-}
-
-/** The modules that run workflows. They are loaded only on demand, since clients use this file too. */
-export function workerModule<Name extends keyof WorkerModules>(name: Name): WorkerModules[Name] {
-  return createRequire(import.meta.url)(`@temporalio/worker/lib/workflow/${name}`) as WorkerModules[Name];
-}
-
-export type { CancelReason } from '@temporalio/worker/lib/activity';
-
-/** What runs one activity. */
-export function activityClass(): typeof import('@temporalio/worker/lib/activity').Activity {
-  const load = createRequire(import.meta.url);
-  return (load('@temporalio/worker/lib/activity') as typeof import('@temporalio/worker/lib/activity')).Activity;
 }

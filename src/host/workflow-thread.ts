@@ -4,7 +4,7 @@ import type { coresdk, temporal } from '@temporalio/proto';
 import { MAX_ACTIVATION_MS } from '../format/limits.js';
 import { GUARDED_RUN, type GuardedRun } from '../format/thread-link.js';
 import { underWatchdog } from './one-watchdog.js';
-import { workerModule } from './sdk-internals.js';
+import { workerModule } from './worker-internals.js';
 
 type Completion = coresdk.workflow_completion.IWorkflowActivationCompletion;
 

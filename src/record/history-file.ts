@@ -4,8 +4,8 @@ import { isTooDeep, MAX_KEPT_DEPTH } from '../core/depth.js';
 import { AgentError, messageOf } from '../core/failure.js';
 import { shorten } from '../core/text.js';
 import { FORMAT } from '../format/names.js';
-import { withEncodedFailures } from '../host/connect.js';
-import { historyFromJSON, historyToJSON, loadDataConverter } from '../host/sdk-internals.js';
+import { loadedConverter } from '../host/data-converter.js';
+import { historyFromJSON, historyToJSON } from '../host/sdk-internals.js';
 import { checkFormat, startIn } from './decoder.js';
 import type { HistoryEvent } from './histories.js';
 import { runIdOf, type Segment } from './segment.js';
@@ -104,7 +104,7 @@ export async function importRun(json: unknown, name: string, dataConverter?: Dat
   return loadRun(
     {
       namespace,
-      converter: loadDataConverter(withEncodedFailures(dataConverter)),
+      converter: loadedConverter(dataConverter),
       events: ({ runId = '' }) => Promise.resolve(runId).then(read),
     },
     { workflowId, runId: runIdOf(events) },

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { WorkflowExecutionAlreadyStartedError, WorkflowFailedError, type Client } from '@temporalio/client';
-import { findingOf } from '../../activities/tool-recovery.js';
 import type { App } from '../../app/load-app.js';
 import { AgentError, describeFailure, type Result } from '../../core/failure.js';
 import { preview } from '../../core/text.js';
@@ -10,6 +9,7 @@ import { CHECK_SETTLEMENT, FORMAT } from '../../format/names.js';
 import { limitReached } from '../../record/last-work.js';
 import { readSegment, serverStore } from '../../record/segment.js';
 import { everySegment, loadRun, type StoredRun } from '../../record/stored-run.js';
+import { loadAppSide } from '../load-app-side.js';
 import type { Replayer } from '../replay/replayer.js';
 import type { SettlementCheck } from './ledger-plan.js';
 import { prepareResume, type PreparedResume, type ResumeOptions, type ResumePlan } from './plan.js';
@@ -50,7 +50,7 @@ function refuseUnresumable(run: StoredRun, { from, settle = {} }: ResumeOptions)
 
 /** The calls before the point are not made again, so the code must still make them. */
 async function refuseChangedCode(replayer: Replayer, { point }: PreparedResume): Promise<void> {
-  const { divergenceBefore } = await import('../replay/replay.js');
+  const { divergenceBefore } = await loadAppSide();
   const found = await divergenceBefore(replayer, point.segment, point.task);
   if (!found) return;
   throw new AgentError(
@@ -67,7 +67,7 @@ async function refuseSameLimit(replayer: Replayer, run: StoredRun, options: Resu
   const limit = (limitReached(run.last)?.input as ExtensionInput | undefined)?.limit;
   if (!failure || !limit || limit === 'timeoutMs' || options.from !== undefined) return;
   if (limit === 'iterations' ? options.iterations : options.budget?.[limit]) return;
-  const { divergenceBefore } = await import('../replay/replay.js');
+  const { divergenceBefore } = await loadAppSide();
   if (await divergenceBefore(replayer, run.last, Infinity)) return;
   const flag = limit === 'modelCalls' ? 'model-calls' : limit;
   throw new AgentError(
@@ -79,7 +79,8 @@ async function refuseSameLimit(replayer: Replayer, run: StoredRun, options: Resu
 /** A tool's schema is in the app's code. A client that has none asks a worker. */
 function settlementCheck(client: Client, { last }: StoredRun, app?: App): SettlementCheck {
   return async (tool, settlement) => {
-    if (!settlement.happened || app) return findingOf(app?.tools ?? new Map(), tool, settlement);
+    if (!settlement.happened) return { ok: true, value: { happened: false } };
+    if (app) return (await loadAppSide()).findingOf(app.tools, tool, settlement);
     const input: SettleInput = { format: FORMAT, node: '', run: { original: '' }, entry: '', tool, settlement };
     const workflowId = `${CHECK_SETTLEMENT}:${randomUUID()}`;
     try {
@@ -104,8 +105,7 @@ export async function planResume(
   refuseUnresumable(run, options);
   if (app === undefined) return { ...(await prepareResume(client, run, options, settlementCheck(client, run))), run };
 
-  // Only a client that has the app loads Temporal's worker.
-  const { withReplayer } = await import('../replay/replayer.js');
+  const { withReplayer } = await loadAppSide();
   return withReplayer(app, async (replayer) => {
     const prepared = await prepareResume(client, run, options, settlementCheck(client, run, replayer.app));
     await refuseChangedCode(replayer, prepared);

@@ -1,0 +1,4 @@
+// Every operation that needs the app's code, and with it Temporal's worker. A client gets these from `loadAppSide` alone.
+export { findingOf } from '../activities/tool-recovery.js';
+export { divergenceBefore, replayRun } from './replay/replay.js';
+export { withReplayer } from './replay/replayer.js';
