@@ -71,6 +71,14 @@ export const FLAG = {
   /** A sub-agent has used up its own budget, and its parent may catch that. In release 1 it ended both. */
   ownBudget: (call: string): string => `polder.ownBudget ${call}`,
 
+  /**
+   * A node makes up for a bad reply or a prompt that is too long, where release 1 took the reply or failed. What
+   * counts as either may rest on sizes and on the tools on offer, which a deploy changes.
+   */
+  recovers: (question: string): string => `polder.recovers ${question}`,
+  /** A structured reply has prose beside its JSON, and all its values are weighed. Release 1 took one by its position. */
+  weighsJson: (question: string): string => `polder.weighsJson ${question}`,
+
   /** A model called a tool that this worker's code does not offer. A deploy may add it. */
   lacksTool: (call: string): string => `polder.lacksTool ${call}`,
   /** A `once` call reached a worker without its tool, and is scheduled again. Release 1 gave up. */

@@ -69,6 +69,11 @@ export interface LLMSession {
   ): Promise<Result<T>>;
   /** The reply as it is written. Leaving the loop early cancels the request. */
   requestLLMStreaming(options?: RequestOptions): AsyncIterable<StreamFrame>;
+  /**
+   * Whether to make up for a bad reply or a refused prompt. `remedy` says how, in a `polder.recovery` event, and is
+   * undefined if nothing is wrong. The answer is recorded, so a deploy that changes what counts as wrong blocks no run.
+   */
+  mayRecover(remedy: string | undefined): boolean;
   /** An independent copy, for a side request that should leave no trace here. */
   fork(): LLMSession;
 }

@@ -22,8 +22,8 @@ export interface BranchOptions {
 export interface Branches<In, Out, All = Out[]> {
   /** The first output, in declaration order, that passes. */
   selectBy(test: (output: Out, ctx: Context) => Awaitable<boolean>): Node<In, Out>;
-  /** The output with the highest score. A tie goes to the earliest. */
-  selectByMax(score: (output: Out, ctx: Context) => Awaitable<number>): Node<In, Out>;
+  /** The output with the highest score. Texts are ordered as by `>`. A tie goes to the earliest. */
+  selectByMax(score: (output: Out, ctx: Context) => Awaitable<number | bigint | string | Date>): Node<In, Out>;
   selectByIndex(choose: (outputs: readonly Out[], ctx: Context) => Awaitable<number>): Node<In, Out>;
   /** The first branch to succeed. The others are cancelled, and it fails only if all do. */
   firstSuccess(): Node<In, Out>;
@@ -44,7 +44,7 @@ type OfOutput<R> = (output: unknown, ctx: Context) => Awaitable<R>;
 
 export type Merge =
   | { readonly kind: 'selectBy'; readonly test: OfOutput<boolean> }
-  | { readonly kind: 'selectByMax'; readonly score: OfOutput<number> }
+  | { readonly kind: 'selectByMax'; readonly score: OfOutput<number | bigint | string | Date> }
   | {
       readonly kind: 'selectByIndex';
       readonly choose: (outputs: readonly unknown[], ctx: Context) => Awaitable<number>;

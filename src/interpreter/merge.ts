@@ -34,14 +34,15 @@ export function noSuccess(failures: readonly Failure[]): AgentError {
 
 async function select(selection: Selection, outputs: readonly unknown[], ctx: Context): Promise<number | undefined> {
   if (selection.kind === 'selectByIndex') return selection.choose(outputs, ctx);
-  let best: { index: number; score: number } | undefined;
+  let best: { index: number; score: number | bigint | string | Date } | undefined;
   for (const [index, output] of outputs.entries()) {
     if (selection.kind === 'selectBy') {
       if (await selection.test(output, ctx)) return index;
       continue;
     }
     const score = await selection.score(output, ctx);
-    if (best ? score > best.score : score >= -Infinity) best = { index, score };
+    const isComparable = typeof score === 'string' || Number(score) >= -Infinity;
+    if (best ? score > best.score : isComparable) best = { index, score };
   }
   return best?.index;
 }

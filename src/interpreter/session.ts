@@ -1,7 +1,11 @@
 import { AgentError, type Result } from '../core/failure.js';
 import type { Schema } from '../core/schema.js';
+import { shorten } from '../core/text.js';
+import { FLAG } from '../format/flags.js';
+import { MAX_TRACE_TEXT } from '../format/limits.js';
 import type { LLMSession, RequestOptions, StructuredOptions } from '../graph/llm-session.js';
 import type { AnyTool } from '../graph/tool.js';
+import { candidateByPosition, jsonCandidates } from '../prompt/json-candidates.js';
 import { user, type AssistantMessage } from '../prompt/messages.js';
 import { pairCalls } from '../prompt/pair-calls.js';
 import type { StreamFrame, ToolChoice } from '../prompt/request.js';
@@ -17,6 +21,7 @@ import { runTogether } from './together.js';
 import type { Visit } from './visit.js';
 
 const TOOL_CHOICE_REMINDERS = 2;
+const RECOVERY_EVENT = 'polder.recovery';
 
 /** One request's turn at the log. It may take several model calls, whose ids share its ordinal. */
 interface Exchange {
@@ -45,6 +50,11 @@ export class Session extends PromptEditor implements LLMSession {
     };
   }
 
+  private decide(flag: (question: string) => string, live: boolean): boolean {
+    const { visit } = this;
+    return this.place.run.effects.decide(flag(`${visit.id} ${visit.count(':asked')}`), live);
+  }
+
   private paired(transcript: Transcript): Transcript {
     return transcript.replace(pairCalls(transcript.messages, this.state.log.pendingResults), this.now());
   }
@@ -53,6 +63,7 @@ export class Session extends PromptEditor implements LLMSession {
     const { log } = this.state;
     const id = this.visit.nextCallId();
     let sent = 0;
+    let afterLast = user('Continue.');
     const turn = log.turn(() => {
       const transcript = this.paired(log.transcript);
       log.transcript = transcript;
@@ -66,7 +77,11 @@ export class Session extends PromptEditor implements LLMSession {
         transcript,
         send,
         complain: (reply, complaint, other = settings) => {
-          const added = transcript.last === reply ? [user(complaint)] : [reply, user(complaint)];
+          const { last } = transcript;
+          if (last === reply) afterLast = user(complaint);
+          // Some providers refuse two replies in a row.
+          const between = last?.role === 'assistant' ? [afterLast] : [];
+          const added = last === reply ? between : [...between, reply, user(complaint)];
           return send({ settings: other, transcript: this.paired(transcript.append(added, this.now())) });
         },
         append: (reply) => {
@@ -159,7 +174,9 @@ export class Session extends PromptEditor implements LLMSession {
       const first = given && last?.role === 'assistant' && last.text === given.text ? last : (given ?? (await send()));
       const repair = (invalid: AssistantMessage, complaint: string): Promise<AssistantMessage> =>
         complain(invalid, complaint, repairSettings);
-      const { result, reply } = await readWithRepairs(first, schema, repair, options.repairs);
+      const find = (text: string): string[] =>
+        this.decide(FLAG.weighsJson, true) ? jsonCandidates(text) : candidateByPosition(text);
+      const { result, reply } = await readWithRepairs(first, schema, repair, options.repairs, find);
       if (result.ok && !given) append(reply);
       return result;
     });
@@ -181,6 +198,13 @@ export class Session extends PromptEditor implements LLMSession {
       request.cancel();
       return settled;
     });
+  }
+
+  mayRecover(remedy: string | undefined): boolean {
+    if (!this.decide(FLAG.recovers, remedy !== undefined)) return false;
+    const data = remedy && shorten(remedy, MAX_TRACE_TEXT);
+    if (data) this.place.run.effects.journal({ type: 'custom', visit: this.visit.id, name: RECOVERY_EVENT, data });
+    return true;
   }
 
   fork(): LLMSession {

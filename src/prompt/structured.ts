@@ -2,6 +2,7 @@ import { failed, type Result } from '../core/failure.js';
 import { parseJson } from '../core/json.js';
 import { jsonSchemaOf, validate, type Schema } from '../core/schema.js';
 import { toJsonText } from '../core/text.js';
+import { jsonCandidates } from './json-candidates.js';
 import type { AssistantMessage } from './messages.js';
 import type { ResponseFormat } from './request.js';
 
@@ -14,19 +15,27 @@ export function responseFormat<T>(
   return examples.length === 0 ? format : { ...format, examples: examples.map((example) => toJsonText(example)) };
 }
 
-/** The JSON in a reply, if it has any. A model that was only asked for it may fence it or add prose. */
+/** The JSON in a reply, if it offers just one value. A model that was only asked for it may fence it or add prose. */
 export function parseJsonReply(text: string): { value: unknown } | undefined {
-  const start = text.search(/[[{]/);
-  const end = Math.max(text.lastIndexOf('}'), text.lastIndexOf(']'));
-  const fenced = /```(?:json)?([\s\S]*)```/i.exec(text)?.[1];
-  return parseJson(text) ?? parseJson(fenced ?? '') ?? parseJson(start < 0 ? '' : text.slice(start, end + 1));
+  const [only = '', ...others] = jsonCandidates(text);
+  return others.length === 0 ? parseJson(only) : undefined;
 }
 
 const DEFAULT_REPAIRS = 2;
 
-async function readReply<T>({ text, truncated }: AssistantMessage, schema: Schema<T>): Promise<Result<T>> {
+/** Finds the JSON in a reply that is not JSON from end to end. */
+type FindJson = typeof jsonCandidates;
+
+async function readReply<T>(
+  { text, truncated }: AssistantMessage,
+  schema: Schema<T>,
+  find: FindJson,
+): Promise<Result<T>> {
   if (truncated) return failed('InvalidStructuredOutput', 'The reply was cut off by the output limit');
-  const parsed = parseJsonReply(text);
+  const [only = '', ...others] = parseJson(text) ? [text] : find(text);
+  if (others.length > 0)
+    return failed('InvalidStructuredOutput', `The reply has ${others.length + 1} JSON values that differ`);
+  const parsed = parseJson(only);
   if (!parsed) return failed('InvalidStructuredOutput', 'The reply is not JSON');
   return validate(schema, parsed.value, 'InvalidStructuredOutput', 'The reply does not fit the schema');
 }
@@ -37,9 +46,10 @@ export async function readWithRepairs<T>(
   schema: Schema<T>,
   askAgain: (invalid: AssistantMessage, complaint: string) => Promise<AssistantMessage>,
   repairs: number = DEFAULT_REPAIRS,
+  find: FindJson = jsonCandidates,
 ): Promise<{ result: Result<T>; reply: AssistantMessage }> {
   for (let reply = first, done = 0; ; done++) {
-    const result = await readReply(reply, schema);
+    const result = await readReply(reply, schema, find);
     if (result.ok || !(done < repairs)) return { result, reply };
     reply = await askAgain(reply, `${result.error.message}. Answer again with the corrected JSON and nothing else.`);
   }

@@ -43,6 +43,14 @@ it.each([
 });
 
 it.each([
+  ['text', (name: string) => name, 'slow'],
+  ['a date', (name: string) => new Date(name === 'slow' ? NaN : -name.charCodeAt(0)), 'brisk'],
+  ['a bigint', (name: string) => 2n ** 64n + BigInt(name.length), 'quick'],
+])('selectByMax takes %s as a score', async (_, score, output) => {
+  expect((await run(parallel('p', branches).selectByMax(score))).output).toMatchObject({ output });
+});
+
+it.each([
   ['selectBy', parallel('p', branches).selectBy(() => false)],
   ['selectByMax', parallel('p', branches).selectByMax(() => NaN)],
   ['selectByIndex', parallel('p', branches).selectByIndex(() => 3)],
