@@ -3,6 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { untilAborted } from '../core/awaitable.js';
 import { formatDuration } from '../core/duration.js';
 import { AgentError, failed, messageOf, type Result } from '../core/failure.js';
+import { fromJson } from '../core/from-json.js';
 import { FairTimeout, isCatchingUp } from '../core/held-thread.js';
 import type { Json } from '../core/json.js';
 import { validate } from '../core/schema.js';
@@ -84,7 +85,7 @@ function errorResult(error: unknown): Result<never> {
 export async function parseArguments({ name, implementation }: RunnableTool, args: Json): Promise<Result<unknown>> {
   const what = `Invalid arguments for "${name}"`;
   try {
-    return await validate(implementation.input, decodeValue(args), 'InvalidToolCall', what);
+    return await validate(fromJson(implementation.input), decodeValue(args), 'InvalidToolCall', what);
   } catch (error) {
     return failed('InvalidToolCall', `${what}: ${messageOf(error)}`);
   }
@@ -149,13 +150,19 @@ export async function checkedResult(
   }
 }
 
+function asCalled(tool: RunnableTool): RunnableTool {
+  const execute = tool.forModel && tool.implementation.executeForModel;
+  return execute ? { ...tool, implementation: { ...tool.implementation, execute, output: undefined } } : tool;
+}
+
 /** Rejects only when `context.signal` is aborted, and then not if a `once` tool has begun. */
 export async function executeTool(
-  tool: RunnableTool,
+  declared: RunnableTool,
   args: Json,
   context: ToolContext,
-  maxResultBytes: number = tool.local ? MAX_LOCAL_RESULT_BYTES : MAX_PAYLOAD_BYTES,
+  maxResultBytes: number = declared.local ? MAX_LOCAL_RESULT_BYTES : MAX_PAYLOAD_BYTES,
 ): Promise<Execution> {
+  const tool = asCalled(declared);
   const parsed = await parseArguments(tool, args);
   if (!parsed.ok) return { result: parsed, outcome: 'notStarted' };
   // This tool may hold the thread too, and holds that follow each other without a break add up to one silence.

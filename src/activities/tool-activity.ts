@@ -66,7 +66,12 @@ export function toolActivity(tool: RunnableTool, host: ToolHost): (input: ToolIn
   async function execute(input: ToolInput): Promise<ToolOutput & { outcome: Outcome }> {
     const maxBytes = host.externalStorage && !tool.local ? MAX_EXTERNAL_RESULT_BYTES : undefined;
     const execution = await host.late.orElse(input, () =>
-      executeTool(tool, input.args, toolContext(input, input.key, host.supplies), maxBytes),
+      executeTool(
+        { ...tool, forModel: input.forModel },
+        input.args,
+        toolContext(input, input.key, host.supplies),
+        maxBytes,
+      ),
     );
     const { result, retry } = execution;
     const outcome = outcomeOfAllAttempts(execution);

@@ -1,3 +1,5 @@
+import { quoteLongNumbers } from './exact-numbers.js';
+
 /** What survives `JSON.stringify` unchanged. Only this crosses Temporal. */
 export type Json = null | boolean | number | string | readonly Json[] | JsonObject;
 
@@ -37,10 +39,12 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** The value of a text that is JSON from end to end. */
+/** The value of a text that is JSON from end to end. A number that would be rounded is a string of its digits. */
 export function parseJson(text: string): { value: unknown } | undefined {
   try {
-    return { value: JSON.parse(text) };
+    const value: unknown = JSON.parse(text);
+    const exact = quoteLongNumbers(text);
+    return { value: exact === text ? value : JSON.parse(exact) };
   } catch {
     return undefined;
   }

@@ -3,6 +3,7 @@ import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/sp
 import { isTooDeep, tooDeep } from './depth.js';
 import { AgentError, failed, type ErrorCode, type Result } from './failure.js';
 import type { JsonSchema } from './json.js';
+import { describeNativeType, type Described } from './native-types.js';
 
 /** A zod schema, or any other Standard Schema that can describe itself as JSON Schema. */
 export interface Schema<Out = unknown, In = unknown> {
@@ -41,18 +42,25 @@ export function validateNow<T>(schema: Schema<T>, value: unknown, code: ErrorCod
   throw new AgentError('InvalidGraph', `${what}: its schema is asynchronous. Use a synchronous schema here.`);
 }
 
+function describe(schema: Schema, options: object): JsonSchema {
+  const libraryOptions = { unrepresentable: 'any', ...options };
+  const document = schema['~standard'].jsonSchema.input({ target: 'draft-2020-12', libraryOptions });
+  return Object.fromEntries(Object.entries(document).filter(([keyword]) => keyword !== '$schema'));
+}
+
 const described = new WeakMap<Schema, JsonSchema>();
 
-/** The JSON Schema of what a schema accepts. */
+/** The JSON Schema of what a schema accepts, once `fromJson` has made dates and the like of their JSON forms. */
 export function jsonSchemaOf(schema: Schema): JsonSchema {
   let found = described.get(schema);
   if (!found) {
-    const document = schema['~standard'].jsonSchema.input({
-      target: 'draft-2020-12',
-      libraryOptions: { unrepresentable: 'any' },
-    });
-    found = Object.fromEntries(Object.entries(document).filter(([keyword]) => keyword !== '$schema'));
+    found = describe(schema, { override: (part: Described) => describeNativeType(part, jsonSchemaOf) });
     described.set(schema, found);
   }
   return found;
+}
+
+/** What stands for a schema in a request's id. Stored format, in which a date is described as anything. */
+export function identityOf(schema: Schema): JsonSchema {
+  return describe(schema, {});
 }

@@ -75,6 +75,10 @@ export interface ToolDeclaration {
   readonly verifies?: boolean;
   readonly undoes?: boolean;
   readonly seesEarlier?: boolean;
+  /** It has an `executeForModel`. */
+  readonly hasModelView?: boolean;
+  /** Set on a copy, for one call that a model made. */
+  readonly forModel?: true;
 }
 
 /** What only the worker has. */
@@ -83,6 +87,8 @@ export interface ToolImplementation {
   readonly output?: Schema;
   readonly needsApproval: boolean | ((args: unknown, run: ApprovalContext) => Awaitable<boolean>);
   readonly execute: (args: unknown, ctx: ToolContext) => unknown;
+  /** Runs in the place of `execute` for a model's call. It checks its own result, which may hold more than `output` allows. */
+  readonly executeForModel?: (args: unknown, ctx: ToolContext) => unknown;
   readonly verify?: (args: unknown, ctx: ToolContext) => Awaitable<Settlement | undefined>;
   readonly undo?: (call: { args: unknown; result: unknown }, ctx: ToolContext) => unknown;
   /** The stack of the `tool()` call. */

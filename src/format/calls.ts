@@ -108,6 +108,8 @@ export interface ToolInput extends CallInput {
   knows?: string;
   /** What let this gated call through was recorded for other arguments, which a deploy has changed since. */
   unchecked?: true;
+  /** A model made the call, of a tool that has more to tell a model than a graph. */
+  forModel?: true;
 }
 
 export type ToolOutput = Result<Json> & {

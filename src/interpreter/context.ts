@@ -2,7 +2,7 @@ import { publish, waitFor } from './outside-events.js';
 import { addAttachments, takeAttachments } from './start-values.js';
 import { optionalMilliseconds, toMilliseconds, type Duration } from '../core/duration.js';
 import { AgentError, unwrap, type Result } from '../core/failure.js';
-import { jsonSchemaOf, validateNow, type Schema } from '../core/schema.js';
+import { identityOf, validateNow, type Schema } from '../core/schema.js';
 import { preview, shorten, withinSize } from '../core/text.js';
 import type { LedgerEntry } from '../core/tool.js';
 import type { RunUsage, UsageTotal } from '../core/usage.js';
@@ -168,7 +168,7 @@ export class NodeContext implements Context {
         const data = given === undefined ? undefined : withinLimit(encodePayload(given, what), what);
         if (assignee !== undefined && typeof assignee !== 'string')
           throw new AgentError('InvalidInput', `The question's assignee must be text, and is ${preview(assignee)}.`);
-        const asked: unknown[] = ['ask', withinLimit(question, 'The question'), answer && jsonSchemaOf(answer)];
+        const asked: unknown[] = ['ask', withinLimit(question, 'The question'), answer && identityOf(answer)];
         // An answer is about what was shown.
         if (data !== undefined) asked.push(data);
         const site = this.site(asked, this.place.run.requestId(this.visit.nextCallId(), asked));

@@ -1,5 +1,6 @@
 // What a person's decision means to the call or the question that waited for it.
 import { AgentError, failed, type Result } from '../core/failure.js';
+import { fromJson } from '../core/from-json.js';
 import type { Json } from '../core/json.js';
 import { jsonSchemaOf, validateNow, type Schema } from '../core/schema.js';
 import { preview, shorten } from '../core/text.js';
@@ -26,7 +27,8 @@ export function approvalRequest({ id, node }: CallSite, { assignee }: ToolDeclar
 }
 
 function answerValue(value: Json, schema: Schema | undefined): Result<unknown> {
-  if (schema) return validateNow(schema, decodeValue(value), 'InvalidAnswer', 'The answer does not fit the question');
+  if (schema)
+    return validateNow(fromJson(schema), decodeValue(value), 'InvalidAnswer', 'The answer does not fit the question');
   return typeof value === 'string'
     ? { ok: true, value }
     : failed('InvalidAnswer', `The question takes text, and got ${preview(value)}.`);

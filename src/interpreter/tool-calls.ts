@@ -1,6 +1,7 @@
 import { isPending } from '../core/awaitable.js';
 import { optionalMilliseconds } from '../core/duration.js';
 import { AgentError, failed, failureOf, isRecoverable, messageOf, type Result } from '../core/failure.js';
+import { fromJson } from '../core/from-json.js';
 import { hashJson } from '../core/hash.js';
 import type { Json } from '../core/json.js';
 import { validate } from '../core/schema.js';
@@ -142,7 +143,8 @@ export class ToolCaller {
     if (call.malformedArgs !== undefined) {
       return refused(`The arguments were cut off or are not valid JSON, so "${call.name}" was not run. Call it again.`);
     }
-    return this.prepare(tool, call, options, true);
+    const hasModelView = tool.kind === 'activity' && tool.hasModelView && this.place.run.settings.format >= 2;
+    return this.prepare(hasModelView ? { ...tool, forModel: true } : tool, call, options, true);
   }
 
   private async prepare(
@@ -211,7 +213,9 @@ export class ToolCaller {
     const { run } = this.place;
     run.throwIfCancelled();
     try {
-      const parsed = await validate(tool.input, args, 'InvalidToolCall', `Invalid arguments for "${tool.name}"`);
+      // Release 1 refused a date in text, and its history goes on from that refusal.
+      const input = byModel && run.settings.format >= 2 ? fromJson(tool.input) : tool.input;
+      const parsed = await validate(input, args, 'InvalidToolCall', `Invalid arguments for "${tool.name}"`);
       if (!parsed.ok) return parsed;
       const value = await tool.execute(parsed.value as never, this.contextAt({ ...this.place, byModel }));
       return { ok: true, value: copyValue(value, `The result of "${tool.name}"`) };

@@ -1,6 +1,6 @@
 // A value made up from a JSON Schema, for the demo.
 import { isRecord, type Json, type JsonSchema } from '../core/json.js';
-import { optionsOf, resolveRef, typesOf, type SchemaNode } from './schema-node.js';
+import { optionsOf, resolveRef, typesOf, type SchemaNode } from '../core/schema-node.js';
 
 /** From here on a value is as small as its schema allows, so that recursion ends. */
 const FULL_DEPTH = 4;

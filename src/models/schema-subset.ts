@@ -1,7 +1,7 @@
 // JSON Schema rewritten for the subsets that providers enforce. Values are still validated against the original.
 import { isRecord } from '../core/json.js';
 import type { Dialect } from './dialect.js';
-import { optionsOf, typesOf, type SchemaNode } from './schema-node.js';
+import { optionsOf, typesOf, type SchemaNode } from '../core/schema-node.js';
 
 export type Subset = 'strict' | 'closed';
 

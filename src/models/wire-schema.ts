@@ -1,7 +1,7 @@
 // A schema as a provider gets it, and the way back for the values that the model writes.
 import { isRecord, type JsonSchema } from '../core/json.js';
 import type { Dialect } from './dialect.js';
-import { optionsOf, resolveRef, typesOf, type SchemaNode } from './schema-node.js';
+import { optionsOf, resolveRef, typesOf, type SchemaNode } from '../core/schema-node.js';
 import { toSubset, type Subset } from './schema-subset.js';
 
 /** The field that holds a value whose schema is not one object. */

@@ -77,7 +77,8 @@ export class ToolCalls {
     round: number,
   ): Promise<ToolOutput> {
     const unchecked = this.isUnchecked(site.id);
-    const fields = { args, effect: tool.effect, key: site.key, knows: write?.knows, ...(unchecked && { unchecked }) };
+    const { effect, forModel } = tool;
+    const fields = { args, effect, key: site.key, knows: write?.knows, forModel, ...(unchecked && { unchecked }) };
     const options = { ...activityOptions(tool, write?.awaitOnCancel), summary: tool.name };
     // A task that fails loses its local calls, and a saga must know of each write to undo it.
     if (tool.local && !write?.awaitOnCancel)
