@@ -5,7 +5,7 @@ export type { EventOptions, Happening, RunEvent } from './client/events/run-even
 export type { SentMessage } from './client/messages.js';
 export { RunFailedError, type AnswerOptions, type Run } from './client/run.js';
 export type { JournalEntry, JournalEvent } from './format/journal.js';
-export type { HumanRequest, RequestEnding } from './format/people.js';
+export type { HumanRequest, MessageTurn, RequestEnding } from './format/people.js';
 export type { Extension } from './core/usage.js';
 export type { RunStatus, Wait } from './format/workflow.js';
 export type { UIContentOptions } from './client/web/ui-chunks.js';

@@ -19,6 +19,8 @@ const TEXT_EVERY_MS = 150;
 const FIRST_SIGNAL_MS = 100;
 const SIGNAL_BACKOFF = 1.02;
 const SIGNAL_PATIENCE_MS = 10_000;
+/** In JSON. */
+const MOST_BYTES_A_CHARACTER = 6;
 
 /** The end of a text. A watcher that falls further behind gets the rest when the call ends. */
 function tailWithin(text: string, bytes: number): string {
@@ -35,6 +37,7 @@ export class LiveOutput {
   lost: Usage | undefined = (this.context.info.heartbeatDetails as { lost?: Usage } | undefined)?.lost;
   private stream = randomUUID();
   private text = '';
+  private reasoning = '';
   private unsent: Delta[] = [];
   private batches = 0;
   private signalInterval = FIRST_SIGNAL_MS;
@@ -53,9 +56,12 @@ export class LiveOutput {
 
   private details(): (Partial<LiveText> & { lost?: Usage }) | undefined {
     const { lost, stream } = this;
-    if (this.text === '') return lost && { lost };
-    const text = tailWithin(this.text, Math.floor(LIVE_TEXT_BYTES / (this.input.among ?? FULL_TEXT_CALLS)));
-    return { stream, offset: this.text.length - text.length, text, lost };
+    if (this.text === '' && this.reasoning === '') return lost && { lost };
+    const room = Math.floor(LIVE_TEXT_BYTES / (this.input.among ?? FULL_TEXT_CALLS));
+    const text = tailWithin(this.text, room);
+    const reasoning =
+      this.reasoning.slice(0, Math.max(0, room - jsonBytes(text)) / MOST_BYTES_A_CHARACTER) || undefined;
+    return { stream, offset: this.text.length - text.length, text, reasoning, lost };
   }
 
   lose(usage: Usage | undefined): void {
@@ -68,6 +74,7 @@ export class LiveOutput {
     if (delta.type === 'restart') {
       this.stream = randomUUID();
       this.text = '';
+      this.reasoning = '';
       this.unsent = [];
       this.batches = 0;
       return;
@@ -76,6 +83,8 @@ export class LiveOutput {
       this.text += delta.text;
       this.showTextSoon();
     }
+    // It rides on the heartbeats that are sent anyway.
+    if (delta.type === 'reasoningDelta' && !this.input.audience) this.reasoning += delta.text;
     if (!this.input.stream) return;
     const last = this.unsent.at(-1);
     if (last?.type === delta.type) last.text += delta.text;

@@ -6,7 +6,7 @@ import { toMilliseconds, type Duration } from '../core/duration.js';
 import { AgentError } from '../core/failure.js';
 import { asUiText, preview, toText } from '../core/text.js';
 import { UPDATE } from '../format/names.js';
-import type { InboxMessage, MessageReceipt } from '../format/people.js';
+import type { InboxMessage, MessageReceipt, MessageTurn } from '../format/people.js';
 import type { Agent } from '../graph/agent-definition.js';
 import { chooseTaskQueue, connectClient, serverTarget } from '../host/connect.js';
 import { GRPC, grpcStatus, isRateLimit, RATE_LIMITED } from '../host/grpc.js';
@@ -47,6 +47,8 @@ export interface SendOptions<In, Caller = unknown> extends Omit<RunOptions<Calle
   messageId?: string;
   /** Files that go with the message. */
   attachments?: readonly Attachment[];
+  /** Lets a later message take this one's place, as after an edit. */
+  turn?: MessageTurn;
 }
 
 export function newWorkflowId(agent: string): string {
@@ -145,8 +147,8 @@ export class AgentClient {
     text: string,
     options: SendOptions<NoInfer<In>, NoInfer<Caller>> & WithCaller<NoInfer<Caller>>,
   ): Promise<SentMessage & { run: Run<Out> }> {
-    const { id, input = '', messageId, attachments } = options;
-    const message = inboxMessage(text, messageId, attachments);
+    const { id, input = '', messageId, attachments, turn } = options;
+    const message = inboxMessage(text, messageId, attachments, turn);
     const link = this.link(id);
     const start = {
       workflowId: id,

@@ -1,7 +1,7 @@
 // Messages to a run, and the turn that each begins.
 import { randomUUID } from 'node:crypto';
 import { unwrap } from '../core/failure.js';
-import { checkMessage, type InboxMessage, type MessageReceipt } from '../format/people.js';
+import { checkMessage, type InboxMessage, type MessageReceipt, type MessageTurn } from '../format/people.js';
 import { readSegment, serverStore } from '../record/segment.js';
 import { encodeCursor } from './events/cursor.js';
 import type { RunEvent } from './events/run-event.js';
@@ -20,11 +20,12 @@ export function inboxMessage(
   text: string,
   id: string = randomUUID(),
   attachments?: readonly Attachment[],
+  turn?: MessageTurn,
 ): InboxMessage {
-  return unwrap(checkMessage({ id, text, attachments }));
+  return unwrap(checkMessage({ id, text, attachments, turn }));
 }
 
-export function sent({ id }: InboxMessage, { runId, eventId, seq }: MessageReceipt): SentMessage {
+export function sent({ id }: Pick<InboxMessage, 'id'>, { runId, eventId, seq }: MessageReceipt): SentMessage {
   return { cursor: encodeCursor({ run: runId, event: eventId + 1, ahead: [0, seq] }), messageId: id };
 }
 
@@ -37,11 +38,6 @@ export async function receiptInClosedRun(link: RunLink, messageId: string): Prom
     ({ entry }) => entry.type === 'unread' && entry.messageIds.includes(messageId),
   );
   return isUnread ? undefined : segment?.receipts.get(messageId);
-}
-
-/** Whether a node's model text is meant for the user. That of the library's compression nodes is not. */
-export function speaksToUser(node: string): boolean {
-  return !/(^|\/)(compress|nodeLLMCompressHistory)$/.test(node);
 }
 
 /** From the moment that the run takes the message until it listens for the next, or ends. */

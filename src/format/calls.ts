@@ -35,7 +35,14 @@ export function runInfoOf({ runId, caller, labels }: Owner): RunInfo {
   return { runId, caller: decodeValue(caller), labels: { ...labels } };
 }
 
+/**
+ * Whom a call is for, if not the user. `graph`: a model's text that a later node works on. `server`: a side request, a
+ * structured one, or anything in a team or in a node that is marked so.
+ */
+export type InnerAudience = 'graph' | 'server';
+
 export interface ActivityInput {
+  audience?: InnerAudience;
   format: number;
   /** The node's path. */
   node: string;
@@ -249,6 +256,8 @@ export interface LiveText {
   /** Where `text` starts in the reply. */
   offset: number;
   text: string;
+  /** The start of the reasoning, as far as the text leaves room. */
+  reasoning?: string;
 }
 
 /** The reason of a reset that `resume` makes, as JSON. Activities read it from the history. */

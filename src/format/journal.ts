@@ -32,7 +32,8 @@ export type JournalEvent =
   | { type: 'caught'; visit: string; error: Failure }
   /** This branch has won its `firstSuccess`. Format 1 does not record it. */
   | { type: 'won'; visit: string }
-  | { type: 'child'; visit: string; workflowId: string }
+  /** `forUser`: its node is marked so. */
+  | { type: 'child'; visit: string; workflowId: string; forUser?: true }
   /** The request is in the input of its `polder.request` activity. */
   | { type: 'asked'; visit: string; requestId: string }
   | ({ type: 'answered'; visit: string } & RequestEnding)

@@ -40,6 +40,8 @@ export interface StoredEntry {
   /** `undoing`: an undo began, and did not report success. */
   doubt?: 'threw' | 'cutOff' | 'undoing';
   approvedBy?: string;
+  /** The number of the turn that made it, once a message has named its turn. */
+  turn?: number;
   settled?: { by?: string };
   /** It was made beyond the point that the run has gone back to, and no call has claimed it yet. */
   outstanding?: true;
@@ -63,6 +65,9 @@ export interface SavedLedger {
   spent: [key: string, tool: string][];
   /** Tools that have entries which are no longer kept. */
   forgotten: string[];
+  /** The present turn's number, and for those tools the latest turn that has lost an entry. */
+  turn?: number;
+  forgottenIn?: [tool: string, turn: number][];
   /** Every entry is there, with its arguments and result. */
   whole: boolean;
   /** Ids of the segments, made by a reset or a retry, whose past is in the entries. */
@@ -88,6 +93,8 @@ export interface Inheritance {
   writers?: string[];
   /** It runs inside a tool that a model has called. */
   byModel?: boolean;
+  /** See `SavedTurns.barred`. */
+  barred?: readonly string[];
 }
 
 /** Entries that a worker has read from histories. */

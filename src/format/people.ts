@@ -54,11 +54,21 @@ export interface AnswerReceipt {
   status: 'accepted' | 'buffered';
 }
 
+/** A message's place in a chat. A later message with the same `id` takes that place, as after an edit. */
+export interface MessageTurn {
+  id: string;
+  /** It is known to replace a message, which an earlier run under this id may have answered. */
+  again?: boolean;
+  /** The `id` of the turn before it. */
+  after?: string;
+}
+
 /** The argument of the `polder.send` update. */
 export interface InboxMessage {
   id: string;
   text: string;
   attachments?: readonly Attachment[];
+  turn?: MessageTurn;
 }
 
 /** Where in the run a message arrived: its reply is a later journal entry. */
@@ -93,18 +103,33 @@ export function checkAttachments(attachments: unknown): Result<readonly Attachme
   );
 }
 
+function isMessageId(id: unknown): id is string {
+  return typeof id === 'string' && id !== '' && id.length <= MAX_MESSAGE_ID_CHARACTERS;
+}
+
+function isTurn(turn: unknown): boolean {
+  return isRecord(turn) && isMessageId(turn.id) && (turn.after === undefined || isMessageId(turn.after));
+}
+
 export function checkMessage(message: Partial<InboxMessage> | null | undefined): Result<InboxMessage> {
-  const { id, text, attachments } = message ?? {};
-  if (typeof text !== 'string' || typeof id !== 'string' || id === '' || id.length > MAX_MESSAGE_ID_CHARACTERS) {
+  const { id, text, attachments, turn } = message ?? {};
+  if (typeof text !== 'string' || !isMessageId(id)) {
     return failed(
       'InvalidInput',
       `A message is { id, text }: two strings, the id of 1 to ${MAX_MESSAGE_ID_CHARACTERS} characters.`,
     );
   }
+  if (turn !== undefined && !isTurn(turn)) {
+    return failed(
+      'InvalidInput',
+      `A message's turn is { id, again, after }, with ids of 1 to ${MAX_MESSAGE_ID_CHARACTERS} characters. It is ${preview(turn)}.`,
+    );
+  }
   const checked = checkAttachments(attachments);
   if (!checked.ok) return checked;
   const bytes = jsonBytes(text) + (checked.value ? jsonBytes(checked.value) : 0);
-  if (bytes <= MAX_MESSAGE_BYTES) return { ok: true, value: { id, text, ...(checked.value && { attachments }) } };
+  if (bytes <= MAX_MESSAGE_BYTES)
+    return { ok: true, value: { id, text, ...(checked.value && { attachments }), ...(turn && { turn }) } };
   return failed(
     'PayloadTooLarge',
     `A message may be ${formatBytes(MAX_MESSAGE_BYTES)} at most. Send a shorter one, or upload a file.`,

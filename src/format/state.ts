@@ -64,6 +64,23 @@ export interface MapFrame {
 
 export type Frame = GraphFrame | AttemptFrame | MapFrame;
 
+/** Where a message's turn began. */
+export interface TurnMark {
+  id: string;
+  number: number;
+  /** The hash of the prompt before it. */
+  prompt: string;
+}
+
+export interface SavedTurns {
+  /** Oldest first. */
+  marks: TurnMark[];
+  /** The number of the first turn that the present one replaces. */
+  replaced?: number;
+  /** The tools that wrote in the replaced turns, and so may not write in this one. */
+  barred: string[];
+}
+
 export interface RunState {
   agentInput: Json;
   root: SavedVisit;
@@ -76,6 +93,7 @@ export interface RunState {
   usage: RunUsage;
   trace: TraceRecord[];
   lastMessageId?: string;
+  turns?: SavedTurns;
   ledger?: SavedLedger;
   /** The outermost saga that is open, so that it can be undone before it has been entered again. */
   saga?: { visit: SavedVisit; path: string };

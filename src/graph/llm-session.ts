@@ -10,6 +10,8 @@ export interface RequestOptions {
   /** Laid over the session's. A tool choice given here is asked for, not checked. */
   params?: ModelParams;
   tools?: readonly AnyTool[];
+  /** Whether a browser is shown the reply. The default is the node's. */
+  audience?: 'user' | 'server';
 }
 
 /** Settings of a structured request. */
@@ -74,6 +76,6 @@ export interface LLMSession {
    * undefined if nothing is wrong. The answer is recorded, so a deploy that changes what counts as wrong blocks no run.
    */
   mayRecover(remedy: string | undefined): boolean;
-  /** An independent copy, for a side request that should leave no trace here. */
+  /** An independent copy, for a side request that should leave no trace here. No browser is shown its replies. */
   fork(): LLMSession;
 }

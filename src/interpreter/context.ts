@@ -191,6 +191,7 @@ export class NodeContext implements Context {
       run.lastMessageId = taken.value.id;
       run.effects.journal({ type: 'message', visit: this.visit.id, messageId: taken.value.id });
       iterations.count = 0;
+      run.turns.begin(taken.value.turn, this.visit, this.place);
       addAttachments(this.place.store, taken.value.attachments);
       return { ok: true as const, value: taken.value.text };
     });
@@ -271,6 +272,6 @@ export class NodeContext implements Context {
   }
 
   get fork(): Context['fork'] {
-    return () => new NodeContext(this.visit, forkPlace(this.place), this.enter);
+    return () => new NodeContext(this.visit, { ...forkPlace(this.place), audience: 'server' }, this.enter);
   }
 }

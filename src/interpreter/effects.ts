@@ -3,7 +3,7 @@ import type { Failure, Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import type { Schema } from '../core/schema.js';
 import type { Budget, Extension, RunUsage, Usage } from '../core/usage.js';
-import type { RecallAnswer, ToolOutput } from '../format/calls.js';
+import type { InnerAudience, RecallAnswer, ToolOutput } from '../format/calls.js';
 import type { JournalEvent } from '../format/journal.js';
 import type { Finding, Inheritance, Outcome, ParentMessage, ParentReplies, StoredEntry } from '../format/ledger.js';
 import type { EventAddress, Publication } from '../format/mailbox.js';
@@ -24,6 +24,8 @@ export interface CallSite {
   readonly node: string;
   /** A hash of the run, the visit and the input: equal keys mean the same call, also after a reset. */
   readonly key: string;
+  /** Absent for a call that is for the user. */
+  readonly audience?: InnerAudience;
 }
 
 export interface ModelCall {

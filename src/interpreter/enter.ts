@@ -14,7 +14,7 @@ import { runFork } from './fork.js';
 import { GraphRun } from './graph-run.js';
 import { runSaga } from './ledger/saga.js';
 import { SubAgentAccount } from './ledger/sub-agent.js';
-import type { Place } from './place.js';
+import { addressedTo, type Place } from './place.js';
 import type { Reservation } from './reservations.js';
 import { codeChanged, Suspension, type StateReader } from './saved-state.js';
 import { storeName, unwrittenKey } from './storage.js';
@@ -70,8 +70,11 @@ function evaluateInTurn(node: GraphNode, input: unknown, visit: Visit, place: Pl
   });
 }
 
-function evaluate(node: GraphNode, input: unknown, visit: Visit, place: Place, saved?: StateReader): unknown {
+function evaluate(node: GraphNode, input: unknown, visit: Visit, around: Place, saved?: StateReader): unknown {
   const { definition, name } = node;
+  // A sub-agent reports to its parent, wherever it stands.
+  const { audience = definition.kind === 'subAgent' ? 'server' : undefined } = node.annotations;
+  const place = addressedTo(audience, around);
   place.run.computing = visit;
   if (saved && ['function', 'subAgent', 'parallel'].includes(definition.kind)) throw codeChanged(`inside "${name}"`);
   switch (definition.kind) {
@@ -138,10 +141,10 @@ async function runSubAgent(
   agent: AgentDefinition,
   given: unknown,
   visit: Visit,
-  { run, meter, lane, shielded, byModel }: Place,
+  { run, meter, lane, shielded, byModel, audience }: Place,
 ): Promise<unknown> {
   const input = encodePayload(given, `The input of agent "${agent.name}"`);
-  const site = run.site(visit, visit.nextCallId(), ['agent', agent.name, input]);
+  const site = run.site(visit, visit.nextCallId(), ['agent', agent.name, input], audience);
   const { allowance, ledger } = run;
   const remaining = (): Budget => (shielded ? {} : allowance.remaining(run.usage.total));
   const share = (): Budget => (shielded ? {} : tighterBudget(remaining(), agent.budget));
@@ -166,7 +169,12 @@ async function runSubAgent(
     // Not from the input: a replay compares the sub-agent's id, and an edited prompt must not break it.
     const scope = hashJson([run.settings.scope, site.id]);
     const hasLost = ledger.races.lostBranchAround(visit.id) !== undefined;
-    const inheritance = { ...ledger.book.inheritanceAt(visit.id, hasLost), byModel };
+    const { barred } = run.turns;
+    const inheritance = {
+      ...ledger.book.inheritanceAt(visit.id, hasLost),
+      byModel,
+      ...(barred.length > 0 && { barred }),
+    };
     result = await run.effects.callAgent(site, {
       agent,
       input,

@@ -12,7 +12,7 @@ import type { Wiring } from '../graph/wiring.js';
 import { Transcript } from '../prompt/transcript.js';
 import { NodeContext } from './context.js';
 import { followEdge } from './follow-edge.js';
-import type { Enter, Place } from './place.js';
+import { aside, type Enter, type Place } from './place.js';
 import { codeChanged, Suspension, type StateReader } from './saved-state.js';
 import { MessageLog, toolDefinitions, type SessionMark } from './session-state.js';
 import { PRIVATE_PREFIX } from './store.js';
@@ -71,6 +71,7 @@ export class GraphRun {
   ): Promise<unknown> {
     const { start, finish, edgesFrom } = this.wiring;
     const { run, iterations } = this.place;
+    const inner = aside(this.place);
     for (let node = first, value = input; ; resumed = undefined) {
       const isEnd = node === start || node === finish;
       if (!resumed) {
@@ -84,18 +85,20 @@ export class GraphRun {
       }
       if (node === finish) return value;
       const visit = resumed?.visit ?? this.visit.child(node.name);
-      const place = this.options.selfBounded ? { ...this.place, iterations: { count: 0 } } : this.place;
+      const edges = edgesFrom.get(node) ?? [];
+      const quiet = this.options.selfBounded ? { ...inner, iterations: { count: 0 } } : inner;
+      const mayAnswer = edges.some(({ to }) => to === finish) || node.core.annotations.audience === 'inherit';
+      const place = mayAnswer ? { ...quiet, audience: this.place.audience } : quiet;
       try {
         if (!isEnd) value = this.enter(node, value, visit, place, resumed?.saved);
         if (isPending(value)) value = await value;
       } catch (thrown) {
         throw thrown instanceof Suspension ? this.saved(thrown, node, { visit: visit.save() }) : thrown;
       }
-      const edges = edgesFrom.get(node) ?? [];
       const next =
         edges[0]?.steps.length === 0
           ? { node: edges[0].to, value }
-          : followEdge(edges, value, place, this.context(visit, place));
+          : followEdge(edges, value, quiet, this.context(visit, quiet));
       ({ node, value } = isPending(next) ? await next : next);
     }
   }

@@ -32,6 +32,12 @@ function toModelCall({ transcript, settings }: ModelTurn, place: Place): ModelCa
   return { model, transcript, tools, params };
 }
 
+/** JSON, and what a model says when it was to call a tool, are for no reader. */
+function audienceOf({ params: { responseFormat, toolChoice } }: ModelCall, place: Place): Place['audience'] {
+  const mustCall = toolChoice === 'required' || typeof toolChoice === 'object';
+  return responseFormat || mustCall ? 'server' : place.audience;
+}
+
 /** One model call, within the budget and counted in the usage. */
 export async function callModel(asked: ModelTurn, visit: Visit, place: Place, round = 1): Promise<AssistantMessage> {
   const { run, meter, shielded } = place;
@@ -64,7 +70,12 @@ export async function callModel(asked: ModelTurn, visit: Visit, place: Place, ro
 
     // Counted before it is made, so that branches cannot pass the limit together.
     run.spend(meter, visit.path, call.model, { modelCalls: 1 });
-    const site = run.site(visit, asked.id, [call.model, call.transcript.hash, call.tools, call.params]);
+    const site = run.site(
+      visit,
+      asked.id,
+      [call.model, call.transcript.hash, call.tools, call.params],
+      audienceOf(call, place),
+    );
     for (const observer of run.effects.observers) observer.modelCalled?.(site, call);
     const lost = (usage: Usage): void => run.spend(meter, visit.path, call.model, usage);
     const left = room();

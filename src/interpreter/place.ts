@@ -1,4 +1,5 @@
 import type { UsageTotal } from '../core/usage.js';
+import type { InnerAudience } from '../format/calls.js';
 import type { GraphNode } from '../graph/node.js';
 import type { Lane } from './lanes.js';
 import type { Run } from './run.js';
@@ -27,6 +28,19 @@ export interface Place extends StorageAccess {
   readonly shielded?: true;
   /** Inside a tool that a model has called, so the model can have its writes made again. */
   readonly byModel?: boolean;
+  /** Absent where a model speaks to the user. */
+  readonly audience?: InnerAudience;
+}
+
+/** The place of a node whose text is not its graph's answer. */
+export function aside(place: Place): Place {
+  return place.audience ? place : { ...place, audience: 'graph' };
+}
+
+/** The place, as an author has marked it. */
+export function addressedTo(audience: 'user' | 'server' | 'inherit' | undefined, place: Place): Place {
+  if (audience === 'user') return { ...place, audience: undefined };
+  return audience === 'server' ? { ...place, audience } : place;
 }
 
 /** Runs a node, and gives its output or a promise of it. Whatever runs nodes inside a node is handed this. */
@@ -40,5 +54,6 @@ export function forkPlace(place: Place): Place {
     session: place.session.fork(),
     iterations: { ...place.iterations },
     portable: false,
+    audience: place.audience ?? 'graph',
   };
 }

@@ -56,6 +56,7 @@ function saveState(suspension: Suspension, root: Visit, { run, session, store, i
     usage,
     trace,
     lastMessageId,
+    ...(run.turns.saved && { turns: run.turns.saved }),
     ...(carriesLedger && { ledger: ledger.book.save() }),
     ...(carriedSaga && { saga: { visit: carriedSaga.save(), path: carriedSaga.path } }),
     ...(run.caller !== undefined && { caller: run.caller }),
@@ -71,6 +72,7 @@ function restoreState(
   const reader = new StateReader(state.frames, transcripts);
   const { agentInput, usage, trace, lastMessageId } = state;
   Object.assign(run, { agentInput, usage, trace, lastMessageId });
+  run.turns.saved = state.turns;
   session.restore(reader.session(state.session, session));
   store.apply(state.storage);
   run.store = store;

@@ -2,7 +2,7 @@ import { authorLines } from '../core/blame.js';
 import { hashJson } from '../core/hash.js';
 import type { Json } from '../core/json.js';
 import { addUsage, NO_USAGE, type Budget, type Extension, type RunUsage, type UsageTotal } from '../core/usage.js';
-import type { Owner } from '../format/calls.js';
+import type { InnerAudience, Owner } from '../format/calls.js';
 import { isWithin } from '../format/ids.js';
 import type { TraceRecord } from '../format/journal.js';
 import type { Inheritance } from '../format/ledger.js';
@@ -15,6 +15,7 @@ import type { CallSite, Effects } from './effects.js';
 import { Ledger } from './ledger/ledger.js';
 import type { Meter, Place } from './place.js';
 import type { Store } from './store.js';
+import { Turns } from './turns.js';
 import type { Visit } from './visit.js';
 
 export interface RunSettings {
@@ -45,6 +46,7 @@ function addTo(totals: Record<string, UsageTotal>, name: string, more: Partial<U
 export class Run {
   readonly allowance: Allowance;
   readonly ledger: Ledger;
+  readonly turns: Turns;
   readonly active: Set<Visit> = new Set();
   /** How to stop each graph that a client may interrupt now. */
   readonly interrupts: Set<() => void> = new Set();
@@ -69,6 +71,7 @@ export class Run {
     readonly settings: RunSettings,
   ) {
     this.ledger = new Ledger({ ...effects.ledger, decide: effects.decide }, settings.ledger);
+    this.turns = new Turns(this.ledger.book, settings.ledger?.barred);
     const budget = tighterBudget(agent.budget, settings.budget);
     this.allowance = new Allowance(
       effects,
@@ -86,12 +89,13 @@ export class Run {
    * The key counts equal inputs within the visit, not all calls: chains that run side by side in one
    * node may take their ordinals in another order after a reset.
    */
-  site(visit: Visit, id: string, input: unknown): CallSite {
+  site(visit: Visit, id: string, input: unknown, audience?: InnerAudience): CallSite {
     const inputHash = hashJson(input);
     return {
       id,
       node: visit.path,
       key: hashJson([this.settings.scope, visit.id, inputHash, visit.count(`:${inputHash}`)]),
+      ...(audience && { audience }),
     };
   }
 

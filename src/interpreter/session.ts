@@ -14,7 +14,7 @@ import { adoptMessage, type Transcript } from '../prompt/transcript.js';
 import { FrameStream } from './frame-stream.js';
 import { handOver } from './hand-over.js';
 import { callModel, type ModelTurn } from './model-call.js';
-import type { Place } from './place.js';
+import { addressedTo, type Place } from './place.js';
 import { PromptEditor } from './prompt-editor.js';
 import { toolDefinitions, type SessionSettings } from './session-state.js';
 import { runTogether } from './together.js';
@@ -59,7 +59,11 @@ export class Session extends PromptEditor implements LLMSession {
     return transcript.replace(pairCalls(transcript.messages, this.state.log.pendingResults), this.now());
   }
 
-  private exchange<T>(settings: SessionSettings, converse: (exchange: Exchange) => Promise<T>): Promise<T> {
+  private exchange<T>(
+    settings: SessionSettings,
+    converse: (exchange: Exchange) => Promise<T>,
+    audience?: RequestOptions['audience'],
+  ): Promise<T> {
     const { log } = this.state;
     const id = this.visit.nextCallId();
     let sent = 0;
@@ -71,7 +75,11 @@ export class Session extends PromptEditor implements LLMSession {
       const send: Exchange['send'] = (overrides) => {
         sent++;
         const callId = sent === 1 ? id : `${id}.${sent}`;
-        return callModel({ id: callId, transcript, settings, ...overrides }, this.visit, this.place);
+        return callModel(
+          { id: callId, transcript, settings, ...overrides },
+          this.visit,
+          addressedTo(audience, this.place),
+        );
       };
       return converse({
         transcript,
@@ -95,7 +103,11 @@ export class Session extends PromptEditor implements LLMSession {
   }
 
   requestLLM(options?: RequestOptions): Promise<AssistantMessage> {
-    return this.exchange(this.settingsWith(options), async ({ send, append }) => append(await send()));
+    return this.exchange(
+      this.settingsWith(options),
+      async ({ send, append }) => append(await send()),
+      options?.audience,
+    );
   }
 
   requestLLMWithoutTools(): Promise<AssistantMessage> {
@@ -141,8 +153,10 @@ export class Session extends PromptEditor implements LLMSession {
     if (!Number.isInteger(count) || count < 1) {
       throw new AgentError('InvalidGraph', `${count} choices cannot be requested. Use a whole number from 1.`);
     }
-    return this.exchange(this.settingsWith(), ({ send }) =>
-      runTogether(this.place.run, () => Array.from({ length: count }, () => send())),
+    return this.exchange(
+      this.settingsWith(),
+      ({ send }) => runTogether(this.place.run, () => Array.from({ length: count }, () => send())),
+      'server',
     );
   }
 
@@ -186,8 +200,10 @@ export class Session extends PromptEditor implements LLMSession {
     const stream = new FrameStream();
     const settings = this.settingsWith(options);
     const request = this.place.run.effects.cancellable(() =>
-      this.exchange(settings, async ({ send, append }) =>
-        append(await send({ onFrame: (frame) => stream.push(frame) })),
+      this.exchange(
+        settings,
+        async ({ send, append }) => append(await send({ onFrame: (frame) => stream.push(frame) })),
+        options?.audience,
       ),
     );
     const settled = request.result.then(
@@ -208,6 +224,6 @@ export class Session extends PromptEditor implements LLMSession {
   }
 
   fork(): LLMSession {
-    return new Session(this.visit, { ...this.place, session: this.state.fork() });
+    return new Session(this.visit, { ...this.place, session: this.state.fork(), audience: 'server' });
   }
 }

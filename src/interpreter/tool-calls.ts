@@ -14,7 +14,7 @@ import type { ToolCall, ToolResult } from '../prompt/messages.js';
 import { answerers } from './decisions.js';
 import type { Approval } from './effects.js';
 import { newEntry, Write, type WriteCall } from './ledger/write.js';
-import type { Place } from './place.js';
+import { aside, type Place } from './place.js';
 import { runTogether } from './together.js';
 import type { Visit } from './visit.js';
 
@@ -167,9 +167,13 @@ export class ToolCaller {
     const turn = run.effects.beforeCall();
     if (turn) await turn;
     const mayWrite = tool.effect !== 'read';
+    const instead = mayWrite && run.turns.insteadOf(tool.name, args);
+    if (instead) return { ...settled({ ok: true, value: args }), execute: () => Promise.resolve(instead) };
+    // The user sees the calls of any node, also of one whose text is for the graph.
+    const audience = this.place.audience === 'server' ? 'server' : undefined;
     const execute = (approved: Json, gate?: Pick<WriteCall, 'approvedBy' | 'intent'>): Promise<Result<unknown>> => {
       run.throwIfCancelled();
-      const site = run.site(this.visit, id, [tool.name, approved]);
+      const site = run.site(this.visit, id, [tool.name, approved], audience);
       if (mayWrite) return new Write({ site, tool, args: approved, byModel, ...gate }, this.visit, this.place).start();
       for (const observer of run.effects.observers) observer.toolCalled?.(site, tool.name, approved);
       return run.effects.callTool(site, tool, approved);
@@ -217,7 +221,7 @@ export class ToolCaller {
       const input = byModel && run.settings.format >= 2 ? fromJson(tool.input) : tool.input;
       const parsed = await validate(input, args, 'InvalidToolCall', `Invalid arguments for "${tool.name}"`);
       if (!parsed.ok) return parsed;
-      const value = await tool.execute(parsed.value as never, this.contextAt({ ...this.place, byModel }));
+      const value = await tool.execute(parsed.value as never, this.contextAt({ ...aside(this.place), byModel }));
       return { ok: true, value: copyValue(value, `The result of "${tool.name}"`) };
     } catch (error) {
       run.throwIfCancelled();

@@ -34,6 +34,8 @@ export interface AgentNodeOptions
   session?: AgentSession;
   /** Run the calls of one reply at once. */
   parallelTools?: boolean;
+  /** Whether a browser is shown its text and its calls. By default a team's members are not. */
+  audience?: 'user' | 'server';
   /** The keys that its workflow tools touch. Without it, the check assumes that they may write any. */
   toolContract?: Omit<Contract, 'writes'>;
 }
@@ -54,6 +56,11 @@ function brief({ instructions, history, prompt }: Briefing, { llm }: Context, fo
   llm.rewritePrompt(() => [...(text ? [system(text)] : []), ...history, prompt]);
 }
 
+/** The node after it only stores the reply. */
+function answering<In, Out>(ask: Node<In, Out>): Node<In, Out> {
+  return annotate(ask, { audience: 'inherit' });
+}
+
 function singleRequest(turn: Turn, { model, params, output }: Options): Node<unknown, unknown> {
   return turn.graph({ tools: [], model, params, selfBounded: true }, [], ({ nodeStart, nodeFinish, chain }) => {
     const ask = part(
@@ -63,7 +70,7 @@ function singleRequest(turn: Turn, { model, params, output }: Options): Node<unk
       {},
     );
     const answer = turn.closing('answer', (value: unknown) => value);
-    chain(nodeStart, turn.opening('prepare', brief), ask, answer, nodeFinish);
+    chain(nodeStart, turn.opening('prepare', brief), answering(ask), answer, nodeFinish);
   });
 }
 
@@ -105,7 +112,7 @@ function toolLoop(turn: Turn, options: Options, seat?: Seat): Node<unknown, unkn
       brief(briefing, ctx, schema && `Your final reply is JSON that fits this schema, and nothing else:\n${schema}`);
       return [];
     });
-    const ask = part('ask', request, {});
+    const ask = output ? part('ask', request, {}) : answering(part('ask', request, {}));
     const act = annotate(part('act', execute, toolContract ?? {}), { passesContextTo: toolContract ? [] : tools });
     const answer = turn.closing('answer', async (reply: AssistantMessage, { llm }) =>
       output ? unwrap(await llm.parseStructured(reply, output)) : reply.text,

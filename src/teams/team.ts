@@ -54,7 +54,7 @@ function* problemsOf(name: string, nodes: readonly AnyNode[], protocol: TeamProt
 function build(name: string, options: TeamOptions<never>, seat?: Seat): Node<unknown, string> {
   const { members, model, params, protocol = hierarchical(), prompt = '#{input}' } = options;
   const maxTurns = options.maxTurns ?? Math.max(DEFAULT_MAX_TURNS, 2 * members.length);
-  const turn = new Turn(name, { ...options, prompt }, seat);
+  const turn = new Turn(name, { ...options, prompt, audience: 'server' }, seat);
   const log = new TeamLog<unknown>(name, members.map(memberOf), maxTurns);
   const scope = { model, params, locals: [log.key], selfBounded: 'next' in protocol || protocol.selfBounded };
 

@@ -34,6 +34,7 @@ export interface TurnOptions extends Pick<Contract, 'reads' | 'optionalReads'> {
   errorKey?: StorageKey<Failure>;
   session?: AgentSession;
   maxTurns?: number;
+  audience?: 'user' | 'server';
 }
 
 /** What a turn begins with. */
@@ -177,7 +178,7 @@ export class Turn {
     problems: readonly string[],
     build: (graph: GraphBuilder<unknown, Out>) => void,
   ): Node<unknown, Out> {
-    const { output, outputKey, errorKey } = this.options;
+    const { output, outputKey, errorKey, audience } = this.options;
     const options: SubgraphOptions<Out> = {
       ...scope,
       freshHistory: true,
@@ -186,6 +187,7 @@ export class Turn {
     };
     return annotate(subgraph<unknown, Out>(this.name, options, build), {
       composite: true,
+      audience,
       promptSource: this.promptSource,
       output,
       outputKey,

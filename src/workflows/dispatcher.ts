@@ -19,7 +19,7 @@ import {
   RESERVED_RESULT_BYTES,
 } from '../format/limits.js';
 import { ACTIVITY, FORMAT } from '../format/names.js';
-import type { Cancellable } from '../interpreter/effects.js';
+import type { CallSite, Cancellable } from '../interpreter/effects.js';
 import { throwIfCancelled } from './failures.js';
 import { HEARTBEAT_TIMEOUT_MS } from './heartbeat-timeout.js';
 import { checkHistorySize } from './history-room.js';
@@ -57,6 +57,7 @@ function isInside(inner: CancellationScope, outer: CancellationScope): boolean {
 
 const RUN_TOOL_CODE: readonly string[] = [ACTIVITY.request, ACTIVITY.verify, ACTIVITY.undo, ACTIVITY.readLedger];
 
+type Site = Pick<CallSite, 'id' | 'node' | 'audience'>;
 type Fields<Input> = Omit<Input, keyof ActivityInput>;
 
 /** Bytes decide in which task a command is issued. So a field that release 1 did not send is not counted. */
@@ -195,14 +196,14 @@ export class Dispatcher {
 
   activity<Input extends ActivityInput, Output>(
     type: string,
-    { id, node }: { id: string; node: string },
+    { id, node, audience }: Site,
     given: Fields<Input>,
     options: ActivityOptions & { summary: string },
   ): Promise<Output> {
     const fields = this.withOwner(type, given);
     const bytes = countedBytes(fields, this.budget.format);
     return this.start(bytes, () =>
-      scheduleActivity<Output>(type, [this.input(node, fields, bytes)], {
+      scheduleActivity<Output>(type, [this.input(node, { ...fields, audience }, bytes)], {
         ...options,
         activityId: activityId(id, this.budget.format),
         summary: summaryAt(node, options.summary),
@@ -212,7 +213,7 @@ export class Dispatcher {
 
   localActivity<Input extends ActivityInput, Output>(
     type: string,
-    { id, node }: { id: string; node: string },
+    { id, node, audience }: Site,
     given: Fields<Input>,
     options: LocalActivityOptions & { summary: string },
   ): Promise<Output> {
@@ -221,7 +222,7 @@ export class Dispatcher {
     const command = async (): Promise<Output> => {
       let output: Output | undefined;
       try {
-        output = await scheduleLocalActivity<Output>(type, [this.input(node, { id, ...fields }, bytes)], {
+        output = await scheduleLocalActivity<Output>(type, [this.input(node, { id, ...fields, audience }, bytes)], {
           ...options,
           summary: summaryAt(node, options.summary),
           includeArgumentsInMarker: true,

@@ -62,7 +62,7 @@ export class Inbox {
     return this.messages.filter(({ id }) => this.arrivals.task !== historyLength || !this.arrivals.ids.has(id));
   }
 
-  private receive({ id, text, attachments }: InboxMessage): MessageReceipt {
+  private receive({ id, text, attachments, turn }: InboxMessage): MessageReceipt {
     const known = this.receipts.get(id);
     if (known) return known;
     const { runId, historyLength } = workflowInfo();
@@ -70,7 +70,7 @@ export class Inbox {
     remember(this.receipts, id, receipt);
     if (this.arrivals.task !== historyLength) this.arrivals = { task: historyLength, ids: new Set() };
     this.arrivals.ids.add(id);
-    this.messages.push({ id, text, ...(attachments?.length ? { attachments } : {}) });
+    this.messages.push({ id, text, ...(attachments?.length ? { attachments } : {}), ...(turn && { turn }) });
     return receipt;
   }
 

@@ -94,7 +94,12 @@ export class SubAgents {
     const start = (): Promise<ChildOutput> => {
       checkHistorySize();
       this.running.set(workflowId, { node: site.node, account });
-      this.dispatcher.journal.add({ type: 'child', visit: site.id, workflowId });
+      this.dispatcher.journal.add({
+        type: 'child',
+        visit: site.id,
+        workflowId,
+        ...(!site.audience && { forUser: true }),
+      });
       this.dispatcher.journal.writeMemo();
       return executeChild<(input: unknown, options: StartOptions) => Promise<ChildOutput>>(agent.name, {
         workflowId,

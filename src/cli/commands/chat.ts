@@ -2,7 +2,7 @@
 import { agentNamed, loadApp } from '../../app/load-app.js';
 import { newWorkflowId, type SendOptions } from '../../client/agent-client.js';
 import type { RunEvent } from '../../client/events/run-event.js';
-import { speaksToUser, type SentMessage } from '../../client/messages.js';
+import type { SentMessage } from '../../client/messages.js';
 import type { Run } from '../../client/run.js';
 import { AgentError, describeFailure, messageOf } from '../../core/failure.js';
 import { validate, type Schema } from '../../core/schema.js';
@@ -110,7 +110,7 @@ class Chat {
   }
 
   private show(event: RunEvent): void {
-    if (speaksToUser(event.node ?? '')) this.live?.take(event);
+    if (!event.audience) this.live?.take(event);
     const line = NOTED.has(event.type) && progressLine(event);
     if (line) this.screen.line(line, { dim: true });
     if (event.type === 'unread') process.exitCode = EXIT.failed;

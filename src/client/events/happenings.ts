@@ -1,6 +1,7 @@
 // What the facts of one segment mean to a watcher.
+import { isRecord } from '../../core/json.js';
 import { decodeValue } from '../../core/values.js';
-import type { ModelInput, RequestInput, ToolInput } from '../../format/calls.js';
+import type { InnerAudience, ModelInput, RequestInput, ToolInput } from '../../format/calls.js';
 import { pathOfVisit } from '../../format/ids.js';
 import type { JournalEntry } from '../../format/journal.js';
 import { shownRequest, type HumanRequest, type InboxMessage } from '../../format/people.js';
@@ -14,13 +15,14 @@ export interface OpenModelCall {
   call: string;
   node: string;
   model: ModelId;
+  audience?: InnerAudience;
 }
 
 /** What one fact tells. `seq` marks what comes from the journal. */
 export interface Reading {
   happenings: { happening: Happening; seq?: number }[];
   /** A model call that ended, by the id of the event that scheduled it. */
-  settled?: { scheduled: number; call: OpenModelCall; text: string };
+  settled?: { scheduled: number; call: OpenModelCall; text: string; reasoning?: string };
 }
 
 const NOTHING: Reading = { happenings: [] };
@@ -29,9 +31,20 @@ function only(...happenings: Happening[]): Reading {
   return { happenings: happenings.map((happening) => ({ happening })) };
 }
 
+/** Release 1 recorded no audience. Its compression nodes are known by name, and its structured requests by their form. */
+function modelAudience({ audience, format, node, params }: ModelInput): InnerAudience | undefined {
+  if (audience || format >= 2) return audience;
+  const isStructured = isRecord(params) && params.responseFormat !== undefined;
+  return isStructured || /(^|\/)(compress|nodeLLMCompressHistory)$/.test(node) ? 'server' : undefined;
+}
+
+function toolOf(call: CallRecord): { call: string; node: string; tool: string; audience?: InnerAudience } {
+  const { node, audience } = call.input as ToolInput;
+  return { call: call.id, node, tool: toolNameOf(call), ...(audience && { audience }) };
+}
+
 function toolStarted(call: CallRecord): Happening {
-  const { node, args } = call.input as ToolInput;
-  return { type: 'tool', phase: 'started', call: call.id, node, tool: toolNameOf(call), args: decodeValue(args) };
+  return { type: 'tool', phase: 'started', ...toolOf(call), args: decodeValue((call.input as ToolInput).args) };
 }
 
 export function endHappening({ failure, output }: Ending): Happening {
@@ -43,7 +56,7 @@ export class Happenings {
   /** By the id of the event that scheduled each. */
   readonly modelCalls: Map<number, OpenModelCall> = new Map();
   /** The node of each sub-agent, by its workflow id. */
-  readonly childNodes: Map<string, string> = new Map();
+  readonly childNodes: Map<string, { node: string; forUser: boolean }> = new Map();
   /** The highest `seq` that has reached the history. */
   seq = 0;
   /** The reason of the last `blocked` happening, while it holds. */
@@ -105,7 +118,7 @@ export class Happenings {
       case 'caught':
         return { type: 'caught', node, error: entry.error };
       case 'child':
-        this.childNodes.set(entry.workflowId, pathOfVisit(entry.visit));
+        this.childNodes.set(entry.workflowId, { node: pathOfVisit(entry.visit), forUser: entry.forUser === true });
         return { type: 'subAgent', node, workflowId: entry.workflowId };
       case 'asked': {
         const request = this.requests.get(entry.requestId);
@@ -138,7 +151,8 @@ export class Happenings {
     if (isToolCall(call)) return this.recorded(journal, toolStarted(call));
     if (kindOf(call) !== 'model') return this.recorded(journal);
     const { node, model } = call.input as ModelInput;
-    const open = { call: call.id, node, model };
+    const audience = modelAudience(call.input as ModelInput);
+    const open = { call: call.id, node, model, ...(audience && { audience }) };
     this.modelCalls.set(call.eventId, open);
     return this.recorded(journal, { type: 'model', phase: 'started', ...open });
   }
@@ -148,15 +162,16 @@ export class Happenings {
     const result = open && modelResult(call);
     if (!result) return NOTHING;
     this.modelCalls.delete(call.eventId);
-    const settled = { scheduled: call.eventId, call: open, text: result.ok ? result.value.text : '' };
+    const { text, reasoning } = result.ok ? result.value : { text: '', reasoning: undefined };
+    const settled = { scheduled: call.eventId, call: open, text, reasoning };
     return { ...only({ type: 'model', phase: 'ended', ...open, result }), settled };
   }
 
   private toolEnded(call: CallRecord): Reading {
     const result = isToolCall(call) && toolResult(call);
     if (!result) return NOTHING;
-    const { node, journal } = call.input;
-    const ended: Happening = { type: 'tool', phase: 'ended', call: call.id, node, tool: toolNameOf(call), result };
+    const { journal } = call.input;
+    const ended: Happening = { type: 'tool', phase: 'ended', ...toolOf(call), result };
     // A cursor counts the happenings of a history event, and those of a local call all belong to its last.
     return call.local ? this.recorded(journal, toolStarted(call), ended) : only(ended);
   }

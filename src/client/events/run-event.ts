@@ -4,13 +4,18 @@ import type { HumanRequest, RequestEnding } from '../../format/people.js';
 import type { AssistantMessage, ModelId } from '../../prompt/messages.js';
 
 /** A run event before it has its cursor. `call` is the same on all events of one model or tool call. */
-export type Happening = { node?: string } & (
+export type Happening = {
+  node?: string;
+  /** On the events of a call that is not for the user. `graph`: its text is for a later node. */
+  audience?: 'graph' | 'server';
+} & (
   | { type: 'node'; visit: string }
   /** `attempt()` turned this failure into a value. */
   | { type: 'caught'; error: Failure }
   | { type: 'model'; phase: 'started'; call: string; model: ModelId }
   | { type: 'model'; phase: 'ended'; call: string; model: ModelId; result: Result<AssistantMessage> }
-  | { type: 'textDelta'; call: string; text: string }
+  /** `reasoning`, if it was asked for, is all of the call's so far. */
+  | { type: 'textDelta'; call: string; text: string; reasoning?: string }
   /** The call's text so far is void. Without `call`, that of every unfinished call is. */
   | { type: 'restart'; call?: string }
   | { type: 'tool'; phase: 'started'; call: string; tool: string; args: unknown }
@@ -45,6 +50,8 @@ export interface EventOptions {
   after?: string;
   /** With `false`, stop at what has happened so far. */
   follow?: boolean;
+  /** Also gives `textDelta` events with no text, which hold a model's reasoning. */
+  reasoning?: boolean;
   /** Ends the loop. */
   signal?: AbortSignal;
 }

@@ -17,11 +17,16 @@ const BLOCKAGE_POLL_MS = 5_000;
 /** Where a follower's findings go. Before each `deliver`, it moves its position to just after that event. */
 export interface Outlet {
   readonly follow: boolean;
+  readonly reasoning: boolean;
   deliver(happening: Happening): void;
   room(): Promise<void>;
   fail(error: unknown): void;
   /** Resolves when the sub-agent's events have all been delivered. It never rejects. */
-  followChild(child: { workflowId: string; node: string }, position: Position, signal: AbortSignal): Promise<void>;
+  followChild(
+    child: { workflowId: string; node: string; forUser: boolean },
+    position: Position,
+    signal: AbortSignal,
+  ): Promise<void>;
 }
 
 export type Closing = Extract<Fact, { type: 'ended' }>;
@@ -36,6 +41,8 @@ export class SegmentFollower {
   private readonly decoder: Decoder;
   private readonly happenings = new Happenings();
   private readonly children = new Map<number, Child>();
+  /** What was last delivered, by the id of the event that scheduled the call. It is whole each time, so no cursor holds it. */
+  private readonly reasonings = new Map<number, string>();
   private readonly closed = new AbortController();
   private readonly runId: string;
   /** The events before the position have been read again, for the calls and sub-agents that they opened. */
@@ -105,7 +112,9 @@ export class SegmentFollower {
     const { position } = this;
     const done = position.part ?? 0;
     if (settled && done === 0) {
-      const { scheduled, call, text } = settled;
+      const { scheduled, call, text, reasoning } = settled;
+      this.reason(scheduled, call, reasoning);
+      this.reasonings.delete(scheduled);
       this.write(scheduled, call, stepsToReply(position.text?.[scheduled], text));
       delete position.text?.[scheduled];
     }
@@ -121,11 +130,17 @@ export class SegmentFollower {
     return seq !== undefined && ahead !== undefined && ahead[0] <= seq && seq <= ahead[1];
   }
 
-  private write(scheduled: number, { call, node }: OpenModelCall, steps: TextStep[]): void {
+  private reason(scheduled: number, { model: _model, ...call }: OpenModelCall, reasoning = ''): void {
+    if (!this.outlet.reasoning || (this.reasonings.get(scheduled) ?? '').startsWith(reasoning)) return;
+    this.reasonings.set(scheduled, reasoning);
+    this.outlet.deliver({ type: 'textDelta', ...call, text: '', reasoning });
+  }
+
+  private write(scheduled: number, { model: _model, ...call }: OpenModelCall, steps: TextStep[]): void {
     for (const { event, progress } of steps) {
       this.position.text = { ...this.position.text, [scheduled]: progress };
       this.lastNewsAt = performance.now();
-      this.outlet.deliver({ ...event, call, node });
+      this.outlet.deliver({ ...event, ...call });
     }
   }
 
@@ -163,8 +178,8 @@ export class SegmentFollower {
       const { workflowId, runId } = child;
       const position = this.position.children?.[initiated] ?? { run: runId, event: 1 };
       this.position.children = { ...this.position.children, [initiated]: position };
-      const node = this.happenings.childNodes.get(workflowId) ?? '';
-      child.followed = this.outlet.followChild({ workflowId, node }, position, this.closed.signal);
+      const { node = '', forUser = false } = this.happenings.childNodes.get(workflowId) ?? {};
+      child.followed = this.outlet.followChild({ workflowId, node, forUser }, position, this.closed.signal);
     }
   }
 
@@ -226,7 +241,9 @@ export class SegmentFollower {
     if (this.closed.signal.aborted) return;
     for (const [scheduled, call] of modelCalls) {
       const live = heartbeats.get(call.call);
-      if (live) this.write(scheduled, call, stepsToHeartbeat(this.position.text?.[scheduled], live));
+      if (!live) continue;
+      this.reason(scheduled, call, live.reasoning?.replace(/[\ud800-\udbff]$/, ''));
+      this.write(scheduled, call, stepsToHeartbeat(this.position.text?.[scheduled], live));
     }
   }
 

@@ -32,12 +32,13 @@ const PRIVATE_TO_CHILD: ReadonlySet<Happening['type']> = new Set(['listening', '
 function outletFor(link: RunLink, sink: Sink): Outlet {
   return {
     ...sink,
-    async followChild({ workflowId, node }, position, signal) {
+    async followChild({ workflowId, node, forUser }, position, signal) {
       const source = new HistorySource(link.to(workflowId), signal);
       const idPrefix = idPrefixOfChild(link.id, workflowId);
       const deliver = (happening: Happening): void => {
-        if (!signal.aborted && !PRIVATE_TO_CHILD.has(happening.type))
-          sink.deliver(seenFromParent(happening, node, idPrefix));
+        if (signal.aborted || PRIVATE_TO_CHILD.has(happening.type)) return;
+        const seen = seenFromParent(happening, node, idPrefix);
+        sink.deliver(forUser || !('call' in seen) ? seen : { ...seen, audience: 'server' });
       };
       try {
         // A sub-agent that ended long before its parent may be past the server's retention.
@@ -98,7 +99,10 @@ async function produce(source: HistorySource, after: string | undefined, sink: E
   deliver(endHappening(closing.ending));
 }
 
-function watcher(link: RunLink, { after, follow = true, signal }: EventOptions): AsyncIterator<RunEvent> {
+function watcher(
+  link: RunLink,
+  { after, follow = true, reasoning = false, signal }: EventOptions,
+): AsyncIterator<RunEvent> {
   // Each sub-agent that is followed may wait for room.
   const queue = new PassThrough({ objectMode: true, highWaterMark: ROOM }).setMaxListeners(0);
   const stopping = new AbortController();
@@ -125,6 +129,7 @@ function watcher(link: RunLink, { after, follow = true, signal }: EventOptions):
 
   const sink: EventSink = {
     follow,
+    reasoning,
     deliver(event) {
       if (!stopping.signal.aborted) queue.write(event);
     },

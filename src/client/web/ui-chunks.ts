@@ -2,7 +2,6 @@
 import type { Failure } from '../../core/failure.js';
 import type { HumanRequest } from '../../format/people.js';
 import type { RunEvent } from '../events/run-event.js';
-import { speaksToUser } from '../messages.js';
 
 export type Chunk = { type: string } & Record<string, unknown>;
 
@@ -42,7 +41,7 @@ export class UIChunks {
   ) {}
 
   of(event: RunEvent): Chunk[] {
-    const { showText = speaksToUser, liveText = true, showTools = true } = this.options;
+    const { showText = () => !event.audience, liveText = true, showTools = true } = this.options;
     switch (event.type) {
       case 'textDelta':
         return liveText && showText(event.node ?? '') ? this.write(event.call, event.text) : [];

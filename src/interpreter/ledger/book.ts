@@ -73,6 +73,7 @@ export class Book {
 
   /** Makes it the newest entry. */
   add(entry: StoredEntry): void {
+    if (this.saved.turn) entry.turn = this.saved.turn;
     this.outstanding.delete(entry.id);
     this.reached.delete(entry.id);
     this.reached.set(entry.id, entry);
@@ -80,6 +81,28 @@ export class Book {
 
   remove(entry: StoredEntry): void {
     if (this.reached.get(entry.id) === entry) this.reached.delete(entry.id);
+  }
+
+  /** Gives the number, from 1, that the entries from here on have. */
+  beginTurn(): number {
+    this.saved.turn = (this.saved.turn ?? 0) + 1;
+    return this.saved.turn;
+  }
+
+  /** The writes from this turn on that may stand, and the tools of those that are no longer kept. */
+  writesSince(first: number): { entries: StoredEntry[]; forgotten: string[] } {
+    const mayStand = ({ status, doubt }: StoredEntry): boolean =>
+      !!doubt || (status !== 'failed' && status !== 'undone');
+    return {
+      entries: this.all().filter((entry) => (entry.turn ?? 0) >= first && mayStand(entry)),
+      forgotten: (this.saved.forgottenIn ?? []).filter(([, turn]) => turn >= first).map(([tool]) => tool),
+    };
+  }
+
+  private noteForgotten(tool: string, turn: number | undefined): void {
+    if (!turn) return;
+    const latest = new Map(this.saved.forgottenIn);
+    this.saved.forgottenIn = [...latest.set(tool, Math.max(turn, latest.get(tool) ?? 0))];
   }
 
   /** For an entry whose call has ended. */
@@ -204,6 +227,7 @@ export class Book {
   markIncomplete(): void {
     this.saved.whole = false;
     this.saved.forgotten = [ANY_TOOL];
+    this.noteForgotten(ANY_TOOL, this.saved.turn);
   }
 
   /** Keeps what is open, in doubt or in a saga, and each tool's latest calls. */
@@ -227,7 +251,8 @@ export class Book {
     }
   }
 
-  private forget({ id, tool }: StoredEntry): void {
+  private forget({ id, tool, turn }: StoredEntry): void {
+    this.noteForgotten(tool, turn);
     this.reached.delete(id);
     this.saved.whole = false;
     if (!this.hasForgotten(tool)) this.saved.forgotten.push(tool);

@@ -1,4 +1,4 @@
-import { AgentError, assistant, createStorageKey, node, shorten, subgraph } from '../../graph/kit.js';
+import { AgentError, annotate, assistant, createStorageKey, node, shorten, subgraph } from '../../graph/kit.js';
 import type { Context, Duration, LLMSession, Message, Node, Result } from '../../graph/kit.js';
 import { nodeLLMCompressHistory } from '../compression/compress-history.js';
 import { wireToolLoop, type HistoryCompressionConfig, type ToolLoopOptions } from '../strategies/single-run.js';
@@ -35,7 +35,7 @@ function endTurnEarly(llm: LLMSession, prompt: readonly Message[], reply: string
 
 function turnOf(options: ConversationOptions, compression?: HistoryCompressionConfig): Node<string, Result<string>> {
   const { turn, parallelTools, interruptedReply = 'Stopped.' } = options;
-  return subgraph<string, string>(
+  const answering = subgraph<string, string>(
     'turn',
     {
       onInterrupt: ({ llm }) => endTurnEarly(llm, conversationOf(llm), interruptedReply),
@@ -46,7 +46,8 @@ function turnOf(options: ConversationOptions, compression?: HistoryCompressionCo
       if (turn) graph.chain(graph.nodeStart, turn, graph.nodeFinish);
       else wireToolLoop(graph, graph.nodeStart, graph.nodeFinish, { parallelTools, compression });
     },
-  ).attempt();
+  );
+  return annotate(answering, { audience: 'user' }).attempt();
 }
 
 /** A model's long answer is cut, since failing on it would end the conversation. */
