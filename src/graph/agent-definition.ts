@@ -1,12 +1,12 @@
 import type { Duration } from '../core/duration.js';
 import { AgentError } from '../core/failure.js';
-import type { Schema } from '../core/schema.js';
+import type { Migration, Schema } from '../core/schema.js';
 import { preview, suggestion } from '../core/text.js';
 import type { Budget } from '../core/usage.js';
 import type { ModelId } from '../prompt/messages.js';
 import type { ModelParams } from '../prompt/request.js';
 import { GraphNode, type Node } from './node.js';
-import type { AnyKey } from './storage-key.js';
+import type { AnyKey, KeyDefinition } from './storage-key.js';
 import type { AnyTool } from './tool.js';
 
 /** A Temporal workflow function. Export it from agents.ts under its own name. */
@@ -28,6 +28,8 @@ export interface AgentOptions<In, Given> {
   name: string;
   description?: string;
   input: Schema<In, Given>;
+  /** For `polder migrate`: gets an open run's input if the schema refuses it. */
+  migrateInput?: Migration<NoInfer<Given>>;
   /** What every run must be started with as its `caller`. */
   caller?: Schema;
   /** Keys that every run must be started with, in `storage`. The data-flow check counts them as written. */
@@ -49,6 +51,8 @@ export interface AgentOptions<In, Given> {
 export interface AgentDefinition extends AgentOptions<unknown, unknown> {
   readonly output?: Schema;
   readonly strategy: GraphNode;
+  /** The keys that had been made when the agent was. */
+  readonly declaredKeys: ReadonlyMap<string, KeyDefinition>;
 }
 
 export const AGENT_DEFINITION: unique symbol = Symbol.for('polder.Agent');

@@ -65,10 +65,11 @@ function lendingContext(
   return { kind: 'function', run: (input, ctx) => andThen(run(input, ctx), (output) => output) };
 }
 
-function annotated({ name, definition, annotations: known }: GraphNode, more: NodeAnnotations): GraphNode {
-  if ('inner' in definition) return new GraphNode(name, { ...definition, inner: annotated(definition.inner, more) });
+function annotated({ name, definition, annotations: known, formerNames }: GraphNode, more: NodeAnnotations): GraphNode {
+  if ('inner' in definition)
+    return new GraphNode(name, { ...definition, inner: annotated(definition.inner, more) }, {}, formerNames);
   const problems = [...(known.problems ?? []), ...(more.problems ?? [])];
-  return new GraphNode(name, lendingContext(definition, more), { ...known, ...more, problems });
+  return new GraphNode(name, lendingContext(definition, more), { ...known, ...more, problems }, formerNames);
 }
 
 /** A copy of a node, with what the checks should know about it. */

@@ -5,7 +5,7 @@ export { AgentError, unwrap, type ErrorCode, type Failure, type Result } from '.
 export { isFileRef, type FileRef, type Files } from '../core/files.js';
 export type { TraceRecord } from '../format/journal.js';
 export type { Awaitable, Json, JsonObject, JsonSchema } from '../core/json.js';
-export type { Schema } from '../core/schema.js';
+export type { Migration, Schema } from '../core/schema.js';
 export type {
   ApprovalContext,
   LedgerEntry,

@@ -29,6 +29,8 @@ export interface Node<in In, out Out> extends Source<Out>, Target<In> {
   transform<Next>(map: (output: Out, ctx: Context) => Awaitable<Next>): Node<In, Next>;
   /** Turns a failure of this node into a value that edges can route. */
   attempt(): Node<In, Result<Out>>;
+  /** The same node, with its earlier names for `polder migrate`. A name with slashes is a path, for a node that has moved. */
+  renamedFrom(...names: string[]): Node<In, Out>;
 }
 
 /** A node of any type. */
@@ -65,7 +67,12 @@ export class GraphNode {
     readonly name: string,
     readonly definition: NodeDefinition,
     readonly annotations: NodeAnnotations = {},
+    readonly formerNames: readonly string[] = 'inner' in definition ? definition.inner.formerNames : [],
   ) {}
+
+  renamedFrom(...names: string[]): GraphNode {
+    return new GraphNode(this.name, this.definition, this.annotations, [...this.formerNames, ...names]);
+  }
 
   transform(map: (output: unknown, ctx: Context) => unknown): GraphNode {
     return new GraphNode(this.name, { kind: 'transform', inner: this, map });

@@ -1,4 +1,4 @@
-import type { Schema } from '../core/schema.js';
+import type { Migration, Schema } from '../core/schema.js';
 
 /** A key of any value type. */
 export interface AnyKey {
@@ -18,11 +18,29 @@ export interface KeyDefinition {
   readonly name: string;
   readonly schema?: Schema;
   readonly reducer?: Reducer<unknown>;
+  readonly migrate?: Migration<unknown>;
 }
 
+/** The latest key of each name. */
+const declared = new Map<string, KeyDefinition>();
+
 /** A typed key. A schema, where given, is checked on every read and write. */
-export function createStorageKey<T>(name: string, schema?: Schema<T>): StorageKey<T> {
-  return (schema ? { name, schema } : { name }) as unknown as StorageKey<T>;
+export function createStorageKey<T>(name: string, schema?: Schema<T>): StorageKey<T>;
+/** The same. `polder migrate` gives `migrate` a carried value that the schema refuses. */
+export function createStorageKey<T>(
+  name: string,
+  schema: Schema<T>,
+  options: { migrate: Migration<NoInfer<T>> },
+): StorageKey<T>;
+export function createStorageKey(name: string, schema?: Schema, options?: { migrate: Migration<unknown> }): unknown {
+  const key: KeyDefinition = { name, ...(schema && { schema }), ...(options && { migrate: options.migrate }) };
+  declared.set(name, key);
+  return key;
+}
+
+/** The keys that have been made so far. A node without a contract names its keys nowhere else. */
+export function declaredKeys(): ReadonlyMap<string, KeyDefinition> {
+  return new Map(declared);
 }
 
 /** For `keep`: the key, with the way to combine the writes of several branches, in their order. */

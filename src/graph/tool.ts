@@ -1,7 +1,7 @@
 import { optionalMilliseconds, type Duration } from '../core/duration.js';
 import { AgentError } from '../core/failure.js';
 import type { Awaitable } from '../core/json.js';
-import { jsonSchemaOf, type Schema } from '../core/schema.js';
+import { jsonSchemaOf, type Migration, type Schema } from '../core/schema.js';
 import type {
   ApprovalContext,
   Settlement,
@@ -38,6 +38,8 @@ export interface ToolOptions<Args, Given, Out = any> {
   verify?(args: Args, ctx: ToolContext): Awaitable<Settlement<Out> | undefined>;
   /** Reverses a call, for `saga`. It may run more than once, with the same key. */
   undo?(call: { args: Args; result: Out }, ctx: ToolContext): Awaitable<unknown>;
+  /** For `polder migrate`: gets a recorded result that `output` refuses. */
+  migrateResult?: Migration<NoInfer<Out>>;
   /** How long a call waits for approval before it ends with `TimedOut`. The default is for ever. */
   approvalTimeout?: Duration;
   /** Who should approve. It is shown on the request. */
@@ -172,6 +174,7 @@ export function tool(
         execute: options.execute.bind(options),
         verify: options.verify?.bind(options),
         undo: options.undo?.bind(options),
+        migrateResult: options.migrateResult,
         declaredAt: new Error().stack ?? '',
       },
     ),

@@ -79,7 +79,8 @@ export function replaceNodes<In, Out>(
 
   function copy(node: GraphNode): GraphNode {
     const definition = copied(node.definition);
-    return definition === node.definition ? node : new GraphNode(node.name, definition, node.annotations);
+    if (definition === node.definition) return node;
+    return new GraphNode(node.name, definition, node.annotations, node.formerNames);
   }
 
   function replaced(node: GraphNode): GraphNode {

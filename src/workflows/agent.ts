@@ -10,6 +10,7 @@ import {
   type AnyAgent,
 } from '../graph/agent-definition.js';
 import { structureOf, type AnyNode, type Node } from '../graph/node.js';
+import { declaredKeys } from '../graph/storage-key.js';
 import { agentWorkflow } from './agent-workflow.js';
 
 // Modules are evaluated for each run, so this is the run's own.
@@ -42,7 +43,7 @@ export function agent<In, Given, Out, Raw>(
 ): Agent<Given, Out>;
 export function agent(options: AgentOptions<unknown, unknown> & { output?: Schema; strategy: AnyNode }): AnyAgent {
   const { name, description, input, strategy, versioningBehavior } = options;
-  const definition: AgentDefinition = { ...options, strategy: structureOf(strategy) };
+  const definition: AgentDefinition = { ...options, strategy: structureOf(strategy), declaredKeys: declaredKeys() };
 
   function workflow(given: unknown, start?: StartOptions | null): Promise<unknown> {
     if (started || !inWorkflowContext() || workflowInfo().workflowType !== name) {
