@@ -1,7 +1,7 @@
 // What an adapter gets and gives. All that is the same for every protocol is done before and after it.
 import type { Json } from '../core/json.js';
 import type { Usage } from '../core/usage.js';
-import type { AssistantMessage, ToolMessage, UserMessage } from '../prompt/messages.js';
+import type { AssistantMessage, Citation, ToolMessage, UserMessage } from '../prompt/messages.js';
 import type { Delta, ModelParams, ResponseFormat, ToolSpec } from '../prompt/request.js';
 import type { Dialect } from './dialect.js';
 
@@ -13,6 +13,8 @@ export interface Endpoint {
   readonly apiKey: string | undefined;
   readonly headers: Readonly<Record<string, string>>;
   readonly query: Readonly<Record<string, string>>;
+  /** The provider's `fetch`, if the configuration gives one. */
+  readonly fetch?: typeof fetch;
 }
 
 /** A turn of a request. `providerState` is the `state` of an earlier reply, and only ever this model's own. */
@@ -42,6 +44,8 @@ export interface AdapterContext {
   readonly onProgress: () => void;
   /** Takes the usage so far, which counts if the reply is cut off or cancelled. */
   readonly onUsage?: (usage: Usage | undefined) => void;
+  /** Logs that the request is not sent as it was asked for. */
+  readonly onWarning?: (message: string) => void;
 }
 
 /** A call as the model wrote it. Polder parses the arguments, and replaces an id that is blank or repeated. */
@@ -56,7 +60,10 @@ export interface AdapterReply {
   text: string;
   toolCalls?: readonly AdapterToolCall[];
   reasoning?: string;
+  citations?: readonly Citation[];
   usage?: Usage;
+  /** The provider's id of the response, and its full name for the model, for telemetry. */
+  response?: { id?: string; model?: string };
   /** The output limit ended it. */
   truncated?: boolean;
   /** Comes back with this turn in later requests to the same model at the same endpoint. */
@@ -65,5 +72,7 @@ export interface AdapterReply {
 
 /** Speaks one protocol. It makes one attempt, and throws a `ModelError` to say whether another is worthwhile. */
 export interface ModelAdapter {
+  /** What it can do. The provider's own `dialect` wins over this. */
+  readonly dialect?: Partial<Dialect>;
   complete(request: AdapterRequest, context: AdapterContext): Promise<AdapterReply>;
 }

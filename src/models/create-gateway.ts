@@ -9,11 +9,11 @@ import { checkModelsConfig } from './check-config.js';
 import { DEMO_PREFIX, findEndpoint, providerEntry, splitModelId } from './find-provider.js';
 import { ModelError, type ModelAttempt, type ModelGateway } from './gateway.js';
 import { withCost, type ModelsConfig } from './models-config.js';
-import { Provider } from './provider.js';
+import { Provider, type Warn } from './provider.js';
 import { filesAfterResults } from './result-files.js';
 import { askDemo } from './scripted-reply.js';
 
-/** A refusal or a filter is an answer, which the graph routes. Asking another model would go around it. */
+/** A refusal or a policy block is an answer, which the graph routes. Asking another model would go around it. */
 const FALLS_BACK = ['ModelFailed', 'ContextLengthExceeded'];
 
 /** One failure for all the models that were asked. */
@@ -37,6 +37,7 @@ class Gateway implements ModelGateway {
   constructor(
     private readonly config: ModelsConfig,
     private readonly env: NodeJS.ProcessEnv,
+    private readonly warn: Warn,
   ) {}
 
   async complete(request: ModelRequest, attempt: ModelAttempt): Promise<AssistantMessage> {
@@ -69,7 +70,7 @@ class Gateway implements ModelGateway {
     let provider = this.providers.get(prefix);
     if (!provider) {
       const entry = providerEntry(prefix, this.config);
-      provider = new Provider(entry, findEndpoint(prefix, entry, this.env));
+      provider = new Provider(entry, findEndpoint(prefix, entry, this.env), this.warn);
       this.providers.set(prefix, provider);
     }
     return provider;
@@ -88,7 +89,7 @@ class Gateway implements ModelGateway {
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
       return new ModelError(error.code, error.message, {
-        retryable: error.retryable && attempt.attempt < this.provider(prefix).maxAttempts,
+        retryable: error.retryable,
         retryAfterMs: error.retryAfterMs,
         usage: priced(error.usage),
       });
@@ -97,7 +98,11 @@ class Gateway implements ModelGateway {
 }
 
 /** Throws `InvalidConfig` at once. Keys and base URLs come from `env` and the configuration alone. */
-export function createGateway(config: ModelsConfig, env: NodeJS.ProcessEnv): ModelGateway {
+export function createGateway(
+  config: ModelsConfig,
+  env: NodeJS.ProcessEnv,
+  warn: Warn = () => undefined,
+): ModelGateway {
   checkModelsConfig(config);
-  return new Gateway(config, env);
+  return new Gateway(config, env, warn);
 }

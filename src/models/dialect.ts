@@ -16,18 +16,28 @@ export interface Dialect {
   structuredOutput: 'strict' | 'closed' | 'schema' | 'json' | 'none';
   /** The server may accept a schema and ignore it, so the instruction is sent too. */
   mayIgnoreSchema?: boolean;
+  /** The server holds every token to a schema, so beside tools the schema is only an instruction. */
+  formatStopsCalls?: boolean;
   /** A schema that is larger is sent as not strict. */
   schemaLimits?: { properties: number; depth: number };
   /** Tools are declared as strict where their schemas allow it. */
   strictTools?: boolean;
   /** In a request without tools, past calls are sent as text. */
   callsNeedTools?: boolean;
-  /** For Responses and Messages: a tool's files go inside its result, and not in a user message after it. */
+  /** It refuses two turns of one role in a row, and the user's right after a tool's. */
+  alternatingRoles?: boolean;
+  /** It takes only call ids of nine letters or digits. */
+  shortCallIds?: boolean;
+  /** With `false`, Responses and Messages too get a tool's files in a user message after its result. */
   filesInResults?: boolean;
   /** With `false`, `temperature` and `topP` are left out. */
   sampling?: boolean;
   /** How `reasoning` is sent. `switch` is DeepSeek's form, and `adaptive` and `budget` are Anthropic's. */
   reasoningControl: 'effort' | 'object' | 'switch' | 'adaptive' | 'budget';
+  /** What `reasoning: 'none'` is sent as, for a model that refuses it. `between_tools` is Anthropic's. */
+  reasoningOff?: 'low' | 'between_tools';
+  /** Whether to ask for the text of its reasoning. The default is to ask when `reasoning` is set. */
+  reasoningSummary?: boolean;
   /** With `false`, a request with tools turns reasoning off. */
   reasoningWithTools?: boolean;
   /** With `false`, reasoning state is neither asked for nor sent back. */
@@ -47,3 +57,23 @@ export interface Dialect {
   /** Marks prefixes that are likely to be sent again, for Anthropic's cache. */
   promptCaching?: boolean;
 }
+
+/** Differences that only the table of providers and a concession set. */
+export interface Quirks {
+  /** Nothing stands for an adapter of the user's own. */
+  protocol?: 'chat' | 'responses' | 'messages';
+  /** Some of its models and addresses have only Chat Completions. */
+  mayLackResponses?: boolean;
+  /** What it takes for this model to call tools, when it is asked on Chat Completions. */
+  chatToolsNeed?: 'no-reasoning' | 'responses';
+  /** How Chat Completions takes a file that is no image. The default is `data`. */
+  documents?: 'data' | 'data-or-url' | 'as-images' | 'none';
+  takesImageUrls?: boolean;
+  lacksSystemRole?: boolean;
+  /** A response that the output limit cut off may have the status `completed`. */
+  hidesCutOff?: boolean;
+  /** Its usage says what the call cost. */
+  reportsCost?: boolean;
+}
+
+export type FullDialect = Dialect & Quirks;

@@ -2,7 +2,6 @@
 import { messageOf } from '../core/failure.js';
 import { preview, suggestion } from '../core/text.js';
 import type { Endpoint } from './adapter.js';
-import type { Dialect } from './dialect.js';
 import { ModelError } from './gateway.js';
 import type { ModelsConfig } from './models-config.js';
 import { BARE_DIALECT, BUILT_IN_PROVIDERS, PLAIN_DIALECT, type ProviderEntry } from './provider-table.js';
@@ -37,18 +36,11 @@ export function providerEntry(prefix: string, { providers }: ModelsConfig): Prov
     ...builtIn,
     adapter: like?.adapter,
     ...own,
-    dialect: { ...(like?.dialect ?? (hasOwnAdapter ? BARE_DIALECT : PLAIN_DIALECT)), ...own.dialect },
-    modelDialects: [
-      ...(like?.modelDialects ?? []),
-      { match: /^/, dialect: own.dialect ?? {} },
-      ...(own.modelDialects ?? []),
-    ],
+    dialect: like?.dialect ?? (hasOwnAdapter ? BARE_DIALECT : PLAIN_DIALECT),
+    models: like?.models,
+    hosts: like?.hosts,
+    modelDialects: [{ match: /^/, dialect: own.dialect ?? {} }, ...(own.modelDialects ?? [])],
   };
-}
-
-export function dialectOf({ dialect, modelDialects = [] }: ProviderEntry, name: string): Dialect {
-  const changes = modelDialects.filter(({ match }) => name.search(match) >= 0);
-  return changes.reduce((sum, change) => ({ ...sum, ...change.dialect }), dialect);
 }
 
 interface Setting {
@@ -70,6 +62,27 @@ function parseBaseUrl({ source, value }: Setting): URL {
   return url;
 }
 
+function checkKey({ source, value }: Setting): void {
+  if (/[^ -~]/.test(value))
+    throw new ModelError('ModelFailed', `${source} holds a character that no key has. Copy the key again.`);
+}
+
+/** What a key function gives now. It goes only in `Authorization`: Azure would take a token in `api-key` for a wrong key. */
+export async function currentKey(prefix: string, get: () => unknown): Promise<string> {
+  const source = `providers.${prefix}.apiKey`;
+  let given: unknown;
+  try {
+    given = await get();
+  } catch (error) {
+    throw new ModelError('ModelFailed', `The function ${source} failed: ${messageOf(error)}`, { retryable: true });
+  }
+  const value = typeof given === 'string' ? given.trim() : '';
+  if (!value)
+    throw new ModelError('ModelFailed', `The function ${source} gave no key. Have it return the key as text.`);
+  checkKey({ source, value });
+  return value;
+}
+
 export function findEndpoint(prefix: string, entry: ProviderEntry, env: NodeJS.ProcessEnv): Endpoint {
   const { variableStems = [prefix.toUpperCase().replace(/\W/g, '_')], hostVariable, keyHeader } = entry;
   const variables = (suffix: string): string[] => variableStems.map((stem) => `${stem}_${suffix}`);
@@ -80,10 +93,11 @@ export function findEndpoint(prefix: string, entry: ProviderEntry, env: NodeJS.P
       `${prefix}/ models need ${what}. Set ${names.join(' or ')} in the worker's environment, or in the app's .env file.`,
     );
 
-  const key = firstSet([[`providers.${prefix}.apiKey`, entry.apiKey], ...read(variables('API_KEY'))]);
-  if (!key && entry.requiresKey) throw missing('a key', variables('API_KEY'));
-  if (key && /[^ -~]/.test(key.value))
-    throw new ModelError('ModelFailed', `${key.source} holds a character that no key has. Copy the key again.`);
+  const { apiKey } = entry;
+  const isFixed = typeof apiKey !== 'function';
+  const key = isFixed ? firstSet([[`providers.${prefix}.apiKey`, apiKey], ...read(variables('API_KEY'))]) : undefined;
+  if (isFixed && !key && entry.requiresKey) throw missing('a key', variables('API_KEY'));
+  if (key) checkKey(key);
 
   const urlVariables = [...variables('BASE_URL'), ...(hostVariable ? [hostVariable.name] : [])];
   const base = firstSet([
@@ -101,6 +115,7 @@ export function findEndpoint(prefix: string, entry: ProviderEntry, env: NodeJS.P
     apiKey: key?.value,
     headers: { ...(key && keyHeader && { [keyHeader]: key.value }), ...entry.headers },
     query: Object.fromEntries(url?.searchParams ?? []),
+    ...(entry.fetch && { fetch: entry.fetch }),
   };
 }
 

@@ -15,6 +15,8 @@ export interface ModelAttempt {
   readonly onDelta: (delta: Delta | { type: 'restart' }) => void;
   /** Takes what a request was charged that is neither in the reply nor in the error, as when a fallback replaces it. */
   readonly onLost?: (usage: Usage | undefined) => void;
+  /** Takes what the provider calls the response that became the reply, and the model that wrote it. */
+  readonly onResponse?: (response: { id?: string; model?: string }) => void;
 }
 
 /** Answers model requests. With a `responseFormat`, the reply's text is JSON in the shape of its schema. */

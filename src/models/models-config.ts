@@ -1,4 +1,5 @@
 import type { Duration } from '../core/duration.js';
+import type { Awaitable } from '../core/json.js';
 import type { Usage } from '../core/usage.js';
 import type { ModelId } from '../prompt/messages.js';
 import type { ModelAdapter } from './adapter.js';
@@ -13,19 +14,23 @@ export interface ProviderConfig {
   adapter?: 'chat' | 'responses' | 'messages' | ModelAdapter;
   /** In place of the variable `<PREFIX>_BASE_URL`. */
   baseUrl?: string;
-  /** In place of the variable `<PREFIX>_API_KEY`. */
-  apiKey?: string;
+  /** In place of the variable `<PREFIX>_API_KEY`. A function is called for each attempt, for a token that expires. */
+  apiKey?: string | (() => Awaitable<string>);
   /** The default is `true`, except with an adapter of your own. */
   requiresKey?: boolean;
   headers?: Record<string, string>;
+  /** In place of the global `fetch`, as for a proxy or a signature. */
+  fetch?: typeof fetch;
+  /** The server honours a schema and a named call. The default is `true` only at the provider's own address. */
+  trusted?: boolean;
   dialect?: Partial<Dialect>;
   /** Changes for the models whose names match. Later ones win. */
   modelDialects?: readonly { match: RegExp; dialect: Partial<Dialect> }[];
   /** The most requests that one worker has open to it. The default is no limit. */
   maxConcurrency?: number;
-  /** How long it may send nothing. The default is 2 minutes, and 5 for `openai/` and `ollama/`. */
+  /** How long it may send nothing. The default is 2 minutes, and 5 for OpenAI, Azure and Ollama. */
   idleTimeout?: Duration;
-  /** How often a call is tried in all. The default is 5. */
+  /** How often a call is tried in all. The default is 5, and 9 under a rate limit or an overload. */
   maxAttempts?: number;
 }
 

@@ -15,11 +15,15 @@ import {
 } from '../prompt/messages.js';
 import { resultText } from '../prompt/pair-calls.js';
 import type { AdapterMessage } from './adapter.js';
+import { alternateRoles } from './alternate-roles.js';
 import { filesAfterResults, type ShownResult } from './result-files.js';
 import type { WireSchema } from './wire-schema.js';
 
 /** Valid for every provider. */
 const PORTABLE_ID = /^[\w-]{1,40}$/;
+/** All that Mistral takes. */
+const SHORT_ID = /^[a-zA-Z\d]{9}$/;
+const DATA_URL = /^data:([^;,]+)[^,]*;base64,/;
 const TEXT_FILE = /^(text\/|application\/(json|xml)\b)/;
 
 /** Who made a piece of reasoning state, and alone may see it again. */
@@ -33,6 +37,8 @@ interface Target {
   readonly origin: Origin;
   readonly keepsState: boolean;
   readonly callsAsText: boolean;
+  readonly alternatingRoles: boolean;
+  readonly shortCallIds: boolean;
   readonly filesInResults: boolean;
   readonly tools: ReadonlyMap<string, WireSchema>;
 }
@@ -46,11 +52,19 @@ function ownState({ providerState: tagged }: AssistantMessage, { model, endpoint
   return isOwn ? tagged.state : undefined;
 }
 
+/** Few providers take a data URL where they ask for a URL. */
+function asData(attachment: Attachment): Attachment {
+  if (!('url' in attachment)) return attachment;
+  const { url, type, name } = attachment;
+  const [head, mediaType] = DATA_URL.exec(url) ?? [];
+  return head && mediaType ? { type, name, mediaType, data: url.slice(head.length) } : attachment;
+}
+
 /** Providers take few kinds of file, and every one of them takes text. */
 function withTextFilesInline({ text, attachments = [] }: Omit<UserMessage, 'role'>): UserMessage {
   const others: Attachment[] = [];
   const parts = [text];
-  for (const file of attachments) {
+  for (const file of attachments.map(asData)) {
     if (file.type === 'file' && 'data' in file && TEXT_FILE.test(file.mediaType))
       parts.push(`File ${file.name ?? file.mediaType}:\n${Buffer.from(file.data, 'base64').toString()}`);
     else others.push(file);
@@ -58,10 +72,15 @@ function withTextFilesInline({ text, attachments = [] }: Omit<UserMessage, 'role
   return user(parts.filter((part) => part.trim()).join('\n\n'), others);
 }
 
-function portableCall(call: ToolCall, isOwn: boolean, usedIds: Set<string>, target: Target): ToolCall {
-  let { id } = call;
-  if (!id || !(isOwn || PORTABLE_ID.test(id))) id = `call_${hashJson(id).slice(0, 24)}`;
-  while (usedIds.has(id)) id = `call_${hashJson([id, usedIds.size]).slice(0, 24)}`;
+/** A model takes back its own ids. Another model's get the form that every provider takes. */
+function keepsId(id: string, maker: ModelId | undefined, { origin, shortCallIds }: Target): boolean {
+  if (shortCallIds || (maker !== undefined && maker !== origin.model)) return SHORT_ID.test(id);
+  return maker === undefined ? PORTABLE_ID.test(id) : id !== '';
+}
+
+function portableCall(call: ToolCall, maker: ModelId | undefined, usedIds: Set<string>, target: Target): ToolCall {
+  let id = keepsId(call.id, maker, target) ? call.id : hashJson(call.id).slice(0, 9);
+  while (usedIds.has(id)) id = hashJson([id, usedIds.size]).slice(0, 9);
   usedIds.add(id);
   const args = call.malformedArgs === undefined ? (target.tools.get(call.name)?.wrap(call.args) ?? call.args) : {};
   return {
@@ -84,8 +103,7 @@ function assistantTurn(message: AssistantMessage, usedIds: Set<string>, target: 
     const calls = message.toolCalls.map(({ name, args }) => `[Called ${name} with ${toJsonText(args)}]`);
     return { ...assistant([text, ...calls].filter(Boolean).join('\n')), ...own };
   }
-  const isOwn = message.model === target.origin.model;
-  const toolCalls = message.toolCalls.map((call) => portableCall(call, isOwn, usedIds, target));
+  const toolCalls = message.toolCalls.map((call) => portableCall(call, message.model, usedIds, target));
   return { ...assistant(text), toolCalls, ...own };
 }
 
@@ -115,5 +133,5 @@ export function prepareMessages(messages: readonly Message[], target: Target): A
     .filter((turn) => !isEmpty(turn));
   if (turns[0]?.role !== 'user') turns.unshift(user('Begin.'));
   if (turns.at(-1)?.role === 'assistant') turns.push(user('Continue.'));
-  return turns;
+  return alternateRoles(turns, target.alternatingRoles);
 }

@@ -1,9 +1,10 @@
 // A request fitted to a dialect: what the provider cannot be made to do, the model is asked to do.
 import { toJsonText } from '../core/text.js';
+import { user } from '../prompt/messages.js';
 import type { ModelParams, ModelRequest, ResponseFormat, ToolChoice } from '../prompt/request.js';
 import { parseJsonReply } from '../prompt/structured.js';
 import type { AdapterRequest } from './adapter.js';
-import type { Dialect } from './dialect.js';
+import type { Dialect, FullDialect } from './dialect.js';
 import { prepareMessages, type Origin } from './prepare-messages.js';
 import { wireSchema, type WireSchema } from './wire-schema.js';
 
@@ -22,12 +23,27 @@ function honouredChoices(dialect: Dialect, reasoning: ModelParams['reasoning']):
 
 function fitChoice(wanted: ToolChoice, honoured: Dialect['toolChoice']): { choice?: ToolChoice; instruction?: string } {
   if (wanted === 'auto') return {};
-  if (wanted === 'none' || honoured === 'named' || wanted === honoured) return { choice: wanted };
+  if (wanted === 'none' || honoured === 'named') return { choice: wanted };
   const tool = wanted === 'required' ? 'one of the tools' : `the tool "${wanted.name}"`;
   return {
     choice: honoured === 'required' ? 'required' : undefined,
     instruction: `You must answer by calling ${tool}. Do not answer in text.`,
   };
+}
+
+function fitReasoning(wanted: ModelParams['reasoning'], dialect: FullDialect, hasTools: boolean): typeof wanted {
+  const chatForbids = dialect.protocol === 'chat' && dialect.chatToolsNeed === 'no-reasoning';
+  const reasoning = hasTools && !(dialect.reasoningWithTools ?? !chatForbids) ? 'none' : wanted;
+  return reasoning === 'none' && dialect.reasoningOff === 'low' ? 'low' : reasoning;
+}
+
+/** Where a call cannot be named, no other tool is offered. Anthropic keeps all, for its cache and its bound thinking. */
+function offeredTools({ tools, params }: ModelRequest, honoured: Dialect['toolChoice']): ModelRequest['tools'] {
+  const { toolChoice } = params;
+  if (toolChoice === 'none' && honoured === 'auto') return [];
+  const narrows = typeof toolChoice === 'object' && (honoured === 'required' || honoured === 'auto');
+  const named = tools.filter(({ name }) => narrows && name === toolChoice.name);
+  return named.length > 0 ? named : tools;
 }
 
 function fitFormat(
@@ -58,12 +74,12 @@ function fitFormat(
 export function prepareModelRequest(
   asked: ModelRequest,
   name: string,
-  dialect: Dialect,
+  dialect: FullDialect,
   origin: Origin,
 ): PreparedModelRequest {
   const { responseFormat, toolChoice = 'auto', ...params } = asked.params;
-  const honoured = honouredChoices(dialect, params.reasoning);
-  const offered = toolChoice === 'none' && honoured === 'auto' ? [] : asked.tools;
+  const honoured = honouredChoices(dialect, fitReasoning(params.reasoning, dialect, asked.tools.length > 0));
+  const offered = offeredTools(asked, honoured);
   const hasTools = offered.length > 0;
 
   const toolSchemas = new Map<string, WireSchema>();
@@ -73,17 +89,22 @@ export function prepareModelRequest(
     return { ...tool, parameters: wire.schema, strict: wire.strict };
   });
   const { choice, instruction } = fitChoice(hasTools ? toolChoice : 'auto', honoured);
-  const structured = responseFormat && fitFormat(responseFormat, dialect, hasTools);
+  const mustLeaveCalls = dialect.formatStopsCalls && hasTools && choice !== 'none';
+  const formatDialect: Dialect = mustLeaveCalls ? { ...dialect, structuredOutput: 'none' } : dialect;
+  const structured = responseFormat && fitFormat(responseFormat, formatDialect, hasTools);
   const systemTexts = asked.messages.map((message) => (message.role === 'system' ? message.text : ''));
+  const system = [...systemTexts, structured?.instruction, instruction].filter((text) => text?.trim()).join('\n\n');
 
   const request: AdapterRequest = {
     model: name,
-    system: [...systemTexts, structured?.instruction, instruction].filter((text) => text?.trim()).join('\n\n'),
-    messages: prepareMessages(asked.messages, {
+    system: dialect.lacksSystemRole ? '' : system,
+    messages: prepareMessages(dialect.lacksSystemRole ? [user(system), ...asked.messages] : asked.messages, {
       origin,
       keepsState: dialect.reasoningState !== false,
       callsAsText: !hasTools && dialect.callsNeedTools === true,
-      filesInResults: dialect.filesInResults === true,
+      alternatingRoles: dialect.alternatingRoles === true,
+      shortCallIds: dialect.shortCallIds === true,
+      filesInResults: ['responses', 'messages'].includes(dialect.protocol ?? '') && dialect.filesInResults !== false,
       tools: toolSchemas,
     }),
     tools,
@@ -92,7 +113,7 @@ export function prepareModelRequest(
       ...params,
       toolChoice: choice,
       maxOutputTokens: params.maxOutputTokens ?? dialect.defaultOutputLimit,
-      ...(hasTools && dialect.reasoningWithTools === false && { reasoning: 'none' }),
+      reasoning: fitReasoning(params.reasoning, dialect, hasTools),
       ...(dialect.sampling === false && { temperature: undefined, topP: undefined }),
     },
   };

@@ -7,21 +7,37 @@ import { ModelError } from './gateway.js';
 /** A wait longer than this is an exhausted quota by another name. */
 const LONGEST_WAIT_MS = 24 * 3_600_000;
 
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000 };
+
 const EXHAUSTED =
   /insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|usage_limit_exceeded|billing_/;
 const TOO_LONG =
   /context_length_exceeded|exceed_context_size_error|maximum context length|prompt (is )?too long|input token count.*exceeds the maximum|exceeds? the (available )?context (window|size)|exceed context limit/i;
-const FILTERED = /content_filter|content_policy|ResponsibleAIPolicyViolation|Content Exists Risk|requires moderation/i;
+const FILTERED =
+  /content_filter|content_policy|ResponsibleAIPolicyViolation|Content Exists Risk|requires moderation|content filtering policy|violat\w+ (our|the) usage polic|PROHIBITED_CONTENT/i;
+/** Codes of a policy block, whatever its status and its words. */
+const BLOCKED = /_policy\b|policy_violation|invalid_prompt|moderation_blocked|data_inspection_failed/i;
+const BUSY = /rate.?limit|overloaded|too.many.(requests|tokens)|throttl/i;
+/** Local servers answer 500 to what the model or its template cannot take. */
+const FUTILE = /(is|are) not supported|does not support|jinja|raise_exception|must alternate/i;
 /** The kinds of error that would have had a 4xx status, had the stream not begun. */
 const CALLERS_FAULT = /invalid|authentication|permission|not_found|too_large|unsupported|bad_?request/i;
 
 /** An error that the provider itself reported. */
 export class ProviderError extends ModelError {
-  readonly status: number | undefined;
+  /** The provider will not take the request as it is, and may take it in another form. */
+  readonly isRefusal: boolean;
+  /** A rate limit or an overload, which is worth a longer wait. */
+  readonly isBusy: boolean;
 
-  constructor(code: ErrorCode, message: string, options: ConstructorParameters<typeof ModelError>[2] & Answer) {
+  constructor(
+    code: ErrorCode,
+    message: string,
+    options: ConstructorParameters<typeof ModelError>[2] & { isRefusal?: boolean; isBusy?: boolean },
+  ) {
     super(code, message, options);
-    this.status = options.status;
+    this.isRefusal = options.isRefusal ?? false;
+    this.isBusy = options.isBusy ?? false;
   }
 }
 
@@ -40,13 +56,21 @@ function record(value: unknown): Record<string, unknown> {
   return isRecord(value) ? value : {};
 }
 
-function retryAfterMs(headers: Headers | undefined, details: unknown): number | undefined {
+/** A rate limit inside a stream has no headers, and says "try again in 1m6.5s" or "retry after 20 seconds". */
+function waitIn(message: string): number {
+  const [, span = ''] = /(?:try again|retry) (?:in|after) ((?:[\d.]+ ?[a-z]+)+)/i.exec(message) ?? [];
+  const parts = [...span.toLowerCase().matchAll(/([\d.]+) ?(ms|mil|[smh])/g)];
+  return parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNIT_MS[unit] ?? 1), 0);
+}
+
+function retryAfterMs(headers: Headers | undefined, details: unknown, message: string): number | undefined {
   const retryAfter = headers?.get('retry-after') ?? '';
   const retryInfo = [details].flat().flatMap((detail) => texts(record(detail).retryDelay));
   const waits = [
     Number(headers?.get('retry-after-ms')),
     Number.isNaN(Number(retryAfter)) ? Date.parse(retryAfter) - Date.now() : Number(retryAfter) * 1000,
     parseFloat(retryInfo[0] ?? '') * 1000,
+    waitIn(message),
   ];
   // Azure sends a wait of 0 ms beside one of a second.
   const wait = waits.find((milliseconds) => milliseconds > 0);
@@ -87,8 +111,12 @@ export function providerError(body: unknown, answer: Answer): ProviderError {
   const stated = [error.status_code, error.code].map(Number).find((number) => number >= 400 && number < 600);
   const status = answer.status ?? stated;
 
-  const code = status === 429 ? 'ModelFailed' : codeFor(`${kinds} ${message}`);
-  const wait = retryAfterMs(answer.headers, error.details);
+  const described = status === 429 ? 'ModelFailed' : codeFor(`${kinds} ${message}`);
+  const code = BLOCKED.test(kinds) ? 'ContentFiltered' : described;
+  const wait = retryAfterMs(answer.headers, error.details, message);
+  // OpenRouter answers 404 when none of a model's hosts has a feature.
+  const isRefusal =
+    code === 'ModelFailed' && ([400, 404, 422].includes(status ?? 0) || (status === 500 && FUTILE.test(message)));
   const [requestId] = texts(requestIdOf(answer.headers), outer.request_id, outer.id);
   const facts = texts(
     status && `status ${status}`,
@@ -99,9 +127,10 @@ export function providerError(body: unknown, answer: Answer): ProviderError {
     code,
     `${message}${facts.length > 0 ? ` (${facts.join(', ')})` : ''}.${remedy(code, status)}`,
     {
-      status,
+      isRefusal,
+      isBusy: status === 429 || status === 529 || BUSY.test(`${kinds} ${message}`),
       usage: answer.usage,
-      retryable: code === 'ModelFailed' && isWorthRetrying({ ...answer, status }, kinds, wait),
+      retryable: code === 'ModelFailed' && !isRefusal && isWorthRetrying({ ...answer, status }, kinds, wait),
       retryAfterMs: wait,
     },
   );

@@ -10,44 +10,54 @@ import type { Usage } from '../core/usage.js';
 import { wellFormed } from '../core/well-formed.js';
 import type { AssistantMessage } from '../prompt/messages.js';
 import type { ModelRequest } from '../prompt/request.js';
-import type { AdapterContext, AdapterRequest, Endpoint, ModelAdapter } from './adapter.js';
+import type { AdapterContext, Endpoint } from './adapter.js';
 import { chatAdapter } from './adapters/chat.js';
 import { messagesAdapter } from './adapters/messages.js';
 import { isModeration, moderate } from './adapters/moderation.js';
 import { responsesAdapter } from './adapters/responses.js';
+import { Concessions, type Terms } from './concessions.js';
 import type { Dialect } from './dialect.js';
-import { dialectOf } from './find-provider.js';
+import { dialectOf } from './find-dialect.js';
+import { currentKey } from './find-provider.js';
 import { finishReply } from './finish-reply.js';
 import { ModelError, type ModelAttempt } from './gateway.js';
+import { nextAttempt } from './next-attempt.js';
 import { prepareModelRequest } from './prepare-model-request.js';
-import { ProviderError } from './provider-error.js';
 import type { ProviderEntry } from './provider-table.js';
 
 const ADAPTERS = { chat: chatAdapter, responses: responsesAdapter, messages: messagesAdapter };
 const DEFAULT_IDLE_TIMEOUT = '2 minutes';
-const DEFAULT_ATTEMPTS = 5;
 const MAX_ERROR_CHARACTERS = 4000;
 /** Anything shorter is a dummy, and hiding it would garble the message. */
 const SHORTEST_SECRET = 6;
 
-type WatchedAttempt = ModelAttempt & Pick<AdapterContext, 'onUsage'>;
+/** One attempt, with the endpoint as its key function left it. */
+interface Call extends ModelAttempt, Required<Pick<AdapterContext, 'onUsage' | 'onWarning'>> {
+  endpoint: Endpoint;
+}
+
+export type Warn = (message: string, facts: { node: string }) => void;
+
+function withoutSecrets(text: string, { apiKey = '', headers, query }: Endpoint): string {
+  const credentials = Object.entries({ ...headers, ...query })
+    .filter(([name]) => /auth|key|token|secret|cookie|sig/i.test(name))
+    .map(([, value]) => value.replace(/^(Bearer|Basic) /i, ''));
+  return [apiKey, ...credentials]
+    .filter((secret) => secret.length >= SHORTEST_SECRET)
+    .reduce((hidden, secret) => hidden.replaceAll(secret, '[hidden]'), text);
+}
 
 export class Provider {
-  readonly maxAttempts: number;
-  private readonly adapter: ModelAdapter;
   private readonly limit: LimitFunction;
   private readonly idleMs: number;
   private readonly endpointTag: string;
-  /** By model name, with what its refusals have taught. */
-  private readonly dialects = new Map<string, Dialect>();
 
   constructor(
     private readonly entry: ProviderEntry,
     private readonly endpoint: Endpoint,
+    private readonly warn: Warn,
   ) {
-    const { adapter = 'chat', maxConcurrency = Infinity, idleTimeout = DEFAULT_IDLE_TIMEOUT } = entry;
-    this.maxAttempts = entry.maxAttempts ?? DEFAULT_ATTEMPTS;
-    this.adapter = typeof adapter === 'string' ? ADAPTERS[adapter] : adapter;
+    const { maxConcurrency = Infinity, idleTimeout = DEFAULT_IDLE_TIMEOUT } = entry;
     this.limit = pLimit(maxConcurrency);
     this.idleMs = toMilliseconds(idleTimeout, 'idleTimeout');
     this.endpointTag = hashJson(endpoint.baseUrl).slice(0, 8);
@@ -56,51 +66,58 @@ export class Provider {
   /** Throws a `ModelError` that holds no secret, unless the attempt is cancelled. */
   async complete(request: ModelRequest, name: string, attempt: ModelAttempt): Promise<AssistantMessage> {
     let soFar: Usage | undefined;
+    const worded = (text: string): string =>
+      `${request.model}: ${shorten(withoutSecrets(text, call.endpoint), MAX_ERROR_CHARACTERS)}`;
+    const call: Call = {
+      ...attempt,
+      endpoint: this.endpoint,
+      onUsage: (usage) => (soFar = usage),
+      onWarning: (text) => this.warn(worded(text), { node: attempt.node }),
+    };
     try {
       return await untilAborted(
-        this.limit(() =>
-          this.ask(wellFormed(request), wellFormed(name), { ...attempt, onUsage: (usage) => (soFar = usage) }),
-        ),
+        this.limit(() => this.ask(wellFormed(request), wellFormed(name), call)),
         attempt.signal,
       );
     } catch (error) {
-      if (!(error instanceof ModelError && error.usage)) attempt.onLost?.(soFar);
+      const usage = error instanceof ModelError ? error.usage : undefined;
+      if (!usage) attempt.onLost?.(soFar);
       attempt.signal.throwIfAborted();
-      const message = shorten(this.withoutSecrets(messageOf(error)), MAX_ERROR_CHARACTERS);
       const code = error instanceof AgentError ? error.code : 'ModelFailed';
-      throw new ModelError(code, `${request.model}: ${message}`, error instanceof ModelError ? error : {});
+      const retry = nextAttempt(error, attempt.attempt, this.entry.maxAttempts);
+      throw new ModelError(code, worded(messageOf(error)), { ...retry, usage });
     }
   }
 
-  private withoutSecrets(text: string): string {
-    const { apiKey = '', headers, query } = this.endpoint;
-    const credentials = Object.entries({ ...headers, ...query })
-      .filter(([name]) => /auth|key|token|secret|cookie|sig/i.test(name))
-      .map(([, value]) => value.replace(/^(Bearer|Basic) /i, ''));
-    return [apiKey, ...credentials]
-      .filter((secret) => secret.length >= SHORTEST_SECRET)
-      .reduce((hidden, secret) => hidden.replaceAll(secret, '[hidden]'), text);
-  }
+  private async ask(asked: ModelRequest, name: string, call: Call): Promise<AssistantMessage> {
+    const { apiKey, adapter } = this.entry;
+    const dialect = dialectOf(this.entry, name, this.endpoint.baseUrl);
+    if (typeof apiKey === 'function') {
+      const key = await this.watched(dialect, call, () => currentKey(this.endpoint.prefix, apiKey));
+      call.endpoint = { ...this.endpoint, apiKey: key };
+    }
+    if (dialect.protocol && isModeration(asked, name))
+      return this.watched(dialect, call, (context) => moderate(asked, name, context));
+    if (dialect.protocol === 'chat' && dialect.chatToolsNeed === 'responses' && asked.tools.length > 0)
+      dialect.protocol = 'responses';
 
-  private async ask(asked: ModelRequest, name: string, attempt: WatchedAttempt): Promise<AssistantMessage> {
-    const known = (): Dialect => this.dialects.get(name) ?? dialectOf(this.entry, name);
-    let dialect = known();
-    if (typeof this.entry.adapter !== 'object' && isModeration(asked, name))
-      return this.watched(dialect, attempt, (context) => moderate(asked, name, context));
-    // Each concession takes away what it depends on, so the loop ends.
-    for (;;) {
-      const prepared = prepareModelRequest(asked, name, dialect, { model: asked.model, endpoint: this.endpointTag });
+    const concessions = new Concessions();
+    const origin = { model: asked.model, endpoint: this.endpointTag };
+    for (let terms: Terms = { asked, dialect }; ;) {
+      const prepared = prepareModelRequest(terms.asked, name, terms.dialect, origin);
+      const speaker = typeof adapter === 'object' ? adapter : ADAPTERS[terms.dialect.protocol ?? 'chat'];
       try {
-        const reply = await this.watched(dialect, attempt, (context) =>
-          this.adapter.complete(prepared.request, context),
-        );
-        return finishReply(reply, prepared);
+        const reply = await this.watched(terms.dialect, call, (context) => speaker.complete(prepared.request, context));
+        const { citations = [], response } = reply;
+        if (response) call.onResponse?.(response);
+        return { ...finishReply(reply, prepared), ...(citations.length > 0 && { citations }) };
       } catch (error) {
-        const concession = concessionFor(error, prepared.request);
-        if (!concession) throw error;
-        if (concession.lasting) this.dialects.set(name, { ...known(), ...concession.change });
-        dialect = { ...dialect, ...concession.change };
-        attempt.onDelta({ type: 'restart' });
+        const conceded = concessions.after(error, prepared.request, terms);
+        if (!conceded) throw error;
+        terms = conceded.terms;
+        call.onWarning(conceded.warning);
+        call.onLost?.((error as ModelError).usage);
+        call.onDelta({ type: 'restart' });
       }
     }
   }
@@ -108,7 +125,7 @@ export class Provider {
   /** Runs one request, and aborts it when it is cancelled or goes silent. */
   private async watched<T>(
     dialect: Dialect,
-    attempt: WatchedAttempt,
+    attempt: Call,
     request: (context: AdapterContext) => Promise<T>,
   ): Promise<T> {
     attempt.signal.throwIfAborted();
@@ -126,8 +143,9 @@ export class Provider {
       if (delta.text && !signal.aborted) attempt.onDelta(delta);
     };
     try {
+      const { endpoint, onUsage, onWarning } = attempt;
       return await untilAborted(
-        request({ endpoint: this.endpoint, dialect, signal, onDelta, onProgress, onUsage: attempt.onUsage }),
+        request({ endpoint, dialect, signal, onDelta, onProgress, onUsage, onWarning }),
         signal,
       );
     } finally {
@@ -135,54 +153,4 @@ export class Provider {
       attempt.signal.removeEventListener('abort', cancel);
     }
   }
-}
-
-interface Concession {
-  readonly complaint: RegExp;
-  /** The change, if the request used what is complained of. */
-  readonly change: (request: AdapterRequest) => Partial<Dialect> | false;
-  /** The refusal is of the feature, not of this request's use of it. */
-  readonly lasting?: boolean;
-}
-
-/** No table knows every model. When a provider refuses one feature, the request is made another way. */
-const CONCESSIONS: readonly Concession[] = [
-  {
-    complaint: /tool[_ ]choice/i,
-    change: ({ params }) => params.toolChoice !== undefined && { toolChoice: 'auto' },
-    lasting: true,
-  },
-  {
-    complaint: /(temperature|top_p).*(support|deprecated|not permitted|cannot|only)|unsupported.*(temperature|top_p)/i,
-    change: ({ params }) => (params.temperature ?? params.topP) !== undefined && { sampling: false },
-    lasting: true,
-  },
-  {
-    complaint: /schema for function|tools\b.*(strict|parameters)/i,
-    change: ({ tools }) => tools.some((tool) => tool.strict) && { strictTools: false },
-  },
-  {
-    complaint: /response[_ ]format|json[_ ](schema|object|mode)|(text|output_config)\.format|output.format|schema/i,
-    change: ({ format }) => format !== undefined && { structuredOutput: 'none' },
-  },
-  {
-    complaint: /encrypted.content|signature|thinking.{1,3}block|block_binding|reasoning/i,
-    change: ({ messages }) => messages.some((message) => 'providerState' in message) && { reasoningState: false },
-  },
-];
-
-/** What to do without, if the error is a refusal of something that the request can do without. */
-function concessionFor(
-  error: unknown,
-  request: AdapterRequest,
-): { change: Partial<Dialect>; lasting?: boolean } | undefined {
-  // OpenRouter answers 404 when none of a model's hosts has the feature.
-  const isRefusal =
-    error instanceof ProviderError && error.code === 'ModelFailed' && [400, 404, 422].includes(error.status ?? 0);
-  if (!isRefusal) return undefined;
-  for (const { complaint, change, lasting } of CONCESSIONS) {
-    const lesser = complaint.test(error.message) && change(request);
-    if (lesser) return { change: lesser, lasting };
-  }
-  return undefined;
 }

@@ -28,3 +28,22 @@ export function filesAfterResults<M extends Message>(message: M): (M | ToolMessa
     ),
   ];
 }
+
+function showsFiles({ shown }: ShownResult): boolean {
+  return (shown?.attachments?.length ?? 0) > 0;
+}
+
+export function hasResultFiles(messages: readonly Message[]): boolean {
+  return messages.some((message) => message.role === 'tool' && message.results.some(showsFiles));
+}
+
+/** For a model that refuses them. It is told so, and still has their references. */
+export function withoutResultFiles(messages: readonly Message[]): Message[] {
+  const without = (result: ShownResult): ShownResult =>
+    showsFiles(result)
+      ? { ...result, shown: { text: `The files from ${result.name} cannot be shown to you.` } }
+      : result;
+  return messages.map((message) =>
+    message.role === 'tool' ? { ...message, results: message.results.map(without) } : message,
+  );
+}

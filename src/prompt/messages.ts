@@ -44,6 +44,14 @@ export interface UserMessage {
   readonly attachments?: readonly Attachment[];
 }
 
+/** A source that the provider names for a reply, such as a page that its search found. */
+export interface Citation {
+  readonly url?: string;
+  readonly title?: string;
+  /** The words of the source that the reply rests on. */
+  readonly quote?: string;
+}
+
 /** A model's reply. */
 export interface AssistantMessage {
   readonly role: 'assistant';
@@ -53,6 +61,7 @@ export interface AssistantMessage {
   readonly toolCalls: readonly ToolCall[];
   /** The reasoning that the provider shows. */
   readonly reasoning?: string;
+  readonly citations?: readonly Citation[];
   readonly usage?: Usage;
   /** The model that answered, which may be a fallback. */
   readonly model?: ModelId;

@@ -3,6 +3,7 @@ import { SpanKind, type Attributes } from '@opentelemetry/api';
 import { toJsonText } from '../core/text.js';
 import type { Usage } from '../core/usage.js';
 import { wellFormed } from '../core/well-formed.js';
+import type { AdapterReply } from '../models/adapter.js';
 import type { AssistantMessage, Attachment, Message } from '../prompt/messages.js';
 import type { HookEvent, ModelHookEvent, NodeHookEvent, ToolHookEvent } from './hooks.js';
 
@@ -37,6 +38,8 @@ export function usageAttributes(usage: Usage | undefined): Attributes {
     'gen_ai.usage.input_tokens': usage?.inputTokens,
     'gen_ai.usage.output_tokens': usage?.outputTokens,
     'gen_ai.usage.cache_read.input_tokens': usage?.cachedInputTokens,
+    'gen_ai.usage.cache_write.input_tokens': usage?.cacheWriteTokens,
+    // The conventions' earlier name, which dashboards made for release 1 read.
     'gen_ai.usage.cache_creation.input_tokens': usage?.cacheWriteTokens,
     'gen_ai.usage.reasoning.output_tokens': usage?.reasoningTokens,
     'polder.usage.cost': usage?.cost,
@@ -45,7 +48,7 @@ export function usageAttributes(usage: Usage | undefined): Attributes {
 
 /** Inline data is left out: exporters refuse spans of that size. */
 function attachmentPart(attachment: Attachment): object {
-  const described = { modality: attachment.type, mime_type: attachment.mediaType };
+  const described = { modality: attachment.type === 'file' ? 'document' : 'image', mime_type: attachment.mediaType };
   return 'url' in attachment ? { type: 'uri', ...described, uri: attachment.url } : { type: 'blob', ...described };
 }
 
@@ -114,12 +117,13 @@ export function modelSpan(event: ModelHookEvent): SpanDescription {
   };
 }
 
-export function replyFacts(reply: AssistantMessage): SpanFacts {
+export function replyFacts(reply: AssistantMessage, response: AdapterReply['response']): SpanFacts {
   const finishIfWhole = reply.toolCalls.length > 0 ? 'tool_call' : 'stop';
   const finish = reply.truncated ? 'length' : finishIfWhole;
   return {
     attributes: {
-      'gen_ai.response.model': reply.model && splitModel(reply.model).model,
+      'gen_ai.response.id': response?.id,
+      'gen_ai.response.model': response?.model || (reply.model && splitModel(reply.model).model),
       'gen_ai.response.finish_reasons': [finish],
       ...usageAttributes(reply.usage),
     },

@@ -12,6 +12,7 @@ import type { RecallInput, ToolInput, ToolOutput } from '../format/calls.js';
 import { pathOfVisit } from '../format/ids.js';
 import { ACTIVITY } from '../format/names.js';
 import { TRACE_HEADER, type Milestone, type SpanRef, type TraceSinks } from '../format/tracing.js';
+import type { AdapterReply } from '../models/adapter.js';
 import type { ModelError, ModelGateway } from '../models/gateway.js';
 import type { AssistantMessage } from '../prompt/messages.js';
 import * as genAi from './gen-ai.js';
@@ -78,8 +79,10 @@ export class Telemetry {
         };
         this.hooks.call('onModelStart', event);
         try {
-          const reply = await span.within(() => gateway.complete(request, attempt));
-          ended({ ok: true, value: reply }, genAi.replyFacts(reply));
+          let response: AdapterReply['response'];
+          const onResponse = (named: typeof response): void => void (response = named);
+          const reply = await span.within(() => gateway.complete(request, { ...attempt, onResponse }));
+          ended({ ok: true, value: reply }, genAi.replyFacts(reply, response));
           return reply;
         } catch (thrown) {
           const attributes = genAi.usageAttributes((thrown as Partial<ModelError> | undefined)?.usage);

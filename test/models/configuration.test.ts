@@ -10,7 +10,7 @@ import { findEndpoint, modelProblem, providerEntry } from '../../src/models/find
 import { loadEnvFile } from '../../src/app/app-files.js';
 import { tempFolder } from '../support/folders.js';
 import { standInKey } from '../support/stand-in.js';
-import { CHAT, CLAUDE, DEEPSEEK, callsWeather, answered, provider, spec, weather } from './support.js';
+import { CHAT, CLAUDE, DEEPSEEK, PROTOCOLS, callsWeather, answered, json, provider, spec, weather } from './support.js';
 
 afterEach(() => void vi.unstubAllEnvs());
 
@@ -113,6 +113,41 @@ describe('polder.config.ts', () => {
   it("takes an adapter of the user's own", async () => {
     const { ask } = await provider([], exampleConfig);
     expect(await ask('echo/a', { messages: [user('Anyone?')] })).toMatchObject({ text: 'Anyone?', model: 'echo/a' });
+  });
+
+  it.each([...PROTOCOLS, 'azure/a' as const])('calls a key function of %s for each attempt', async (model) => {
+    const prefix = model.split('/')[0]!;
+    const keys = [standInKey(prefix.replace('-chat', '')), 'expired-token', ''];
+    const apiKey = async () => keys.shift() ?? Promise.reject(new Error('The vault is sealed.'));
+    const { ask, failure, last } = await provider([], { providers: { [prefix]: { apiKey } } });
+    await ask(model);
+    expect(last().headers).not.toHaveProperty('api-key');
+    expect((await failure(model)).message).toContain('Incorrect API key: [hidden]');
+    expect(await failure(model)).toMatchObject({ retryable: false, message: expect.stringContaining('gave no key') });
+    expect(await failure(model)).toMatchObject({ retryable: true, message: expect.stringContaining('is sealed') });
+  });
+
+  it('gives up on a key function that never answers', async () => {
+    const deepseek = { apiKey: () => new Promise<string>(() => undefined), idleTimeout: 20 };
+    const { failure } = await provider([], { providers: { deepseek } });
+    expect(await failure(DEEPSEEK)).toMatchObject({ retryable: true });
+  });
+
+  it.each(PROTOCOLS)('sends the requests of %s through its own fetch, and no other', async (model) => {
+    const signing: typeof fetch = (url, init) =>
+      fetch(url, { ...init, headers: [...new Headers(init?.headers), ['x-signed', 'yes']] });
+    const { ask, requests } = await provider([], { providers: { [model.split('/')[0]!]: { fetch: signing } } });
+    await ask(model);
+    await ask(DEEPSEEK);
+    expect(requests.map(({ headers }) => headers['x-signed'])).toEqual(['yes', undefined]);
+  });
+
+  it("takes OpenRouter's own cost, unless it has prices", async () => {
+    const usage = { prompt_tokens: 1e6, completion_tokens: 0, cost: 0.25 };
+    const answer = json({ choices: [{ message: { content: 'Hi' } }], usage });
+    const { ask } = await provider([answer], { prices: { 'openrouter/priced': { input: 3, output: 1 } } });
+    const replies = await Promise.all([ask('openrouter/a'), ask('openrouter/priced'), ask(DEEPSEEK)]);
+    expect(replies.map((reply) => reply.usage?.cost)).toEqual([0.25, 3, undefined]);
   });
 
   it('prices cached input and cache writes apart', async () => {

@@ -130,12 +130,20 @@ describe('an error', () => {
     ['a lack of resources', DEEPSEEK, finished('insufficient_system_resource'), 'ModelFailed', true],
     ['a schema not kept', CLAUDE, stopped('schema_enforcement_failed'), 'ModelFailed', true],
     ['a filtered prompt', 'azure/a', { status: 400, code: 'content_filter' }, 'ContentFiltered', false],
-    ['a filtered reply', 'azure/a', finished('content_filter'), 'ContentFiltered', false],
+    ['a filtered reply', CHAT, finished('content_filter'), 'ContentFiltered', false],
     [
       'a filtered response',
       RESPONSES,
       json({ status: 'incomplete', output: [], incomplete_details: { reason: 'content_filter' } }),
       'ContentFiltered',
+      false,
+    ],
+    ['a reply that Gemini blocks', GEMINI, finished('PROHIBITED_CONTENT'), 'ContentFiltered', false],
+    [
+      'an image for a model without eyes',
+      CHAT,
+      { status: 500, message: 'image input is not supported' },
+      'ModelFailed',
       false,
     ],
     ['overflow in a stream', RESPONSES, failed({ code: 'context_length_exceeded' }), 'ContextLengthExceeded', false],
@@ -179,8 +187,37 @@ describe('an error', () => {
     expect(await failure(GEMINI)).toMatchObject({ retryAfterMs: 2500, message: expect.stringContaining('Slow down') });
   });
 
+  it.each([
+    ['Please try again in 6.5s.', 6500],
+    ['Please try again in 1m20s. Visit', 80_000],
+    ['Please try again in 174ms.', 174],
+    ['Please retry after 20 seconds.', 20_000],
+    ['Please try again in a while.', undefined],
+  ])('inside a stream that says "%s" asks for %s ms', async (message, retryAfterMs) => {
+    const { failure } = await provider([failed({ code: 'rate_limit_exceeded', message })]);
+    expect(await failure(RESPONSES)).toMatchObject({ retryable: true, retryAfterMs });
+  });
+
+  it.each<[string, ModelId, StandInAnswer]>([
+    ['a rate limit', CHAT, { status: 429 }],
+    ['a rate limit that always asks for a second', CHAT, { status: 429, headers: { 'retry-after': '1' } }],
+    ['a rate limit inside a stream', RESPONSES, failed({ code: 'rate_limit_exceeded' })],
+    ['an overload', CLAUDE, { status: 529 }],
+    ["Gemini's overload", GEMINI, { status: 503, message: 'The model is overloaded.' }],
+  ])('that is %s is retried for two minutes', async (_name, model, answer) => {
+    const { failure } = await provider([answer]);
+    let waited = 0;
+    for (let attempt = 1; attempt < 20; attempt++) {
+      const { retryable, retryAfterMs } = await failure(model, {}, { attempt });
+      if (!retryable) break;
+      // The model activity's retry policy.
+      waited += retryAfterMs ?? Math.min(500 * 2 ** (attempt - 1), 60_000);
+    }
+    expect(Math.floor(waited / 60_000)).toBe(2);
+  });
+
   it('is final at the last attempt', async () => {
-    const { failure } = await provider([{ status: 529 }], { providers: { deepseek: { maxAttempts: 2 } } });
+    const { failure } = await provider([{ status: 500 }], { providers: { deepseek: { maxAttempts: 2 } } });
     const retried = async (model: ModelId, attempt: number) => (await failure(model, {}, { attempt })).retryable;
     expect([await retried(CLAUDE, 4), await retried(CLAUDE, 5), await retried(DEEPSEEK, 2)]).toEqual([
       true,
@@ -211,6 +248,18 @@ describe('fallbacks', () => {
     const { failure, requests } = await provider([{ refusal: 'No.' }], config);
     expect([(await failure(CLAUDE)).code, requests.length]).toEqual(['ModelRefused', 1]);
   });
+
+  it.each(['bio_policy', 'cyber_policy', 'invalid_prompt', 'misalignment_policy_violation'])(
+    'are not asked to get around a block for %s',
+    async (code) => {
+      const inStream = { raw: sse({ type: 'response.failed', response: { error: { code, message: 'No.' } } }) };
+      for (const answer of [inStream, { status: 400, code }, { status: 403, code }]) {
+        const { failure, requests } = await provider([answer, 'Here.'], { fallbacks: { [RESPONSES]: [DEEPSEEK] } });
+        expect(await failure(RESPONSES)).toMatchObject({ code: 'ContentFiltered', retryable: false });
+        expect(requests).toHaveLength(1);
+      }
+    },
+  );
 
   it('are retried without the model whose failure was final', async () => {
     const { ask, failure, requests } = await provider([{ status: 401 }, { status: 503 }, 'Here.'], config);

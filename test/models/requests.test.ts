@@ -13,6 +13,7 @@ import {
   callsWeather,
   provider,
   spec,
+  sse,
   weather,
 } from './support.js';
 
@@ -162,14 +163,71 @@ describe('a request body', () => {
     ]);
   });
 
-  it.each([
-    ['tool_choice', { toolChoice: 'required' }, 'This model does not support tool_choice'],
-    ['temperature', { temperature: 0.7 }, "Unsupported parameter: 'temperature' is not supported with this model"],
-  ] as const)('goes without %s from the first refusal on', async (field, params, message) => {
-    const { ask, requests } = await provider(({ body }) => (field in body ? { status: 400, message } : undefined));
-    await ask(CHAT, { tools: [weather], params });
-    await ask(CHAT, { tools: [weather], params });
-    expect(requests.map(({ body }) => field in body)).toEqual([true, false, false]);
+  it.each<[ModelId, object]>([
+    ['openai/gpt-6-luna', { reasoning: { effort: 'none' } }],
+    ['openai/gpt-6-astra', { reasoning: { effort: 'low' } }],
+    ['openai-chat/gpt-6.1-sol', { reasoning_effort: 'low' }],
+    [CLAUDE, { thinking: { type: 'disabled' } }],
+    [NEWEST_CLAUDE, { thinking: { type: 'adaptive' }, output_config: { effort: 'low' } }],
+    ['anthropic/claude-sonnet-5-5', { thinking: { type: 'between_tools' } }],
+  ])('for %s has as little reasoning as it allows', async (model, fields) => {
+    const { ask, requests } = await provider();
+    await ask(model, { params: { reasoning: 'none' } });
+    expect(requests).toMatchObject([{ body: fields }]);
+  });
+
+  it('asks for the text of reasoning where a model reasons', async () => {
+    const { ask, requests } = await provider();
+    for (const model of [RESPONSES, 'openai/gpt-4.1', NEWEST_CLAUDE, CLAUDE] as const) await ask(model);
+    expect(requests.map(({ body }) => body.reasoning ?? body.thinking)).toEqual([
+      { summary: 'auto' },
+      undefined,
+      { type: 'adaptive', display: 'summarized' },
+      undefined,
+    ]);
+  });
+
+  it.each<[ModelId, string]>([
+    ['azure/gpt-6-luna', 'responses'],
+    ['azure/prod-chat', 'responses'],
+    ['openai-chat/gpt-6-sol', 'chat'],
+    ['openai-chat/gpt-6-astra', 'responses'],
+  ])('with tools for %s goes to %s', async (model, api) => {
+    const { ask, requests } = await provider();
+    await ask(model, { tools: [weather] });
+    expect(requests).toMatchObject([{ api, refused: undefined }]);
+  });
+
+  it("for Azure does without the state that Chat Completions left in an open run's prompt", async () => {
+    const reasoned = { raw: sse({ choices: [{ delta: { content: 'Hi', reasoning: 'Hm' }, finish_reason: 'stop' }] }) };
+    const { ask, last } = await provider(({ api, number }) => {
+      return number === 1 ? { status: 404 } : api === 'chat' ? reasoned : 'Again.';
+    });
+    const messages = [user('Hi'), await ask('azure/a'), user('And?')];
+    expect([(await ask('azure/a', { messages })).text, last().api]).toEqual(['Again.', 'responses']);
+  });
+
+  it('has a PDF in the form that each server of Chat Completions takes, or says that it takes none', async () => {
+    const { ask, failure, last, requests } = await provider();
+    const attached = (file: { url: string }) => ({ messages: [user('Read', [{ type: 'file', ...file }])] });
+    const [whole, linked] = [{ url: 'data:application/pdf;base64,JVBERg==' }, { url: 'https://example.com/a.pdf' }];
+    await ask(GEMINI, attached(whole));
+    expect(last().body.messages[0].content[1]).toEqual({ type: 'image_url', image_url: whole });
+    await ask('openrouter/a/b', attached(linked));
+    expect(last().body.messages[0].content[1].file.file_data).toBe(linked.url);
+    expect((await failure(CHAT, attached(linked))).message).toContain('fetches no file from a URL. Upload it');
+    expect((await failure('ollama/a', attached(whole))).message).toContain('takes no file');
+    expect(requests).toHaveLength(2);
+  });
+
+  it('marks the cache for Claude through OpenRouter, and for no other model there', async () => {
+    const { ask, last } = await provider();
+    const request = { messages: [system('Rule. '.repeat(1000)), user('Hi')], tools: [weather] };
+    await ask('openrouter/anthropic/claude-sonnet-4.6', request);
+    const marked = { content: [{ type: 'text', cache_control: { type: 'ephemeral' } }] };
+    expect(last().body.messages).toMatchObject([marked, marked]);
+    await ask('openrouter/openai/gpt-5', request);
+    expect(JSON.stringify(last().body)).not.toContain('cache_control');
   });
 
   it.each<[ModelId, string[]]>([

@@ -45,7 +45,7 @@ it.each<[string, object, string]>([
   const response = await fetch(`${url}/${path}`, {
     method: 'POST',
     headers: { authorization: `Bearer ${standInKey(path.split('/')[0]!)}` },
-    body: JSON.stringify({ model: 'm', ...body }),
+    body: JSON.stringify({ model: 'gpt-5', ...body }),
   });
   expect([response.status, await response.text()]).toEqual([400, expect.stringContaining(complaint)]);
 });

@@ -4,6 +4,7 @@ import { onTestFinished } from 'vitest';
 import { z } from 'zod';
 import { createGateway } from '../../src/models/create-gateway.js';
 import { ModelError, type ModelAttempt } from '../../src/models/gateway.js';
+import { BUILT_IN_PROVIDERS } from '../../src/models/provider-table.js';
 import { jsonSchemaOf } from '../../src/core/schema.js';
 import type { ModelRequest } from '../../src/prompt/request.js';
 import { startStandIn, type StandInAnswer, type StandInOptions } from '../support/stand-in.js';
@@ -53,7 +54,11 @@ export async function provider(answers: StandInAnswer[] | StandInOptions['reply'
   const inOrder = (list: StandInAnswer[]) => () => list[Math.min(given++, list.length - 1)];
   const standIn = await startStandIn({ reply: Array.isArray(answers) ? inOrder(answers) : answers });
   onTestFinished(() => standIn.close());
-  const gateway = createGateway(config, standIn.env);
+  const warnings: string[] = [];
+  // The stand-in plays each provider at its own address, unless a test says `trusted: undefined`.
+  const providers = { ...config.providers };
+  for (const prefix of BUILT_IN_PROVIDERS.keys()) providers[prefix] = { trusted: true, ...providers[prefix] };
+  const gateway = createGateway({ ...config, providers }, standIn.env, (message) => warnings.push(message));
   const deltas: Parameters<ModelAttempt['onDelta']>[0][] = [];
 
   const ask = (model: ModelId, request: Partial<ModelRequest> = {}, attempt: Partial<ModelAttempt> = {}) =>
@@ -73,5 +78,5 @@ export async function provider(answers: StandInAnswer[] | StandInOptions['reply'
     if (outcome instanceof ModelError) return outcome;
     throw new Error(`A ModelError was expected, not ${JSON.stringify(outcome)}`, { cause: outcome });
   }
-  return { ...standIn, gateway, deltas, ask, failure, last: () => standIn.requests.at(-1)! };
+  return { ...standIn, gateway, deltas, warnings, ask, failure, last: () => standIn.requests.at(-1)! };
 }

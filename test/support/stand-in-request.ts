@@ -85,7 +85,7 @@ export interface SentFile {
 }
 
 function sentFile(part: Wire): SentFile[] {
-  const kind = part.type.includes('image') ? 'image' : 'document';
+  const kind = part.type?.includes('image') ? 'image' : 'document';
   if (part.source?.type === 'base64')
     return [{ kind, mediaType: part.source.media_type, bytes: Buffer.from(part.source.data, 'base64') }];
   const url = part.image_url?.url ?? part.image_url ?? (part.file ?? part).file_data ?? '';

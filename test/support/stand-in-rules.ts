@@ -48,7 +48,9 @@ function* orderProblems({ prompt, api, tools }: StandInRequest): Problems {
     }
   }
   const called = prompt.flatMap((message) => (message.role === 'assistant' ? message.toolCalls : []));
-  for (const { name } of [...tools, ...called]) if (!/^[\w-]{1,64}$/.test(name)) yield `Invalid name "${name}"`;
+  // A hosted tool has no parameters.
+  const own = tools.filter(({ parameters }) => parameters);
+  for (const { name } of [...own, ...called]) if (!/^[\w-]{1,64}$/.test(name)) yield `Invalid name "${name}"`;
 }
 
 function* commonProblems(request: StandInRequest): Problems {
@@ -56,7 +58,8 @@ function* commonProblems(request: StandInRequest): Problems {
   if (body.tools?.length === 0) yield 'The list of tools must not be empty';
   if (body.tool_choice && tools.length === 0) yield 'tool_choice is only allowed with tools';
   for (const { parameters } of tools)
-    if (parameters.type !== 'object' || parameters.anyOf || parameters.oneOf) yield 'Parameters must be an object';
+    if (parameters && (parameters.type !== 'object' || parameters.anyOf || parameters.oneOf))
+      yield 'Parameters must be an object';
   for (const [state] of JSON.stringify(body).matchAll(/sealed:[^"]*/g))
     if (!state.startsWith(seal(request))) yield 'Invalid signature: another model made it';
   if (!['openai', 'azure', 'openrouter'].includes(dialect)) return;
@@ -69,7 +72,8 @@ function* commonProblems(request: StandInRequest): Problems {
 function* fileProblems(request: StandInRequest): Problems {
   for (const { kind, mediaType } of sentFiles(request)) {
     const taken = kind === 'image' ? /^image\/(png|jpeg|gif|webp)$/ : /^application\/pdf$/;
-    if (!taken.test(mediaType)) yield `Unsupported media type ${mediaType}`;
+    const isForGemini = request.dialect === 'gemini' && mediaType === 'application/pdf';
+    if (!taken.test(mediaType) && !isForGemini) yield `Unsupported media type ${mediaType}`;
   }
 }
 
@@ -82,8 +86,9 @@ function* chatProblems({ body, dialect, model, tools }: StandInRequest): Problem
   if (dialect !== 'deepseek' && body.messages.some((message: Wire) => 'reasoning_content' in message))
     yield 'Unknown field: reasoning_content';
   if (dialect === 'openai' || dialect === 'azure') {
-    if ('max_tokens' in body) yield "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead";
-    if (/^gpt-5\.[4-9]/.test(model) && tools.length > 0 && body.reasoning_effort !== 'none')
+    if ('max_tokens' in body && /^(gpt-[5-9]|o\d)/.test(model))
+      yield "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead";
+    if (/^gpt-(5\.[4-9]|6)/.test(model) && tools.length > 0 && body.reasoning_effort !== 'none')
       yield 'Function tools with reasoning_effort are not supported here';
   }
   if (dialect === 'deepseek') {
@@ -94,6 +99,8 @@ function* chatProblems({ body, dialect, model, tools }: StandInRequest): Problem
       yield 'The reasoning_content in the thinking mode must be passed back to the API';
   }
   if (dialect === 'gemini') {
+    if (body.messages.some(({ content }: Wire) => partsOf(content).some(({ type }) => type === 'file')))
+      yield 'Invalid content part type: file';
     const isSigned = ({ tool_calls: calls }: Wire) => !calls || calls[0].extra_content?.google?.thought_signature;
     if (!replies.every(isSigned)) yield 'A function call is missing a thought_signature';
   }
@@ -102,6 +109,7 @@ function* chatProblems({ body, dialect, model, tools }: StandInRequest): Problem
 function* responsesProblems({ body }: StandInRequest): Problems {
   const items: Wire[] = body.input;
   for (const [at, item] of items.entries()) {
+    if (item.role === 'assistant' && item.type !== 'message') yield "Cannot determine type of 'item'";
     if (item.type !== 'reasoning') continue;
     if (!item.encrypted_content) yield `Item ${item.id} was not found, because nothing is stored`;
     if (!items[at + 1]?.id) yield `Item ${item.id} of type reasoning lacks its required following item`;
@@ -112,9 +120,11 @@ function* messagesProblems(request: StandInRequest): Problems {
   const { body, model, headers } = request;
   const turns: Wire[] = body.messages;
   const isNewest = NEWEST_CLAUDE.test(model);
+  if (isNewest && body.thinking?.type === 'disabled') yield '"thinking.type.disabled" is not supported for this model';
   if (!body.max_tokens) yield 'max_tokens: Field required';
   if (body.thinking?.budget_tokens >= body.max_tokens) yield 'max_tokens must be greater than the thinking budget';
-  if (turns.at(-1).role !== 'user') yield 'The conversation must end with a user message';
+  const isPaused = partsOf(turns.at(-1).content).at(-1)?.type === 'server_tool_use';
+  if (turns.at(-1).role !== 'user' && !isPaused) yield 'The conversation must end with a user message';
   const isForced = ![undefined, 'auto', 'none'].includes(nativeChoice(body) as string);
   if (isForced && (isNewest || body.thinking?.type === 'enabled')) yield 'This model does not support this tool_choice';
   if (nativeFormat(body)) yield* schemaProblems(nativeFormat(body).schema, 'closed');

@@ -2,6 +2,8 @@
 import { parseJson, type Json, type JsonObject } from '../../core/json.js';
 import type { Usage } from '../../core/usage.js';
 import type { AdapterContext, AdapterReply, AdapterToolCall } from '../adapter.js';
+import type { FullDialect } from '../dialect.js';
+import { citationsOf, type Source } from './citations.js';
 import { usageOf, type Failures, type ReplyReader } from './exchange.js';
 
 /** One of OpenRouter's `reasoning_details`. */
@@ -23,6 +25,10 @@ interface ChatUsage {
   prompt_cache_hit_tokens?: number;
   prompt_tokens_details?: { cached_tokens?: number; cache_write_tokens?: number } | null;
   completion_tokens_details?: { reasoning_tokens?: number } | null;
+  cost?: number | null;
+  /** The model's host bills the caller's own key, and `cost` is only OpenRouter's fee. */
+  is_byok?: boolean;
+  cost_details?: { upstream_inference_cost?: number | null } | null;
 }
 
 interface ChatMessage {
@@ -32,10 +38,13 @@ interface ChatMessage {
   reasoning?: string | null;
   reasoning_details?: Detail[] | null;
   extra_content?: Json;
+  annotations?: { url_citation?: Source }[] | null;
   tool_calls?: CallDelta[] | null;
 }
 
 interface ChatChunk {
+  id?: string;
+  model?: string;
   type?: string;
   object?: string;
   error?: unknown;
@@ -44,17 +53,20 @@ interface ChatChunk {
 }
 
 const PASSING_FAILURES = ['error', 'insufficient_system_resource', 'abort', 'network_error'];
+const BLOCKED = /^(content_filter|safety|prohibited_content|blocklist|spii|recitation|sensitive|guardrail)/i;
 
-function chatUsage(usage: ChatUsage, countsThinkingApart = false): Usage {
+function chatUsage(usage: ChatUsage, { countsThinkingApart, reportsCost }: FullDialect): Usage {
   const { prompt_tokens: input = 0, completion_tokens: output = 0, total_tokens: total = 0 } = usage;
   const thinking = countsThinkingApart ? Math.max(0, total - input - output) : 0;
-  return usageOf({
+  const counts = usageOf({
     inputTokens: input,
     outputTokens: output + thinking,
     cachedInputTokens: usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens,
     cacheWriteTokens: usage.prompt_tokens_details?.cache_write_tokens,
     reasoningTokens: thinking || usage.completion_tokens_details?.reasoning_tokens,
   });
+  if (!reportsCost || typeof usage.cost !== 'number') return counts;
+  return { ...counts, cost: usage.cost + ((usage.is_byok && usage.cost_details?.upstream_inference_cost) || 0) };
 }
 
 /** A streamed detail comes in pieces, and is valid only when they are joined. */
@@ -77,20 +89,27 @@ export class ChatReader implements ReplyReader<AdapterReply> {
   private readonly state: ChatState = {};
   private usage: Usage | undefined;
   private finishReason: string | undefined;
+  private readonly sources: Source[] = [];
+  private response: AdapterReply['response'];
+  /** The latest chunk had the usage and nothing else, as only a reply's last has. */
+  private endsInUsage = false;
 
   constructor(
     private readonly failures: Failures,
     private readonly context: AdapterContext,
+    private readonly outputLimit: number | undefined,
   ) {}
 
   take(data: object, isWhole: boolean): boolean {
     const chunk = [data].flat()[0] as ChatChunk | undefined;
-    if (chunk?.usage) this.usage = chatUsage(chunk.usage, this.context.dialect.countsThinkingApart);
+    if (chunk?.usage) this.usage = chatUsage(chunk.usage, this.context.dialect);
+    if (chunk?.id) this.response = { id: chunk.id, model: chunk.model };
     this.context.onUsage?.(this.usage);
     const choice = chunk?.choices?.find(({ index }) => !index);
     if (choice?.error) throw this.failures.reported({ ...chunk, error: choice.error }, this.usage);
     if (chunk?.error || [chunk?.type, chunk?.object].includes('error') || (isWhole && !choice))
       throw this.failures.reported(data, this.usage);
+    this.endsInUsage = !choice && Boolean(chunk?.usage);
     if (!choice) return false;
     this.add((isWhole ? choice.message : (choice.delta ?? choice.message)) ?? {}, isWhole);
     // A later `stop` must not hide an earlier `length`.
@@ -113,6 +132,7 @@ export class ChatReader implements ReplyReader<AdapterReply> {
     this.text += text;
     context.onDelta({ type: 'textDelta', text });
     this.refusal += message.refusal ?? '';
+    this.sources.push(...(message.annotations ?? []).flatMap((note) => note.url_citation ?? []));
     if (message.extra_content) state.extra = message.extra_content;
     for (const detail of message.reasoning_details ?? []) {
       state.details ??= [];
@@ -125,10 +145,19 @@ export class ChatReader implements ReplyReader<AdapterReply> {
     }
   }
 
-  finish(): AdapterReply | undefined {
-    const { text, reasoning, refusal, calls, usage, finishReason, failures } = this;
+  /** Some gateways never give a reason. A stream that was cut off has neither its usage nor `[DONE]`. */
+  private impliedReason(isClosed: boolean): string | undefined {
+    const { text, refusal, calls, usage, outputLimit } = this;
+    if (!(isClosed || this.endsInUsage) || !(text || refusal || calls.length > 0)) return undefined;
+    const isAtLimit = usage !== undefined && usage.outputTokens === outputLimit;
+    return isAtLimit || calls.some((call) => !parseJson(call.arguments)) ? 'length' : 'stop';
+  }
+
+  finish(isClosed: boolean): AdapterReply | undefined {
+    const { text, reasoning, refusal, calls, usage, failures } = this;
+    const finishReason = this.finishReason ?? this.impliedReason(isClosed);
     if (!finishReason) return undefined;
-    if (finishReason.startsWith('content_filter')) throw failures.filtered(usage);
+    if (BLOCKED.test(finishReason)) throw failures.filtered(usage);
     if (refusal || finishReason === 'refusal') throw failures.refusal(refusal, usage);
     if (PASSING_FAILURES.includes(finishReason) || /malformed_function_call/i.test(finishReason))
       throw failures.passing(`The provider broke off the reply: ${finishReason}`, usage);
@@ -138,6 +167,8 @@ export class ChatReader implements ReplyReader<AdapterReply> {
       text,
       reasoning,
       toolCalls: calls,
+      citations: citationsOf(this.sources),
+      response: this.response,
       usage,
       truncated: /length|max_tokens/i.test(finishReason),
       state: Object.keys(state).length > 0 ? state : undefined,

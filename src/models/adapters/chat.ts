@@ -1,22 +1,24 @@
 // Chat Completions: the request.
 import type OpenAI from 'openai';
 import { toJsonText } from '../../core/text.js';
-import type { AssistantMessage, Attachment, UserMessage } from '../../prompt/messages.js';
+import type { AssistantMessage, UserMessage } from '../../prompt/messages.js';
 import { resultText } from '../../prompt/pair-calls.js';
 import type { AdapterMessage, AdapterRequest, ModelAdapter } from '../adapter.js';
 import type { Dialect } from '../dialect.js';
+import { CACHE_MARK, worthCaching } from './cache-marks.js';
+import { attachmentPart } from './chat-attachments.js';
 import { ChatReader, type ChatState } from './chat-reply.js';
 import { exchange, withProviderOptions } from './exchange.js';
 import { openAiClient } from './sdk-clients.js';
 
-function userContent({ text, attachments }: UserMessage): OpenAI.ChatCompletionUserMessageParam['content'] {
+type ChatMessage = OpenAI.ChatCompletionMessageParam;
+
+function userContent(
+  { text, attachments }: UserMessage,
+  dialect: Dialect,
+): OpenAI.ChatCompletionUserMessageParam['content'] {
   if (!attachments) return text;
-  const parts = attachments.map((attachment): OpenAI.ChatCompletionContentPart => {
-    const url = attachmentUrl(attachment);
-    return attachment.type === 'image'
-      ? { type: 'image_url', image_url: { url } }
-      : { type: 'file', file: { filename: fileName(attachment), file_data: url } };
-  });
+  const parts = attachments.map((attachment) => attachmentPart(attachment, dialect));
   return text ? [{ type: 'text', text }, ...parts] : parts;
 }
 
@@ -39,10 +41,21 @@ function assistantMessage(message: AssistantMessage, dialect: Dialect): OpenAI.C
   return { role: 'assistant', content: message.text, ...(calls.length > 0 && { tool_calls: calls }), ...reasoning };
 }
 
-function chatMessages(message: AdapterMessage, dialect: Dialect): OpenAI.ChatCompletionMessageParam[] {
-  if (message.role === 'user') return [{ role: 'user', content: userContent(message) }];
+function chatMessages(message: AdapterMessage, dialect: Dialect): ChatMessage[] {
+  if (message.role === 'user') return [{ role: 'user', content: userContent(message, dialect) }];
   if (message.role === 'assistant') return [assistantMessage(message, dialect)];
   return message.results.map((result) => ({ role: 'tool', tool_call_id: result.callId, content: resultText(result) }));
+}
+
+/** OpenRouter passes a mark on to Claude only from a part of a message. */
+function withCaching(messages: readonly ChatMessage[], request: AdapterRequest): ChatMessage[] {
+  const { instructions, whole } = worthCaching(request);
+  return messages.map((message, at) => {
+    const { role, content } = message;
+    if (!content || !(role === 'system' ? instructions : whole && at === messages.length - 1)) return message;
+    const parts: object[] = typeof content === 'string' ? [{ type: 'text', text: content }] : content;
+    return { ...message, content: parts.with(-1, { ...parts.at(-1), ...CACHE_MARK }) } as ChatMessage;
+  });
 }
 
 function reasoningFields({ params: { reasoning: effort } }: AdapterRequest, { reasoningControl }: Dialect): object {
@@ -57,12 +70,13 @@ function reasoningFields({ params: { reasoning: effort } }: AdapterRequest, { re
 function chatBody(request: AdapterRequest, dialect: Dialect): OpenAI.ChatCompletionCreateParamsStreaming {
   const { model, system, messages, tools, format, params } = request;
   const { toolChoice, stopSequences = [] } = params;
+  const turns = [
+    ...(system ? [{ role: 'system' as const, content: system }] : []),
+    ...messages.flatMap((message) => chatMessages(message, dialect)),
+  ];
   return {
     model,
-    messages: [
-      ...(system ? [{ role: 'system' as const, content: system }] : []),
-      ...messages.flatMap((message) => chatMessages(message, dialect)),
-    ],
+    messages: dialect.promptCaching ? withCaching(turns, request) : turns,
     ...(tools.length > 0 && {
       tools: tools.map(({ strict, ...tool }) => ({
         type: 'function',
@@ -87,16 +101,6 @@ export const chatAdapter: ModelAdapter = {
     const client = await openAiClient(context.endpoint);
     const body = withProviderOptions(chatBody(request, context.dialect), request, context);
     const sent = client.chat.completions.create(body, { signal: context.signal });
-    return exchange(sent, (failures) => new ChatReader(failures, context), context);
+    return exchange(sent, (failures) => new ChatReader(failures, context, request.params.maxOutputTokens), context);
   },
 };
-
-/** Where an attachment is, as a data URL if it is given whole. */
-export function attachmentUrl(attachment: Attachment): string {
-  return 'url' in attachment ? attachment.url : `data:${attachment.mediaType};base64,${attachment.data}`;
-}
-
-/** OpenAI wants a name for each file, and reads its type from the extension. */
-export function fileName({ name, mediaType = 'application/pdf' }: Attachment): string {
-  return name ?? `file.${mediaType.split('/').at(-1)}`;
-}

@@ -17,8 +17,8 @@ const LINGER_MS = 250;
 export interface ReplyReader<Reply> {
   /** Takes an event of a stream, or else the whole body. Returns true if nothing follows. */
   take(data: object, isWhole: boolean): boolean;
-  /** Nothing, if the reply has not ended. */
-  finish(): Reply | undefined;
+  /** Nothing, if the reply has not ended. `isClosed` says that the stream's last event came. */
+  finish(isClosed: boolean): Reply | undefined;
 }
 
 /** Makes errors that carry the response's request id. */
@@ -78,9 +78,9 @@ async function readEvents(
   reader: ReplyReader<unknown>,
   failures: Failures,
   { signal, onProgress }: AdapterContext,
-): Promise<string | undefined> {
+): Promise<{ body?: string; isClosed: boolean }> {
   const bytes = (response.body as ReadableStream<Uint8Array> | null)?.getReader();
-  if (!bytes) return '';
+  if (!bytes) return { isClosed: false };
   const close = (): void => void bytes.cancel().catch(() => undefined);
   let body: string | undefined = '';
   let linger: NodeJS.Timeout | undefined;
@@ -112,7 +112,7 @@ async function readEvents(
     signal.throwIfAborted();
     // A last event may lack its blank line.
     parser.feed('\n\n');
-    return body;
+    return { body: body?.trim(), isClosed: linger !== undefined };
   } finally {
     clearTimeout(linger);
     signal.removeEventListener('abort', close);
@@ -132,7 +132,7 @@ export async function exchange<Reply>(
   context.onProgress();
   const failures = new Failures(response.headers);
   const reader = createReader(failures);
-  const body = (await readEvents(response, reader, failures, context))?.trim();
+  const { body, isClosed } = await readEvents(response, reader, failures, context);
   if (body) {
     const value = jsonIn(body, failures);
     if (value instanceof Object) reader.take(value, true);
@@ -141,7 +141,7 @@ export async function exchange<Reply>(
         `A web page came in place of a reply. Check the base URL. It is titled "${titleOf(body)}"`,
       );
   }
-  const reply = reader.finish();
+  const reply = reader.finish(isClosed);
   if (!reply) throw failures.passing('The reply was cut off before its end');
   return reply;
 }
@@ -149,6 +149,9 @@ export async function exchange<Reply>(
 function titleOf(page: string): string {
   return shorten(/<title>([^<]*)/i.exec(page)?.[1]?.trim() ?? '', 1000);
 }
+
+/** Lists to which `providerOptions` adds, so that a hosted tool stands beside the agent's own. */
+const ADDED_TO = ['tools', 'include'];
 
 /** The body with the request's `providerOptions`. An object is merged into one of the same name. */
 export function withProviderOptions<Body extends object>(
@@ -158,6 +161,8 @@ export function withProviderOptions<Body extends object>(
 ): Body {
   const options = Object.entries(params.providerOptions?.[endpoint.prefix] ?? {}).map(([name, value]) => {
     const own = body[name as keyof Body];
+    if (ADDED_TO.includes(name) && Array.isArray(own) && Array.isArray(value))
+      return [name, [...new Set<unknown>([...(own as unknown[]), ...value])]] as const;
     return [name, isRecord(own) && isRecord(value) ? { ...own, ...value } : value] as const;
   });
   return { ...body, ...Object.fromEntries(options) };

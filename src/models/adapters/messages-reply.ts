@@ -1,27 +1,52 @@
 // Anthropic's Messages: the reply, streamed or whole.
 import type Anthropic from '@anthropic-ai/sdk';
-import type { Usage } from '../../core/usage.js';
+import { parseJson, type JsonObject } from '../../core/json.js';
+import { bothUsages, type Usage } from '../../core/usage.js';
 import type { AdapterContext, AdapterReply, AdapterToolCall } from '../adapter.js';
+import { citationsOf } from './citations.js';
 import { usageOf, type Failures, type ReplyReader } from './exchange.js';
 
-/** A signed block, and its place among the turn's text and calls. */
-export type KeptThinking = {
-  block: { type: 'thinking'; thinking: string; signature: string } | { type: 'redacted_thinking'; data: string };
-  before: number;
-};
+/** A signed block or a hosted tool's, and its place among the turn's text and calls. */
+export type KeptBlock = { block: JsonObject & { type: string }; before: number };
 
-type Ending = Partial<Pick<Anthropic.Message, 'stop_reason' | 'stop_details'>>;
+/** What the model has written of a turn, over all the requests that it took. */
+export interface Turn {
+  readonly blocks: readonly Anthropic.ContentBlock[];
+  readonly usage: Usage | undefined;
+  /** Where its code runs. */
+  readonly container: string | undefined;
+}
 
-export class MessagesReader implements ReplyReader<AdapterReply> {
-  /** By index. `json` is a call's arguments as they were streamed. */
-  private readonly blocks = new Map<number, Anthropic.ContentBlock & { json?: string }>();
+interface Outcome {
+  readonly reply: AdapterReply;
+  /** The provider has paused the turn, and wants it sent back. */
+  readonly paused?: Turn;
+}
+
+type Ending = Partial<Pick<Anthropic.Message, 'stop_reason' | 'stop_details' | 'container'>>;
+
+/** `json` is a call's arguments as they were streamed. */
+type Block = Anthropic.ContentBlock & { json?: string };
+
+/** A hosted call goes back to the provider as a block, with its arguments parsed. */
+function withHostedInput(block: Block): Block {
+  if (block.type === 'tool_use' || block.json === undefined) return block;
+  const { json, ...rest } = block;
+  return { ...rest, input: parseJson(json)?.value ?? {} } as Block;
+}
+
+export class MessagesReader implements ReplyReader<Outcome> {
+  /** By index. */
+  private readonly blocks = new Map<number, Block>();
   private readonly counts: Partial<Anthropic.Usage> = {};
   private ending: Ending = {};
   private hasEnded = false;
+  private response: AdapterReply['response'];
 
   constructor(
     private readonly failures: Failures,
     private readonly context: AdapterContext,
+    private readonly earlier: Turn | undefined,
   ) {}
 
   take(data: object, isWhole: boolean): boolean {
@@ -39,6 +64,7 @@ export class MessagesReader implements ReplyReader<AdapterReply> {
 
   private begin(message: Anthropic.Message): void {
     for (const [index, block] of (message.content ?? []).entries()) this.open(index, block);
+    this.response = { id: message.id, model: message.model };
     this.update(message, message.usage);
   }
 
@@ -60,6 +86,8 @@ export class MessagesReader implements ReplyReader<AdapterReply> {
     if (block?.type === 'text' && delta.type === 'text_delta') {
       block.text += delta.text;
       this.context.onDelta({ type: 'textDelta', text: delta.text });
+    } else if (block?.type === 'text' && delta.type === 'citations_delta') {
+      block.citations = [...(block.citations ?? []), delta.citation];
     } else if (block?.type === 'thinking' && delta.type === 'thinking_delta') {
       block.thinking += delta.thinking;
       this.context.onDelta({ type: 'reasoningDelta', text: delta.thinking });
@@ -72,18 +100,19 @@ export class MessagesReader implements ReplyReader<AdapterReply> {
 
   private usage(): Usage | undefined {
     const { counts } = this;
-    if (counts.input_tokens === undefined && counts.output_tokens === undefined) return undefined;
+    if (counts.input_tokens === undefined && counts.output_tokens === undefined) return this.earlier?.usage;
     const { cache_read_input_tokens: read, cache_creation_input_tokens: written } = counts;
-    return usageOf({
+    const own = usageOf({
       inputTokens: (counts.input_tokens ?? 0) + (read ?? 0) + (written ?? 0),
       outputTokens: counts.output_tokens,
       cachedInputTokens: read,
       cacheWriteTokens: written,
       reasoningTokens: counts.output_tokens_details?.thinking_tokens,
     });
+    return bothUsages(this.earlier?.usage, own);
   }
 
-  finish(): AdapterReply | undefined {
+  finish(): Outcome | undefined {
     if (!this.hasEnded) return undefined;
     const { failures } = this;
     const { stop_reason: reason, stop_details: details } = this.ending;
@@ -100,26 +129,37 @@ export class MessagesReader implements ReplyReader<AdapterReply> {
 
     let text = '';
     const toolCalls: AdapterToolCall[] = [];
-    const kept: KeptThinking[] = [];
+    const kept: KeptBlock[] = [];
     const thoughts: string[] = [];
-    for (const block of this.blocks.values()) {
+    const blocks = [...(this.earlier?.blocks ?? []), ...this.blocks.values()].map(withHostedInput);
+    for (const block of blocks) {
       const before = toolCalls.length + (text.trim() ? 1 : 0);
       if (block.type === 'text') text += block.text;
       if (block.type === 'tool_use')
         toolCalls.push({ id: block.id, name: block.name, arguments: block.json || JSON.stringify(block.input ?? {}) });
-      if (block.type === 'redacted_thinking') kept.push({ before, block: { type: block.type, data: block.data } });
+      if (!['text', 'tool_use', 'thinking'].includes(block.type))
+        kept.push({ before, block: block as unknown as KeptBlock['block'] });
       if (block.type !== 'thinking') continue;
       const { type, thinking, signature } = block;
       if (thinking) thoughts.push(thinking);
       if (signature) kept.push({ before, block: { type, thinking, signature } });
     }
-    return {
+    const truncated = reason === 'max_tokens' || (reason === 'pause_turn' && toolCalls.length === 0);
+    const reply = {
       text,
       toolCalls,
       reasoning: thoughts.join('\n\n'),
+      citations: citationsOf(blocks.flatMap((block) => (block.type === 'text' && block.citations) || [])),
+      response: this.response,
       usage,
-      truncated: reason === 'max_tokens' || reason === 'pause_turn',
-      state: kept.length > 0 ? kept : undefined,
+      truncated,
+      // A hosted call that was left without its result would have the next request refused.
+      state: kept.length > 0 && !(truncated && kept.some(({ block }) => 'input' in block)) ? kept : undefined,
+    };
+    const container = this.ending.container?.id ?? this.earlier?.container;
+    return {
+      reply,
+      paused: reason === 'pause_turn' && toolCalls.length === 0 ? { blocks, usage, container } : undefined,
     };
   }
 }

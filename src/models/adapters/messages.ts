@@ -6,8 +6,9 @@ import type { ToolChoice } from '../../prompt/request.js';
 import type { AdapterMessage, AdapterRequest, ModelAdapter } from '../adapter.js';
 import type { Dialect } from '../dialect.js';
 import { resultContent, type ShownResult } from '../result-files.js';
+import { CACHE_MARK, worthCaching } from './cache-marks.js';
 import { exchange, withProviderOptions } from './exchange.js';
-import { MessagesReader, type KeptThinking } from './messages-reply.js';
+import { MessagesReader, type KeptBlock, type Turn } from './messages-reply.js';
 import { anthropicClient } from './sdk-clients.js';
 
 type Block = Anthropic.ContentBlockParam;
@@ -17,9 +18,8 @@ const BINDING_BETA = 'thinking-binding-controls-2026-08-01';
 const THINKING_BUDGETS = { low: 1024, medium: 4096, high: 12_000 };
 /** For an endpoint whose dialect names no default: the protocol requires a limit. */
 const OUTPUT_LIMIT = 4096;
-/** No model caches a prefix much shorter than this. */
-const CACHEABLE_CHARACTERS = 2000;
-const CACHE = { type: 'ephemeral' } as const;
+/** How often a turn that a hosted tool has paused is taken up again. After that it counts as cut off. */
+const MAX_PAUSES = 10;
 
 function attachmentBlock(attachment: Attachment): Block {
   const source =
@@ -40,10 +40,12 @@ function assistantBlocks({ text, toolCalls, providerState }: AssistantMessage): 
     return { type: 'tool_use', id, name, input: JSON.parse(toJsonText(args)) as unknown };
   });
   const said = [...textBlocks(text), ...calls];
-  const thinking = (providerState ?? []) as KeptThinking[];
+  const keptBlocks = (providerState ?? []) as KeptBlock[];
   // A turn may not end in thinking.
   return said.flatMap((block, at) => [
-    ...thinking.filter(({ before }) => Math.min(before, said.length - 1) === at).map((kept) => kept.block),
+    ...keptBlocks
+      .filter(({ before }) => Math.min(before, said.length - 1) === at)
+      .map((kept) => kept.block as unknown as Block),
     block,
   ]);
 }
@@ -84,9 +86,11 @@ function toolChoiceOf(choice: ToolChoice): Anthropic.ToolChoice {
 
 function thinkingOf({ params, messages }: AdapterRequest, dialect: Dialect, limit: number): Body['thinking'] {
   const { reasoning } = params;
-  if (!reasoning) return undefined;
-  if (reasoning === 'none') return { type: 'disabled' };
-  if (dialect.reasoningControl !== 'budget') return { type: 'adaptive' };
+  if (reasoning === 'none') return { type: dialect.reasoningOff === 'between_tools' ? 'between_tools' : 'disabled' };
+  // The newest models think unasked, write their notes between calls as thinking, and leave its text out by default.
+  if (!reasoning) return dialect.reasoningSummary ? { type: 'adaptive', display: 'summarized' } : undefined;
+  if (dialect.reasoningControl !== 'budget')
+    return { type: 'adaptive', ...(dialect.reasoningSummary !== false && { display: 'summarized' }) };
   // These models cannot start to think in the middle of a tool loop that began without.
   const loop = messages.slice(messages.map(({ role }) => role).lastIndexOf('user'));
   const opening = loop.find((message) => message.role === 'assistant');
@@ -95,14 +99,12 @@ function thinkingOf({ params, messages }: AdapterRequest, dialect: Dialect, limi
   return { type: 'enabled', budget_tokens: budget };
 }
 
-/** A cache write costs extra, so only what is likely to be sent again is marked: long instructions, and a dialogue. */
-function withCaching(body: Body, { system, tools, messages }: AdapterRequest): Body {
-  const isLong = system !== '' && system.length + JSON.stringify(tools).length >= CACHEABLE_CHARACTERS;
-  const goesOn = tools.length > 0 || messages.some(({ role }) => role === 'assistant');
+function withCaching(body: Body, request: AdapterRequest): Body {
+  const { instructions, whole } = worthCaching(request);
   return {
     ...body,
-    ...(isLong && { system: [{ type: 'text', text: system, cache_control: CACHE }] }),
-    ...(goesOn && { cache_control: CACHE }),
+    ...(instructions && { system: [{ type: 'text', text: request.system, ...CACHE_MARK }] }),
+    ...(whole && CACHE_MARK),
   };
 }
 
@@ -111,7 +113,7 @@ function messagesBody(request: AdapterRequest, dialect: Dialect): Body {
   const { maxOutputTokens = OUTPUT_LIMIT, toolChoice, stopSequences = [] } = params;
   const thinking = thinkingOf(request, dialect, maxOutputTokens);
   const output = {
-    ...(thinking?.type === 'adaptive' && { effort: params.reasoning as 'low' }),
+    ...(thinking?.type === 'adaptive' && params.reasoning && { effort: params.reasoning as 'low' }),
     ...(typeof format === 'object' && { format: { type: 'json_schema' as const, schema: format.schema } }),
   };
   const sampling = { temperature: params.temperature, top_p: params.topP };
@@ -128,11 +130,27 @@ function messagesBody(request: AdapterRequest, dialect: Dialect): Body {
     tool_choice: toolChoice && toolChoiceOf(toolChoice),
     thinking,
     ...(Object.keys(output).length > 0 && { output_config: output }),
-    ...((!thinking || thinking.type === 'disabled') && sampling),
+    ...((!thinking || !params.reasoning || params.reasoning === 'none') && sampling),
     ...(stopSequences.length > 0 && { stop_sequences: [...stopSequences] }),
     stream: true,
   };
   return dialect.promptCaching ? withCaching(body, request) : body;
+}
+
+/** A paused turn goes back as it came, and the model takes it up. */
+function goingOn(body: Body, { blocks, container }: Turn): Body {
+  const content = blocks.filter((block) => block.type !== 'text' || block.text.trim()) as Block[];
+  return { ...body, ...(container && { container }), messages: [...body.messages, { role: 'assistant', content }] };
+}
+
+function withKeptBlocks(request: AdapterRequest, keeps: (kept: KeptBlock) => boolean): AdapterRequest {
+  const messages = request.messages.map((message) => {
+    if (message.role !== 'assistant') return message;
+    const { providerState, ...rest } = message;
+    const kept = ((providerState ?? []) as KeptBlock[]).filter(keeps);
+    return kept.length > 0 ? { ...rest, providerState: kept } : rest;
+  });
+  return { ...request, messages };
 }
 
 export const messagesAdapter: ModelAdapter = {
@@ -141,9 +159,12 @@ export const messagesAdapter: ModelAdapter = {
     const client = await anthropicClient(endpoint);
     // With thinking off there is no way to have stale blocks dropped, and no use for them.
     const dropsThinking = dialect.bindsThinking && asked.params.reasoning === 'none';
-    const request = dropsThinking
-      ? { ...asked, messages: asked.messages.map((message) => ({ ...message, providerState: undefined })) }
-      : asked;
+    // The blocks of a hosted tool are valid only in a request that offers it.
+    const { tools, mcp_servers: servers } = asked.params.providerOptions?.[endpoint.prefix] ?? {};
+    const hasHosted = Boolean(tools ?? servers);
+    const request = withKeptBlocks(asked, ({ block }) =>
+      block.type.endsWith('thinking') ? !dropsThinking : hasHosted,
+    );
     const body = withProviderOptions(messagesBody(request, dialect), request, context);
     const headers: Record<string, string> = {};
     if (dialect.bindsThinking && !dropsThinking && request.messages.some((message) => 'providerState' in message)) {
@@ -152,7 +173,18 @@ export const messagesAdapter: ModelAdapter = {
       body.thinking = { ...(body.thinking ?? { type: 'adaptive' }), ...binding };
       headers['anthropic-beta'] = [endpoint.headers['anthropic-beta'], BINDING_BETA].filter(Boolean).join();
     }
-    const sent = client.messages.create(body, { signal, headers });
-    return exchange(sent, (failures) => new MessagesReader(failures, context), context);
+    let soFar: Turn | undefined;
+    for (let pauses = 0; ; pauses++) {
+      // The SDK leaves a listener on each signal that it is given.
+      const options = { signal: soFar ? AbortSignal.any([signal]) : signal, headers };
+      const sent = client.messages.create(soFar ? goingOn(body, soFar) : body, options);
+      const { reply, paused } = await exchange(
+        sent,
+        (failures) => new MessagesReader(failures, context, soFar),
+        context,
+      );
+      if (!paused || pauses === MAX_PAUSES) return reply;
+      soFar = paused;
+    }
   },
 };

@@ -4,7 +4,7 @@ import { assistant, type AssistantMessage, type Message } from '../../prompt/mes
 import { resultText } from '../../prompt/pair-calls.js';
 import type { ModelRequest } from '../../prompt/request.js';
 import type { AdapterContext } from '../adapter.js';
-import { attachmentUrl } from './chat.js';
+import { attachmentUrl } from './chat-attachments.js';
 import { exchange, type Failures, type ReplyReader } from './exchange.js';
 import { openAiClient } from './sdk-clients.js';
 

@@ -1,7 +1,9 @@
 // Responses: the reply, streamed or whole.
 import type { Responses } from 'openai/resources/responses/responses';
+import type { JsonObject } from '../../core/json.js';
 import type { Usage } from '../../core/usage.js';
 import type { AdapterContext, AdapterReply } from '../adapter.js';
+import { citationsOf, type Source } from './citations.js';
 import { usageOf, type Failures, type ReplyReader } from './exchange.js';
 
 type Output = Responses.ResponseOutputItem;
@@ -10,7 +12,18 @@ type Output = Responses.ResponseOutputItem;
 export type KeptItem =
   | { type: 'reasoning'; id: string; encrypted_content: string; summary: { type: 'summary_text'; text: string }[] }
   | { type: 'message'; id: string; phase?: Responses.ResponseOutputMessage['phase']; length: number }
-  | { type: 'function_call'; id?: string };
+  | { type: 'function_call'; id?: string }
+  /** What a hosted tool did, as it came. */
+  | { type: 'hosted'; item: JsonObject };
+
+/** Calls that the provider leaves to its caller, and that are not of the agent's tools. */
+const FOR_THE_CALLER = [
+  'computer_call',
+  'local_shell_call',
+  'apply_patch_call',
+  'custom_tool_call',
+  'mcp_approval_request',
+];
 
 function responsesUsage({ usage }: Partial<Responses.Response>): Usage | undefined {
   if (!usage) return undefined;
@@ -37,6 +50,8 @@ function keptItem(item: Output): KeptItem[] {
   if (item.type === 'function_call') return [{ type: item.type, id: item.id }];
   if (item.type === 'message' && textOf(item))
     return [{ type: item.type, id: item.id, phase: item.phase, length: textOf(item).length }];
+  if (item.type !== 'message' && item.type !== 'reasoning')
+    return [{ type: 'hosted', item: item as unknown as JsonObject }];
   if (item.type !== 'reasoning' || !item.encrypted_content) return [];
   const summary = (item.summary ?? []).map(({ type, text }) => ({ type, text }));
   return [{ type: item.type, id: item.id, encrypted_content: item.encrypted_content, summary }];
@@ -45,9 +60,11 @@ function keptItem(item: Output): KeptItem[] {
 function stateOf(items: readonly Output[]): KeptItem[] | undefined {
   // An item's id is refused without the reasoning before it, and reasoning without the item after it.
   if (items.some((item) => item.type === 'reasoning' && !item.encrypted_content)) return undefined;
+  // A generated image is too large for a history.
+  if (items.some((item) => item.type === 'image_generation_call')) return undefined;
   const kept = items.flatMap(keptItem);
   while (kept.at(-1)?.type === 'reasoning') kept.pop();
-  const matters = kept.some((item) => item.type === 'reasoning' || (item.type === 'message' && item.phase));
+  const matters = kept.some((item) => (item.type === 'message' ? item.phase : item.type !== 'function_call'));
   return matters ? (JSON.parse(JSON.stringify(kept)) as KeptItem[]) : undefined;
 }
 
@@ -113,6 +130,15 @@ export class ResponsesReader implements ReplyReader<AdapterReply> {
     const parts = items.flatMap((item) => (item.type === 'message' ? (item.content ?? []) : []));
     const refusal = parts.find((part) => part.type === 'refusal');
     if (refusal) throw failures.refusal(refusal.refusal, usage);
+    const unanswerable = items.find(({ type }) => FOR_THE_CALLER.includes(type));
+    if (unanswerable) {
+      const remedy = 'In providerOptions, list only tools that the provider runs itself, without approval';
+      throw failures.final(
+        'ModelFailed',
+        `The model made a ${unanswerable.type}, which Polder cannot answer. ${remedy}`,
+        usage,
+      );
+    }
 
     const text = items.map(textOf).join('') || this.streamed;
     if (!this.streamed) this.context.onDelta({ type: 'textDelta', text });
@@ -121,6 +147,8 @@ export class ResponsesReader implements ReplyReader<AdapterReply> {
       text,
       toolCalls: calls.map((call) => ({ id: call.call_id, name: call.name, arguments: call.arguments ?? '' })),
       reasoning: items.flatMap(reasoningOf).join('\n\n'),
+      citations: citationsOf(parts.flatMap((part) => ('annotations' in part && (part.annotations as Source[])) || [])),
+      response: { id: response.id, model: response.model },
       usage,
       truncated: status === 'incomplete' || calls.some((call) => call.status === 'incomplete'),
       state: stateOf(items),

@@ -3,9 +3,9 @@ import type { Responses } from 'openai/resources/responses/responses';
 import { toJsonText } from '../../core/text.js';
 import type { AssistantMessage, Attachment, ToolCall, UserMessage } from '../../prompt/messages.js';
 import type { AdapterMessage, AdapterRequest, ModelAdapter } from '../adapter.js';
-import type { Dialect } from '../dialect.js';
+import type { Dialect, FullDialect } from '../dialect.js';
 import { resultContent } from '../result-files.js';
-import { attachmentUrl, fileName } from './chat.js';
+import { attachmentUrl, fileName } from './chat-attachments.js';
 import { exchange, withProviderOptions } from './exchange.js';
 import { ResponsesReader, type KeptItem } from './responses-reply.js';
 import { openAiClient } from './sdk-clients.js';
@@ -31,13 +31,15 @@ function callItem({ id, name, args }: ToolCall, itemId?: string): Item {
 
 /** The turn as the model wrote it, unless a rewrite has taken away an item that its reasoning leads to. */
 function originalItems({ text, toolCalls, providerState }: AssistantMessage): Item[] | undefined {
-  const kept = (providerState ?? []) as KeptItem[];
+  // An Azure run may hold the state of Chat Completions, which is no list.
+  const kept = (Array.isArray(providerState) ? providerState : []) as KeptItem[];
   const calls = kept.filter((item) => item.type === 'function_call');
   const texts = kept.filter((item) => item.type === 'message');
   if (kept.length === 0 || calls.length !== toolCalls.length || texts.length > 0 !== (text !== '')) return undefined;
   let read = 0;
   return kept.map((item): Item => {
     if (item.type === 'reasoning') return item;
+    if (item.type === 'hosted') return item.item as unknown as Item;
     if (item.type === 'function_call') return callItem(toolCalls[calls.indexOf(item)] as ToolCall, item.id);
     const { length, ...message } = item;
     const part = text.slice(read, item === texts.at(-1) ? undefined : read + length);
@@ -56,13 +58,14 @@ function inputItems(message: AdapterMessage): Item[] {
       output: contentOf(resultContent(result)),
     }));
   }
-  const said: Item[] = message.text ? [{ role: 'assistant', content: message.text }] : [];
+  const said: Item[] = message.text ? [{ type: 'message', role: 'assistant', content: message.text }] : [];
   return originalItems(message) ?? [...said, ...message.toolCalls.map((call) => callItem(call))];
 }
 
 function responsesBody(request: AdapterRequest, dialect: Dialect): Responses.ResponseCreateParamsStreaming {
   const { model, system, messages, tools, format, params } = request;
   const { toolChoice, reasoning } = params;
+  const summary = reasoning !== 'none' && (dialect.reasoningSummary ?? reasoning !== undefined) ? 'auto' : undefined;
   return {
     model,
     input: [...(system ? [{ role: 'system' as const, content: system }] : []), ...messages.flatMap(inputItems)],
@@ -72,7 +75,7 @@ function responsesBody(request: AdapterRequest, dialect: Dialect): Responses.Res
     temperature: params.temperature,
     top_p: params.topP,
     max_output_tokens: params.maxOutputTokens,
-    reasoning: reasoning && { effort: reasoning },
+    reasoning: (reasoning ?? summary) && { effort: reasoning, summary },
     ...(dialect.reasoningState !== false && { include: ['reasoning.encrypted_content'] }),
     store: false,
     stream: true,
@@ -87,6 +90,12 @@ export const responsesAdapter: ModelAdapter = {
     const reply = await exchange(sent, (failures) => new ResponsesReader(failures, context), context);
     // The protocol has no stop sequences.
     const stops = (request.params.stopSequences ?? []).map((stop) => (stop ? reply.text.indexOf(stop) : -1));
-    return { ...reply, text: reply.text.slice(0, Math.min(...stops.filter((at) => at >= 0))) };
+    const { hidesCutOff }: FullDialect = context.dialect;
+    const isAtLimit = hidesCutOff && reply.usage !== undefined && reply.usage.outputTokens === body.max_output_tokens;
+    return {
+      ...reply,
+      text: reply.text.slice(0, Math.min(...stops.filter((at) => at >= 0))),
+      truncated: reply.truncated || isAtLimit,
+    };
   },
 };

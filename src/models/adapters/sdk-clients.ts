@@ -8,9 +8,10 @@ import { LRUCache } from 'lru-cache';
 /** The SDKs insist on a key. */
 const NO_KEY = 'none';
 
-const commonOptions = ({ apiKey = NO_KEY, query }: Endpoint) =>
+const commonOptions = ({ apiKey = NO_KEY, query, fetch }: Endpoint) =>
   ({
     apiKey,
+    fetch,
     defaultQuery: query,
     maxRetries: 0,
     // The idle timeout ends a request long before.
@@ -58,11 +59,12 @@ async function makeAnthropicClient(endpoint: Endpoint): Promise<Anthropic> {
 
 /** Making a client for each call would take a twentieth of a worker's thread. */
 function kept<Client>(make: (endpoint: Endpoint) => Promise<Client>): (endpoint: Endpoint) => Promise<Client> {
-  const clients = new LRUCache<string, Promise<Client>>({ max: 100 });
+  const clients = new LRUCache<string, { client: Promise<Client>; fetch: Endpoint['fetch'] }>({ max: 100 });
   return (endpoint) => {
     const key = JSON.stringify(endpoint);
-    const client = clients.get(key) ?? make(endpoint);
-    clients.set(key, client);
+    const known = clients.get(key);
+    const client = known && known.fetch === endpoint.fetch ? known.client : make(endpoint);
+    clients.set(key, { client, fetch: endpoint.fetch });
     return client;
   };
 }
