@@ -73,7 +73,7 @@ export async function workerOptionsFor(
   const telemetry = await telemetryFor(app, settings);
   const options = await bundled(app, settings, standIns.shared);
   const files = openFiles(config.files, { app: app.dir, dataConverter: settings.dataConverter });
-  const gateway = withFiles(standIns.gateway ?? createGateway(config, process.env), files);
+  const gateway = withFiles(standIns.gateway ?? createGateway(config, process.env, logger.warn.bind(logger)), files);
   const ownDependencies = settings.dependencies ? undefined : await config.dependencies?.();
   const relief = new ReliefThread();
   const activities = createActivities({
