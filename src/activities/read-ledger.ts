@@ -68,7 +68,7 @@ async function surveyWhenStill(
 async function pastOf(
   workflowId: string,
   unread: readonly SegmentRef[],
-): Promise<{ entries: StoredEntry[]; winners: string[] }> {
+): Promise<Pick<LedgerReading, 'entries' | 'edits'> & { winners: string[] }> {
   const client = currentClient();
   const own = currentRun();
   const isOwn = workflowId === own.workflowId;
@@ -82,12 +82,12 @@ async function pastOf(
     const tip = await readTip();
     return surveyLedger(client, tip, { backTo: oldest ?? tip.runId, awaitListing: true });
   };
-  const { entries } = await surveyWhenStill(survey, ({ live }) => isOwn && !live);
+  const { entries, edits } = await surveyWhenStill(survey, ({ live }) => isOwn && !live);
   const isNews = ({ outstanding, doubt, settled, status }: StoredEntry): boolean =>
     outstanding === true || (isOwn && (doubt !== undefined || settled !== undefined || status === 'undone'));
   const all = entries.map(({ entry }) => (isOwn ? entry : { ...entry, visit: '' }));
   const winners = isOwn ? await winnersLeftBehind(client, await readTip(), all, { backTo: oldest }) : [];
-  return { entries: all.filter(isNews), winners };
+  return { entries: all.filter(isNews), winners, edits: isOwn ? edits : undefined };
 }
 
 async function readPast(unread: readonly SegmentRef[]): Promise<LedgerReading> {
@@ -99,6 +99,7 @@ async function readPast(unread: readonly SegmentRef[]): Promise<LedgerReading> {
   return {
     entries: pasts.flatMap(({ entries }) => entries),
     winners: pasts.flatMap(({ winners }) => winners),
+    edits: pasts.find(({ edits }) => edits)?.edits,
     known: segments.map(({ runId }) => runId),
     complete: true,
   };

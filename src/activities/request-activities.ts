@@ -1,6 +1,7 @@
 import type { Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import type { CheckEditInput, RequestInput, RequestOutput } from '../format/calls.js';
+import { substanceOf } from '../format/people.js';
 import { awaitedTool } from './awaited-tool.js';
 import { runInfo } from './current-activity.js';
 import { needsApproval, parseArguments, type RunnableTool } from './execute-tool.js';
@@ -11,7 +12,8 @@ type Tools = ReadonlyMap<string, RunnableTool>;
 export function requestActivity(tools: Tools): (input: RequestInput) => Promise<RequestOutput> {
   return async (input) => {
     const { request, calls } = input;
-    if (request.kind === 'question') return { ok: true, value: { needed: true } };
+    if (request.kind === 'question')
+      return { ok: true, value: { needed: true, id: request.id, substance: substanceOf(request) } };
     const tool = awaitedTool(tools, request.call.name);
     const needed = tool
       ? await needsApproval(tool, request.call.args as Json, runInfo(input), calls)

@@ -10,6 +10,7 @@ import type { JournalEntry } from './journal.js';
 import type { Labels } from './labels.js';
 import type { Outcome, StoredEntry, StoredSettlement } from './ledger.js';
 import type { Decision, HumanRequest } from './people.js';
+import type { Supplier } from './repairs.js';
 
 export interface SegmentRef {
   workflowId: string;
@@ -96,7 +97,7 @@ export interface Stale {
 }
 
 /** `lost`: what the attempts before this one reported. */
-export type ModelOutput = ({ key: string; reply: Json; reused?: true } | Stale) & { lost?: Usage };
+export type ModelOutput = ({ key: string; reply: Json; reused?: true; supplied?: Supplier } | Stale) & { lost?: Usage };
 
 /** The first detail of a failed or cancelled model activity. `usage` is that of all its attempts. */
 export interface ModelFailure extends Failure {
@@ -121,6 +122,7 @@ export interface ToolInput extends CallInput {
 
 export type ToolOutput = Result<Json> & {
   reused?: true;
+  supplied?: Supplier;
   /** An unchecked call that was not run, because it needs approval. */
   unapproved?: true;
   /** For a write that gave no value. */
@@ -192,13 +194,15 @@ export interface RequestInput extends CallInput {
 }
 
 /**
- * `id` is that of the approval that was checked. `earlier` is what was decided before a reset. With
+ * `id` is that of the request as it was recorded, which a deploy may change. `earlier` is what was decided before a reset. With
  * `askAgain`, answers that the reset re-applies are void. `formerId` is the id that release 1 gave this request
  * before a reset to the segment's first task, which people may still answer by.
  */
 export type RequestOutput = Result<{
   needed: boolean;
   id?: string;
+  /** For a question, its `substanceOf`. Release 1 recorded neither this nor its id. */
+  substance?: string;
   earlier?: Decision;
   /** It had, before the run went back. */
   timedOut?: true;
@@ -277,6 +281,8 @@ export interface ResumeNote {
   release?: string[];
   /** What a person has settled: a payload that has been through the codecs, in base64. */
   settled?: string;
+  /** The `Repairs` that a person has made, in the same form. */
+  repaired?: string;
   /** How long the run has lain closed, in all. Its timeout is put off by as much. */
   closedMs?: number;
   /** Ids of this workflow's runs that are left behind. */

@@ -27,6 +27,15 @@ export const FLAG = {
    */
   wentBack: (historyLength: number): string => `polder.wentBack ${historyLength}`,
 
+  /** In this workflow task a node is not entered until the past has been read, which may hold a person's edits for it. */
+  awaitsEdits: (historyLength: number): string => `polder.awaitsEdits ${historyLength}`,
+
+  /**
+   * A deploy has reworded an open question, and it takes an answer under the id that it was asked by. The patch holds
+   * the id of the new words, so an answer that came before the deploy does not pass to them in a replay.
+   */
+  answersReworded: (request: string): string => `polder.answersReworded ${request}`,
+
   /** A model's call is refused, because an earlier one is in doubt. Release 1 ran it, and its history says so. */
   refuses: (call: string): string => `polder.refuses ${call}`,
 

@@ -42,6 +42,11 @@ export function visitOfCall(id: string): string {
   return id.split(':')[0] ?? id;
 }
 
+/** The call that a request's id names, without the hash of what was asked. */
+export function callOfRequest(id: string): string {
+  return id.slice(0, id.lastIndexOf('@'));
+}
+
 /** Whether a visit is this other one, or lies inside it. */
 export function isWithin(visit: string, outer: string): boolean {
   return visit === outer || visit.startsWith(`${outer}/`);

@@ -11,6 +11,7 @@ import { decodeValue, encodePayload } from '../core/values.js';
 import type { SegmentRef, ToolOutput } from './calls.js';
 import { MAX_REPORT_BYTES } from './limits.js';
 import { HISTORIES_UNREADABLE } from './names.js';
+import type { StorageEdit } from './repairs.js';
 
 /** The tool of an entry that stands for a part of the past which can no longer be read. */
 export const ANY_TOOL = '*';
@@ -76,6 +77,8 @@ export interface SavedLedger {
   undoneBehind: string[];
   /** See `LedgerReading.winners`. These races have not ended again yet. */
   winners?: string[];
+  /** Those whose visits the run has yet to enter. */
+  edits?: StorageEdit[];
 }
 
 /** What a sub-agent is told of its parent's ledger when it starts. */
@@ -91,6 +94,8 @@ export interface Inheritance {
   winners?: string[];
   /** The visits of its branches that took over from others and wrote. See `Book.lastWritersIn`. */
   writers?: string[];
+  /** What a person has edited in its storage. */
+  edits?: StorageEdit[];
   /** It runs inside a tool that a model has called. */
   byModel?: boolean;
   /** See `SavedTurns.barred`. */
@@ -104,6 +109,8 @@ export interface LedgerReading {
   known: string[];
   /** For the run's own past: the visits of branches that won a `firstSuccess` which a write rests on. */
   winners?: string[];
+  /** For the run's own past: the edits of its latest resume. They replace those that the run holds. */
+  edits?: StorageEdit[];
   /** For a sub-agent: none of its entries is missing. */
   complete: boolean;
   /** For a sub-agent: what it has used. */

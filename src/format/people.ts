@@ -6,6 +6,7 @@ import { isRecord, jsonBytes, type Json, type JsonSchema } from '../core/json.js
 import { formatBytes, preview } from '../core/text.js';
 import { decodeValue } from '../core/values.js';
 import type { Attachment, ToolCall } from '../prompt/messages.js';
+import { hashArguments } from './ledger.js';
 import { MAX_MESSAGE_BYTES, REMEMBERED_IDS } from './limits.js';
 
 const MAX_MESSAGE_ID_CHARACTERS = 200;
@@ -25,6 +26,11 @@ export type HumanRequest = {
 export function shownRequest(request: HumanRequest): HumanRequest {
   if (request.kind !== 'approval') return 'data' in request ? { ...request, data: decodeValue(request.data) } : request;
   return { ...request, call: { ...request.call, args: decodeValue(request.call.args) } };
+}
+
+/** A hash of what a question is about, whatever its words: its data, and the answers that it takes. */
+export function substanceOf({ schema, data }: HumanRequest & { kind: 'question' }): string {
+  return hashArguments({ schema, data } as Json);
 }
 
 /** What a person decides. `deny` is told to the model or the node, and `abort` fails the run. */

@@ -115,6 +115,8 @@ export interface ParentLink {
 export interface GoingBack {
   /** A promise while entries from beyond the point are being added to the book. */
   catchUp(book: Book): Promise<void> | undefined;
+  /** The same, for a node that is about to be entered: the past may hold a person's edits for it. */
+  beforeNode(book: Book): Promise<void> | undefined;
   /** Waits, and can be cancelled. */
   until: (holds: () => boolean) => Promise<void>;
   /** True once every branch has ended, is held or waits for the outside. False as soon as nobody wants to know. */

@@ -63,11 +63,24 @@ export function enter(node: GraphNode, input: unknown, visit: Visit, place: Plac
 function evaluateInTurn(node: GraphNode, input: unknown, visit: Visit, place: Place): unknown {
   const { run } = place;
   const pause = run.effects.beforeNode(visit.id);
-  if (!pause) return evaluate(node, input, visit, place);
-  return pause.then(() => {
+  return pause ? evaluateAfter(pause, node, input, visit, place) : evaluateEdited(node, input, visit, place);
+}
+
+function evaluateAfter(wait: Promise<void>, node: GraphNode, input: unknown, visit: Visit, place: Place): unknown {
+  const { run } = place;
+  return wait.then(() => {
     run.throwIfCancelled();
-    return (run.settings.format >= 2 ? evaluateInTurn : evaluate)(node, input, visit, place);
+    return (run.settings.format >= 2 ? evaluateInTurn : evaluateEdited)(node, input, visit, place);
   });
+}
+
+/** First stores what a person has set for this visit. */
+function evaluateEdited(node: GraphNode, input: unknown, visit: Visit, place: Place): unknown {
+  const { effects, ledger } = place.run;
+  const reading = effects.ledger.goingBack?.beforeNode(ledger.book);
+  if (reading) return evaluateAfter(reading, node, input, visit, place);
+  ledger.book.edits.apply(visit.id, place);
+  return evaluate(node, input, visit, place);
 }
 
 function evaluate(node: GraphNode, input: unknown, visit: Visit, around: Place, saved?: StateReader): unknown {

@@ -17,10 +17,11 @@ import type {
   VerifyInput,
 } from '../format/calls.js';
 import { ownDetails, toolNotDeployed, unfinishedModelCall, unfinishedToolCall } from '../format/failures.js';
+import { callOfRequest } from '../format/ids.js';
 import { neverExecuted, outcomeIn, type LedgerReading, type Outcome } from '../format/ledger.js';
 import type { TakeOutput } from '../format/mailbox.js';
 import { ACTIVITY } from '../format/names.js';
-import type { Decision } from '../format/people.js';
+import type { Decision, RequestEnding } from '../format/people.js';
 import type { AssistantMessage } from '../prompt/messages.js';
 import type { CallEnd, CallRecord } from './facts.js';
 import type { Segment } from './segment.js';
@@ -95,6 +96,23 @@ export function toolResult(call: CallRecord): Result<unknown> | undefined {
   if (end.how !== 'cancelled') return unfinishedToolCall(toolNameOf(call), effect, reasonOf(end));
   const mayHaveRun = effect === 'once' && isWrite(call) && startedAt !== undefined;
   return mayHaveRun ? outcomeUnknown(call.type, 'it was cancelled') : cancelledCall();
+}
+
+/** How a request ended. It is found by its call, since a deploy may have reworded it and so given it another id. */
+export function requestEnding(
+  { journal }: Segment,
+  { input }: CallRecord,
+): (RequestEnding & { at: number }) | undefined {
+  const call = callOfRequest((input as RequestInput).request.id);
+  for (const { entry, at } of journal)
+    if (entry.type === 'answered' && callOfRequest(entry.requestId) === call) return { ...entry, at };
+  return undefined;
+}
+
+/** The answer that a request's call took, whatever a deploy has made of the request. */
+export function answerTo({ answers }: Segment, { input }: CallRecord): Segment['answers'][number] | undefined {
+  const call = callOfRequest((input as RequestInput).request.id);
+  return answers.find(({ answer }) => callOfRequest(answer.requestId) === call);
 }
 
 /** What was decided about a request, in this segment or before a reset. */

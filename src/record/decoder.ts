@@ -140,6 +140,11 @@ export class Decoder {
     );
   }
 
+  /** A part of a resume's note that has been through the codecs. */
+  private unsealed<T>(base64: string): Promise<T | undefined> {
+    return this.value({ payloads: [proto.temporal.api.common.v1.Payload.decode(Buffer.from(base64, 'base64'))] });
+  }
+
   private error(failure: ProtoFailure | null | undefined, activity?: ActivityName): Promise<Error | undefined> {
     return decodeOptionalFailureToOptionalError(this.decoding.converter, failure, this.context(activity));
   }
@@ -181,10 +186,8 @@ export class Decoder {
       return [{ type: 'memo', memo: this.noted((await this.value<Partial<RunMemo>>({ payloads: [memo] })) ?? {}) }];
 
     const reset = resetIn(event);
-    if (reset?.note?.settled) {
-      const payload = proto.temporal.api.common.v1.Payload.decode(Buffer.from(reset.note.settled, 'base64'));
-      reset.settlements = await this.value({ payloads: [payload] });
-    }
+    if (reset?.note?.settled) reset.settlements = await this.unsealed(reset.note.settled);
+    if (reset?.note?.repaired) reset.repairs = await this.unsealed(reset.note.repaired);
     if (reset) return [{ type: 'reset', reset }];
     const { failure, cause } = event.workflowTaskFailedEventAttributes ?? {};
     if (failure && !ROUTINE_FAILURES.includes(cause))

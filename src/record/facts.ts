@@ -4,6 +4,7 @@ import type { Json } from '../core/json.js';
 import type { ActivityInput, ResumeNote } from '../format/calls.js';
 import type { Finding, StoredEntry } from '../format/ledger.js';
 import type { Answer, InboxMessage, MessageReceipt } from '../format/people.js';
+import type { Repairs } from '../format/repairs.js';
 import type { RunMemo, StartOptions } from '../format/workflow.js';
 
 /** A place in a history. `at` is in milliseconds since 1970. */
@@ -77,6 +78,7 @@ export interface Reset {
   note?: ResumeNote;
   /** What the note has settled, by entry. */
   settlements?: Record<string, { finding: Finding; by?: string }>;
+  repairs?: Repairs;
 }
 
 /** How a segment ended. */

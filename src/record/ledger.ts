@@ -17,6 +17,7 @@ import {
   type StoredEntry,
 } from '../format/ledger.js';
 import { ACTIVITY } from '../format/names.js';
+import type { StorageEdit } from '../format/repairs.js';
 import { approverOf, isWrite, readingsIn, toolNameOf, writeOutcome } from './calls.js';
 import type { CallRecord, Reset } from './facts.js';
 import { unknownRun } from './histories.js';
@@ -57,6 +58,8 @@ export interface LedgerSurvey {
   open: Sighting[];
   /** Who started each sub-agent that was read, by workflow id. */
   parents: ReadonlyMap<string, string>;
+  /** Those that hold since the latest resume. Absent if the histories that were read have no resume. */
+  edits?: StorageEdit[];
 }
 
 const NEVER = -1;
@@ -64,6 +67,7 @@ const NEVER = -1;
 class Survey {
   readonly open: Sighting[] = [];
   readonly gaps: Gap[] = [];
+  edits: StorageEdit[] | undefined;
   private readonly entries = new Map<string, SurveyedEntry>();
   private readonly changes: { at: number; apply: () => void }[] = [];
   /** When the root (''), or the sub-agent at a visit, last read its past. It holds what was left behind before that. */
@@ -258,7 +262,8 @@ class Survey {
   }
 
   /** What a reset or a retry means for the entries so far. Only `resume` leaves a note. */
-  private goBack({ note, settlements = {} }: Pick<Reset, 'note' | 'settlements'>): void {
+  private goBack({ note, settlements = {}, repairs }: Partial<Reset>): void {
+    if (note) this.edits = repairs?.edits ?? [];
     const repeat = new Set(note?.repeat);
     const again = new Set(note?.again);
     const release = new Set(note?.release);
@@ -300,7 +305,8 @@ export async function surveyLedger(client: Client, tip: Segment, options: WalkOp
   const survey = new Survey(tip.workflowId);
   for await (const found of walkRun(client, tip, { ...options, useReports: true })) survey.add(found);
   const gaps = survey.gaps.filter(({ live }) => live).map(({ what }) => what);
-  return { entries: survey.finish(), gaps, open: survey.open, parents: survey.parents };
+  const entries = survey.finish();
+  return { entries, gaps, open: survey.open, parents: survey.parents, edits: survey.edits };
 }
 
 /** The whole ledger of the run with this id. It needs no worker. */

@@ -6,11 +6,14 @@ import type { Json } from '../core/json.js';
 import type { Schema } from '../core/schema.js';
 import { preview, shorten } from '../core/text.js';
 import type { CheckEditInput, RequestInput, RequestOutput } from '../format/calls.js';
+import { FLAG } from '../format/flags.js';
+import { callOfRequest } from '../format/ids.js';
 import type { StoredEntry } from '../format/ledger.js';
 import { REMEMBERED_IDS } from '../format/limits.js';
 import { ACTIVITY, UPDATE } from '../format/names.js';
 import {
   remember,
+  substanceOf,
   type Answer,
   type AnswerReceipt,
   type Decision,
@@ -31,6 +34,7 @@ import {
 } from '../interpreter/decisions.js';
 import type { Approval, CallSite, Effects, Question } from '../interpreter/effects.js';
 import type { ToolCall } from '../prompt/messages.js';
+import { decide } from './decide.js';
 import { BOOKKEEPING, type Dispatcher } from './dispatcher.js';
 import { explainOrRethrow, refusal } from './failures.js';
 import { unsendable } from './tool-calls.js';
@@ -38,6 +42,8 @@ import { unsendable } from './tool-calls.js';
 interface OpenRequest {
   readonly request: HumanRequest;
   readonly schema?: Schema;
+  /** The id that people know. It is not the request's if a deploy has reworded the question. */
+  askedAs: string;
   /** False while the worker decides whether anyone need be asked. */
   listed: boolean;
   checkingEdit: boolean;
@@ -57,6 +63,8 @@ export class Requests {
   private readonly unchecked = new Set<string>();
   /** Present ids, by the ids that release 1 gave the same requests. */
   private readonly renamed = new Map<string, string>();
+  /** The open questions that a deploy has reworded, by the ids under which they were asked. */
+  private readonly reworded = new Map<string, OpenRequest>();
 
   constructor(
     private readonly dispatcher: Dispatcher,
@@ -76,7 +84,9 @@ export class Requests {
   }
 
   list(): HumanRequest[] {
-    return [...this.open.values()].filter(({ listed, decision }) => listed && !decision).map(({ request }) => request);
+    return [...this.open.values()]
+      .filter(({ listed, decision }) => listed && !decision)
+      .map(({ request, askedAs }) => ({ ...request, id: askedAs }));
   }
 
   save(): SavedRequests {
@@ -129,10 +139,10 @@ export class Requests {
     { timeoutMs, schema, calls }: { timeoutMs?: number; schema?: Schema; calls?: StoredEntry[] },
   ): Promise<Result<OpenRequest | undefined>> {
     const request = timeoutMs === undefined ? asked : { ...asked, deadline: Date.now() + timeoutMs };
-    const entry: OpenRequest = { request, schema, listed: false, checkingEdit: false, edits: 0 };
+    const entry: OpenRequest = { request, schema, askedAs: request.id, listed: false, checkingEdit: false, edits: 0 };
     this.open.set(request.id, entry);
     // The id without its hash, so that rewording a question does not break a replay.
-    const callId = site.id.slice(0, site.id.lastIndexOf('@'));
+    const callId = callOfRequest(site.id);
     const activity = { id: `${callId}?`, node: site.node };
     try {
       const fields = { request, key: site.key, calls };
@@ -141,26 +151,35 @@ export class Requests {
         summary,
       });
       if (!output.ok) return output;
-      const { needed, id = request.id, earlier, timedOut, askAgain, formerId } = output.value;
+      const { needed, id = request.id, substance, earlier, timedOut, askAgain, formerId } = output.value;
+      if (id !== request.id && request.kind === 'question' && substance === substanceOf(request)) {
+        entry.askedAs = id;
+        this.reworded.set(id, entry);
+      }
       if (formerId) {
-        this.renamed.set(formerId, request.id);
+        this.renamed.set(formerId, id);
         this.early = this.early.map((answer) => this.underPresentId(answer));
       }
       if (id !== request.id && (!needed || earlier)) this.unchecked.add(callId);
       if (!needed) return { ok: true, value: undefined };
       if (timedOut) return { ok: true, value: { ...entry, hadTimedOut: true } };
-      if (askAgain) this.takeEarly(request.id);
+      if (askAgain) this.takeEarly(entry);
       if (earlier && checkDecision(earlier, request.kind, schema).ok) entry.decision = earlier;
       // Those that were refused the first time are refused again.
-      for (const answer of this.takeEarly(request.id)) await this.decide(entry, answer).catch(() => undefined);
+      for (const answer of this.takeEarly(entry)) await this.decide(entry, answer).catch(() => undefined);
       entry.listed = true;
       return { ok: true, value: entry };
     } catch (error) {
       return failed('ToolFailed', `The ${summary} could not be opened: ${explainOrRethrow(error).reason}`);
     } finally {
-      this.takeEarly(request.id);
-      if (!entry.listed) this.open.delete(request.id);
+      this.takeEarly(entry);
+      if (!entry.listed) this.forget(entry);
     }
+  }
+
+  private forget({ request, askedAs }: OpenRequest): void {
+    this.open.delete(request.id);
+    this.reworded.delete(askedAs);
   }
 
   private underPresentId(answer: Answer): Answer {
@@ -168,14 +187,16 @@ export class Requests {
     return requestId ? { ...answer, requestId } : answer;
   }
 
-  private takeEarly(id: string): Answer[] {
-    const taken = this.early.filter(({ requestId }) => requestId === id);
-    this.early = this.early.filter(({ requestId }) => requestId !== id);
+  private takeEarly({ request, askedAs }: OpenRequest): Answer[] {
+    const isFor = ({ requestId }: Answer): boolean => requestId === request.id || requestId === askedAs;
+    const taken = this.early.filter(isFor);
+    this.early = this.early.filter((answer) => !isFor(answer));
     return taken;
   }
 
   private wait(entry: OpenRequest): Promise<Decision | undefined> {
-    const { id, kind, node, deadline } = entry.request;
+    const { kind, node, deadline } = entry.request;
+    const { askedAs: id } = entry;
     const { journal } = this.dispatcher;
     const visit = id.slice(0, id.lastIndexOf(':'));
     const isDecided = (): boolean => entry.decision !== undefined;
@@ -194,8 +215,8 @@ export class Requests {
         how = entry.decision ? describeDecision(entry.decision) : 'past its deadline';
         return entry.decision;
       } finally {
-        this.open.delete(id);
-        remember(this.closed, hashText(id), shorten(how, 100));
+        this.forget(entry);
+        for (const known of [id, entry.request.id]) remember(this.closed, hashText(known), shorten(how, 100));
         journal.add({ type: 'answered', visit, requestId: id, ...ending });
       }
     });
@@ -203,7 +224,7 @@ export class Requests {
 
   /** Throws unless the answer can be taken now. A request that has not been made yet gives undefined. */
   private target(answer: Answer): OpenRequest | undefined {
-    const entry = this.open.get(answer.requestId);
+    const entry = this.open.get(answer.requestId) ?? this.reworded.get(answer.requestId);
     const how = entry
       ? entry.decision && describeDecision(entry.decision)
       : this.closed.get(hashText(answer.requestId));
@@ -246,6 +267,7 @@ export class Requests {
   private async decide(entry: OpenRequest, answer: Answer): Promise<void> {
     while (entry.checkingEdit) await condition(() => !entry.checkingEdit);
     this.target(answer);
+    if (answer.requestId !== entry.request.id && !decide(FLAG.answersReworded(entry.request.id), true)) return;
     if (isEdit(answer)) await this.checkEdit(entry, answer);
     else entry.decision = answer;
   }

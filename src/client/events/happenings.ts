@@ -2,7 +2,7 @@
 import { isRecord } from '../../core/json.js';
 import { decodeValue } from '../../core/values.js';
 import type { InnerAudience, ModelInput, RequestInput, ToolInput } from '../../format/calls.js';
-import { pathOfVisit } from '../../format/ids.js';
+import { callOfRequest, pathOfVisit } from '../../format/ids.js';
 import type { JournalEntry } from '../../format/journal.js';
 import { shownRequest, type HumanRequest, type InboxMessage } from '../../format/people.js';
 import type { ModelId } from '../../prompt/messages.js';
@@ -61,6 +61,7 @@ export class Happenings {
   seq = 0;
   /** The reason of the last `blocked` happening, while it holds. */
   blocked: string | undefined;
+  /** By their calls, since a deploy may reword a question, and the journal then has another id for it. */
   private readonly requests = new Map<string, HumanRequest>();
   private readonly messages = new Map<string, string>();
 
@@ -121,11 +122,12 @@ export class Happenings {
         this.childNodes.set(entry.workflowId, { node: pathOfVisit(entry.visit), forUser: entry.forUser === true });
         return { type: 'subAgent', node, workflowId: entry.workflowId };
       case 'asked': {
-        const request = this.requests.get(entry.requestId);
+        const request = this.requests.get(callOfRequest(entry.requestId));
         return request && { type: 'request', node, request: shownRequest(request) };
       }
       case 'answered': {
-        const { requestId, outcome, by, reason } = entry;
+        const { outcome, by, reason } = entry;
+        const requestId = this.requests.get(callOfRequest(entry.requestId))?.id ?? entry.requestId;
         return { type: 'answered', node, requestId, outcome, ...(by && { by }), ...(reason && { reason }) };
       }
       case 'listening':
@@ -147,7 +149,7 @@ export class Happenings {
 
   private scheduled(call: CallRecord): Reading {
     const { journal, request } = call.input as Partial<RequestInput>;
-    if (request) this.requests.set(request.id, request);
+    if (request) this.requests.set(callOfRequest(request.id), request);
     if (isToolCall(call)) return this.recorded(journal, toolStarted(call));
     if (kindOf(call) !== 'model') return this.recorded(journal);
     const { node, model } = call.input as ModelInput;

@@ -10,6 +10,7 @@ import {
   type StoredEntry,
 } from '../../format/ledger.js';
 import { MAX_KEPT_CALL_BYTES, MAX_KEPT_CALLS, MAX_KEPT_RESULT_BYTES, MAX_REPORT_BYTES } from '../../format/limits.js';
+import { PendingEdits } from './edits.js';
 
 /** The least that is added between two compactions. */
 const COMPACT_AFTER_BYTES = 400_000;
@@ -31,7 +32,8 @@ export class Book {
   readonly openSagas: string[] = [];
   /** Those of them that have failed, and are being undone. */
   readonly failedSagas: Set<string> = new Set();
-  private saved: Omit<SavedLedger, 'entries' | 'spent' | 'winners'>;
+  edits: PendingEdits;
+  private saved: Omit<SavedLedger, 'entries' | 'spent' | 'winners' | 'edits'>;
   private spent = new Map<string, string>();
   private keptBytes = 0;
   private addedBytes = 0;
@@ -39,6 +41,7 @@ export class Book {
   constructor(private readonly inherited: Inheritance = { known: [], contested: [], doubted: [], inSaga: false }) {
     this.saved = { forgotten: [], whole: true, known: inherited.known, undoneBehind: [] };
     this.addWinners(inherited.winners);
+    this.edits = new PendingEdits(inherited.edits);
   }
 
   get known(): readonly string[] {
@@ -157,6 +160,7 @@ export class Book {
     const doubted = new Set([...this.inherited.doubted, ...inDoubt.map(({ tool }) => tool)]);
     const winners = branchesBelow(visit, this.winners);
     const writers = branchesBelow(visit, this.lastWritersIn(visit));
+    const edits = this.edits.below(visit);
     return {
       known: [...this.known],
       contested: [...contested],
@@ -164,6 +168,7 @@ export class Book {
       inSaga: this.isInSaga(visit),
       ...(winners.length > 0 && { winners }),
       ...(writers.length > 0 && { writers }),
+      ...(edits && { edits }),
     };
   }
 
@@ -198,7 +203,8 @@ export class Book {
   }
 
   /** Takes in what happened beyond the point that the run has gone back to. */
-  addPast({ entries, known, winners }: LedgerReading): void {
+  addPast({ entries, known, winners, edits }: LedgerReading): void {
+    if (edits) this.edits = new PendingEdits(edits);
     this.addWinners(winners);
     this.saved.known = [...new Set([...this.known, ...known])];
     for (const entry of entries) {
@@ -261,13 +267,21 @@ export class Book {
   save(): SavedLedger {
     this.compact();
     const winners = [...this.winners.values()];
-    return { ...this.saved, entries: this.all(), spent: [...this.spent], ...(winners.length > 0 && { winners }) };
+    const edits = this.edits.save();
+    return {
+      ...this.saved,
+      entries: this.all(),
+      spent: [...this.spent],
+      ...(winners.length > 0 && { winners }),
+      ...(edits && { edits }),
+    };
   }
 
   /** A segment of release 1 carried no ledger over, so nothing is known of the calls before. */
   restore(saved: SavedLedger | undefined): void {
     if (!saved) return this.markIncomplete();
-    const { entries, spent, winners, ...rest } = saved;
+    const { entries, spent, winners, edits, ...rest } = saved;
+    this.edits = new PendingEdits(edits);
     this.winners.clear();
     this.addWinners(winners);
     this.saved = rest;

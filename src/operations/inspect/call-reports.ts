@@ -11,9 +11,17 @@ import type {
 } from '../../format/calls.js';
 import { failureIn } from '../../format/failures.js';
 import type { ModelRequestReader } from '../../format/model-request-reader.js';
-import type { RequestEnding } from '../../format/people.js';
 import type { AssistantMessage } from '../../prompt/messages.js';
-import { decisionOf, isToolCall, kindOf, modelResult, toolNameOf, toolResult } from '../../record/calls.js';
+import {
+  answerTo,
+  decisionOf,
+  isToolCall,
+  kindOf,
+  modelResult,
+  requestEnding,
+  toolNameOf,
+  toolResult,
+} from '../../record/calls.js';
 import type { CallRecord } from '../../record/facts.js';
 import { readerOf, requestFrom } from '../../record/model-requests.js';
 import type { Segment } from '../../record/segment.js';
@@ -77,9 +85,12 @@ function requestCall(segment: Segment, call: CallRecord): Particulars | undefine
       : { kind: 'approval', name: request.call.name, input: decodeValue(request.call.args) };
   if (call.end?.error) return { ...asked, ...refused(failureIn(call.end.error)) };
   if (!output?.ok) return { ...asked, ...standing(output) };
-  const ending = segment.journal.find(({ entry }) => entry.type === 'answered' && entry.requestId === request.id);
-  const { outcome, by, reason } = (ending?.entry ?? {}) as Partial<RequestEnding>;
-  const { value, args } = (decisionOf(segment, call) ?? {}) as { value?: Json; args?: Json };
+  const ending = requestEnding(segment, call);
+  const { outcome, by, reason } = ending ?? {};
+  const { value, args } = (decisionOf(segment, call) ?? answerTo(segment, call)?.answer ?? {}) as {
+    value?: Json;
+    args?: Json;
+  };
   return {
     ...asked,
     ...(ending && { status: outcome === 'withdrawn' ? 'cancelled' : 'ok' }),

@@ -72,6 +72,11 @@ export class GoingBackOnTemporal implements GoingBack {
     return this.reading;
   }
 
+  beforeNode(book: Book): Promise<void> | undefined {
+    const waits = decide(FLAG.awaitsEdits(workflowInfo().historyLength), this.unread(book).length > 0);
+    return waits ? this.catchUp(book) : undefined;
+  }
+
   /** Reads the past at once. By the run's next write, which may be days away, the server may have dropped it. */
   async watch(ledger: Ledger): Promise<void> {
     for (;;) {
