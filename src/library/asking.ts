@@ -62,28 +62,61 @@ function emptyReplies({ reasoning, truncated }: AssistantMessage): AgentError {
   );
 }
 
+export function removeFromPrompt(llm: LLMSession, unwanted: Message | undefined): void {
+  llm.rewritePrompt((prompt) => prompt.filter((message) => message !== unwanted));
+}
+
+/** Gives the function that takes the message out again. */
+export function appendForNow(llm: LLMSession, message: Message): () => void {
+  llm.appendPrompt(message);
+  const appended = llm.prompt.at(-1);
+  return () => removeFromPrompt(llm, appended);
+}
+
+/** Hooks, and not wrappers, because each promise more would reorder the commands of release 1's runs. */
+interface Remedies {
+  /** Gives a reply after all, or throws. */
+  recover?: (error: unknown) => Promise<AssistantMessage>;
+  /** Asked about the last empty reply. */
+  acceptsSilence?: (reply: AssistantMessage) => boolean;
+  mend?: (reply: AssistantMessage) => Awaitable<AssistantMessage>;
+}
+
+export async function requestUntilNonEmpty(
+  llm: LLMSession,
+  request: (llm: LLMSession) => Promise<AssistantMessage>,
+  { recover, acceptsSilence, mend }: Remedies = {},
+): Promise<AssistantMessage> {
+  let takeBackReminder: (() => void) | undefined;
+  try {
+    for (let retries = 0; ; retries++) {
+      let reply: AssistantMessage;
+      try {
+        reply = await request(llm);
+      } catch (error) {
+        if (!recover) throw error;
+        reply = await recover(error);
+      }
+      if (reply.toolCalls.length > 0 || reply.text.trim() !== '') return mend ? mend(reply) : reply;
+      removeFromPrompt(llm, reply);
+      if (retries === EMPTY_REPLY_RETRIES) {
+        if (acceptsSilence?.(reply)) return { ...reply, text: '' };
+        throw emptyReplies(reply);
+      }
+      takeBackReminder ??= appendForNow(llm, user('Your reply was empty. Answer again.'));
+    }
+  } finally {
+    takeBackReminder?.();
+  }
+}
+
 /**
  * Requests until the reply has text or a call: three times at most, and then fails with `ModelFailed`.
  * Empty replies, which providers refuse to be sent, leave no trace in the prompt.
  */
-export async function requestNonEmpty(
+export function requestNonEmpty(
   llm: LLMSession,
   request: (llm: LLMSession) => Promise<AssistantMessage> = () => llm.requestLLM(),
 ): Promise<AssistantMessage> {
-  const remove = (unwanted?: Message): void =>
-    llm.rewritePrompt((prompt) => prompt.filter((message) => message !== unwanted));
-  let reminder: Message | undefined;
-  try {
-    for (let retries = 0; ; retries++) {
-      const reply = await request(llm);
-      if (reply.toolCalls.length > 0 || reply.text.trim() !== '') return reply;
-      remove(reply);
-      if (retries === EMPTY_REPLY_RETRIES) throw emptyReplies(reply);
-      if (reminder) continue;
-      llm.appendPrompt(user('Your reply was empty. Answer again.'));
-      reminder = llm.prompt.at(-1);
-    }
-  } finally {
-    if (reminder) remove(reminder);
-  }
+  return requestUntilNonEmpty(llm, request);
 }

@@ -11,6 +11,7 @@ export { judgeBest, llmAsAJudge, type CriticResult, type JudgeOptions } from './
 export type { MarkdownSection } from './streams/markdown-splitter.js';
 export * from './nodes/moderation.js';
 export { requestNonEmpty } from './asking.js';
+export { requestAnswer } from './recovery/request-answer.js';
 export { nodeAppendPrompt, nodeDoNothing, nodeSelectLLMChoice, nodeSetStructuredOutput } from './nodes/prompt-nodes.js';
 export { reActStrategy, type ReActOptions } from './strategies/re-act.js';
 export * from './nodes/model-nodes.js';

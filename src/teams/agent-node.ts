@@ -11,7 +11,7 @@ import type {
   ToolCall,
   ToolResult,
 } from '../graph/kit.js';
-import { requestNonEmpty } from '../library/asking.js';
+import { requestAnswer, requestInLoop } from '../library/recovery/request-answer.js';
 import { jsonSchemaOf } from '../library/shapes.js';
 import { toJsonText } from '../library/wording.js';
 import type { AgentSession } from './agent-session.js';
@@ -66,7 +66,7 @@ function singleRequest(turn: Turn, { model, params, output }: Options): Node<unk
     const ask = part(
       'ask',
       async (_: unknown, { llm }) =>
-        output ? unwrap(await llm.requestLLMStructured(output)) : (await requestNonEmpty(llm)).text,
+        output ? unwrap(await llm.requestLLMStructured(output)) : (await requestAnswer(llm)).text,
       {},
     );
     const answer = turn.closing('answer', (value: unknown) => value);
@@ -88,7 +88,7 @@ function toolLoop(turn: Turn, options: Options, seat?: Seat): Node<unknown, unkn
     if (number > maxTurns) throw outOfTurns();
     storage.set(replies, number);
     if (results.length > 0) llm.appendPrompt(toolResults(results));
-    const reply = await requestNonEmpty(llm);
+    const reply = await requestInLoop(llm, { followsCalls: results.length > 0, isStructured: output && true });
     // A call in the last reply would run, a payment too, and no turn would be left to tell of it.
     if (number === maxTurns && !reply.toolCalls.every(endsTurn)) throw outOfTurns();
     return reply;

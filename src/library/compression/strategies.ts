@@ -1,6 +1,6 @@
-import { AgentError, unwrap, user, type LLMSession, type Message, type Result } from '../../graph/kit.js';
-import { requestText } from '../asking.js';
+import { unwrap, user, type LLMSession, type Message, type Result } from '../../graph/kit.js';
 import { checkCount, objectOf, textList } from '../shapes.js';
+import { summarize } from './summary.js';
 
 /** Writes what takes the place of a history. `undefined` leaves the history as it is. */
 export type HistoryCompressionStrategy = (llm: LLMSession) => Promise<string | undefined>;
@@ -33,24 +33,8 @@ export interface HistoryCompressionStrategies {
   ): HistoryCompressionStrategy;
 }
 
-const SUMMARY_REQUEST =
-  'Summarize the conversation so far, so that the work can go on from your summary alone. ' +
-  'Keep the goals, what was done and found, exact names, ids and amounts, and what is still open.';
-
 const isSystem = ({ role }: Message): boolean => role === 'system';
 const isSpoken = (message: Message): boolean => !isSystem(message);
-
-async function summarize(llm: LLMSession, messages: readonly Message[]): Promise<string> {
-  if (messages.every(isSystem)) return '';
-  const side = llm.fork();
-  side.rewritePrompt(() => [...messages, user(SUMMARY_REQUEST)]);
-  const { text, truncated } = await requestText(side);
-  if (!truncated) return text;
-  throw new AgentError(
-    'ModelFailed',
-    'The output limit cut off the summary, so the history was left as it is. Raise maxOutputTokens.',
-  );
-}
 
 function lastMessages(llm: LLMSession, count: number): readonly Message[] {
   const side = llm.fork();

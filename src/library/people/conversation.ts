@@ -1,7 +1,14 @@
 import { AgentError, annotate, assistant, createStorageKey, node, shorten, subgraph } from '../../graph/kit.js';
 import type { Context, Duration, LLMSession, Message, Node, Result } from '../../graph/kit.js';
 import { nodeLLMCompressHistory } from '../compression/compress-history.js';
-import { wireToolLoop, type HistoryCompressionConfig, type ToolLoopOptions } from '../strategies/single-run.js';
+import { HistoryCompressionStrategy } from '../compression/strategies.js';
+import { nodeMakeRoom } from '../recovery/overflow.js';
+import {
+  compressionOptions,
+  wireToolLoop,
+  type HistoryCompressionConfig,
+  type ToolLoopOptions,
+} from '../strategies/single-run.js';
 import { conversationOf, toJsonText } from '../wording.js';
 import { leaveMessages, recallMessages } from './remembered.js';
 
@@ -13,7 +20,7 @@ export interface ConversationOptions extends ToolLoopOptions {
   remember?: boolean;
   /** Turns a message into its reply. The default is the plain tool loop. */
   turn?: Node<string, string>;
-  /** Also asked after each reply. By default a history of 200,000 characters is summarised. */
+  /** Also asked after each reply. By default a history is summarised at 200,000 characters, or when the model refuses it. */
   compression?: HistoryCompressionConfig | false;
   /** The reply to a turn that failed. Watchers get the cause as a `caught` event. */
   failureReply?: string;
@@ -35,6 +42,7 @@ function endTurnEarly(llm: LLMSession, prompt: readonly Message[], reply: string
 
 function turnOf(options: ConversationOptions, compression?: HistoryCompressionConfig): Node<string, Result<string>> {
   const { turn, parallelTools, interruptedReply = 'Stopped.' } = options;
+  const onOverflow = compression ? undefined : { strategy: HistoryCompressionStrategy.NoCompression };
   const answering = subgraph<string, string>(
     'turn',
     {
@@ -44,7 +52,7 @@ function turnOf(options: ConversationOptions, compression?: HistoryCompressionCo
     },
     (graph) => {
       if (turn) graph.chain(graph.nodeStart, turn, graph.nodeFinish);
-      else wireToolLoop(graph, graph.nodeStart, graph.nodeFinish, { parallelTools, compression });
+      else wireToolLoop(graph, graph.nodeStart, graph.nodeFinish, { parallelTools, compression, onOverflow });
     },
   );
   return annotate(answering, { audience: 'user' }).attempt();
@@ -69,7 +77,8 @@ export function conversationStrategy(options: ConversationOptions = {}): Node<st
   const { failureReply = 'Sorry, something went wrong. Please try again.' } = options;
   const compression = options.compression === false ? undefined : (options.compression ?? DEFAULT_COMPRESSION);
 
-  function sendReply(result: Result<string>, ctx: Context): null {
+  /** Gives whether room must be made before the next turn. */
+  function sendReply(result: Result<string>, ctx: Context): boolean {
     const { llm, storage } = ctx;
     const text = result.ok ? result.value : failureReply;
     if (!result.ok) {
@@ -78,7 +87,10 @@ export function conversationStrategy(options: ConversationOptions = {}): Node<st
     }
     replyWithinLimit(text, ctx);
     storage.set(lastReply, text);
-    return null;
+    if (result.ok || result.error.code !== 'ContextLengthExceeded') return false;
+    return llm.mayRecover(
+      options.turn && compression && 'The turn did not fit the model, so the history is compressed.',
+    );
   }
 
   return subgraph(name, { locals: [lastReply, failedPrompt] }, ({ nodeStart, nodeFinish, edge, chain }) => {
@@ -107,10 +119,18 @@ export function conversationStrategy(options: ConversationOptions = {}): Node<st
       .label('idle')
       .forwardTo(nodeFinish);
     chain(turn, reply);
+    if (compression && options.turn) {
+      const makeRoom = nodeMakeRoom('makeRoom', compressionOptions(compression)).attempt();
+      edge(reply)
+        .onCondition((lacksRoom) => lacksRoom)
+        .label('overflow')
+        .forwardTo(makeRoom);
+      chain(makeRoom, listen);
+    }
     if (compression) {
-      const { isHistoryTooBig, compressionStrategy: strategy, retrievalModel } = compression;
+      const { isHistoryTooBig } = compression;
       // A summary that fails is tried again after the next reply.
-      const compress = nodeLLMCompressHistory<null>('compress', { strategy, retrievalModel }).attempt();
+      const compress = nodeLLMCompressHistory<boolean>('compress', compressionOptions(compression)).attempt();
       edge(reply)
         .onCondition((_, { llm }) => isHistoryTooBig(llm.prompt))
         .label('isHistoryTooBig')

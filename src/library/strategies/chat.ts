@@ -1,5 +1,14 @@
-import { node, subgraph, user, workflowTool, type Node } from '../../graph/kit.js';
-import { afterResults, afterText, requestNonEmpty } from '../asking.js';
+import {
+  node,
+  subgraph,
+  user,
+  workflowTool,
+  type AssistantMessage,
+  type LLMSession,
+  type Node,
+} from '../../graph/kit.js';
+import { afterResults, afterText } from '../asking.js';
+import { onAnswer, requestAnswer, requestWithRoom } from '../recovery/request-answer.js';
 import { objectOf } from '../shapes.js';
 import { wireExecuteUntilFinished } from './finishing-call.js';
 import type { ToolLoopOptions } from './single-run.js';
@@ -11,12 +20,17 @@ const exitTool = workflowTool({
   execute: () => 'Chat finished',
 });
 
+/** Any text gets a nudge, so none is mended. */
+function requestFirstCall(llm: LLMSession): Promise<AssistantMessage> {
+  return requestWithRoom(llm, () => llm.requestLLM());
+}
+
 const nudge = node(
   'nudge',
   (_said: string, { llm }) => {
     const names = llm.tools.map(({ name }) => name).join(', ');
     llm.appendPrompt(user(`Do not answer in plain text yet. Call one of the tools: ${names}.`));
-    return requestNonEmpty(llm);
+    return requestFirstCall(llm);
   },
   {},
 );
@@ -28,8 +42,8 @@ const nudge = node(
 export function chatAgentStrategy({ name = 'chat', parallelTools }: ToolLoopOptions = {}): Node<string, string> {
   return subgraph<string, string>(name, { extraTools: [exitTool] }, (graph) => {
     const { nodeStart, nodeFinish, edge, chain } = graph;
-    const request = afterText('request', requestNonEmpty);
-    const sendResults = afterResults('sendResults', requestNonEmpty);
+    const request = afterText('request', requestFirstCall);
+    const sendResults = afterResults('sendResults', requestAnswer);
 
     chain(nodeStart, request);
     const execute = wireExecuteUntilFinished(graph, sendResults, {
@@ -39,9 +53,7 @@ export function chatAgentStrategy({ name = 'chat', parallelTools }: ToolLoopOpti
     });
     for (const reply of [request, nudge, sendResults]) {
       edge(reply).onToolCalls().forwardTo(execute);
-      edge(reply)
-        .onTextMessage()
-        .forwardTo(reply === sendResults ? nodeFinish : nudge);
+      onAnswer(edge(reply)).forwardTo(reply === sendResults ? nodeFinish : nudge);
     }
   });
 }

@@ -1,7 +1,8 @@
 import { createStorageKey, node, subgraph, toolResults, user } from '../../graph/kit.js';
 import type { LLMSession, Node, ToolCall, ToolResult } from '../../graph/kit.js';
-import { afterText, requestNonEmpty, requestText } from '../asking.js';
+import { afterText } from '../asking.js';
 import { nodeExecuteTools } from '../nodes/tool-nodes.js';
+import { onAnswer, requestInLoop, requestWithRoom } from '../recovery/request-answer.js';
 import { checkCount } from '../shapes.js';
 import type { ToolLoopOptions } from './single-run.js';
 
@@ -17,8 +18,9 @@ const rounds = createStorageKey<number>('reAct.rounds');
 
 /** Gives the calls that the model made while it was to think, which is usually none. */
 async function think(llm: LLMSession, reasoningPrompt: string): Promise<readonly ToolCall[]> {
+  const followsCalls = llm.prompt.at(-1)?.role === 'tool';
   llm.appendPrompt(user(reasoningPrompt));
-  const { toolCalls } = await requestText(llm);
+  const { toolCalls } = await requestWithRoom(llm, () => llm.requestLLMWithoutTools(), { followsCalls });
   // A prompt that ends in a reply is refused by some providers, and continued by others.
   if (toolCalls.length === 0) llm.appendPrompt(user('Now act: call a tool, or give the final answer.'));
   return toolCalls;
@@ -37,7 +39,11 @@ export function reActStrategy(options: ReActOptions = {}): Node<string, string> 
 
   return subgraph<string, string>(name, { locals: [rounds] }, ({ nodeStart, nodeFinish, edge, chain }) => {
     const firstThought = afterText('firstThought', (llm) => think(llm, reasoningPrompt));
-    const act = node('act', (_: unknown, { llm }) => requestNonEmpty(llm), {});
+    const act = node(
+      'act',
+      (_: unknown, { llm, storage }) => requestInLoop(llm, { followsCalls: storage.get(rounds) !== undefined }),
+      {},
+    );
     const execute = nodeExecuteTools('execute', { parallel: options.parallelTools });
     const reason = node(
       'reason',
@@ -52,7 +58,7 @@ export function reActStrategy(options: ReActOptions = {}): Node<string, string> 
 
     chain(nodeStart, firstThought);
     edge(act).onToolCalls().forwardTo(execute);
-    edge(act).onTextMessage().forwardTo(nodeFinish);
+    onAnswer(edge(act)).forwardTo(nodeFinish);
     chain(execute, reason);
     for (const thought of [firstThought, reason]) {
       edge(thought).onCondition(hasCalls).forwardTo(execute);

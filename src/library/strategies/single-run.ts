@@ -1,9 +1,10 @@
 import { strategy, toolResults } from '../../graph/kit.js';
 import type { GraphBuilder, Message, ModelId, Node, Source, Target, ToolCall, ToolResult } from '../../graph/kit.js';
-import { afterResults, afterText, requestNonEmpty } from '../asking.js';
-import { nodeLLMCompressHistory } from '../compression/compress-history.js';
+import { afterResults, afterText } from '../asking.js';
+import { nodeLLMCompressHistory, type CompressionOptions } from '../compression/compress-history.js';
 import type { HistoryCompressionStrategy } from '../compression/strategies.js';
 import { nodeExecuteTools, nodeRunningTools } from '../nodes/tool-nodes.js';
+import { onAnswer, requestAnswer } from '../recovery/request-answer.js';
 
 /** Settings of a ready tool loop. */
 export interface ToolLoopOptions {
@@ -27,6 +28,12 @@ type Results = readonly ToolResult[];
 interface LoopSettings {
   parallelTools?: boolean;
   compression?: HistoryCompressionConfig;
+  /** How to compress a prompt that the model refuses as too long. The default is as in `compression`. */
+  onOverflow?: CompressionOptions;
+}
+
+export function compressionOptions(config?: HistoryCompressionConfig): CompressionOptions {
+  return { strategy: config?.compressionStrategy, retrievalModel: config?.retrievalModel };
 }
 
 /** The `execute` node, wired to the node that sends its results. */
@@ -40,8 +47,8 @@ function wireExecute(
     chain(execute, sendResults);
     return execute;
   }
-  const { isHistoryTooBig, compressionStrategy: strategy, retrievalModel } = compression;
-  const compress = nodeLLMCompressHistory<Results>('compress', { strategy, retrievalModel });
+  const { isHistoryTooBig } = compression;
+  const compress = nodeLLMCompressHistory<Results>('compress', compressionOptions(compression));
   // Decided here, because the data-flow check assumes that an edge with the context may write any key.
   const execute = nodeRunningTools('execute', async (calls: readonly ToolCall[], ctx) => {
     const results = await ctx.executeTools(calls, { parallel });
@@ -62,13 +69,14 @@ function wireExecute(
 
 /** Wires request, execute and sendResults between two ends. The first reply without calls leaves the loop. */
 export function wireToolLoop(graph: Wires, from: Source<string>, to: Target<string>, settings: LoopSettings): void {
-  const request = afterText('request', requestNonEmpty);
-  const sendResults = afterResults('sendResults', requestNonEmpty);
+  const { onOverflow = compressionOptions(settings.compression) } = settings;
+  const request = afterText('request', (llm) => requestAnswer(llm, onOverflow));
+  const sendResults = afterResults('sendResults', (llm) => requestAnswer(llm, onOverflow));
   graph.chain(from, request);
   const execute = wireExecute(graph, sendResults, settings);
   for (const reply of [request, sendResults]) {
     graph.edge(reply).onToolCalls().forwardTo(execute);
-    graph.edge(reply).onTextMessage().forwardTo(to);
+    onAnswer(graph.edge(reply)).forwardTo(to);
   }
 }
 

@@ -1,7 +1,8 @@
 import { AgentError, annotate, createStorageKey, node, subgraph, user, workflowTool } from '../../graph/kit.js';
 import type { AnyTool, AssistantMessage, Context, LLMSession, Node, Schema, Scope, Tool } from '../../graph/kit.js';
-import { afterResults, requestNonEmpty } from '../asking.js';
+import { afterResults } from '../asking.js';
 import { criticResult, verdict, type CriticResult, type Verdict } from '../nodes/judges.js';
+import { requestWithRoom } from '../recovery/request-answer.js';
 import { checkCount, objectOf, text } from '../shapes.js';
 import { preview } from '../wording.js';
 import { wireExecuteUntilFinished, type Finish } from './finishing-call.js';
@@ -29,7 +30,7 @@ function finalizeTool<Out>(result: Schema<Out>, description: string): AnyTool {
 }
 
 function requestCall(llm: LLMSession): Promise<AssistantMessage> {
-  return requestNonEmpty(llm, () => llm.requestLLM({ params: { toolChoice: 'required', responseFormat: undefined } }));
+  return requestWithRoom(llm, () => llm.requestLLM({ params: { toolChoice: 'required', responseFormat: undefined } }));
 }
 
 function nodeRemind(finishTool: string, limit: number): Node<string, AssistantMessage> {
