@@ -61,7 +61,11 @@ module.exports = {
       ['config', 'worker'],
     ),
     packagesOnly('no-temporal-node-zod-or-provider-below-workflows', pure, sandboxSafe),
-    packagesOnly('no-node-in-workflows', ['workflows'], [...sandboxSafe, '@temporalio/workflow']),
+    packagesOnly(
+      'no-node-in-workflows',
+      ['workflows'],
+      [...sandboxSafe, '@temporalio/workflow', '@ungap/structured-clone'],
+    ),
     {
       name: 'every-folder-has-a-rule',
       severity: 'error',

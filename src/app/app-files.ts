@@ -1,12 +1,17 @@
 // Which files of a folder make up an app, and its .env file.
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join, parse, relative, resolve, sep } from 'node:path';
+import dotenv from 'dotenv';
 import { AgentError, messageOf } from '../core/failure.js';
 import { decodeText } from '../host/files.js';
 
-const EXTENSIONS = ['.ts', '.js'];
+const USUAL_EXTENSIONS = ['.ts', '.js'];
+const EXTENSIONS = [...USUAL_EXTENSIONS, '.tsx', '.mts', '.cts', '.jsx', '.mjs'];
 const SKIPPED_FOLDER = /^(\..*|node_modules|dist|build|coverage|test|tests|__tests__)$/;
-const NOT_A_MODULE = /\.(d|test|spec)\.[tj]s$/;
+const NOT_A_MODULE = /\.(d|test|spec)$/;
+/** The folders whose names are URLs in Next.js, Nuxt, SvelteKit and Remix. */
+const UNDER_ROUTES = /(^|\/)(app\/(.+\/)?api|server\/api|pages|routes)\//;
+const NEXT_ROUTE = /(^|[/\\])(page|route)\.[jt]sx?$/;
 
 export interface AppFiles {
   readonly dir: string;
@@ -14,7 +19,7 @@ export interface AppFiles {
   readonly toolFiles: readonly string[];
 }
 
-/** `agents.ts` if there is one, and otherwise `agents.js`. */
+/** `agents.ts` if there is one, and otherwise `agents.js` or one of a rarer kind. */
 export function findModule(dir: string, name: string): string | undefined {
   return EXTENSIONS.map((extension) => join(dir, name + extension)).find((file) => existsSync(file));
 }
@@ -24,20 +29,38 @@ export function isSkippedFolder(name: string): boolean {
 }
 
 export function isNamedForTools(file: string): boolean {
-  return /(^|[./\\])tools\.[tj]s$/.test(file);
+  return /(^|[./\\])tools\.[cm]?[tj]sx?$/.test(file);
 }
 
-function findToolFiles(dir: string, underTools: boolean): string[] {
+/** Whether a web framework gave the name to this `tools` folder or tool file. `path` is from the app's folder. */
+function isWebRoute(root: string, path: string): boolean {
+  const posix = relative(root, path).replaceAll(sep, '/');
+  if (UNDER_ROUTES.test(posix)) return true;
+  if (!/(^|\/)app\//.test(posix) || !statSync(path).isDirectory()) return false;
+  return readdirSync(path, { recursive: true, encoding: 'utf8' }).some((file) => NEXT_ROUTE.test(file));
+}
+
+/** From its text, since to load a route, a component or a script would run it. */
+function declaresTools(file: string): boolean {
+  const source = readFileSync(file, 'utf8');
+  return /['"]polder(\/mcp)?['"]/.test(source) && /\b(tool|mcpServer)\s*[(<]/.test(source);
+}
+
+/** `within` is the outermost `tools` folder that holds `dir`. */
+function findToolFiles(root: string, dir: string, within?: string): string[] {
   const entries = readdirSync(dir, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
   return entries.flatMap((entry) => {
     const path = join(dir, entry.name);
     if (entry.isDirectory()) {
-      const isOtherApp = findModule(path, 'agents') !== undefined;
-      return isSkippedFolder(entry.name) || isOtherApp ? [] : findToolFiles(path, underTools || entry.name === 'tools');
+      const isOtherApp = USUAL_EXTENSIONS.some((extension) => existsSync(join(path, `agents${extension}`)));
+      if (isSkippedFolder(entry.name) || isOtherApp) return [];
+      return findToolFiles(root, path, within ?? (entry.name === 'tools' ? path : undefined));
     }
-    const stem = /^(.+)\.[tj]s$/.exec(entry.name)?.[1];
-    if (stem === undefined || NOT_A_MODULE.test(entry.name) || findModule(dir, stem) !== path) return [];
-    return underTools || isNamedForTools(entry.name) ? [realpathSync(path)] : [];
+    const { name, ext } = parse(entry.name);
+    if (!within && !isNamedForTools(entry.name)) return [];
+    if (NOT_A_MODULE.test(name) || findModule(dir, name) !== path) return [];
+    const isInDoubt = !USUAL_EXTENSIONS.includes(ext) || isWebRoute(root, within ?? path);
+    return isInDoubt && !declaresTools(path) ? [] : [realpathSync(path)];
   });
 }
 
@@ -50,10 +73,8 @@ export function findAppFiles(folder: string): AppFiles {
     );
   }
   const dir = realpathSync(folder);
-  return { dir, agentsFile: realpathSync(agentsFile), toolFiles: findToolFiles(dir, false) };
+  return { dir, agentsFile: realpathSync(agentsFile), toolFiles: findToolFiles(dir, dir) };
 }
-
-import dotenv from 'dotenv';
 
 /** What each file has put into the environment, which a later reading of it may change. */
 const loaded = new Map<string, Record<string, string>>();

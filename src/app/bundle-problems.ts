@@ -32,8 +32,10 @@ export class BundleProblems {
     const importer = dependency
       ? `The package "${dependency}", which workflow code imports, needs`
       : `${this.name(issuer)} imports`;
+    const global =
+      /^(node:)?crypto$/.test(request) && !dependency ? ' For an id, call crypto.randomUUID() with no import.' : '';
     this.ofApp.add(
-      `${importer} "${request}", and workflow code cannot use Node. Move that work into a tool in tools.ts.`,
+      `${importer} "${request}", and workflow code cannot use Node. Move that work into a tool in tools.ts.${global}`,
     );
     return true;
   }
@@ -42,7 +44,7 @@ export class BundleProblems {
     for (const issue of [...errors, ...warnings]) {
       const file = this.name((issue.module as { resource?: string } | undefined)?.resource ?? this.app.agentsFile);
       const [, name = '', from] = MISSING_EXPORT.exec(issue.message) ?? [];
-      if (from && [...this.app.toolModules.values()].some((exports) => name in exports)) {
+      if (from && [...this.app.toolModules.values()].some((exports) => exports[name] !== undefined)) {
         this.ofApp.add(
           `${file} uses "${name}" from the tool file "${from}", of which workflow code sees only the tools. Move "${name}" to a file of its own, and import it in both.`,
         );

@@ -9,14 +9,10 @@ import { BundleCache } from './bundle-cache.js';
 import { BundleProblems } from './bundle-problems.js';
 import { heartbeatTimeoutOf } from './heartbeat-timeout.js';
 import type { App } from './load-app.js';
+import { withAppSource, type Compilation, type Compiler, type WebpackConfiguration } from './source/webpack-source.js';
 import { stubSource } from './tool-exports.js';
 import { manifestOf, refuseStaleBundle, TRACE_MODULE, tryBundle } from './try-bundle.js';
 import { isTraced, type AppWorkerOptions } from './worker-settings.js';
-
-type WebpackConfiguration = Parameters<NonNullable<BundleOptions['webpackConfigHook']>>[0];
-type Plugin = Extract<NonNullable<WebpackConfiguration['plugins']>[number], { apply: unknown }>;
-type Compiler = Parameters<Extract<Plugin, (...args: never[]) => unknown>>[0];
-type Compilation = InstanceType<Compiler['webpack']['Compilation']>;
 
 /** Temporal's bundling options. `workflowsPath` names other workflows to put beside the agents. */
 export interface AppBundleOptions extends Partial<BundleOptions> {
@@ -32,7 +28,8 @@ function entrySource(app: App, options: AppBundleOptions): string {
   const noWorkflows = options.shared ? '{}' : 'undefined';
   const host = options.workflowsPath ? load(options.workflowsPath) : noWorkflows;
   const manifest = JSON.stringify(manifestOf(app, options));
-  return `module.exports = ${load(ownModule('workflows/exported-workflows'))}.exportedWorkflows(${manifest}, () => ${load(app.agentsFile)}, ${host});`;
+  const globals = `${load(ownModule('workflows/sandbox-globals'))}.addSandboxGlobals();`;
+  return `${globals}\nmodule.exports = ${load(ownModule('workflows/exported-workflows'))}.exportedWorkflows(${manifest}, () => ${load(app.agentsFile)}, ${host});`;
 }
 
 function appPlugin(
@@ -100,7 +97,9 @@ export async function bundleApp(app: App, options: AppBundleOptions = {}): Promi
     );
   // What a hook or a plugin does to a bundle cannot be known.
   const cacheable = !options.webpackConfigHook && !options.plugins?.length;
-  const cache = cacheable ? new BundleCache([[...sources], { ...options, logger: undefined }]) : undefined;
+  const cache = cacheable
+    ? new BundleCache([[...sources], app.tsconfig, { ...options, logger: undefined }])
+    : undefined;
   const cached = cache?.read();
   if (cached !== undefined) return { code: cached };
 
@@ -117,7 +116,7 @@ export async function bundleApp(app: App, options: AppBundleOptions = {}): Promi
     workflowsPath: ENTRY,
     // It keeps no state, and runs several times faster if it is not evaluated anew for each run.
     preloadModules: [...(options.preloadModules ?? []), ownModule('core/hash')],
-    webpackConfigHook: (config) => webpackConfigHook(withApp(config, plugin, problems)),
+    webpackConfigHook: (config) => webpackConfigHook(withApp(withAppSource(config, app.tsconfig), plugin, problems)),
   }).catch((error: unknown) => ({ error }));
   const found = problems.list();
   if (found.length > 0) throw new AgentError('InvalidApp', found.join('\n'));

@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { relative, resolve } from 'node:path';
+import { basename, join, relative, resolve } from 'node:path';
 import type { RunnableTool } from '../activities/execute-tool.js';
 import type { PolderConfig } from '../config.js';
 import { authorFrame } from '../core/blame.js';
@@ -7,12 +7,14 @@ import { AgentError } from '../core/failure.js';
 import { checkStoreOptions } from '../files/store-options.js';
 import { agentDefinition, isAgent, unknownAgent, type AgentDefinition } from '../graph/agent-definition.js';
 import { findAppFiles, findModule, isNamedForTools, loadEnvFile, type AppFiles } from './app-files.js';
-import { createImporter, type Importer, type ModuleExports } from './import-modules.js';
+import { createImporter, type Importer, type ModuleExports } from './source/import-modules.js';
+import { tsconfigFor, type Tsconfig } from './source/tsconfig.js';
 import { toolsIn } from './tool-exports.js';
 
 /** An app as Node sees it, with its tools' code. */
 export interface App extends AppFiles {
   readonly config: PolderConfig;
+  readonly tsconfig: Tsconfig;
   /** By the name of the export. */
   readonly agents: ReadonlyMap<string, AgentDefinition>;
   readonly tools: ReadonlyMap<string, RunnableTool>;
@@ -48,7 +50,8 @@ function borrowedToolFiles(tools: App['tools']): string[] {
 
 export async function loadApp(folder: string): Promise<App> {
   const files = findAppFiles(folder);
-  const importer = await createImporter(files.dir);
+  const tsconfig = tsconfigFor(join(files.dir, basename(files.agentsFile)));
+  const importer = await createImporter(files.dir, tsconfig);
   const config = await loadConfig(files.dir, importer);
   const toolModules = new Map<string, ModuleExports>();
   for (const file of files.toolFiles) toolModules.set(file, await importer(file));
@@ -62,7 +65,7 @@ export async function loadApp(folder: string): Promise<App> {
     );
   }
   const agents = new Map(exported.map(([name, value]) => [name, agentDefinition(value)]));
-  return { ...files, config, agents, tools, toolModules };
+  return { ...files, config, tsconfig, agents, tools, toolModules };
 }
 
 export function agentNamed(app: App, name: string): AgentDefinition {

@@ -2,6 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { bundleApp } from '../../src/app/bundle.js';
+import { loadApp } from '../../src/app/load-app.js';
+import { tempFolder } from '../support/folders.js';
 import { declare, echo, HEAD, load } from './sources.js';
 
 async function build(files: Record<string, string>) {
@@ -44,6 +46,22 @@ it('bundles anew when a file changes, or one appears that takes the place of ano
   expect((await bundleApp(app)).code).toContain(`'OTHER'`);
   writeFileSync(join(app.dir, 'word.ts'), `export const word = 'THIRD';`);
   expect((await bundleApp(app)).code).toContain(`'THIRD'`);
+});
+
+it('bundles anew when a prompt changes, or a file appears where an alias looks first', async () => {
+  const dir = tempFolder({
+    'tsconfig.json': JSON.stringify({ compilerOptions: { paths: { '@/*': ['./*', './later/*'] } } }),
+    'later/word.ts': `export const word = 'FIRST';`,
+    'prompt.md': 'ONE PROMPT',
+    'agents.ts': `${HEAD}import { word } from '@/word';\nimport text from './prompt.md?raw';\nexport const echo = ${echo('description: text', 'word')};`,
+  });
+  const app = await loadApp(dir);
+  expect((await bundleApp(app)).code).toContain('ONE PROMPT');
+  writeFileSync(join(dir, 'prompt.md'), 'OTHER PROMPT');
+  expect((await bundleApp(app)).code).toContain('OTHER PROMPT');
+  await bundleApp(app);
+  writeFileSync(join(dir, 'word.ts'), `export const word = 'SECOND';`);
+  expect((await bundleApp(app)).code).toContain(`'SECOND'`);
 });
 
 describe('a mistake in an app gets a short message with the file and the remedy', () => {

@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { executeTool, type RunnableTool } from '../../src/activities/execute-tool.js';
-import { createImporter } from '../../src/app/import-modules.js';
+import { createImporter } from '../../src/app/source/import-modules.js';
 import { recipeFrom, type RecipeOptions } from '../../src/cli/commands/mcp.js';
 import { generateToolFile } from '../../src/mcp/generate.js';
 import { connectionsOf } from '../../src/mcp/mcp-server.js';

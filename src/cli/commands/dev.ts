@@ -49,7 +49,7 @@ async function leaseDevServer(options: DevOptions): Promise<ServerLease | undefi
   }
 }
 
-const SOURCE_FILE = /\.([cm]?[jt]sx?|json|env)$/;
+const SOURCE_FILE = /\.([cm]?[jt]sx?|json|md|txt|env)$/;
 
 async function watchSources(dir: string, onSave: () => void): Promise<void> {
   const watcher = watch(dir, {
