@@ -4,7 +4,8 @@ import { homedir } from 'node:os';
 import { buffer } from 'node:stream/consumers';
 import { isTooDeep, tooDeep } from '../core/depth.js';
 import { AgentError, messageOf, unwrap } from '../core/failure.js';
-import type { JsonSchema } from '../core/json.js';
+import { fromJson, revive } from '../core/from-json.js';
+import { parseJson, type JsonSchema } from '../core/json.js';
 import { jsonSchemaOf, validate, type Schema } from '../core/schema.js';
 import { shorten, toJsonText } from '../core/text.js';
 import { decodeText } from '../host/files.js';
@@ -52,7 +53,7 @@ export async function inputText(argument: string): Promise<string> {
 
 function jsonOrProblem(text: string): { value: unknown } | { problem: string } {
   try {
-    return { value: JSON.parse(text) };
+    return parseJson(text) ?? { value: JSON.parse(text) };
   } catch (error) {
     return { problem: messageOf(error) };
   }
@@ -80,6 +81,13 @@ function refusal(text: string | undefined, wanted: JsonSchema, what: string, rea
   return `${what} is not valid JSON: ${json.problem}. Check the shell's quoting, or pass it as @file.`;
 }
 
+/** With its dates and bigints, unless the schema makes those itself. The run parses it, so no transform is applied here. */
+async function asTaken(reading: unknown, schema: Schema): Promise<unknown> {
+  const { value } = revive(reading, schema);
+  const fits = value === reading || (await validate(schema, value, 'InvalidInput', '').catch(() => undefined))?.ok;
+  return fits ? value : reading;
+}
+
 /**
  * The value that an argument stands for: its JSON, or else the text itself. With a schema it is the first
  * of the two that passes, so `42` is a string where a string is wanted.
@@ -91,8 +99,8 @@ export async function readInput(argument: string | undefined, schema?: Schema, w
   if (!schema) return readings[0];
   let reason = '';
   for (const reading of readings) {
-    const checked = await validate(schema, reading, 'InvalidInput', `${what} is not valid`);
-    if (checked.ok) return reading;
+    const checked = await validate(fromJson(schema), reading, 'InvalidInput', `${what} is not valid`);
+    if (checked.ok) return asTaken(reading, schema);
     reason ||= checked.error.message;
   }
   throw new AgentError('InvalidInput', refusal(text, jsonSchemaOf(schema), what, reason));

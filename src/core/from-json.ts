@@ -2,10 +2,11 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { isPlain } from './depth.js';
 import { wouldRound } from './exact-numbers.js';
-import { isRecord } from './json.js';
+import { failed, type ErrorCode, type Result } from './failure.js';
+import { isRecord, parseJson } from './json.js';
 import { admits, NATIVE_TYPE } from './schema-node.js';
 import { decodeNestedJson, rewriteValue, wantsNumber, type Position } from './schema-walk.js';
-import { jsonSchemaOf, type Schema } from './schema.js';
+import { jsonSchemaOf, validate, type Schema } from './schema.js';
 import { shorten } from './text.js';
 
 type Path = Position['path'];
@@ -106,12 +107,22 @@ export function fromJson<T>(schema: Schema<T>): Schema<T> {
     return andThen(second, (asGiven) => (asGiven.issues ? andThen(outcome, (result) => result ?? asGiven) : asGiven));
   }
 
-  function validate(given: unknown): Checked<T> | Promise<Checked<T>> {
+  function parse(given: unknown): Checked<T> | Promise<Checked<T>> {
     const revival = revive(given, schema);
     const checked = check(given, revival.value);
     const needsNoWords = revival.notDates.length === 0 && revival.longNumbers.length === 0;
     return needsNoWords ? checked : andThen(checked, (result) => explained(result, revival));
   }
 
-  return { '~standard': { version: 1, vendor: 'polder', validate, jsonSchema: standard.jsonSchema } };
+  return { '~standard': { version: 1, vendor: 'polder', validate: parse, jsonSchema: standard.jsonSchema } };
+}
+
+/**
+ * Parses JSON that a model wrote for a schema: dates come from text, and no number is rounded. A failure has `code`, and a
+ * message that starts with `what`.
+ */
+export function validateJson<T>(schema: Schema<T>, json: string, code: ErrorCode, what: string): Promise<Result<T>> {
+  const parsed = parseJson(json);
+  if (!parsed) return Promise.resolve(failed(code, `${what} is not JSON`));
+  return validate(fromJson(schema), parsed.value, code, `${what} does not fit the schema`);
 }

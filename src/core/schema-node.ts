@@ -39,7 +39,7 @@ export interface SchemaNode {
 }
 
 /** Intersected unions multiply. Past this many shapes a schema is read as allowing anything. */
-const MAX_COMBINATIONS = 256;
+const MAX_COMBINATIONS = 5_000;
 const ANYTHING: SchemaNode = {};
 
 function find(within: unknown, test: (node: SchemaNode) => boolean): SchemaNode | undefined {
@@ -170,22 +170,10 @@ export class Shapes {
     if (choices.length === 0) return [node];
     if (Object.keys(own).length > 0) choices.unshift([own]);
     return choices.reduce((shapes, others) => {
-      if (shapes.length > 1 && others.length > 1 && shapes.length * others.length > MAX_COMBINATIONS) return [ANYTHING];
+      if (shapes.length * others.length > MAX_COMBINATIONS) return [ANYTHING];
       return shapes
         .flatMap((shape) => others.map((other) => intersect(shape, other)))
         .filter((shape) => shape !== undefined);
     });
   }
-}
-
-/** What a node's `$ref` points to within its document. A reference that leads nowhere allows anything. */
-export function resolveRef(node: SchemaNode, root: SchemaNode): SchemaNode {
-  const seen = new Set<SchemaNode>();
-  let found = node;
-  while (found.$ref !== undefined && !seen.has(found)) {
-    seen.add(found);
-    const target = targetOf(found.$ref, root);
-    found = isRecord(target) ? target : {};
-  }
-  return found;
 }

@@ -57,6 +57,7 @@ export { createStorageKey, withReducer, type AnyKey, type Reducer, type StorageK
 export { tool, workflowTool, type AnyTool, type Tool, type ToolOptions, type WorkflowToolOptions } from './tool.js';
 
 // For authors of reusable nodes.
+export { validateJson } from '../core/from-json.js';
 export { validate } from '../core/schema.js';
 export { shorten, suggestion, toText } from '../core/text.js';
 export { pairCalls } from '../prompt/pair-calls.js';

@@ -190,7 +190,8 @@ export class Session extends PromptEditor implements LLMSession {
         complain(invalid, complaint, repairSettings);
       const find = (text: string): string[] =>
         this.decide(FLAG.weighsJson, true) ? jsonCandidates(text) : candidateByPosition(text);
-      const { result, reply } = await readWithRepairs(first, schema, repair, options.repairs, find);
+      const { format } = this.place.run.settings;
+      const { result, reply } = await readWithRepairs(first, schema, repair, options.repairs, { find, format });
       if (result.ok && !given) append(reply);
       return result;
     });

@@ -70,6 +70,8 @@ export interface Quirks {
   documents?: 'data' | 'data-or-url' | 'as-images' | 'none';
   takesImageUrls?: boolean;
   lacksSystemRole?: boolean;
+  /** What it refuses in a tool's parameters: keywords that OpenAPI lacks, or odd names for the root's fields. */
+  parameterForm?: 'openapi' | 'plain-names';
   /** A response that the output limit cut off may have the status `completed`. */
   hidesCutOff?: boolean;
   /** Its usage says what the call cost. */

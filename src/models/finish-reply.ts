@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { isTooDeep, MAX_DEPTH, tooDeep } from '../core/depth.js';
+import { quoteLongNumbers } from '../core/exact-numbers.js';
 import { parseJson } from '../core/json.js';
 import { shorten } from '../core/text.js';
 import type { AssistantMessage, ToolCall } from '../prompt/messages.js';
@@ -10,7 +11,7 @@ import type { AdapterReply } from './adapter.js';
 import { ModelError } from './gateway.js';
 import { tagState } from './prepare-messages.js';
 import type { PreparedModelRequest } from './prepare-model-request.js';
-import type { WireSchema } from './wire-schema.js';
+import type { WireSchema } from './schemas/wire-schema.js';
 
 function finishCalls(
   { toolCalls = [], truncated, usage }: AdapterReply,
@@ -40,7 +41,7 @@ function restoreText(text: string, schema: WireSchema): string {
   // What is too deep is refused where the reply is read, which may ask for a repair.
   if (!parsed || isTooDeep(parsed.value, MAX_DEPTH + 1)) return text;
   const restored = schema.restore(parsed.value);
-  return whole && isDeepStrictEqual(restored, whole.value) ? text : JSON.stringify(restored);
+  return whole && isDeepStrictEqual(restored, whole.value) ? quoteLongNumbers(text) : JSON.stringify(restored);
 }
 
 export function finishReply(reply: AdapterReply, prepared: PreparedModelRequest): AssistantMessage {

@@ -17,7 +17,7 @@ import { resultText } from '../prompt/pair-calls.js';
 import type { AdapterMessage } from './adapter.js';
 import { alternateRoles } from './alternate-roles.js';
 import { filesAfterResults, type ShownResult } from './result-files.js';
-import type { WireSchema } from './wire-schema.js';
+import type { WireSchema } from './schemas/wire-schema.js';
 
 /** Valid for every provider. */
 const PORTABLE_ID = /^[\w-]{1,40}$/;

@@ -6,7 +6,7 @@ import { parseJsonReply } from '../prompt/structured.js';
 import type { AdapterRequest } from './adapter.js';
 import type { Dialect, FullDialect } from './dialect.js';
 import { prepareMessages, type Origin } from './prepare-messages.js';
-import { wireSchema, type WireSchema } from './wire-schema.js';
+import { wireSchema, type WireSchema } from './schemas/wire-schema.js';
 
 export interface PreparedModelRequest {
   readonly request: AdapterRequest;
@@ -51,7 +51,8 @@ function fitFormat(
   { structuredOutput: support, schemaLimits, mayIgnoreSchema }: Dialect,
   hasTools: boolean,
 ): { format: AdapterRequest['format']; instruction: string; replySchema: WireSchema } {
-  const wire = wireSchema(schema, support === 'strict' || support === 'closed' ? support : undefined, schemaLimits);
+  const subset = support === 'strict' || support === 'closed' ? support : undefined;
+  const wire = wireSchema(schema, { subset, limits: schemaLimits });
   const native = { name: name.replace(/[^\w-]/g, '_').slice(0, 64), schema: wire.schema, strict: wire.strict };
   const formats: Record<typeof support, AdapterRequest['format']> = {
     strict: native,
@@ -84,7 +85,11 @@ export function prepareModelRequest(
 
   const toolSchemas = new Map<string, WireSchema>();
   const tools = offered.map((tool) => {
-    const wire = wireSchema(tool.parameters, dialect.strictTools ? 'strict' : undefined, dialect.schemaLimits);
+    const wire = wireSchema(tool.parameters, {
+      subset: dialect.strictTools ? 'strict' : undefined,
+      limits: dialect.schemaLimits,
+      form: dialect.parameterForm,
+    });
     toolSchemas.set(tool.name, wire);
     return { ...tool, parameters: wire.schema, strict: wire.strict };
   });

@@ -67,6 +67,7 @@ export const BUILT_IN_PROVIDERS: ReadonlyMap<string, ProviderEntry> = new Map(
         callsNeedTools: true,
         reasoningControl: 'adaptive',
         defaultOutputLimit: 16_000,
+        parameterForm: 'plain-names',
         promptCaching: true,
       },
       models: [
@@ -96,6 +97,7 @@ export const BUILT_IN_PROVIDERS: ReadonlyMap<string, ProviderEntry> = new Map(
         signaturePlaceholder: 'skip_thought_signature_validator',
         countsThinkingApart: true,
         documents: 'as-images',
+        parameterForm: 'openapi',
       },
     },
     openrouter: {
@@ -109,7 +111,7 @@ export const BUILT_IN_PROVIDERS: ReadonlyMap<string, ProviderEntry> = new Map(
         documents: 'data-or-url',
         reportsCost: true,
       },
-      models: [{ match: /^~?anthropic\//, dialect: { promptCaching: true } }],
+      models: [{ match: /^~?anthropic\//, dialect: { promptCaching: true, parameterForm: 'plain-names' } }],
     },
     ollama: {
       defaultBaseUrl: 'http://localhost:11434/v1',

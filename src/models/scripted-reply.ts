@@ -7,7 +7,7 @@ import type { AssistantMessage, Message, ModelId } from '../prompt/messages.js';
 import { resultText } from '../prompt/pair-calls.js';
 import type { ModelParams, ModelRequest, ToolSpec } from '../prompt/request.js';
 import type { ModelAttempt } from './gateway.js';
-import { sampleValue } from './sample-value.js';
+import { sampleValue } from './schemas/sample-value.js';
 
 /** Text, or a reply with calls. For a structured request the text is the JSON. */
 export type ScriptedReply =

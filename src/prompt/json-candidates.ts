@@ -38,16 +38,11 @@ function withSortedKeys(_key: string, value: unknown): unknown {
   return isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 }
 
-/** The same for two pieces that differ only in layout. Long numbers are added, because parsing may round two to one. */
+/** The same for two pieces that differ only in layout. */
 function meaningOf(piece: string): string {
   const parsed = parseJson(piece);
   if (!parsed || isTooDeep(parsed.value)) return piece;
-  return `${JSON.stringify(parsed.value, withSortedKeys)} ${
-    piece
-      .match(/\d{16,}/g)
-      ?.sort()
-      .join() ?? ''
-  }`;
+  return JSON.stringify(parsed.value, withSortedKeys);
 }
 
 /** The text of each different value that a reply offers. A broken one counts, since it may be the one that was meant. */

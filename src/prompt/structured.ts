@@ -1,4 +1,5 @@
 import { failed, type Result } from '../core/failure.js';
+import { fromJson } from '../core/from-json.js';
 import { parseJson } from '../core/json.js';
 import { jsonSchemaOf, validate, type Schema } from '../core/schema.js';
 import { toJsonText } from '../core/text.js';
@@ -23,13 +24,17 @@ export function parseJsonReply(text: string): { value: unknown } | undefined {
 
 const DEFAULT_REPAIRS = 2;
 
-/** Finds the JSON in a reply that is not JSON from end to end. */
-type FindJson = typeof jsonCandidates;
+/** How a reply is read. A run must go on reading as its history did. */
+interface Reading {
+  /** Finds the JSON in a reply that is not JSON from end to end. */
+  readonly find: typeof jsonCandidates;
+  readonly format: number;
+}
 
 async function readReply<T>(
   { text, truncated }: AssistantMessage,
   schema: Schema<T>,
-  find: FindJson,
+  { find, format }: Reading,
 ): Promise<Result<T>> {
   if (truncated) return failed('InvalidStructuredOutput', 'The reply was cut off by the output limit');
   const [only = '', ...others] = parseJson(text) ? [text] : find(text);
@@ -37,7 +42,9 @@ async function readReply<T>(
     return failed('InvalidStructuredOutput', `The reply has ${others.length + 1} JSON values that differ`);
   const parsed = parseJson(only);
   if (!parsed) return failed('InvalidStructuredOutput', 'The reply is not JSON');
-  return validate(schema, parsed.value, 'InvalidStructuredOutput', 'The reply does not fit the schema');
+  // Release 1 rounded long numbers, and had a date in text repaired.
+  const [reader, value] = format >= 2 ? [fromJson(schema), parsed.value] : [schema, JSON.parse(only) as unknown];
+  return validate(reader, value, 'InvalidStructuredOutput', 'The reply does not fit the schema');
 }
 
 /** Validates a reply, and has it written again while it is invalid and repairs are left. */
@@ -46,10 +53,10 @@ export async function readWithRepairs<T>(
   schema: Schema<T>,
   askAgain: (invalid: AssistantMessage, complaint: string) => Promise<AssistantMessage>,
   repairs: number = DEFAULT_REPAIRS,
-  find: FindJson = jsonCandidates,
+  reading: Reading = { find: jsonCandidates, format: 2 },
 ): Promise<{ result: Result<T>; reply: AssistantMessage }> {
   for (let reply = first, done = 0; ; done++) {
-    const result = await readReply(reply, schema, find);
+    const result = await readReply(reply, schema, reading);
     if (result.ok || !(done < repairs)) return { result, reply };
     reply = await askAgain(reply, `${result.error.message}. Answer again with the corrected JSON and nothing else.`);
   }

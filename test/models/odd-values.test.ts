@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { assistant, system, toolResults, user } from 'polder';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
-import { wireSchema } from '../../src/models/wire-schema.js';
+import { wireSchema } from '../../src/models/schemas/wire-schema.js';
 import { hasLoneSurrogate, holds, nested, nestedJson, textOf } from '../support/properties.js';
 import { CHAT, CLAUDE, PROTOCOLS, provider, spec, weather } from './support.js';
 

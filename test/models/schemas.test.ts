@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
-import { sampleValue } from '../../src/models/sample-value.js';
+import { sampleValue } from '../../src/models/schemas/sample-value.js';
 import { jsonSchemaOf } from '../../src/core/schema.js';
 import { nativeFormat } from '../support/stand-in-request.js';
 import { CHAT, CLAUDE, DEEPSEEK, DIALECTS, RESPONSES, callsWeather, provider, spec, weather } from './support.js';
@@ -22,10 +22,17 @@ const payment = z.discriminatedUnion('kind', [
 const CASES: [string, z.ZodType, unknown, unknown, boolean][] = [
   [
     'optional fields',
-    z.object({ a: z.string().optional(), b: z.string().nullish(), c: z.number().default(1) }),
+    z.object({ a: z.string().optional(), b: z.string().nullable(), c: z.number().default(1) }),
     { a: null, b: null, c: null },
     { b: null },
     true,
+  ],
+  [
+    'fields that are optional and nullable',
+    z.object({ stays: z.string().nullish(), cleared: z.string().nullish() }),
+    { cleared: null },
+    { cleared: null },
+    false,
   ],
   [
     'unions',

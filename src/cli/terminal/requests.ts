@@ -59,7 +59,7 @@ export function currentUser(): string | undefined {
 
 export function parseArguments(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return (parseJson(text) ?? { value: JSON.parse(text) as unknown }).value;
   } catch (error) {
     throw new AgentError('InvalidAnswer', `The arguments are not valid JSON: ${messageOf(error)}.`);
   }

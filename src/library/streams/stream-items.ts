@@ -1,5 +1,13 @@
 // Typed items out of a reply that is still being written.
-import { AgentError, shorten, validate, type Result, type Schema, type StreamFrame } from '../../graph/kit.js';
+import {
+  AgentError,
+  shorten,
+  validate,
+  validateJson,
+  type Result,
+  type Schema,
+  type StreamFrame,
+} from '../../graph/kit.js';
 import { preview } from '../wording.js';
 import { JsonSplitter } from './json-splitter.js';
 import { MarkdownSplitter, type MarkdownSection } from './markdown-splitter.js';
@@ -23,7 +31,6 @@ interface Splitter<Piece> {
   end(): Piece[] | string;
 }
 
-const LONG_ITEM = 1000;
 const REMEDY = 'Say in the prompt what form to write in, or set skipInvalid.';
 
 async function* items<Piece, T>(
@@ -57,8 +64,8 @@ async function* items<Piece, T>(
   }
 }
 
-function fit<T>(schema: Schema<T>, value: unknown, quoted = preview(value)): Promise<Result<T>> {
-  return validate(schema, value, 'InvalidStructuredOutput', `The item ${quoted} does not fit the schema`);
+function fit<T>(schema: Schema<T>, value: unknown): Promise<Result<T>> {
+  return validate(schema, value, 'InvalidStructuredOutput', `The item ${preview(value)} does not fit the schema`);
 }
 
 /**
@@ -88,19 +95,8 @@ export function jsonItems<T>(
   schema: Schema<T>,
   options: ItemOptions & { field?: string } = {},
 ): AsyncIterable<ItemFrame<T>> {
-  async function parse(text: string): Promise<Result<T>> {
-    let value: unknown;
-    try {
-      value = JSON.parse(text);
-    } catch {
-      return {
-        ok: false,
-        error: { code: 'InvalidStructuredOutput', message: `The item ${preview(text)} is not JSON` },
-      };
-    }
-    // A long item may be nested too deeply to be written out again.
-    return fit(schema, value, text.length > LONG_ITEM ? shorten(text.trim(), 300) : undefined);
-  }
+  const parse = (text: string): Promise<Result<T>> =>
+    validateJson(schema, text, 'InvalidStructuredOutput', `The item ${shorten(text.trim(), 300)}`);
   return items(frames, () => new JsonSplitter(options.field), parse, options);
 }
 

@@ -1,6 +1,6 @@
 // A value made up from a JSON Schema, for the demo.
-import { isRecord, type Json, type JsonSchema } from '../core/json.js';
-import { optionsOf, resolveRef, typesOf, type SchemaNode } from '../core/schema-node.js';
+import { isRecord, type Json, type JsonSchema } from '../../core/json.js';
+import { NATIVE_TYPE, Shapes, typesOf, type SchemaNode } from '../../core/schema-node.js';
 
 /** From here on a value is as small as its schema allows, so that recursion ends. */
 const FULL_DEPTH = 4;
@@ -33,23 +33,15 @@ function sampleNumber(node: SchemaNode, whole: boolean): number {
   return [...near, ...(whole ? [] : [(low + high) / 2])].find(fits) ?? step;
 }
 
-function sample(given: SchemaNode, root: SchemaNode, name: string, depth: number): Json {
+function sample(given: SchemaNode, shapes: Shapes, name: string, depth: number): Json {
   if (depth > MAX_DEPTH) return null;
-  const node = resolveRef(given, root);
-  const inner = (child: SchemaNode, childName = name): Json => sample(child, root, childName, depth + 1);
+  const options = shapes.of(given);
+  const leaf = options.find((option) => !typesOf(option).some((type) => /object|array/.test(type)));
+  const node = (depth >= FULL_DEPTH ? (leaf ?? options[depth % options.length]) : options[0]) ?? {};
+  const inner = (child: SchemaNode, childName: string): Json => sample(child, shapes, childName, depth + 1);
   const stated = [node.const, node.examples?.[0], node.default, node.enum?.[0]].find((value) => value !== undefined);
   if (stated !== undefined) return stated;
-  if (node.allOf) {
-    const parts = node.allOf.map((part) => inner(part));
-    return parts.every(isRecord)
-      ? Object.fromEntries(parts.flatMap((part) => Object.entries(part as object)))
-      : (parts[0] ?? null);
-  }
-  const options = optionsOf(node);
-  if (options) {
-    const leaf = options.find((option) => !typesOf(resolveRef(option, root)).some((type) => /object|array/.test(type)));
-    return inner((depth >= FULL_DEPTH ? (leaf ?? options[depth % options.length]) : options[0]) ?? {});
-  }
+  if (node[NATIVE_TYPE] === 'BigInt') return '1';
   const [type] = typesOf(node);
   switch (type) {
     case 'object':
@@ -79,5 +71,5 @@ function sample(given: SchemaNode, root: SchemaNode, name: string, depth: number
 
 /** A value that fits the schema, unless that takes a pattern or a check written in code. */
 export function sampleValue(schema: JsonSchema): Json {
-  return sample(schema, schema, '', 0);
+  return sample(schema, new Shapes(schema), '', 0);
 }
