@@ -31,6 +31,7 @@ module.exports = {
     // `polder` exports all of graph/kit.ts, so an outsider could have written these two folders.
     mayImport('library-uses-public-names', ['library'], [], ['graph/kit']),
     mayImport('teams-use-public-names', ['teams'], ['library'], ['graph/kit']),
+    mayImport('zod-only-describes', ['zod'], ['core']),
     mayImport('workflows-stay-in-the-sandbox', ['workflows'], [...base, 'graph', 'interpreter']),
     mayImport('host-knows-no-agents', ['host'], base),
     mayImport('record-reads-histories', ['record'], [...base, 'host']),
@@ -69,7 +70,7 @@ module.exports = {
     {
       name: 'every-folder-has-a-rule',
       severity: 'error',
-      from: { path: '^src/[^/]+/', pathNot: layers(...pure, ...below, ...onWorkers, ...above) },
+      from: { path: '^src/[^/]+/', pathNot: layers(...pure, 'zod', ...below, ...onWorkers, ...above) },
       to: {},
     },
     {

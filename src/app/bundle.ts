@@ -13,6 +13,7 @@ import { withAppSource, type Compilation, type Compiler, type WebpackConfigurati
 import { stubSource } from './tool-exports.js';
 import { manifestOf, refuseStaleBundle, TRACE_MODULE, tryBundle } from './try-bundle.js';
 import { isTraced, type AppWorkerOptions } from './worker-settings.js';
+import { zodEntriesPlugin } from './zod-entries.js';
 
 /** Temporal's bundling options. `workflowsPath` names other workflows to put beside the agents. */
 export interface AppBundleOptions extends Partial<BundleOptions> {
@@ -69,7 +70,7 @@ function withApp(
         Promise.resolve(problems.noteImport(request, contextInfo?.issuer ?? '') ? 'var {}' : undefined),
       ...[config.externals ?? []].flat(),
     ] as WebpackConfiguration['externals'],
-    plugins: [...plugins, plugin],
+    plugins: [...plugins, plugin, zodEntriesPlugin],
   };
 }
 

@@ -1,5 +1,6 @@
 // Everything that can be known to be wrong before a run.
 import { authorFrame } from '../core/blame.js';
+import { notASchema, notDescribable } from '../core/schema.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import { checkDataFlow, type CheckReport } from '../graph/data-flow/check.js';
 import type { GraphNode } from '../graph/node.js';
@@ -14,9 +15,11 @@ function* unexportedAgent(app: App, agent: AgentDefinition): Iterable<string> {
   yield `Its sub-agent "${agent.name}" is not exported. Export it from agents.ts.`;
 }
 
-function* unexportedTools(app: App, tools: readonly AnyTool[]): Iterable<string> {
+function* toolProblems(app: App, tools: readonly AnyTool[]): Iterable<string> {
   for (const tool of tools as readonly unknown[]) {
     if (isTool(tool) && tool.kind === 'workflow' && tool.agent) yield* unexportedAgent(app, tool.agent);
+    const badInput = isTool(tool) && tool.kind === 'workflow' && notDescribable(tool.input);
+    if (badInput) yield `Tool "${tool.name}" has an input that ${badInput}`;
     if (!isTool(tool) || tool.kind !== 'activity' || app.tools.get(tool.name) === tool) continue;
     const declaredAt = authorFrame(tool.implementation?.declaredAt) ?? 'workflow code';
     yield `Tool "${tool.name}", declared in ${declaredAt}, is not an export of a tool file. Move it to tools.ts, a *.tools.ts file or tools/, and export it.`;
@@ -25,7 +28,7 @@ function* unexportedTools(app: App, tools: readonly AnyTool[]): Iterable<string>
 
 function* wiringToApp(app: App, { definition, annotations }: GraphNode): Iterable<string> {
   const { tools = [], extraTools = [] } = definition.kind === 'graph' ? definition.options : {};
-  yield* unexportedTools(app, [...tools, ...extraTools, ...(annotations.tools ?? [])]);
+  yield* toolProblems(app, [...tools, ...extraTools, ...(annotations.tools ?? [])]);
   if (definition.kind === 'subAgent') yield* unexportedAgent(app, definition.agent);
 }
 
@@ -37,7 +40,11 @@ function* agentErrors(app: App, exportName: string, agent: AgentDefinition): Ite
       message: `It is exported as "${exportName}", and Temporal starts workflows by that name. Make the export and the agent's name the same.`,
     };
   }
-  for (const message of unexportedTools(app, tools)) yield { node: name, message };
+  for (const part of ['input', 'output', 'caller'] as const) {
+    const problem = (part === 'input' || agent[part]) && notASchema(agent[part]);
+    if (problem) yield { node: name, message: `Its ${part} ${problem}` };
+  }
+  for (const message of toolProblems(app, tools)) yield { node: name, message };
   yield* structuralProblems(agent);
   for (const [node, path] of everyNode(strategy)) {
     for (const message of wiringToApp(app, node)) yield { node: path, message };

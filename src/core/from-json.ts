@@ -6,7 +6,7 @@ import { failed, type ErrorCode, type Result } from './failure.js';
 import { isRecord, parseJson } from './json.js';
 import { admits, NATIVE_TYPE } from './schema-node.js';
 import { decodeNestedJson, rewriteValue, wantsNumber, type Position } from './schema-walk.js';
-import { jsonSchemaOf, validate, type Schema } from './schema.js';
+import { converterOf, jsonSchemaOf, validate, type Schema } from './schema.js';
 import { shorten } from './text.js';
 
 type Path = Position['path'];
@@ -114,7 +114,7 @@ export function fromJson<T>(schema: Schema<T>): Schema<T> {
     return needsNoWords ? checked : andThen(checked, (result) => explained(result, revival));
   }
 
-  return { '~standard': { version: 1, vendor: 'polder', validate: parse, jsonSchema: standard.jsonSchema } };
+  return { '~standard': { version: 1, vendor: 'polder', validate: parse, jsonSchema: converterOf(schema) } };
 }
 
 /**

@@ -1,7 +1,7 @@
 import { optionalMilliseconds, type Duration } from '../core/duration.js';
 import { AgentError } from '../core/failure.js';
 import type { Awaitable } from '../core/json.js';
-import { jsonSchemaOf, type Migration, type Schema } from '../core/schema.js';
+import { jsonSchemaOf, notASchema, notDescribable, type Migration, type Schema } from '../core/schema.js';
 import type {
   ApprovalContext,
   Settlement,
@@ -135,6 +135,10 @@ export function tool(
 ): AnyTool {
   const { name, description, input, output, effect, needsApproval = false, retries = 0, local = false } = options;
   checkName(name);
+  const badInput = notDescribable(input);
+  if (badInput) refuse(name, `has an input that ${badInput}`);
+  const badOutput = output && notASchema(output);
+  if (badOutput) refuse(name, `has an output that ${badOutput}`);
   if (!EFFECTS.includes(effect)) refuse(name, 'must state its effect: "read", "idempotent" or "once".');
   if (!Number.isInteger(retries) || retries < 0) refuse(name, 'must have a whole number of retries, from 0.');
   if (effect === 'once' && (retries > 0 || local)) {
@@ -202,7 +206,8 @@ export function workflowTool<Args, Given, Out>(options: WorkflowToolOptions<Args
       agent: options.agent && agentDefinition(options.agent),
       // Modules are evaluated for every run, and most runs use few of an app's tools.
       get parameters() {
-        return jsonSchemaOf(options.input);
+        const badInput = notDescribable(options.input);
+        return badInput ? refuse(options.name, `has an input that ${badInput}`) : jsonSchemaOf(options.input);
       },
     }),
   );

@@ -23,6 +23,7 @@ it('finds tools in every kind of tool file and export, and bundles none of their
   });
   expect([...app.tools.keys()].sort()).toEqual(['four', 'one', 'three', 'two']);
   expect(code).toContain('"four"');
+  expect(code).not.toMatch(/zod-to-json-schema|zod\/v3\/types/);
   expect(code).not.toContain('WORKER ONLY');
 });
 

@@ -1,19 +1,16 @@
-import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { serveForTest } from '../support/apps.js';
 import { startProgram } from '../support/cli.js';
 import { projectRoot, tempFolder } from '../support/folders.js';
 import { bundlerProject, commonJsProject } from './projects.js';
+import { withPackages } from './sources.js';
 
 test.each([
   ['a project for a bundler', bundlerProject, 'tsconfig.app.json'],
   ['a CommonJS project', commonJsProject, 'tsconfig.json'],
 ])('%s that tsc compiles means the same in a node and in a tool', async (_, { files, report }, tsconfig) => {
-  const dir = tempFolder(files);
-  mkdirSync(join(dir, 'node_modules'), { recursive: true });
-  symlinkSync(projectRoot, join(dir, 'node_modules/polder'));
-  symlinkSync(join(projectRoot, 'node_modules/zod'), join(dir, 'node_modules/zod'));
+  const dir = withPackages(tempFolder(files), 'polder', 'zod');
   const tsc = startProgram(join(projectRoot, 'node_modules/.bin/tsc'), ['--noEmit', '-p', tsconfig], { cwd: dir });
 
   const { client } = await serveForTest(dir);

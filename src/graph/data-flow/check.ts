@@ -1,5 +1,5 @@
 // The data-flow check: reads that may find nothing, merges that may collide, and fields that a schema rules out.
-import type { Schema } from '../../core/schema.js';
+import { converterOf, type Schema } from '../../core/schema.js';
 import { suggestion } from '../../core/text.js';
 import type { AgentDefinition } from '../agent-definition.js';
 import type { Placeholder } from '../annotations.js';
@@ -116,10 +116,7 @@ const WITHOUT_FIELDS: readonly unknown[] = ['string', 'number', 'integer', 'bool
 
 function shapeOf(schema: Schema): Shape {
   try {
-    return schema['~standard'].jsonSchema.output({
-      target: 'draft-2020-12',
-      libraryOptions: { unrepresentable: 'any' },
-    });
+    return converterOf(schema)?.output({ target: 'draft-2020-12', libraryOptions: { unrepresentable: 'any' } }) ?? {};
   } catch {
     // Not every schema can describe what it gives, and then nothing is known.
     return {};
