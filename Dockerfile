@@ -5,10 +5,13 @@ COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts
 COPY tsconfig.json tsconfig.build.json ./
 COPY src src
-# zod is a peer, and the only development dependency that apps need.
-RUN npm run build && cp -r node_modules/zod /tmp/zod \
-  && npm prune --omit=dev --ignore-scripts \
-  && rm -rf node_modules/zod && mv /tmp/zod node_modules/zod
+RUN npm run build
+# The examples need these beside Polder's own dependencies.
+RUN for name in zod @modelcontextprotocol/server @opentelemetry/sdk-trace-base; do \
+    npm pkg set "dependencies[$name]=$(node -p "require('./package.json').devDependencies['$name']")" \
+    && npm pkg delete "devDependencies[$name]" || exit 1; \
+  done \
+  && npm prune --omit=dev --ignore-scripts
 
 FROM node:22.20.0-bookworm-slim
 # The native module reads the system's certificates, for a server with TLS.
@@ -17,6 +20,8 @@ ENV NODE_ENV=production
 WORKDIR /polder
 COPY --from=build /polder .
 COPY examples examples
+# Tools write here: the tutorial's into the working folder, and uploads into an app's .polder.
+RUN chown node /polder && chown -R node examples
 USER node
 ENTRYPOINT ["node", "dist/cli/main.js"]
 CMD ["worker", "--app", "examples/travel"]

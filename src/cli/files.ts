@@ -9,6 +9,7 @@ import { parseJson, type JsonSchema } from '../core/json.js';
 import { jsonSchemaOf, validate, type Schema } from '../core/schema.js';
 import { shorten, toJsonText } from '../core/text.js';
 import { decodeText } from '../host/files.js';
+import { isMeantAsJson, readJsonText } from '../host/json-text.js';
 import { UsageError } from './exit.js';
 
 function decode(bytes: Uint8Array, source: string): string {
@@ -51,34 +52,36 @@ export async function inputText(argument: string): Promise<string> {
   return text.replaceAll('\r\n', '\n').replace(/\n$/, '');
 }
 
-function jsonOrProblem(text: string): { value: unknown } | { problem: string } {
-  try {
-    return parseJson(text) ?? { value: JSON.parse(text) };
-  } catch (error) {
-    return { problem: messageOf(error) };
-  }
+const isFromFile = (argument: string): boolean => /^(-$|@(?!@))/.test(argument);
+
+function jsonIn(text: string, argument: string, what: string): unknown {
+  const json = readJsonText(text, isFromFile(argument) ? undefined : "Check the shell's quoting, or pass it as @file");
+  if ('value' in json) return json.value;
+  const source = isFromFile(argument) ? ` in ${argument === '-' ? 'standard input' : `"${argument.slice(1)}"`}` : '';
+  throw new AgentError('InvalidInput', `${what}${source} is not valid JSON: ${json.problem}.`);
+}
+
+/** The value of an argument that can only be JSON. */
+export async function readJson(argument: string, what: string): Promise<unknown> {
+  const value = jsonIn(await inputText(argument), argument, what);
+  if (isTooDeep(value)) unwrap(tooDeep(what));
+  return value;
 }
 
 /** What a text could mean, likeliest first. */
 function readingsOf(text: string | undefined, wantsText: boolean): unknown[] {
   if (text === undefined) return [undefined, null, {}];
-  const json = jsonOrProblem(text);
-  if (!('value' in json)) return [text];
+  const json = parseJson(text);
+  if (!json) return [text];
   if (typeof json.value === 'string') return [json.value];
   return wantsText ? [text] : [json.value, text];
 }
-
-/** It starts with a bracket, a shell's quote, a Markdown fence or a comment, or it is empty. */
-const MEANT_AS_JSON = /^\s*(['[{]|```|\/\/|$)/;
 
 /** `reason` is why the likeliest reading did not fit the schema. */
 function refusal(text: string | undefined, wanted: JsonSchema, what: string, reason: string): string {
   const shape = `It takes ${shorten(toJsonText(wanted), 400)}`;
   if (text === undefined) return `${what} is missing. Give it as JSON, plain text, @file or -. ${shape}`;
-  const json = jsonOrProblem(text);
-  if ('value' in json || wanted.type === 'string') return reason;
-  if (!MEANT_AS_JSON.test(text)) return `${reason}. ${shape}`;
-  return `${what} is not valid JSON: ${json.problem}. Check the shell's quoting, or pass it as @file.`;
+  return parseJson(text) || wanted.type === 'string' ? reason : `${reason}. ${shape}`;
 }
 
 /** With its dates and bigints, unless the schema makes those itself. The run parses it, so no transform is applied here. */
@@ -94,7 +97,11 @@ async function asTaken(reading: unknown, schema: Schema): Promise<unknown> {
  */
 export async function readInput(argument: string | undefined, schema?: Schema, what = 'The input'): Promise<unknown> {
   const text = argument === undefined ? undefined : await inputText(argument);
-  const readings = readingsOf(text, schema !== undefined && jsonSchemaOf(schema).type === 'string');
+  const wantsText = schema !== undefined && jsonSchemaOf(schema).type === 'string';
+  const refuseBrokenJson = (): void => void (wantsText || jsonIn(text ?? '', argument ?? '', what));
+  // Where any value would do, a broken file would otherwise pass as text.
+  if (/^@(?!@).*\.json$/i.test(argument ?? '')) refuseBrokenJson();
+  const readings = readingsOf(text, wantsText);
   if (isTooDeep(readings[0])) unwrap(tooDeep(what));
   if (!schema) return readings[0];
   let reason = '';
@@ -103,5 +110,6 @@ export async function readInput(argument: string | undefined, schema?: Schema, w
     if (checked.ok) return asTaken(reading, schema);
     reason ||= checked.error.message;
   }
+  if (text !== undefined && isMeantAsJson(text)) refuseBrokenJson();
   throw new AgentError('InvalidInput', refusal(text, jsonSchemaOf(schema), what, reason));
 }

@@ -5,6 +5,7 @@ import { AgentError, messageOf } from '../core/failure.js';
 import { shorten } from '../core/text.js';
 import { FORMAT } from '../format/names.js';
 import { loadedConverter } from '../host/data-converter.js';
+import { readJsonText } from '../host/json-text.js';
 import { historyFromJSON, historyToJSON } from '../host/sdk-internals.js';
 import { checkFormat, startIn } from './decoder.js';
 import type { HistoryEvent } from './histories.js';
@@ -68,11 +69,9 @@ function parseEvents(json: unknown, name: string): HistoryEvent[] {
 }
 
 export function parseHistoryText(text: string, name: string): unknown {
-  try {
-    return JSON.parse(text.replace(/^\ufeff/, ''));
-  } catch (error) {
-    throw invalid(name, `is cut short, or is not JSON (${messageOf(error)})`);
-  }
+  const json = readJsonText(text.replace(/^\ufeff/, ''), 'It may be cut short');
+  if ('value' in json) return json.value;
+  throw invalid(name, `is not JSON: ${json.problem}`);
 }
 
 /** The run in a file's JSON. `name` is for messages. */

@@ -1,10 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
-import { readInput } from '../../src/cli/files.js';
+import { readInput, readJson } from '../../src/cli/files.js';
 import { shellWord, terminalLine, terminalText } from '../../src/cli/terminal/output.js';
+import { answerWithText, parseArguments } from '../../src/cli/terminal/requests.js';
+import { parseHistoryText } from '../../src/record/history-file.js';
 import { tempFolder } from '../support/folders.js';
 import { holds, textOf } from '../support/properties.js';
 
@@ -78,13 +80,41 @@ test('text cannot control a terminal', () => {
   expect(['run-1', "it's $x"].map(shellWord)).toEqual(['run-1', `'it'\\''s $x'`]);
 });
 
-test.each(['```json\n{"city":"Delft"}\n```', '// a trip\n{"city":"Delft"}', ''])(
-  'a file that was meant as JSON is refused as such: %j',
-  async (text) => {
-    const file = join(tempFolder({ 'trip.json': text }), 'trip.json');
-    await expect(readInput(`@${file}`, Trip)).rejects.toThrow(/is not valid JSON/);
-  },
-);
+test('a command to type on Windows has quotes that its shells take', () => {
+  const platform = vi.spyOn(process, 'platform', 'get').mockReturnValue('win32');
+  const words = ['run-1', 'C:\\my app', 'C:\\apps\\', 'a "b" & c', "it's $(x)"].map(shellWord);
+  platform.mockRestore();
+  expect(words).toEqual(['run-1', '"C:\\my app"', '"C:\\apps\\\\"', '"a ""b"" & c"', "'it''s $(x)'"]);
+});
+
+describe.each([
+  ['', /JSON: it is empty\./],
+  [' \n', /JSON: it is empty\./],
+  ['```json\n{"city":"Delft"}\n```', /JSON: it is in a Markdown code fence\. Remove the ``` lines/],
+  ['Here it is:\n~~~\n{"city":"Delft"}\n~~~', /code fence\. Remove the ~~~ lines/],
+  ['// a trip\n{"city":"Delft"}', /JSON: it has a comment in line 1\./],
+  ['# a trip\n{"city":"Delft"}', /comment in line 1\./],
+  ['{\n"city":"http://delft" /* or Gouda */\n}', /comment in line 2\./],
+  ['{"city":"// Delft",}', /JSON: Expected/],
+])('%j is refused with its cause', (text, cause) => {
+  test('as INPUT, typed or in a file', async () => {
+    await expect(readInput(text, Trip)).rejects.toThrow(cause);
+    await expect(readInput(saved(text), Trip)).rejects.toThrow(cause);
+  });
+
+  test('in a .json file, also where any value would do', async () => {
+    await expect(readInput(saved(text))).rejects.toThrow(cause);
+    await expect(readInput(saved(text))).rejects.toThrow(/^The input in ".*my input\.json" is not valid JSON/);
+  });
+
+  test('as an option, as edited arguments, as an answer and as a history', async () => {
+    await expect(readJson(text, 'The --storage')).rejects.toThrow(cause);
+    expect(() => parseArguments(text)).toThrow(cause);
+    const question = { kind: 'question', schema: { type: 'object' } };
+    await expect(answerWithText(undefined as never, question as never, text, {})).rejects.toThrow(cause);
+    expect(() => parseHistoryText(text, 'The file')).toThrow(cause);
+  });
+});
 
 test('any INPUT fits the schema, or is refused by name', () => {
   const texts = textOf(...'[]{}",:\'\n1', '{"city":', '"Delft"', '\ufeff', '```');

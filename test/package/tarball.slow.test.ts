@@ -47,5 +47,7 @@ test('right after installing only the tarball, init makes an app that runs, chec
   expect(readJson(join(app, 'package.json')).dependencies.polder).toBe(installed);
   expect(await succeed(app, polder, 'run', 'support', 'Where is order A-1001?')).toContain('shipped');
   expect(await succeed(app, polder, 'check')).toBe('OK: 1 agent (support), 1 tool.\n');
-  expect(await succeed(app, 'npm', 'test')).toMatch(/pass 1\b/);
+  cpSync(join(app, 'test/agents.test.ts'), join(app, 'test/more.test.ts'));
+  expect(readJson(join(app, 'package.json')).scripts.test).not.toContain('*');
+  expect(await succeed(app, 'npm', 'test')).toMatch(/pass 2\b/);
 }, 300_000);

@@ -8,7 +8,7 @@ import type { ResumeOptions } from '../../operations/resume/plan.js';
 import { carryOutResume, planResume } from '../../operations/resume/resume.js';
 import type { CommonOptions } from '../command.js';
 import { UsageError } from '../exit.js';
-import { readInput } from '../files.js';
+import { readInput, readJson } from '../files.js';
 import { planText } from '../reports/replay-text.js';
 import { withConnection } from '../session/connection.js';
 import { entryNamed } from '../session/find-run.js';
@@ -33,7 +33,7 @@ async function settlementsOf(run: Run<unknown>, given: readonly string[]): Promi
   const settlements: Record<string, Settlement & { by?: string }> = {};
   for (const text of given) {
     const [, start, json] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
-    const settlement = json && (await readInput(json));
+    const settlement = json?.startsWith('@') ? await readJson(json, 'The --settle') : json && (await readInput(json));
     if (!start || !isRecord(settlement))
       throw new UsageError(
         `--settle takes ENTRY={"happened":false} or ENTRY={"happened":true,"result":…}. Check the shell's quoting, or write ENTRY=@file.`,

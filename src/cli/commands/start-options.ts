@@ -9,7 +9,7 @@ import { checkedLabels } from '../../format/labels.js';
 import type { AgentDefinition } from '../../graph/agent-definition.js';
 import type { ModelId } from '../../prompt/messages.js';
 import { UsageError } from '../exit.js';
-import { readInput } from '../files.js';
+import { readInput, readJson } from '../files.js';
 
 export interface StartFlags {
   model?: ModelId;
@@ -27,10 +27,7 @@ export async function runOptionsOf(
     model,
     labels: checkedLabels(label),
     caller: needsCaller ? await readInput(caller, agent?.caller, 'The --caller') : undefined,
-    storage:
-      storage === undefined
-        ? undefined
-        : ((await readInput(storage, undefined, 'The --storage')) as RunOptions['storage']),
+    storage: storage === undefined ? undefined : ((await readJson(storage, 'The --storage')) as RunOptions['storage']),
   };
 }
 

@@ -2,8 +2,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join, relative, sep } from 'node:path';
-import { AgentError, messageOf } from '../../core/failure.js';
+import { AgentError } from '../../core/failure.js';
 import { isRecord } from '../../core/json.js';
+import { readJsonText } from '../../host/json-text.js';
 import { packageRoot } from '../../host/own-files.js';
 import { readText } from '../files.js';
 
@@ -11,7 +12,7 @@ type Table = Record<string, string | undefined>;
 const DEPENDENCY_KINDS = ['dependencies', 'devDependencies', 'peerDependencies', 'optionalDependencies'] as const;
 type Manifest = Partial<Record<'scripts' | (typeof DEPENDENCY_KINDS)[number], Table>>;
 
-export const TEST_SCRIPT = 'node --import polder/register --test test/*.test.ts';
+export const TEST_SCRIPT = 'node --import polder/register --test test/all.ts';
 const NPM_PLACEHOLDER = /^echo "Error: no test specified"/;
 const NEW_MANIFEST = '{\n  "private": true,\n  "type": "module"\n}\n';
 
@@ -24,13 +25,10 @@ export interface ManifestPlan {
 }
 
 function parse(text: string, file: string): Manifest {
-  try {
-    const manifest: unknown = JSON.parse(text);
-    if (isRecord(manifest)) return manifest;
-    throw new Error('it is not an object');
-  } catch (error) {
-    throw new AgentError('InvalidApp', `${file} is not valid: ${messageOf(error)}. Mend it, and run init again.`);
-  }
+  const json = readJsonText(text);
+  if ('value' in json && isRecord(json.value)) return json.value;
+  const problem = 'problem' in json ? json.problem : 'it is not an object';
+  throw new AgentError('InvalidApp', `${file} is not valid: ${problem}. Mend it, and run init again.`);
 }
 
 function wantedDependencies(dir: string): Table {

@@ -4,7 +4,7 @@ import { AgentError, messageOf } from '../../core/failure.js';
 import { packageRoot } from '../../host/own-files.js';
 import { planManifest, type ManifestPlan } from './manifest.js';
 
-const TEMPLATES = ['agents.ts', 'tools.ts', 'polder.config.ts', 'test/agents.test.ts'];
+const TEMPLATES = ['agents.ts', 'tools.ts', 'polder.config.ts', 'test/agents.test.ts', 'test/all.ts'];
 
 // These two would have an effect of their own among the templates, and npm packs no .gitignore.
 const GITIGNORE = 'node_modules/\n.polder/\n.env\n';
@@ -12,7 +12,7 @@ const TSCONFIG = `{
   "compilerOptions": {
     "target": "es2022",
     "module": "preserve",
-    "types": ["node"],
+    "types": ["node", "polder/text"],
     "strict": true,
     "skipLibCheck": true,
     "noEmit": true

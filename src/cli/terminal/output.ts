@@ -21,9 +21,17 @@ export function terminalLine(text: string): string {
     .join(' ');
 }
 
+/** cmd.exe keeps single quotes. PowerShell takes both kinds, but expands `$` and backticks within double ones. */
+function quotedForWindows(word: string): string {
+  if (/[$`]/.test(word)) return `'${word.replaceAll("'", "''")}'`;
+  // Backslashes before a quote would escape it.
+  return `"${word.replace(/(\\+)("|$)|\\+/g, (all, slashes = '') => slashes + all).replaceAll('"', '""')}"`;
+}
+
 /** A word of a command that people are told to type. */
 export function shellWord(word: string): string {
-  return /^[\p{L}\p{N}_./:@=+-]+$/u.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+  if (/^[\p{L}\p{N}_./:@=+-]+$/u.test(word)) return word;
+  return process.platform === 'win32' ? quotedForWindows(word) : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
 /** Rows of one-line cells, in columns. A Chinese character or an emoji takes two columns of a terminal. */

@@ -4,10 +4,10 @@ import type { RunEvent } from '../../client/events/run-event.js';
 import type { AnswerOptions, Run } from '../../client/run.js';
 import { AgentError, describeFailure, messageOf } from '../../core/failure.js';
 import { hashText } from '../../core/hash.js';
-import { parseJson } from '../../core/json.js';
 import { toJsonText } from '../../core/text.js';
 import type { HumanRequest, RequestEnding } from '../../format/people.js';
 import type { Connection } from '../session/connection.js';
+import { isMeantAsJson, readJsonText } from '../../host/json-text.js';
 import { terminalLine } from './output.js';
 import type { Screen } from './screen.js';
 
@@ -58,11 +58,9 @@ export function currentUser(): string | undefined {
 }
 
 export function parseArguments(text: string): unknown {
-  try {
-    return (parseJson(text) ?? { value: JSON.parse(text) as unknown }).value;
-  } catch (error) {
-    throw new AgentError('InvalidAnswer', `The arguments are not valid JSON: ${messageOf(error)}.`);
-  }
+  const json = readJsonText(text);
+  if ('value' in json) return json.value;
+  throw new AgentError('InvalidAnswer', `The text of the arguments is not valid JSON: ${json.problem}.`);
 }
 
 /** What typed text could mean to a question, likeliest first. */
@@ -71,8 +69,10 @@ function readingsOf(text: string, request: HumanRequest): unknown[] {
   if (!schema) return [text];
   const truth = TRUTH.get(text.trim().toLowerCase());
   if (schema.type === 'boolean' && truth !== undefined) return [truth];
-  const json = parseJson(text);
-  if (!json || (schema.type === 'string' && typeof json.value !== 'string')) return [text];
+  const json = readJsonText(text);
+  if ('problem' in json && isMeantAsJson(text) && (schema.type === 'object' || schema.type === 'array'))
+    throw new AgentError('InvalidAnswer', `The answer is not valid JSON: ${json.problem}.`);
+  if ('problem' in json || (schema.type === 'string' && typeof json.value !== 'string')) return [text];
   return [json.value, text];
 }
 
