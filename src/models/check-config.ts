@@ -37,6 +37,7 @@ const dialect = fields<Dialect>({
   reasoningControl: oneOf('effort', 'object', 'switch', 'adaptive', 'budget'),
   reasoningOff: oneOf('low', 'between_tools'),
   reasoningSummary: flag,
+  thoughtsInText: oneOf('tagged', 'unopened', 'none'),
   reasoningWithTools: flag,
   reasoningState: flag,
   bindsThinking: flag,

@@ -38,6 +38,11 @@ export interface Dialect {
   reasoningOff?: 'low' | 'between_tools';
   /** Whether to ask for the text of its reasoning. The default is to ask when `reasoning` is set. */
   reasoningSummary?: boolean;
+  /**
+   * `tagged`, the default, takes `<think>` and its kin in a reply's text for reasoning. With `unopened` the reply begins
+   * inside a thought, so no text is shown live before the closing tag. `none` leaves the text as it is.
+   */
+  thoughtsInText?: 'tagged' | 'unopened' | 'none';
   /** With `false`, a request with tools turns reasoning off. */
   reasoningWithTools?: boolean;
   /** With `false`, reasoning state is neither asked for nor sent back. */

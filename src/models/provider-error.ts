@@ -3,6 +3,7 @@ import type { ErrorCode } from '../core/failure.js';
 import { isRecord } from '../core/json.js';
 import type { Usage } from '../core/usage.js';
 import { ModelError } from './gateway.js';
+import { isOverflow } from './overflow.js';
 
 /** A wait longer than this is an exhausted quota by another name. */
 const LONGEST_WAIT_MS = 24 * 3_600_000;
@@ -11,8 +12,6 @@ const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000 };
 
 const EXHAUSTED =
   /insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|usage_limit_exceeded|billing_/;
-const TOO_LONG =
-  /context_length_exceeded|exceed_context_size_error|maximum context length|prompt (is )?too long|input token count.*exceeds the maximum|exceeds? the (available )?context (window|size)|exceed context limit/i;
 const FILTERED =
   /content_filter|content_policy|ResponsibleAIPolicyViolation|Content Exists Risk|requires moderation|content filtering policy|violat\w+ (our|the) usage polic|PROHIBITED_CONTENT/i;
 /** Codes of a policy block, whatever its status and its words. */
@@ -85,8 +84,8 @@ function isWorthRetrying({ status, headers }: Answer, kinds: string, wait: numbe
   return status >= 500 || [408, 409, 429].includes(status) || (status === 402 && wait !== undefined);
 }
 
-function codeFor(description: string): ErrorCode {
-  if (TOO_LONG.test(description)) return 'ContextLengthExceeded';
+function codeFor(description: string, status: number | undefined): ErrorCode {
+  if (isOverflow(description, status)) return 'ContextLengthExceeded';
   return FILTERED.test(description) ? 'ContentFiltered' : 'ModelFailed';
 }
 
@@ -111,7 +110,7 @@ export function providerError(body: unknown, answer: Answer): ProviderError {
   const stated = [error.status_code, error.code].map(Number).find((number) => number >= 400 && number < 600);
   const status = answer.status ?? stated;
 
-  const described = status === 429 ? 'ModelFailed' : codeFor(`${kinds} ${message}`);
+  const described = status === 429 ? 'ModelFailed' : codeFor(`${kinds} ${message}`, status);
   const code = BLOCKED.test(kinds) ? 'ContentFiltered' : described;
   const wait = retryAfterMs(answer.headers, error.details, message);
   // OpenRouter answers 404 when none of a model's hosts has a feature.

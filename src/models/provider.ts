@@ -22,8 +22,10 @@ import { currentKey } from './find-provider.js';
 import { finishReply } from './finish-reply.js';
 import { ModelError, type ModelAttempt } from './gateway.js';
 import { nextAttempt } from './next-attempt.js';
+import { silentCutWarning } from './overflow.js';
 import { prepareModelRequest } from './prepare-model-request.js';
 import type { ProviderEntry } from './provider-table.js';
+import { Thoughts } from './thoughts.js';
 
 const ADAPTERS = { chat: chatAdapter, responses: responsesAdapter, messages: messagesAdapter };
 const DEFAULT_IDLE_TIMEOUT = '2 minutes';
@@ -51,6 +53,7 @@ export class Provider {
   private readonly limit: LimitFunction;
   private readonly idleMs: number;
   private readonly endpointTag: string;
+  private readonly thoughts = new Thoughts();
 
   constructor(
     private readonly entry: ProviderEntry,
@@ -107,7 +110,14 @@ export class Provider {
       const prepared = prepareModelRequest(terms.asked, name, terms.dialect, origin);
       const speaker = typeof adapter === 'object' ? adapter : ADAPTERS[terms.dialect.protocol ?? 'chat'];
       try {
-        const reply = await this.watched(terms.dialect, call, (context) => speaker.complete(prepared.request, context));
+        const { onDelta, finish } = this.thoughts.filter(prepared.request, terms.dialect, call.onDelta);
+        const reply = finish(
+          await this.watched(terms.dialect, { ...call, onDelta }, (context) =>
+            speaker.complete(prepared.request, context),
+          ),
+        );
+        const cutWarning = silentCutWarning(prepared.request, reply.usage);
+        if (cutWarning) call.onWarning(cutWarning);
         const { citations = [], response } = reply;
         if (response) call.onResponse?.(response);
         return { ...finishReply(reply, prepared), ...(citations.length > 0 && { citations }) };

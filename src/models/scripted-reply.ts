@@ -8,6 +8,7 @@ import { resultText } from '../prompt/pair-calls.js';
 import type { ModelParams, ModelRequest, ToolSpec } from '../prompt/request.js';
 import type { ModelAttempt } from './gateway.js';
 import { sampleValue } from './schemas/sample-value.js';
+import { tagsFor, ThoughtSplitter } from './thought-splitter.js';
 
 /** Text, or a reply with calls. For a structured request the text is the JSON. */
 export type ScriptedReply =
@@ -44,10 +45,13 @@ export function playReply(
   const { text = '', toolCalls = [], usage, ...rest } = typeof scripted === 'string' ? { text: scripted } : scripted;
   const asked = toJsonText(prompt);
   const tokens = (written: string): number => Math.ceil(written.length / 4);
-  for (const word of text.match(/\S+\s*|\s+/g) ?? []) onDelta({ type: 'textDelta', text: word });
+  const splitter = new ThoughtSplitter(tagsFor(prompt), onDelta);
+  for (const word of text.match(/\S+\s*|\s+/g) ?? []) splitter.push(word);
+  const { answer, reasoning } = splitter.end();
   return {
     role: 'assistant',
-    text,
+    text: answer,
+    ...(reasoning && { reasoning }),
     // From the prompt, not from a counter, so that ids do not depend on the order of branches.
     toolCalls: toolCalls.map((call, index) => ({ id: `call_${hashJson(asked).slice(0, 8)}_${index}`, ...call })),
     usage: usage ?? {

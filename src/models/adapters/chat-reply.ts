@@ -159,6 +159,7 @@ export class ChatReader implements ReplyReader<AdapterReply> {
     if (!finishReason) return undefined;
     if (BLOCKED.test(finishReason)) throw failures.filtered(usage);
     if (refusal || finishReason === 'refusal') throw failures.refusal(refusal, usage);
+    if (finishReason === 'model_context_window_exceeded') throw failures.reported(finishReason, usage);
     if (PASSING_FAILURES.includes(finishReason) || /malformed_function_call/i.test(finishReason))
       throw failures.passing(`The provider broke off the reply: ${finishReason}`, usage);
     const state = { ...this.state };
