@@ -10,6 +10,7 @@ export const TEST_APPS: Record<string, string> = {
   cluster: 'test/apps/cluster',
   business: 'test/apps/business',
   'release-1': 'test/releases/1/app',
+  'release-1-faulty-model': 'test/releases/1/faulty-model',
 };
 
 /** Each other folder is an example's. */

@@ -2,14 +2,14 @@
 // It is for a new scenario, and overwrites nothing. A history that stops replaying is a run that Polder would break.
 import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { hostname, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { AgentClient, Run } from 'polder/client';
 import { buildRelease, projectRoot } from '../build-release.js';
 import { OUTSIDE_VARIABLE, readLedger } from './app/outside.js';
 import { endingOf, untilAtRest } from './driving.js';
-import { APP, COMMIT } from './release.js';
+import { anonymousJson, APP, COMMIT } from './release.js';
 import { scenarios, type Scenario } from './scenarios.js';
 
 const FOLDER = join(projectRoot, 'test/histories/release-1');
@@ -28,20 +28,6 @@ function refuseToOverwrite({ name }: Scenario) {
   const files = existsSync(FOLDER) ? readdirSync(FOLDER) : [];
   const recorded = files.find((file) => file.startsWith(`${name}.`));
   if (recorded) throw new Error(`${recorded} exists, and is never recorded again. Name only scenarios that are new.`);
-}
-
-/** Takes this machine out of a history: its name, and its paths in stacks and payloads. */
-function anonymousJson(history: unknown, release: string) {
-  function clean(text: string) {
-    return text.replaceAll(release, '/polder').replaceAll(projectRoot, '/polder').replaceAll(`@${hostname()}`, '@host');
-  }
-  return JSON.stringify(history, (key, value: unknown) => {
-    if (typeof value !== 'string') return value;
-    if (key !== 'data') return clean(value);
-    // As latin1 every byte survives, also of a payload that is not text.
-    const payload = Buffer.from(value, 'base64').toString('latin1');
-    return Buffer.from(clean(payload), 'latin1').toString('base64');
-  });
 }
 
 async function snapshot(run: Run<unknown>) {
