@@ -151,8 +151,8 @@ export async function checkedResult(
 }
 
 function asCalled(tool: RunnableTool): RunnableTool {
-  const execute = tool.forModel && tool.implementation.executeForModel;
-  return execute ? { ...tool, implementation: { ...tool.implementation, execute, output: undefined } } : tool;
+  const { forModel, implementation } = tool;
+  return forModel ? { ...tool, implementation: { ...implementation, ...implementation.modelView } } : tool;
 }
 
 /** Rejects only when `context.signal` is aborted, and then not if a `once` tool has begun. */

@@ -6,7 +6,7 @@ import { failed, type ErrorCode, type Result } from './failure.js';
 import { isRecord, parseJson } from './json.js';
 import { admits, NATIVE_TYPE } from './schema-node.js';
 import { decodeNestedJson, rewriteValue, wantsNumber, type Position } from './schema-walk.js';
-import { converterOf, jsonSchemaOf, validate, type Schema } from './schema.js';
+import { converterOf, jsonSchemaOf, notDescribable, validate, type Schema } from './schema.js';
 import { shorten } from './text.js';
 
 type Path = Position['path'];
@@ -64,7 +64,9 @@ export function revive(given: unknown, schema: Schema): Revival {
     return revived ?? value;
   }
 
-  const value = rewriteValue(given, jsonSchemaOf(schema), { before: decodeNestedJson, after });
+  // A schema that only checks values, such as that of streamed items, need not be able to describe itself.
+  const described = notDescribable(schema) ? {} : jsonSchemaOf(schema);
+  const value = rewriteValue(given, described, { before: decodeNestedJson, after });
   return { value, notDates, longNumbers };
 }
 

@@ -75,7 +75,7 @@ export interface ToolDeclaration {
   readonly verifies?: boolean;
   readonly undoes?: boolean;
   readonly seesEarlier?: boolean;
-  /** It has an `executeForModel`. */
+  /** Its implementation has a `modelView`. */
   readonly hasModelView?: boolean;
   /** Set on a copy, for one call that a model made. */
   readonly forModel?: true;
@@ -87,8 +87,8 @@ export interface ToolImplementation {
   readonly output?: Schema;
   readonly needsApproval: boolean | ((args: unknown, run: ApprovalContext) => Awaitable<boolean>);
   readonly execute: (args: unknown, ctx: ToolContext) => unknown;
-  /** Runs in the place of `execute` for a model's call. It checks its own result, which may hold more than `output` allows. */
-  readonly executeForModel?: (args: unknown, ctx: ToolContext) => unknown;
+  /** These take the place of the tool's own for a model's call, whose result may hold more than a graph's. */
+  readonly modelView?: Pick<ToolImplementation, 'execute' | 'output'>;
   readonly verify?: (args: unknown, ctx: ToolContext) => Awaitable<Settlement | undefined>;
   readonly undo?: (call: { args: unknown; result: unknown }, ctx: ToolContext) => unknown;
   readonly migrateResult?: Migration<unknown>;

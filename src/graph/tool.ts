@@ -185,6 +185,12 @@ export function tool(
   );
 }
 
+/** Gives a tool that `tool()` has just made another way to run, for the calls that a model makes. */
+export function withModelView<T extends AnyTool>(declared: T, modelView: ToolImplementation['modelView']): T {
+  const { implementation } = toolDefinition(declared) as ActivityTool;
+  return Object.assign(declared, { hasModelView: true, implementation: { ...implementation, modelView } });
+}
+
 /** How a workflow tool is declared. */
 export interface WorkflowToolOptions<Args, Given, Out> {
   name: string;

@@ -3,11 +3,12 @@ import type { Tool } from '@modelcontextprotocol/client';
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { isTooDeep, tooDeep } from '../core/depth.js';
+import { wouldRound } from '../core/exact-numbers.js';
 import { AgentError, unwrap } from '../core/failure.js';
 import { decodeText, replaceFile } from '../host/files.js';
 import { closeClient, openClient, reasonOf } from './open-client.js';
 import { withoutSecrets, type McpServerSettings } from './settings.js';
-import { exportName, planTools, recipeIn, toolFileSource, type Recipe } from './tool-file.js';
+import { exportName, leftOutOf, planTools, recipeIn, toolFileSource, type Recipe } from './tool-file.js';
 
 export interface Generated {
   file: string;
@@ -15,17 +16,23 @@ export interface Generated {
   /** The file was not what the server's listing gives. */
   changed: boolean;
   tools: { name: string; mcpName: string; effect: string }[];
+  /** The server's tools that cannot be called. */
+  leftOut: { mcpName: string; reason: string }[];
 }
+
+/** These must stay numbers. Many servers give a 64-bit integer its bounds. */
+const LIMIT = /^(min|max|exclusiveM|multipleOf)/;
 
 async function listTools(server: McpServerSettings, cwd: string): Promise<Tool[]> {
   const client = await openClient(server, { cwd });
   try {
     const { tools } = await client.listTools();
     if (isTooDeep(tools)) unwrap(tooDeep('Their schemas'));
-    // A description may quote the server's own settings.
-    return JSON.parse(JSON.stringify(tools), (_key, value: unknown) =>
-      typeof value === 'string' ? withoutSecrets(value, server) : value,
-    ) as Tool[];
+    return JSON.parse(JSON.stringify(tools), (key, value: unknown) => {
+      if (typeof value !== 'string') return value;
+      // A description may quote the server's own settings.
+      return LIMIT.test(key) && wouldRound(value) ? Number(value) : withoutSecrets(value, server);
+    }) as Tool[];
   } catch (error) {
     throw new AgentError(
       'ToolFailed',
@@ -58,7 +65,8 @@ export async function generateToolFile(options: {
     );
   }
   const recipe = options.recipe(earlier);
-  const tools = planTools(recipe, await listTools(recipe.server, dir));
+  const listing = await listTools(recipe.server, dir);
+  const tools = planTools(recipe, listing);
   const source = toolFileSource(recipe, tools);
   const changed = source !== before?.replaceAll('\r\n', '\n');
   if (changed && !options.check) replaceFile(file, source);
@@ -67,5 +75,6 @@ export async function generateToolFile(options: {
     export: exportName(recipe),
     changed,
     tools: tools.map(({ name, listed, effect }) => ({ name, mcpName: listed.name, effect })),
+    leftOut: leftOutOf(recipe, listing),
   };
 }

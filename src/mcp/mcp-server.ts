@@ -1,47 +1,23 @@
 // What a generated tool file calls. Declaring a server or its tools connects to nothing.
-import type { CallToolResult, ContentBlock, JsonSchemaType } from '@modelcontextprotocol/client';
+import type { CallToolResult } from '@modelcontextprotocol/client';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { isTooDeep } from '../core/depth.js';
 import type { JsonSchema } from '../core/json.js';
 import type { Schema } from '../core/schema.js';
-import { tool, type Tool, type ToolOptions } from '../graph/tool.js';
+import type { ToolContext, ToolImplementation } from '../core/tool.js';
+import { tool, withModelView, type Tool, type ToolOptions } from '../graph/tool.js';
 import { McpConnection, type McpCall } from './connection.js';
+import { mapLongNumbers, markAsNumber } from './long-numbers.js';
+import { errorText, graphValue, jsonInText, modelValue, storeContent, type StoredContent } from './results.js';
+import { schemaFrom } from './server-schema.js';
 import { withoutSecrets, type McpServerSettings } from './settings.js';
-
-type Check = (value: unknown) => { valid: boolean; errorMessage?: string };
-
-async function compile(schema: JsonSchema): Promise<Check> {
-  const { AjvJsonSchemaValidator } = await import('@modelcontextprotocol/client/validators/ajv');
-  try {
-    // A validator of its own, since two schemas may have one $id. With $async it would pass everything.
-    return new AjvJsonSchemaValidator().getValidator({ ...schema, $async: undefined } as JsonSchemaType);
-  } catch {
-    // Such as a pattern in another language's syntax. The server checks what it is sent all the same.
-    return () => ({ valid: true });
-  }
-}
-
-/** A server's JSON Schema as a tool's schema. It is compiled when it is first used. */
-export function schemaFrom<T>(schema: JsonSchema): Schema<T, T> {
-  let compiled: Promise<Check> | undefined;
-  const { $schema: _dialect, ...shown } = schema;
-  const describe = (): Record<string, unknown> => ({ ...shown });
-  const jsonSchema = { input: describe, output: describe };
-  async function validate(value: unknown) {
-    compiled ??= compile(schema);
-    const { valid, errorMessage = '' } = (await compiled)(value);
-    return valid ? { value: value as T } : { issues: [{ message: errorMessage }] };
-  }
-  return { '~standard': { version: 1, vendor: 'polder', validate, jsonSchema } };
-}
 
 /** One tool of an MCP server, as the server listed it. */
 export interface McpToolOptions<Args> extends Omit<ToolOptions<Args, Args>, 'input'> {
   /** The server's name for it, where that differs. */
   mcpName?: string;
   inputSchema: JsonSchema;
-  /** With it the result is the structured content, and without it the text. */
+  /** With it a graph gets the structured content, and without it the text. A model gets both. */
   outputSchema?: JsonSchema;
 }
 
@@ -59,29 +35,23 @@ export function connectionsOf(tools: Iterable<object>): McpConnection[] {
   return [...new Set([...tools].flatMap((each) => connections.get(each) ?? []))];
 }
 
-function textOf(block: ContentBlock): string {
-  switch (block.type) {
-    case 'text':
-      return block.text;
-    case 'resource':
-      return 'text' in block.resource ? block.resource.text : `[resource ${block.resource.uri}]`;
-    case 'resource_link':
-      return `[resource ${block.uri}]`;
-    default:
-      return `[${block.type} ${block.mimeType}]`;
-  }
-}
+type Call = (args: unknown, context: ToolContext) => Promise<CallToolResult>;
 
-function valueOf(result: CallToolResult, structured: boolean, server: McpServerSettings): unknown {
-  const { content = [], structuredContent, isError } = result;
-  const blocks = content.map(textOf).join('\n');
-  const isUnwritable = blocks === '' && isTooDeep(structuredContent);
-  const text = isUnwritable ? '' : blocks || (JSON.stringify(structuredContent) ?? '');
-  if (isError)
-    // No AgentError, which would say that nothing happened: a server may report an error after part of its work.
-    throw new Error(withoutSecrets(text, server) || 'The tool failed, and gave no reason.');
-  // What is too deep to be text goes to the check of the result, which says that the tool ran.
-  return structured || isUnwritable ? structuredContent : text;
+/** A model reads whatever came. Only structured content that breaks the tool's schema is refused. */
+function modelView(call: Call, typed: Schema | undefined): NonNullable<ToolImplementation['modelView']> {
+  async function execute(args: unknown, context: ToolContext): Promise<unknown> {
+    const result = await call(args, context);
+    return { result, content: await storeContent(result, context.files) };
+  }
+  async function validate(returned: unknown) {
+    const { result, content } = returned as { result: CallToolResult; content: StoredContent };
+    const given = result.structuredContent ?? undefined;
+    if (!typed) return { value: modelValue(content, given, false) };
+    const checked = await typed['~standard'].validate(given ?? jsonInText(result));
+    if (!checked.issues) return { value: modelValue(content, checked.value, true) };
+    return given === undefined ? { value: modelValue(content, undefined, false) } : checked;
+  }
+  return { execute, output: { '~standard': { ...schemaFrom({})['~standard'], validate } } };
 }
 
 /** Declares an MCP server in a tool file. `from` is that file's `import.meta.url`: a command runs in its folder. */
@@ -90,17 +60,22 @@ export function mcpServer(settings: McpServerSettings, from?: string): McpServer
   return {
     tool<Args, Out>({ mcpName, inputSchema, outputSchema, ...options }: McpToolOptions<Args>): Tool<Args, Out> {
       const listed = { name: mcpName ?? options.name, inputSchema } as McpCall['tool'];
+      const call: Call = async (given, context) => {
+        const args = mapLongNumbers(given, inputSchema, markAsNumber) as McpCall['args'];
+        const result = await connection.call({ tool: listed, effect: options.effect, args }, context);
+        if (!result.isError) return result;
+        // No AgentError, which would say that nothing happened: a server may report an error after part of its work.
+        throw new Error(withoutSecrets(errorText(result), settings) || 'The tool failed, and gave no reason.');
+      };
+      const output = schemaFrom<Out>(outputSchema ?? { type: 'string' });
       const declared = tool<Args, Args, Out, Out>({
         ...options,
         input: schemaFrom<Args>(inputSchema),
-        output: schemaFrom<Out>(outputSchema ?? { type: 'string' }),
-        async execute(args, context) {
-          const call = { tool: listed, effect: options.effect, args: args as McpCall['args'] };
-          return valueOf(await connection.call(call, context), outputSchema !== undefined, settings) as Out;
-        },
+        output,
+        execute: async (args, context) => graphValue(await call(args, context), outputSchema !== undefined) as Out,
       });
       connections.set(declared, connection);
-      return declared;
+      return withModelView(declared, modelView(call, outputSchema && output));
     },
     close: () => connection.close(),
   };

@@ -2,41 +2,27 @@
 import { StringDecoder } from 'node:string_decoder';
 import {
   Client,
-  isJSONRPCRequest,
   ProtocolError,
   SdkHttpError,
+  SseError,
   StreamableHTTPClientTransport,
   type Transport,
 } from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { AgentError, messageOf } from '../core/failure.js';
 import { shorten } from '../core/text.js';
-import { variable, withoutSecrets, type McpHttpSettings, type McpServerSettings } from './settings.js';
+import { withoutSecrets, type McpHttpSettings, type McpServerSettings, type McpStdioSettings } from './settings.js';
+import { httpTransport, stdioTransport, STREAM_ENDED } from './transports.js';
 
 const CONNECT_TIMEOUT_MS = 60_000;
 const KEPT_STDERR_CHARACTERS = 1_000;
-const STREAM_ENDED = 'The response ended before the result.';
+const WRONG_TRANSPORT: readonly unknown[] = [400, 404, 405, 406, 415];
 const UNREACHED: readonly unknown[] = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
 
-/** The SDK waits out its timeout for a request whose stream has ended. This fails the request at once. */
-class HttpTransport extends StreamableHTTPClientTransport {
-  override send(...[message, options]: Parameters<StreamableHTTPClientTransport['send']>): Promise<void> {
-    if (!isJSONRPCRequest(message) || message.method !== 'tools/call') return super.send(message, options);
-    const error = { code: -32000, message: STREAM_ENDED };
-    // After a result, the client no longer knows the id.
-    const onRequestStreamEnd = (): void => this.onmessage?.({ jsonrpc: '2.0', id: message.id, error });
-    return super.send(message, { ...options, onRequestStreamEnd });
-  }
-}
-
-function httpTransport(server: McpServerSettings & McpHttpSettings): Transport {
-  const headers = Object.entries(server.headerEnv ?? {}).map(([header, name]): [string, string] => [
-    header,
-    variable(server, name),
-  ]);
-  if (server.bearerEnv) headers.push(['Authorization', `Bearer ${variable(server, server.bearerEnv)}`]);
-  const url = new URL('url' in server ? server.url : variable(server, server.urlEnv));
-  return new HttpTransport(url, { requestInit: { headers: Object.fromEntries(headers) } });
+/** The older transport has it only in its error's message. */
+function statusOf(error: unknown): number | undefined {
+  if (error instanceof SdkHttpError) return error.status;
+  const [, status] = /^Error POSTing to endpoint \(HTTP (\d+)\)/.exec(messageOf(error)) ?? [];
+  return status === undefined ? undefined : Number(status);
 }
 
 /**
@@ -45,10 +31,11 @@ function httpTransport(server: McpServerSettings & McpHttpSettings): Transport {
  */
 export function fateOf(error: unknown): 'refused' | 'unsent' | 'lost' {
   if (error instanceof ProtocolError) return error.message.includes(STREAM_ENDED) ? 'lost' : 'refused';
-  if (error instanceof SdkHttpError) {
+  const status = statusOf(error);
+  if (status !== undefined) {
     // Servers answer with either when they have forgotten the session.
-    if (error.status === 404 || error.status === 400) return 'unsent';
-    return error.status < 500 && error.status !== 408 ? 'refused' : 'lost';
+    if (status === 404 || status === 400) return 'unsent';
+    return status < 500 && status !== 408 ? 'refused' : 'lost';
   }
   return UNREACHED.includes((error as { cause?: { code?: string } } | undefined)?.cause?.code) ? 'unsent' : 'lost';
 }
@@ -70,11 +57,8 @@ export interface ClientPlace {
 
 export async function openClient(server: McpServerSettings, { cwd, log, signal }: ClientPlace): Promise<Client> {
   let stderr = '';
-  function transport(): Transport {
-    if (!('command' in server)) return httpTransport(server);
-    const env = Object.fromEntries((server.env ?? []).map((name) => [name, variable(server, name)]));
-    const args = [...(server.args ?? [])];
-    const stdio = new StdioClientTransport({ command: server.command, args, env, cwd, stderr: 'pipe' });
+  function started(settings: McpServerSettings & McpStdioSettings): Transport {
+    const stdio = stdioTransport(settings, cwd);
     const decoder = new StringDecoder();
     stdio.stderr?.on('data', (chunk: Buffer) => {
       const text = withoutSecrets(decoder.write(chunk), server);
@@ -84,10 +68,10 @@ export async function openClient(server: McpServerSettings, { cwd, log, signal }
     return stdio;
   }
 
-  async function connect(mode: 'auto' | 'legacy'): Promise<Client> {
+  async function connect(transport: Transport, mode: 'auto' | 'legacy'): Promise<Client> {
     const client = new Client({ name: 'polder', version: '1' }, { versionNegotiation: { mode } });
     try {
-      await client.connect(transport(), { timeout: CONNECT_TIMEOUT_MS, signal });
+      await client.connect(transport, { timeout: CONNECT_TIMEOUT_MS, signal });
       return client;
     } catch (error) {
       await client.close();
@@ -95,11 +79,33 @@ export async function openClient(server: McpServerSettings, { cwd, log, signal }
     }
   }
 
+  /** A server of the older transport turns a POST down. If it is none either, that first refusal says the most. */
+  async function connectOlder(settings: McpServerSettings & McpHttpSettings, refusal: unknown): Promise<Client> {
+    if (!WRONG_TRANSPORT.includes(statusOf(refusal))) throw refusal;
+    const transport = httpTransport(settings, 'sse');
+    // The SDK's timeout and signal begin to count only once the stream has named an address for messages.
+    const close = (): void => void transport.close();
+    const timer = setTimeout(close, CONNECT_TIMEOUT_MS);
+    signal?.addEventListener('abort', close);
+    try {
+      signal?.throwIfAborted();
+      return await connect(transport, 'legacy');
+    } catch (error) {
+      throw error instanceof SseError && WRONG_TRANSPORT.includes(error.code) ? refusal : error;
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', close);
+    }
+  }
+
   try {
-    if (!('command' in server)) return await connect('auto');
+    if (!('command' in server))
+      return await connect(httpTransport(server, 'streamable'), 'auto').catch((error: unknown) =>
+        connectOlder(server, error),
+      );
     // Asking for the protocol's version costs a second process, which few servers need.
-    return await connect('legacy').catch((error: unknown) => {
-      if (error instanceof ProtocolError) return connect('auto');
+    return await connect(started(server), 'legacy').catch((error: unknown) => {
+      if (error instanceof ProtocolError) return connect(started(server), 'auto');
       throw error;
     });
   } catch (error) {

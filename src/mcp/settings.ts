@@ -9,7 +9,7 @@ export interface McpStdioSettings {
   env?: readonly string[];
 }
 
-/** A server that is reached over streamable HTTP. */
+/** A server that is reached over streamable HTTP, or over the older HTTP with server-sent events. */
 export type McpHttpSettings = ({ url: string } | { urlEnv: string }) & {
   /** The variable that holds a bearer token. */
   bearerEnv?: string;

@@ -61,6 +61,22 @@ function refuseUnknownNames({ server, only = [], approve = [], effects = {} }: R
   );
 }
 
+function whyUncallable({ execution, _meta }: Tool): string | undefined {
+  if (execution?.taskSupport === 'required') return 'it runs only as an MCP task';
+  const { visibility } = (_meta?.ui ?? {}) as { visibility?: unknown };
+  return Array.isArray(visibility) && !visibility.includes('model')
+    ? "it is only for the server's own interface"
+    : undefined;
+}
+
+/** The tools that were asked for and cannot be called. */
+export function leftOutOf({ only }: Recipe, listing: readonly Tool[]): { mcpName: string; reason: string }[] {
+  return listing.flatMap((listed) => {
+    const reason = whyUncallable(listed);
+    return reason !== undefined && (only?.includes(listed.name) ?? true) ? { mcpName: listed.name, reason } : [];
+  });
+}
+
 export function planTools(recipe: Recipe, listing: readonly Tool[]): PlannedTool[] {
   const { server, prefix = '', only, effects = {} } = recipe;
   const byName = new Map(listing.map((listed) => [listed.name, listed]));
@@ -68,17 +84,27 @@ export function planTools(recipe: Recipe, listing: readonly Tool[]): PlannedTool
   if (names.length === 0) throw new AgentError('InvalidInput', `The MCP server "${server.name}" lists no tools.`);
   refuseUnknownNames(recipe, names);
   const room = MAX_NAME_CHARACTERS - prefix.length;
-  return names
-    .filter((name) => only?.includes(name) ?? true)
-    .map((name) => {
-      const listed = byName.get(name) as Tool;
-      const plain = plainName(name);
-      const isShared = plain !== name && names.some((other) => other !== name && plainName(other) === plain);
-      const member =
-        isShared || plain.length > room ? `${plain.slice(0, room - 9)}_${hashText(name).slice(0, 8)}` : plain;
-      const effect = (Object.hasOwn(effects, name) ? effects[name] : undefined) ?? effectOf(listed);
-      return { listed, member, name: prefix + member, effect };
-    });
+  const leftOut = leftOutOf(recipe, listing);
+  const taken = names.filter(
+    (name) => (only?.includes(name) ?? true) && !leftOut.some(({ mcpName }) => mcpName === name),
+  );
+  const [first] = leftOut;
+  if (first && (only || taken.length === 0)) {
+    const remedy = only ? 'Leave it out of --only.' : 'The server has no tool that can.';
+    throw new AgentError(
+      'InvalidInput',
+      `The tool ${preview(first.mcpName)} of the MCP server "${server.name}" cannot be called: ${first.reason}. ${remedy}`,
+    );
+  }
+  return taken.map((name) => {
+    const listed = byName.get(name) as Tool;
+    const plain = plainName(name);
+    const isShared = plain !== name && names.some((other) => other !== name && plainName(other) === plain);
+    const member =
+      isShared || plain.length > room ? `${plain.slice(0, room - 9)}_${hashText(name).slice(0, 8)}` : plain;
+    const effect = (Object.hasOwn(effects, name) ? effects[name] : undefined) ?? effectOf(listed);
+    return { listed, member, name: prefix + member, effect };
+  });
 }
 
 export function exportName({ server }: Recipe): string {

@@ -41,7 +41,7 @@ export type ToolOverrides = Readonly<Record<string, (args: any, ctx: ToolContext
 
 export function overridden(tool: RunnableTool, overrides: ToolOverrides = {}): RunnableTool {
   const execute = Object.hasOwn(overrides, tool.name) ? overrides[tool.name] : undefined;
-  return execute ? { ...tool, implementation: { ...tool.implementation, execute, executeForModel: undefined } } : tool;
+  return execute ? { ...tool, implementation: { ...tool.implementation, execute, modelView: undefined } } : tool;
 }
 
 /** An outside event in a test. `key` defaults to the run's id. */

@@ -232,7 +232,7 @@ export const commands: readonly Command[] = [
     .argument('<name>', 'your name for the server: the file is <name>.tools.ts')
     .argument('[command...]', 'after --, the command that starts a stdio server')
     .option('--env <variables>', 'variables that the command gets', commaList)
-    .option('--url <url>', 'a streamable HTTP server', notEmpty)
+    .option('--url <url>', 'an HTTP server, streamable or with SSE', notEmpty)
     .option('--url-env <variable>', 'the variable that holds its URL', notEmpty)
     .option('--bearer-env <variable>', 'the variable that holds its bearer token', notEmpty)
     .option('--header-env <header=variable>', 'a header, and the variable that holds its value', commaList)

@@ -2,6 +2,7 @@
 import { loadEnvFile } from '../../app/app-files.js';
 import { toMilliseconds, type Duration } from '../../core/duration.js';
 import { messageOf } from '../../core/failure.js';
+import { preview } from '../../core/text.js';
 import type { ToolEffect } from '../../core/tool.js';
 import { generateToolFile } from '../../mcp/generate.js';
 import { withoutSecrets, type McpServerSettings } from '../../mcp/settings.js';
@@ -121,11 +122,12 @@ export async function action(name: string, command: string[], options: McpOption
   loadEnvFile(dir);
   const recipe = recipeFrom(name, command, options);
   const generated = await generateToolFile({ dir, name, recipe, check });
-  const { file, changed, tools } = generated;
+  const { file, changed, tools, leftOut } = generated;
   if (check && changed) process.exitCode = EXIT.failed;
   if (json) return printJson(generated);
   if (!changed) return printResult(`${file} is up to date.`);
   if (check) return printResult(`${file} differs from the server's tools. Run "polder mcp ${name}".`);
   printResult(`Wrote ${file}, which exports ${generated.export}:`);
   for (const tool of tools) printResult(`  ${tool.effect.padEnd(10)}  ${tool.name}`);
+  for (const { mcpName, reason } of leftOut) printResult(`Left out ${preview(mcpName)}: ${reason}.`);
 }
