@@ -8,6 +8,7 @@ export type { JournalEntry, JournalEvent } from './format/journal.js';
 export type { HumanRequest, MessageTurn, RequestEnding } from './format/people.js';
 export type { Extension } from './core/usage.js';
 export type { RunStatus, Wait } from './format/workflow.js';
+export { handleChatRequest, type ChatOptions } from './client/web/chat-route.js';
 export type { UIContentOptions } from './client/web/ui-chunks.js';
 export { toUIMessageStreamResponse, type UIStreamOptions } from './client/web/ui-response.js';
 export type { ExportedRun } from './record/history-file.js';

@@ -40,12 +40,19 @@ export async function receiptInClosedRun(link: RunLink, messageId: string): Prom
   return isUnread ? undefined : segment?.receipts.get(messageId);
 }
 
-/** From the moment that the run takes the message until it listens for the next, or ends. */
+/** The messages that a run remembers, oldest first. An id that no run has gives none. */
+export async function messagesOf(link: RunLink): Promise<SentMessage[]> {
+  const run = await link.find();
+  const segment = run && (await readSegment(serverStore(link.client), run));
+  return [...(segment?.receipts ?? [])].map(([id, receipt]) => sent({ id }, receipt));
+}
+
+/** From the moment that the run takes the message, up to and with its listening for the next, or its end. */
 export async function* eventsOfTurn(events: AsyncIterable<RunEvent>, messageId: string): AsyncIterable<RunEvent> {
   let taken = false;
   for await (const event of events) {
     taken ||= event.type === 'message' && event.messageId === messageId;
-    if (taken && event.type === 'listening') return;
     if (taken || event.type === 'unread' || event.type === 'end') yield event;
+    if (taken && event.type === 'listening') return;
   }
 }

@@ -2,150 +2,187 @@
 import type { Failure } from '../../core/failure.js';
 import type { HumanRequest } from '../../format/people.js';
 import type { RunEvent } from '../events/run-event.js';
-
-export type Chunk = { type: string } & Record<string, unknown>;
+import { Drafts, type Chunk } from './ui-drafts.js';
+import { Replies } from './ui-replies.js';
+import { ToolParts, type Approval } from './ui-tools.js';
 
 /** What a browser is shown. */
 export interface UIContentOptions {
-  /** Which nodes' model text is shown. The default is that of all but compression. Replies always are. */
+  /** Which nodes' model text is shown, whomever it is for. The default is what is for the user. Replies always are. */
   showText?: (node: string) => boolean;
   /** With `false`, a model's text is sent when its call has succeeded, so that none is ever void. */
   liveText?: boolean;
   /** With `false`, tool calls and their results stay on the server. */
   showTools?: boolean;
+  /** Whether a model's reasoning is shown with its text. It is by default only in `handleChatRequest`. */
+  showReasoning?: boolean;
   /** The text for a failure of the run or a tool. The default names only the code, since messages are for engineers. */
   describeError?: (error: Failure) => string;
 }
 
-interface TextPart {
-  id: string;
-  /** What the browser has. */
-  sent: string;
-  /** What the present attempt has written. */
-  written: string;
+export interface ChunkSettings extends UIContentOptions {
+  /** The message whose turn it is. */
+  messageId?: string;
+  /** For `handleChatRequest`, whose responses have steps and approval parts. */
+  chat?: { isUsers(request: HumanRequest): request is Approval };
 }
 
 const NOT_READ: Failure = { code: 'RunClosed', message: 'The run ended before it read the message.' };
 
+/** Polder's own events that are for engineers. */
+const SERVER_EVENTS: readonly string[] = ['polder.recovery', 'polder.saga'];
+
+export function describeForUser(error: Failure, { describeError }: UIContentOptions): string {
+  return describeError?.(error) ?? `Something went wrong (${error.code}).`;
+}
+
 export class UIChunks {
-  private readonly texts = new Map<string, TextPart>();
-  private readonly tools = new Set<string>();
+  readonly tools: ToolParts = new ToolParts((error) => describeForUser(error, this.settings));
+  private readonly texts = new Drafts('text');
+  private readonly reasonings = new Drafts('reasoning');
+  private readonly replies = new Replies();
   private readonly requests = new Map<string, HumanRequest>();
-  private parts = 0;
-  private lastText: string | undefined;
+  /** By call. A reset makes calls again, and their text is on the page. */
+  private readonly settled = new Map<string, string>();
+  private readonly counts = { replies: 0, events: 0, steps: 0 };
+  private stepIsDue = true;
+  private lastTextForGraph = '';
   private unread = false;
 
-  constructor(
-    private readonly options: UIContentOptions,
-    private readonly messageId?: string,
-  ) {}
+  constructor(private readonly settings: ChunkSettings) {}
 
   of(event: RunEvent): Chunk[] {
-    const { showText = () => !event.audience, liveText = true, showTools = true } = this.options;
+    if (event.type === 'model' && event.phase === 'started' && event.audience !== 'server')
+      this.stepIsDue ||= !this.texts.isWriting && !this.reasonings.isWriting;
+    return this.inStep(this.contentOf(event));
+  }
+
+  /** For a response that ends while the turn waits for the user's approvals. */
+  pause(): Chunk[] {
+    return this.inStep([...this.abandonDrafts(), ...this.tools.ask()]);
+  }
+
+  /** For a response whose events have failed. The page reads nothing after an error. */
+  fail(error: Failure): Chunk[] {
+    return [...this.abandonDrafts(), { type: 'error', errorText: describeForUser(error, this.settings) }];
+  }
+
+  /** The last of a response. */
+  finish(): Chunk[] {
+    return [...this.abandonDrafts(), ...(this.counts.steps > 0 ? [{ type: 'finish-step' }] : []), { type: 'finish' }];
+  }
+
+  /** A step is a model's call with what follows it, if any of that is shown. */
+  private inStep(chunks: Chunk[]): Chunk[] {
+    const at = chunks.findIndex(({ type }) => /^(text-start|reasoning-start|tool-input)/.test(type));
+    if (!this.settings.chat || !this.stepIsDue || at < 0) return chunks;
+    this.stepIsDue = false;
+    const before = this.counts.steps++ > 0 ? [{ type: 'finish-step' }] : [];
+    return chunks.toSpliced(at, 0, ...before, { type: 'start-step' });
+  }
+
+  private contentOf(event: RunEvent): Chunk[] {
+    const { showTools = true, messageId } = this.settings;
     switch (event.type) {
       case 'textDelta':
-        return liveText && showText(event.node ?? '') ? this.write(event.call, event.text) : [];
+        return this.live(event);
       case 'restart':
-        for (const [call, part] of this.texts) if ((event.call ?? call) === call) part.written = '';
+        this.texts.restart(event.call);
         return [];
       case 'model':
-        if (event.phase === 'started' || !showText(event.node ?? '')) return [];
-        return this.settle(event.call, event.result.ok ? event.result.value.text : '');
+        return event.phase === 'ended' ? this.modelEnded(event) : [];
       case 'reply':
-        return this.say(event.text);
+        return this.say(this.replies.newIn(event.text));
       case 'tool':
-        return showTools ? this.tool(event) : [];
+        return this.tools.call(event, showTools && !event.audience);
       case 'request':
-        this.requests.set(event.request.id, event.request);
-        return this.request(event.request.id, 'pending');
+        return this.asked(event.request);
       case 'answered':
-        return this.request(event.requestId, event.outcome);
+        return [...this.tools.answered(event), ...this.request(event.requestId, event.outcome)];
       case 'custom':
-        return [{ type: `data-${event.name}`, data: event.data ?? null }];
-      case 'unread':
-        this.unread = this.messageId !== undefined && event.messageIds.includes(this.messageId);
+        return SERVER_EVENTS.includes(event.name) ? [] : [this.data(event.name, event.data)];
+      case 'message':
+        this.replies.beginTurn();
         return [];
+      case 'resumed':
+        this.replies.expectAgain();
+        return [];
+      case 'unread':
+        this.unread = messageId !== undefined && event.messageIds.includes(messageId);
+        return [];
+      case 'listening':
+        return messageId === undefined ? [] : [...this.tools.abandon(), ...this.unreplied()];
       case 'end':
-        if (event.status === 'failed') return [this.error(event.error)];
-        if (this.unread) return [this.error(NOT_READ)];
-        return typeof event.output === 'string'
-          ? this.say(event.output)
-          : [{ type: 'data-polder-output', data: event.output ?? null }];
+        return [...this.tools.abandon(), ...this.ended(event)];
       default:
         return [];
     }
   }
 
-  /** For calls that the stream's end leaves unfinished. */
-  close(): Chunk[] {
-    return [...this.texts.keys()].flatMap((call) => this.endText(call, { isVoid: true }));
+  private isShown({ node = '', audience }: RunEvent): boolean {
+    return this.settings.showText?.(node) ?? !audience;
   }
 
-  error(error: Failure): Chunk {
-    return { type: 'error', errorText: this.describe(error) };
+  private live(event: RunEvent & { type: 'textDelta' }): Chunk[] {
+    const { call, text, reasoning } = event;
+    if (this.settings.liveText === false || !this.isShown(event) || this.settled.has(call)) return [];
+    if (reasoning === undefined) return this.texts.add(call, text);
+    return this.settings.showReasoning ? this.reasonings.set(call, reasoning) : [];
   }
 
-  private describe(error: Failure): string {
-    return this.options.describeError?.(error) ?? `Something went wrong (${error.code}).`;
+  private modelEnded(event: RunEvent & { type: 'model'; phase: 'ended' }): Chunk[] {
+    const { call, result } = event;
+    const { text = '', reasoning = '' } = result.ok ? result.value : {};
+    if (event.audience === 'graph') this.lastTextForGraph = text;
+    if (!this.isShown(event)) return [];
+    this.replies.noteModelText(text);
+    if (this.settled.get(call) === text) return [];
+    if (result.ok) this.settled.set(call, text);
+    const thought = this.settings.showReasoning ? this.reasonings.settle(call, reasoning) : [];
+    return [...thought, ...this.texts.settle(call, text)];
   }
 
-  /** The protocol cannot take text back. A retry that repeats what was sent goes on in the same part. */
-  private write(call: string, text: string): Chunk[] {
-    const part = this.texts.get(call);
-    if (!part) {
-      this.parts++;
-      const id = `text-${this.parts}`;
-      this.texts.set(call, { id, sent: '', written: '' });
-      return [{ type: 'text-start', id }, ...this.write(call, text)];
-    }
-    const caughtUp = part.written.length === part.sent.length;
-    part.written += text;
-    if (!caughtUp && part.sent.startsWith(part.written)) return [];
-    if (!caughtUp && !part.written.startsWith(part.sent))
-      return [...this.endText(call, { isVoid: true }), ...this.write(call, part.written)];
-    const delta = caughtUp ? text : part.written.slice(part.sent.length);
-    part.sent = part.written;
-    return [{ type: 'text-delta', id: part.id, delta }];
-  }
-
-  private endText(call: string, { isVoid }: { isVoid: boolean }): Chunk[] {
-    const id = this.texts.get(call)?.id;
-    this.texts.delete(call);
-    if (id === undefined) return [];
-    return [{ type: 'text-end', id, ...(isVoid && { providerMetadata: { polder: { void: true } } }) }];
-  }
-
-  private settle(call: string, text: string): Chunk[] {
-    const isSent = this.texts.get(call)?.sent === text;
-    if (text !== '') this.lastText = text;
-    const ended = this.endText(call, { isVoid: !isSent });
-    if (isSent || text === '') return ended;
-    return [...ended, ...this.write(call, text), ...this.endText(call, { isVoid: false })];
-  }
-
-  /** A reply or an output that a model has just written is on the page already. */
   private say(text: string): Chunk[] {
-    return text === this.lastText ? [] : this.settle('', text);
+    return this.texts.settle(`reply-${++this.counts.replies}`, text);
   }
 
-  private tool(event: RunEvent & { type: 'tool' }): Chunk[] {
-    // `providerExecuted` keeps the browser from taking the call for one of its own.
-    const common = { toolCallId: event.call, providerExecuted: true };
-    if (event.phase === 'started') {
-      this.tools.add(event.call);
-      return [{ type: 'tool-input-available', ...common, toolName: event.tool, input: event.args ?? null }];
+  /** Release 1 showed every node's text, so a graph of its time may answer a message without `ctx.reply`. */
+  private unreplied(): Chunk[] {
+    const { chat, showText } = this.settings;
+    return chat || showText || this.replies.hasSaidAnything ? [] : this.say(this.lastTextForGraph);
+  }
+
+  private ended(event: RunEvent & { type: 'end' }): Chunk[] {
+    if (event.status === 'failed') return this.fail(event.error);
+    if (this.unread) return this.fail(NOT_READ);
+    const { output } = event;
+    return typeof output === 'string'
+      ? this.say(this.replies.newInOutput(output))
+      : [this.data('polder-output', output)];
+  }
+
+  private data(name: string, data: unknown): Chunk {
+    const id = this.settings.chat && `event-${++this.counts.events}`;
+    return { type: `data-${name}`, ...(id && { id }), data: data ?? null };
+  }
+
+  private asked(request: HumanRequest): Chunk[] {
+    if (this.settings.chat?.isUsers(request)) {
+      this.tools.awaited.set(request.id, request);
+      return [];
     }
-    const { result } = event;
-    if (!this.tools.delete(event.call)) return [];
-    return result.ok
-      ? [{ type: 'tool-output-available', ...common, output: result.value ?? null }]
-      : [{ type: 'tool-output-error', ...common, errorText: this.describe(result.error) }];
+    this.requests.set(request.id, request);
+    return this.request(request.id, 'pending');
   }
 
   private request(id: string, state: string): Chunk[] {
     const request = this.requests.get(id);
     if (!request) return [];
-    const shown = this.options.showTools === false ? { ...request, call: undefined } : request;
+    const shown = this.settings.showTools === false ? { ...request, call: undefined } : request;
     return [{ type: 'data-polder-request', id, data: { ...shown, state } }];
+  }
+
+  private abandonDrafts(): Chunk[] {
+    return [...this.reasonings.abandon(), ...this.texts.abandon()];
   }
 }
