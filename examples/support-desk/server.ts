@@ -6,39 +6,36 @@ import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import type { ReadableStream } from 'node:stream/web';
-import { AgentError } from 'polder';
 import { AgentClient } from 'polder/client';
 import { chatRoute } from './route.js';
 
-const MAX_BODY_BYTES = 2_000_000;
-const STATUSES: Record<string, number> = { InvalidInput: 400, PayloadTooLarge: 413, InboxFull: 429, NoWorker: 503 };
+const MAX_BODY_BYTES = 20_000_000;
 
 const client = await AgentClient.connect();
 const page = await readFile(new URL('page.html', import.meta.url), 'utf8');
 
 async function respond(request: IncomingMessage): Promise<Response> {
-  const { method, url, headers } = request;
-  // Another site can neither post JSON here without asking first, nor reach this port under its own name.
+  const { method, url = '', headers } = request;
+  // Another site must not reach this port under its own name.
   if (!/^(127\.0\.0\.1|localhost)(:\d+)?$/.test(headers.host ?? '')) return new Response('Forbidden.', { status: 403 });
   if (method === 'GET' && url === '/') return new Response(page, { headers: { 'content-type': 'text/html' } });
-  if (method !== 'POST' || url !== '/api/chat') return new Response('Not found.', { status: 404 });
-  if (!headers['content-type']?.startsWith('application/json')) return new Response('Send JSON.', { status: 415 });
+  if (!url.startsWith('/api/chat')) return new Response('Not found.', { status: 404 });
+  if (method === 'GET') return chatRoute(client, new Request(`http://localhost${url}`));
   if (!(Number(headers['content-length']) <= MAX_BODY_BYTES))
-    return new Response('Send 2 MB at most.', { status: 413 });
-  return chatRoute(client, new Request('http://localhost/api/chat', { method, body: await text(request) }));
+    return new Response('Send 20 MB at most.', { status: 413 });
+  const sent = { method, headers: { 'content-type': headers['content-type'] ?? '' }, body: await text(request) };
+  return chatRoute(client, new Request(`http://localhost${url}`, sent));
 }
 
-function refusal(error: unknown): Response {
-  const status = error instanceof AgentError ? STATUSES[error.code] : undefined;
-  if (status) return new Response((error as AgentError).message, { status });
+function failure(error: unknown): Response {
   console.error(error);
   return new Response('Something went wrong.', { status: 500 });
 }
 
 async function handle(request: IncomingMessage, out: ServerResponse): Promise<void> {
-  const { status, headers, body } = await respond(request).catch(refusal);
+  const { status, headers, body } = await respond(request).catch(failure);
   out.writeHead(status, Object.fromEntries(headers));
-  await pipeline(Readable.fromWeb(body as ReadableStream), out);
+  await pipeline(body ? Readable.fromWeb(body as ReadableStream) : [], out);
 }
 
 // A browser that leaves breaks the pipe, and the run goes on without it.

@@ -35,13 +35,16 @@ it("serves useChat's transport over loopback, through an approval and a resend",
   for await (message of readUIMessageStream({ stream, terminateOnError: true }));
 
   expect(message!.parts).toMatchObject([
+    { type: 'step-start' },
     { type: 'tool-order_total' },
     { type: 'data-polder-request', data: { state: 'approved' } },
+    { type: 'step-start' },
     { type: 'tool-refund_order', output: { refunded: 900 } },
+    { type: 'step-start' },
     { type: 'text', text: '[demo] Your refund is on its way.' },
   ]);
   const bad = await fetch(api, { method: 'POST', headers: { 'content-type': 'application/json' }, body: '{' });
-  expect(bad.status).toBe(400);
+  expect([bad.status, (await fetch(`${api}/other/stream`)).status]).toEqual([400, 204]);
   await run.cancel();
 });
 

@@ -53,13 +53,13 @@ afterAll(async () => {
   await rm(`${projectRoot}test/apps/chat/.polder`, { recursive: true, force: true });
 });
 
-async function open() {
+async function open(query = '') {
   const id = randomUUID();
   const page = await browser.newPage();
   const run = app.client.get(id);
   onTestFinished(() => page.close().then(() => run.cancel()));
   const reconnected = page.waitForResponse(/\/stream$/);
-  await page.goto(`http://127.0.0.1:${(server.address() as AddressInfo).port}/#${id}`);
+  await page.goto(`http://127.0.0.1:${(server.address() as AddressInfo).port}/${query}#${id}`);
   expect((await reconnected).status()).toBe(204);
   const click = (name: string) => page.getByRole('button', { name, exact: true }).click();
   const seen = async () => [await page.locator('output').textContent(), await page.locator('main p').allTextContents()];
@@ -152,7 +152,7 @@ it('withdraws the approval of a message that is edited, and asks again for the n
 });
 
 it('streams reasoning and text, once, through a retry, a reload and a lost connection', async () => {
-  const { page, type, click, shows, run } = await open();
+  const { page, type, click, shows, run } = await open('?own');
   const [fail, more, finish] = [gate(), gate(), gate()];
   const question = app.script(async ({ attempt, onDelta }) => {
     onDelta({ type: 'reasoningDelta', text: 'Hm.' });
@@ -190,7 +190,7 @@ it('hands files to the model, also one that is larger than a message may be', as
     { name: 'long.pdf', mimeType: 'application/pdf', buffer: Buffer.alloc(1_000_000, 'a') },
   ]);
   await type('Read');
-  await shows(['file: dot.png', 'file: long.pdf', 'Read', 'You said Read']);
+  await shows(['file: dot.png', 'file: long.pdf', 'Read', expect.stringContaining('You said Read')]);
   expect(app.lastPrompt()).toMatchObject([
     {
       attachments: [

@@ -1,4 +1,5 @@
 // Text or reasoning that grows, as parts of the AI SDK's UI message stream. The protocol cannot take any back.
+import { hashText } from '../../core/hash.js';
 
 export type Chunk = { type: string } & Record<string, unknown>;
 
@@ -10,7 +11,7 @@ interface Draft {
   written: string;
 }
 
-/** The key that a part's id was made from. It is the same in every response that holds the part. */
+/** What stands for a part's key in its id. It is the same in every response that holds the part. */
 export function keyOfPart(id: string): string {
   return id.slice(0, id.lastIndexOf('#'));
 }
@@ -35,7 +36,8 @@ export class Drafts {
     if (text === '') return [];
     const draft = this.open.get(key);
     if (!draft) {
-      const id = `${key}#${++this.parts}`;
+      // A call's id would tell the browser the names of the nodes.
+      const id = `${hashText(key).slice(0, 16)}#${++this.parts}`;
       this.open.set(key, { id, sent: '', written: '' });
       return [{ type: `${this.kind}-start`, id }, ...this.add(key, text)];
     }

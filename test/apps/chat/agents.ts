@@ -91,13 +91,11 @@ export const backstage = agent({
       shown(llmAsAJudge<unknown>('judge', { task: 'Judge.' })),
       shown(nodeLLMCompressHistory<unknown>('shrink')),
       shown(given('x', parallel('both', [nodeLLMRequest('left'), nodeLLMRequest('right')]).collect())),
-      shown(
-        team('crew', {
-          members: [member('inner'), member('last')],
-          protocol: TeamProtocols.sequential(),
-          prompt: 'Go.',
-        }),
-      ),
+      team('crew', {
+        members: [member('inner'), member('last')],
+        protocol: TeamProtocols.sequential(),
+        prompt: 'Go.',
+      }),
       shown(given(lookUp, subAgent(clerk))),
       shown(
         given(

@@ -1,11 +1,14 @@
 // A page as a user of useChat writes it. It keeps its messages over a reload.
-import { useChat } from '@ai-sdk/react';
+import { Chat, useChat } from '@ai-sdk/react';
 import { isToolUIPart, lastAssistantMessageIsCompleteWithApprovalResponses } from 'ai';
 import { useEffect, useRef } from 'react';
 import { createRoot } from 'react-dom/client';
 
 const id = location.hash.slice(1);
 const kept = JSON.parse(sessionStorage.getItem(id) ?? '[]');
+const settings = { id, messages: kept, sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithApprovalResponses };
+// The Chat that useChat makes itself forgets that a reconnect starts the reply again.
+const own = location.search === '?own' && new Chat(settings);
 
 function Part({ part, respond }) {
   if (part.providerMetadata?.polder?.void) return null;
@@ -25,12 +28,7 @@ function Part({ part, respond }) {
 }
 
 function Page() {
-  const chat = useChat({
-    id,
-    messages: kept,
-    resume: true,
-    sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithApprovalResponses,
-  });
+  const chat = useChat({ ...(own ? { chat: own } : settings), resume: true });
   const [text, files] = [useRef(), useRef()];
   useEffect(() => sessionStorage.setItem(id, JSON.stringify(chat.messages)), [chat.messages]);
   const send = (messageId) => chat.sendMessage({ text: text.current.value, files: files.current.files, messageId });
