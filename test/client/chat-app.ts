@@ -1,12 +1,12 @@
 // The app of test/apps/chat, with a model that does as each message says.
 import { randomUUID } from 'node:crypto';
-import type { Message } from 'polder';
+import type { AssistantMessage, Message } from 'polder';
 import { scriptedModel } from 'polder/testing';
 import type { ModelAttempt } from '../../src/models/gateway.js';
 import { replyTo } from '../apps/people/replies.js';
 import { serve } from '../support/apps.js';
 
-type Script = (attempt: ModelAttempt) => Promise<{ text: string; reasoning?: string }>;
+type Script = (attempt: ModelAttempt) => Promise<Partial<AssistantMessage> & { text: string }>;
 
 /** The message that makes the model pay these amounts. */
 export const paying = (...amounts: number[]) =>

@@ -50,6 +50,17 @@ describe('what reaches the browser', () => {
     expect(chosen.match(/SECRET/g)).toHaveLength(1);
   });
 
+  it('is a cut-off answer as one text, and a call that was written as text only as void', async () => {
+    const { say, parts } = chatWith('chat');
+    await say(app.script(async () => ({ text: 'Half', truncated: true })));
+    expect(parts()).toMatchObject([{ text: expect.stringMatching(/^HalfYou said The output limit/) }]);
+    await say(app.script(async () => ({ text: '<tool_call>{"name":"pay","arguments":{"amount":1}}</tool_call>' })));
+    expect(parts()).toMatchObject([
+      { providerMetadata: { polder: { void: true } } },
+      { text: expect.stringMatching(/^You said Your reply has a tool call/) },
+    ]);
+  });
+
   it("is a graph's last text, where release 1's helper serves one that gives no reply", async () => {
     const { run, ...sent } = await app.client.send('homemade', 'Hello', { id: randomUUID() });
     expect(await toUIMessageStreamResponse(run, sent).text()).toContain('"delta":"You said Hello"');

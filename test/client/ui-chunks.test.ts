@@ -20,6 +20,8 @@ const said = (call: string, text: string) => [
   delta(call, text),
   ended(call, text),
 ];
+const recovery = { type: 'custom', name: 'polder.recovery', data: 'For engineers' };
+const cutOff = (text: string) => [delta('a', text), ended('a', text, { truncated: true }), recovery];
 const reply = (text: string) => ({ type: 'reply', text });
 const output = (value: unknown) => ({ type: 'end', status: 'completed', output: value });
 const started = (call: string) => ({ type: 'tool', phase: 'started', call, tool: 'pay', args: { amount: 1 } });
@@ -62,7 +64,21 @@ describe('text comes once', () => {
       ['A', 'B'],
     ],
     ['a reply that was trimmed', [...said('a', ' Hi\n'), reply('Hi')], [' Hi\n']],
-    ['a reply that was continued', [...said('a', 'One '), ...said('b', 'two'), reply('One two')], ['One ', 'two']],
+    [
+      'an answer that was continued',
+      [...cutOff('One tw'), ...said('b', 'two'), { type: 'node', node: 'r' }, reply('One two')],
+      ['One two'],
+    ],
+    [
+      'an answer that was continued, and is no reply',
+      [...cutOff('One '), ...said('b', 'two'), output(1)],
+      ['One two', 'data-polder-output'],
+    ],
+    [
+      'a call that was written as text',
+      [...said('a', '<call>'), recovery, ...said('b', 'Hi'), reply('Hi')],
+      ['void <call>', 'Hi'],
+    ],
     ['a reply that was cut', [...said('a', long), reply(`${long.slice(0, 25_000)}…`)], [long]],
     ['a reply with a footer', [...said('a', 'Hi'), reply('Hi\n\nThe desk')], ['Hi', '\n\nThe desk']],
     ['a reply that only begins alike', [...said('a', 'No'), reply('Nothing')], ['No', 'Nothing']],
@@ -76,6 +92,18 @@ describe('text comes once', () => {
   ])('for %s', async (_, events, expected) => expect(lines(await read(events))).toEqual(expected));
 });
 
+it('sends nothing void without live text', async () => {
+  const events = [
+    delta('a', 'No'),
+    { type: 'restart' },
+    ...said('a', '<call>'),
+    recovery,
+    ...said('b', 'Hi'),
+    output('Hi'),
+  ];
+  expect(lines(await read(events, { liveText: false }))).toEqual(['Hi']);
+});
+
 it("has steps and reasoning in a chat, and neither in release 1's response", async () => {
   const events = [
     delta('a', '', { reasoning: 'H' }),
@@ -84,7 +112,7 @@ it("has steps and reasoning in a chat, and neither in release 1's response", asy
     started('t'),
     returned('t'),
     ...said('judge', 'Fine').map((event) => ({ ...event, audience: 'server' })),
-    { type: 'custom', name: 'polder.recovery', data: 'For engineers' },
+    recovery,
     ...said('b', 'Done'),
   ];
   const inChat = ['step-start', 'thinks Hm', 'Wait', 'output-available', 'step-start', 'Done'];

@@ -2,8 +2,8 @@
 import type { Failure } from '../../core/failure.js';
 import type { HumanRequest } from '../../format/people.js';
 import type { RunEvent } from '../events/run-event.js';
-import { Drafts, type Chunk } from './ui-drafts.js';
-import { Replies } from './ui-replies.js';
+import type { Chunk } from './ui-drafts.js';
+import { Speech } from './ui-speech.js';
 import { ToolParts, type Approval } from './ui-tools.js';
 
 /** What a browser is shown. */
@@ -29,8 +29,8 @@ export interface ChunkSettings extends UIContentOptions {
 
 const NOT_READ: Failure = { code: 'RunClosed', message: 'The run ended before it read the message.' };
 
-/** Polder's own events that are for engineers. */
-const SERVER_EVENTS: readonly string[] = ['polder.recovery', 'polder.saga'];
+/** Polder's own events are for engineers, all but one. */
+const SERVER_EVENT = /^polder\.(?!standing$)/;
 
 export function describeForUser(error: Failure, { describeError }: UIContentOptions): string {
   return describeError?.(error) ?? `Something went wrong (${error.code}).`;
@@ -38,38 +38,37 @@ export function describeForUser(error: Failure, { describeError }: UIContentOpti
 
 export class UIChunks {
   readonly tools: ToolParts = new ToolParts((error) => describeForUser(error, this.settings));
-  private readonly texts = new Drafts('text');
-  private readonly reasonings = new Drafts('reasoning');
-  private readonly replies = new Replies();
+  private readonly speech: Speech;
   private readonly requests = new Map<string, HumanRequest>();
-  /** By call. A reset makes calls again, and their text is on the page. */
-  private readonly settled = new Map<string, string>();
-  private readonly counts = { replies: 0, events: 0, steps: 0 };
+  private readonly counts = { events: 0, steps: 0 };
   private stepIsDue = true;
   private lastTextForGraph = '';
   private unread = false;
 
-  constructor(private readonly settings: ChunkSettings) {}
+  constructor(private readonly settings: ChunkSettings) {
+    this.speech = new Speech(settings);
+  }
 
   of(event: RunEvent): Chunk[] {
+    const before = this.inStep(this.speech.before(event));
     if (event.type === 'model' && event.phase === 'started' && event.audience !== 'server')
-      this.stepIsDue ||= !this.texts.isWriting && !this.reasonings.isWriting;
-    return this.inStep(this.contentOf(event));
+      this.stepIsDue ||= !this.speech.isWriting;
+    return [...before, ...this.inStep(this.contentOf(event))];
   }
 
   /** For a response that ends while the turn waits for the user's approvals. */
   pause(): Chunk[] {
-    return this.inStep([...this.abandonDrafts(), ...this.tools.ask()]);
+    return this.inStep([...this.speech.close(), ...this.tools.ask()]);
   }
 
   /** For a response whose events have failed. The page reads nothing after an error. */
   fail(error: Failure): Chunk[] {
-    return [...this.abandonDrafts(), { type: 'error', errorText: describeForUser(error, this.settings) }];
+    return [...this.speech.close(), { type: 'error', errorText: describeForUser(error, this.settings) }];
   }
 
   /** The last of a response. */
   finish(): Chunk[] {
-    return [...this.abandonDrafts(), ...(this.counts.steps > 0 ? [{ type: 'finish-step' }] : []), { type: 'finish' }];
+    return [...this.speech.close(), ...(this.counts.steps > 0 ? [{ type: 'finish-step' }] : []), { type: 'finish' }];
   }
 
   /** A step is a model's call with what follows it, if any of that is shown. */
@@ -85,14 +84,14 @@ export class UIChunks {
     const { showTools = true, messageId } = this.settings;
     switch (event.type) {
       case 'textDelta':
-        return this.live(event);
+        return this.isShown(event) ? this.speech.live(event) : [];
       case 'restart':
-        this.texts.restart(event.call);
+        this.speech.restart(event.call);
         return [];
       case 'model':
         return event.phase === 'ended' ? this.modelEnded(event) : [];
       case 'reply':
-        return this.say(this.replies.newIn(event.text));
+        return this.speech.say(this.speech.replies.newIn(event.text));
       case 'tool':
         return this.tools.call(event, showTools && !event.audience);
       case 'request':
@@ -100,12 +99,12 @@ export class UIChunks {
       case 'answered':
         return [...this.tools.answered(event), ...this.request(event.requestId, event.outcome)];
       case 'custom':
-        return SERVER_EVENTS.includes(event.name) ? [] : [this.data(event.name, event.data)];
+        return SERVER_EVENT.test(event.name) ? [] : [this.data(event.name, event.data)];
       case 'message':
-        this.replies.beginTurn();
+        this.speech.replies.beginTurn();
         return [];
       case 'resumed':
-        this.replies.expectAgain();
+        this.speech.replies.expectAgain();
         return [];
       case 'unread':
         this.unread = messageId !== undefined && event.messageIds.includes(messageId);
@@ -123,33 +122,15 @@ export class UIChunks {
     return this.settings.showText?.(node) ?? !audience;
   }
 
-  private live(event: RunEvent & { type: 'textDelta' }): Chunk[] {
-    const { call, text, reasoning } = event;
-    if (this.settings.liveText === false || !this.isShown(event) || this.settled.has(call)) return [];
-    if (reasoning === undefined) return this.texts.add(call, text);
-    return this.settings.showReasoning ? this.reasonings.set(call, reasoning) : [];
-  }
-
   private modelEnded(event: RunEvent & { type: 'model'; phase: 'ended' }): Chunk[] {
-    const { call, result } = event;
-    const { text = '', reasoning = '' } = result.ok ? result.value : {};
-    if (event.audience === 'graph') this.lastTextForGraph = text;
-    if (!this.isShown(event)) return [];
-    this.replies.noteModelText(text);
-    if (this.settled.get(call) === text) return [];
-    if (result.ok) this.settled.set(call, text);
-    const thought = this.settings.showReasoning ? this.reasonings.settle(call, reasoning) : [];
-    return [...thought, ...this.texts.settle(call, text)];
-  }
-
-  private say(text: string): Chunk[] {
-    return this.texts.settle(`reply-${++this.counts.replies}`, text);
+    if (event.audience === 'graph' && event.result.ok) this.lastTextForGraph = event.result.value.text;
+    return this.isShown(event) ? this.speech.modelEnded(event) : [];
   }
 
   /** Release 1 showed every node's text, so a graph of its time may answer a message without `ctx.reply`. */
   private unreplied(): Chunk[] {
     const { chat, showText } = this.settings;
-    return chat || showText || this.replies.hasSaidAnything ? [] : this.say(this.lastTextForGraph);
+    return chat || showText || this.speech.replies.hasSaidAnything ? [] : this.speech.say(this.lastTextForGraph);
   }
 
   private ended(event: RunEvent & { type: 'end' }): Chunk[] {
@@ -157,7 +138,7 @@ export class UIChunks {
     if (this.unread) return this.fail(NOT_READ);
     const { output } = event;
     return typeof output === 'string'
-      ? this.say(this.replies.newInOutput(output))
+      ? this.speech.say(this.speech.replies.newInOutput(output))
       : [this.data('polder-output', output)];
   }
 
@@ -180,9 +161,5 @@ export class UIChunks {
     if (!request) return [];
     const shown = this.settings.showTools === false ? { ...request, call: undefined } : request;
     return [{ type: 'data-polder-request', id, data: { ...shown, state } }];
-  }
-
-  private abandonDrafts(): Chunk[] {
-    return [...this.reasonings.abandon(), ...this.texts.abandon()];
   }
 }

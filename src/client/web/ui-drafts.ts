@@ -53,14 +53,14 @@ export class Drafts {
 
   /** Takes all that has been written so far. */
   set(key: string, text: string): Chunk[] {
+    const voided = text.startsWith(this.open.get(key)?.sent ?? '') ? [] : this.end(key, { isVoid: true });
     this.restart(key);
-    return this.add(key, text);
+    return [...voided, ...this.add(key, text)];
   }
 
   /** Ends the draft, so that its parts which are not void hold exactly this. */
   settle(key: string, text: string): Chunk[] {
-    const voided = text.startsWith(this.open.get(key)?.sent ?? '') ? [] : this.end(key, { isVoid: true });
-    return [...voided, ...this.set(key, text), ...this.end(key, { isVoid: false })];
+    return [...this.set(key, text), ...this.end(key, { isVoid: false })];
   }
 
   /** For drafts that the response's end leaves unfinished. */

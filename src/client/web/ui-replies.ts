@@ -29,15 +29,15 @@ export class Replies {
   newIn(reply: string): string {
     this.given.push(reply);
     const said = reply.trim();
-    // A reply that was cut off and continued is the texts of several calls.
-    for (let from = this.unclaimed.length - 1; from >= 0; from--) {
-      const written = this.unclaimed.slice(from).join('').trim();
-      const wasCut = said.length > SHORTEST_CUT_REPLY && written.startsWith(said.slice(0, -1));
-      const rest = wasCut ? '' : said.startsWith(written) ? said.slice(written.length) : undefined;
+    const last = this.unclaimed.at(-1)?.trim();
+    if (last !== undefined) {
+      const wasCut = said.length > SHORTEST_CUT_REPLY && last.startsWith(said.slice(0, -1));
       // What a node has added stands in a part of its own, if it begins a line.
-      if (rest === undefined || !/^(\s*\n|$)/.test(rest)) continue;
-      this.unclaimed = this.unclaimed.slice(0, from);
-      return rest;
+      const hasFooter = said.startsWith(last) && /^\s*\n/.test(said.slice(last.length));
+      if (wasCut || hasFooter) {
+        this.unclaimed.pop();
+        return wasCut ? '' : said.slice(last.length);
+      }
     }
     const earlier = this.unclaimed.findLastIndex((text) => text.trim() === said);
     if (earlier < 0) return reply;
