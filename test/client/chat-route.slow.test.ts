@@ -197,6 +197,7 @@ describe('an approval', () => {
     });
     void say(slow);
     await began.opened;
+    await expect.poll(() => chat.messages.length).toBe(2);
     await chat.stop();
     const turn = say('Never mind');
     await expect.poll(() => chat.messages.length).toBe(4);
