@@ -19,6 +19,7 @@ export type {
   Endpoint,
   ModelAdapter,
 } from './models/adapter.js';
+export { fromAiSdk } from './models/ai-sdk/from-ai-sdk.js';
 export type { Dialect } from './models/dialect.js';
 export { ModelError } from './models/gateway.js';
 export type { ModelsConfig, Prices, ProviderConfig } from './models/models-config.js';

@@ -46,6 +46,10 @@ export class Failures {
     return this.final('ContentFiltered', "The provider's content filter stopped the reply", usage);
   }
 
+  overflow(usage?: Usage): ModelError {
+    return this.final('ContextLengthExceeded', "The reply filled the model's context. Compress the history", usage);
+  }
+
   private withRequestId(problem: string): string {
     const id = requestIdOf(this.headers);
     return id ? `${problem} (request ${id}).` : problem.replace(/[^.!?]$/, '$&.');

@@ -118,12 +118,7 @@ export class MessagesReader implements ReplyReader<Outcome> {
     const { stop_reason: reason, stop_details: details } = this.ending;
     const usage = this.usage();
     if (reason === 'refusal') throw failures.refusal(details?.explanation, usage);
-    if (reason === 'model_context_window_exceeded')
-      throw failures.final(
-        'ContextLengthExceeded',
-        "The reply filled the model's context. Compress the history",
-        usage,
-      );
+    if (reason === 'model_context_window_exceeded') throw failures.overflow(usage);
     if (reason === 'schema_enforcement_failed')
       throw failures.passing('The provider could not hold the reply to its schema', usage);
 
