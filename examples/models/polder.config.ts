@@ -7,7 +7,7 @@ export default defineConfig({
     // Changes to a built-in provider.
     anthropic: { maxConcurrency: 8, idleTimeout: '1 minute' },
     // A server of your own, for models such as vllm/qwen3. VLLM_BASE_URL says where it is.
-    vllm: { requiresKey: false, dialect: { toolChoice: 'required' } },
+    vllm: { requiresKey: false, dialect: { alternatingRoles: true } },
     // A second account, with the key in TEAM_B_API_KEY.
     'team-b': { like: 'deepseek', baseUrl: 'https://api.deepseek.com' },
     echo: { adapter: echoAdapter },

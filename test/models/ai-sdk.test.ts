@@ -10,7 +10,9 @@ import { responseFormat, system, user, type ModelId } from 'polder';
 import { fromAiSdk } from 'polder/config';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { z } from 'zod';
+import { modelProblem } from '../../src/models/find-provider.js';
 import type { Wire } from '../support/stand-in-request.js';
+import documented from './cloud.config.js';
 import { answered, json, provider, spec, sse, weather } from './support.js';
 
 type Answer = { raw: string | Buffer; status?: number; headers?: Record<string, string>; stalls?: boolean };
@@ -139,6 +141,10 @@ describe('Bedrock', () => {
   ])('reports %s', async (_name, answer, error) => {
     const { failure, sent } = await through(bedrock, answer);
     expect([await failure(model), sent.length]).toMatchObject([error, 1]);
+  });
+
+  it('needs no key and no URL of Polder, as the manual configures it', () => {
+    expect(modelProblem('bedrock/any', documented, {})).toBeUndefined();
   });
 
   it('closes the socket when it is cancelled', async () => {
