@@ -123,7 +123,7 @@ describe('Bedrock', () => {
     ['a rate limit', json({ message: 'Slow' }, 429, { 'retry-after': '3' }), { retryable: true, retryAfterMs: 3000 }],
     [
       'a rate limit in the stream',
-      events({ throttlingException: { message: 'Too many tokens' } }),
+      events({ throttlingException: { message: 'Too many tokens, please wait before trying again.' } }),
       { retryable: true },
     ],
     [
@@ -131,7 +131,11 @@ describe('Bedrock', () => {
       json({ message: 'No access' }, 403),
       { retryable: false, message: expect.stringMatching('No access') },
     ],
-    ['overflow', json({ message: 'Input is too long for requested model.' }, 400), { code: 'ContextLengthExceeded' }],
+    [
+      'overflow',
+      json({ message: 'The model returned the following errors: prompt is too long' }, 400),
+      { code: 'ContextLengthExceeded' },
+    ],
     [
       'a guardrail',
       events(rain, stop('guardrail_intervened')),
@@ -233,6 +237,12 @@ describe('a model that is taken by its shape', () => {
       { type: 'data', data: btoa('png') },
       'low',
     ]);
+  });
+
+  it("is retried after version 4's finish for a cut stream", async () => {
+    const doStream = async () => ({ stream: [{ type: 'finish', finishReason: { unified: 'interrupted' } }] });
+    const { failure } = await through(() => () => ({ specificationVersion: 'v4', doStream }));
+    expect(await failure('sdk/a')).toMatchObject({ retryable: true });
   });
 
   it.each([

@@ -65,7 +65,7 @@ describe('a refused feature', () => {
     ],
   ])('is left out of that request alone, with a warning: %s', async (message, model, params, refuses, lesser) => {
     const { ask, requests, warnings } = await refusing(refuses, message);
-    for (const _ of [1, 2]) expect((await ask(model, { tools: [weather], params })).text).toBe('Fine.');
+    for (let asked = 0; asked < 2; asked++) expect((await ask(model, { tools: [weather], params })).text).toBe('Fine.');
     expect(requests).toHaveLength(4);
     expect(requests[1]!.body).toMatchObject(lesser);
     expect(requests[2]!.body).toEqual(requests[0]!.body);

@@ -166,7 +166,7 @@ export function withProviderOptions<Body extends object>(
   const options = Object.entries(params.providerOptions?.[endpoint.prefix] ?? {}).map(([name, value]) => {
     const own = body[name as keyof Body];
     if (ADDED_TO.includes(name) && Array.isArray(own) && Array.isArray(value))
-      return [name, [...new Set<unknown>([...(own as unknown[]), ...value])]] as const;
+      return [name, [...new Set<unknown>([own, value].flat())]] as const;
     return [name, isRecord(own) && isRecord(value) ? { ...own, ...value } : value] as const;
   });
   return { ...body, ...Object.fromEntries(options) };

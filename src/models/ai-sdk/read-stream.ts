@@ -105,12 +105,13 @@ class Reply {
   finish(failures: Failures): AdapterReply {
     const { unified = 'other', raw } = this.end?.finishReason ?? {};
     const usage = this.end && sdkUsage(this.end);
-    // The packages end a stream that was cut off with a finish of their own, which has no reason from the provider.
-    if (unified === 'other' && !raw) throw failures.passing('The reply was cut off before its end', usage);
     if (raw === 'refusal') throw failures.refusal(undefined, usage);
     if (unified === 'content-filter') throw failures.filtered(usage);
     if (unified === 'error') throw failures.passing(`The provider broke off the reply: ${raw ?? unified}`, usage);
     if (raw === 'model_context_window_exceeded') throw failures.overflow(usage);
+    // The packages end a stream that was cut off with a finish of their own: `interrupted`, or `other` with no reason.
+    const hasEnded = unified === 'other' ? Boolean(raw) : ['stop', 'length', 'tool-calls'].includes(unified);
+    if (!hasEnded) throw failures.passing('The reply was cut off before its end', usage);
     return {
       text: this.text,
       toolCalls: this.calls,

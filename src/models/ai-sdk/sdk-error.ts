@@ -14,7 +14,8 @@ interface SdkError extends Error {
 /** `isStreaming` says that the request was taken, so that what failed is the connection or the provider. */
 export function sdkError(error: unknown, isStreaming: boolean): ModelError {
   if (error instanceof ModelError) return error;
-  if (!(error instanceof Error)) return providerError(error, {});
+  if (!(error instanceof Error))
+    return providerError(error, { status: (error as Partial<SdkError> | null)?.statusCode });
   const { statusCode: status = 0, responseHeaders, responseBody = '', isRetryable, message } = error as SdkError;
   if (status < 300) return new ModelError('ModelFailed', messageOf(error), { retryable: isStreaming || isRetryable });
   return providerError(parseJson(responseBody)?.value ?? message, { status, headers: new Headers(responseHeaders) });
