@@ -131,11 +131,7 @@ describe('Bedrock', () => {
       json({ message: 'No access' }, 403),
       { retryable: false, message: expect.stringMatching('No access') },
     ],
-    [
-      'overflow',
-      json({ message: 'The model returned the following errors: prompt is too long' }, 400),
-      { code: 'ContextLengthExceeded' },
-    ],
+    ['overflow', json({ message: 'Input is too long for requested model.' }, 400), { code: 'ContextLengthExceeded' }],
     [
       'a guardrail',
       events(rain, stop('guardrail_intervened')),

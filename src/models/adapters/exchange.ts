@@ -163,12 +163,14 @@ export function withProviderOptions<Body extends object>(
   { params }: AdapterRequest,
   { endpoint }: AdapterContext,
 ): Body {
-  const options = Object.entries(params.providerOptions?.[endpoint.prefix] ?? {}).map(([name, value]) => {
-    const own = body[name as keyof Body];
-    if (ADDED_TO.includes(name) && Array.isArray(own) && Array.isArray(value))
-      return [name, [...new Set<unknown>([own, value].flat())]] as const;
-    return [name, isRecord(own) && isRecord(value) ? { ...own, ...value } : value] as const;
-  });
+  const options = Object.entries(params.providerOptions?.[endpoint.prefix] ?? {}).map(
+    ([name, value]): [string, unknown] => {
+      const own: unknown = body[name as keyof Body];
+      if (ADDED_TO.includes(name) && Array.isArray(own) && Array.isArray(value))
+        return [name, [...new Set<unknown>([own, value].flat())]];
+      return [name, isRecord(own) && isRecord(value) ? { ...own, ...value } : value];
+    },
+  );
   return { ...body, ...Object.fromEntries(options) };
 }
 
