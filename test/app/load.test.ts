@@ -111,3 +111,12 @@ it('loads with a warning if what the tsconfig extends is not installed', async (
   expect(warn.mock.calls[0]?.[0]).toMatch(/tsconfig\.json is ignored: .*@tsconfig\/pruned/);
   warn.mockRestore();
 });
+
+it("loads a tool file that shares a site's server code, and has Node's and CommonJS's names for itself", async () => {
+  const app = await load({
+    'lib/db.cts': `import 'server-only';\nexport const name = require('node:path').basename(__filename);`,
+    'tools.ts': `import { name } from './lib/db.cjs';\nexport const names = [name, import.meta.url.split('/').pop()];`,
+    'agents.ts': `export const echo = ${echo()};`,
+  });
+  expect([...app.toolModules.values()]).toMatchObject([{ names: ['db.cts', 'tools.ts'] }]);
+});

@@ -41,6 +41,8 @@ export async function createImporter(
   const parent = join(dir, 'polder-importer.ts');
   const virtualModules = {
     [IMPORTS]: moduleImports(tsconfig),
+    // Next.js provides it, and code that a site shares with its tools often starts with it.
+    'server-only': {},
     polder,
     'polder/config': config,
     'polder/mcp': mcp,
