@@ -1,28 +1,15 @@
 // A real S3 server on loopback: SeaweedFS, from PATH or else from conda-forge.
-import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
 import { S3 } from '@aws-sdk/client-s3';
-import which from 'which';
 import { freePort, LOOPBACK } from '../../src/server/ports.js';
 import { lastWords, spawnTied } from '../../src/server/tied-process.js';
-import { projectRoot } from './folders.js';
+import { findProgram } from './conda.js';
 
-const PREFIX = join(projectRoot, 'node_modules/.cache/seaweedfs');
 const credentials = { accessKeyId: 'test-id', secretAccessKey: 'test-secret' };
-
-async function findWeed() {
-  const installed = join(PREFIX, 'bin/weed');
-  const found = which.sync('weed', { nothrow: true }) ?? which.sync(installed, { nothrow: true });
-  if (found) return found;
-  const channel = ['--override-channels', '--channel', 'conda-forge'];
-  await promisify(execFile)('micromamba', ['create', '--yes', '--prefix', PREFIX, ...channel, 'seaweedfs']);
-  return installed;
-}
 
 async function freePorts(count: number) {
   const ports = new Set<number>();
@@ -31,7 +18,7 @@ async function freePorts(count: number) {
 }
 
 export async function startSeaweed(bucket: string) {
-  const weed = await findWeed();
+  const weed = await findProgram('weed', 'seaweedfs');
   const dir = mkdtempSync(join(tmpdir(), 'polder-s3-'));
   const identity = { accessKey: credentials.accessKeyId, secretKey: credentials.secretAccessKey };
   const identities = [{ name: 'test', credentials: [identity], actions: ['Admin', 'Read', 'Write', 'List'] }];
