@@ -1,5 +1,5 @@
 // What a recorded call was, and what came of it. Watchers, `inspect` and `resume` all ask here, and so agree.
-import { rootCause } from '@temporalio/workflow';
+import { rootCause } from '@temporalio/common';
 import { failed, failureOf, messageOf, type Result } from '../core/failure.js';
 import { hashText } from '../core/hash.js';
 import type { Json } from '../core/json.js';
