@@ -1,13 +1,9 @@
-// Lists a server's tools, and keeps its tool file up to date.
-import type { Tool } from '@modelcontextprotocol/client';
+// Keeps a server's tool file up to date.
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { isTooDeep, tooDeep } from '../core/depth.js';
-import { wouldRound } from '../core/exact-numbers.js';
-import { AgentError, unwrap } from '../core/failure.js';
+import { AgentError } from '../core/failure.js';
 import { decodeText, replaceFile } from '../host/files.js';
-import { closeClient, openClient, reasonOf } from './open-client.js';
-import { withoutSecrets, type McpServerSettings } from './settings.js';
+import { listTools } from './listing.js';
 import { exportName, leftOutOf, planTools, recipeIn, toolFileSource, type Recipe } from './tool-file.js';
 
 export interface Generated {
@@ -18,29 +14,6 @@ export interface Generated {
   tools: { name: string; mcpName: string; effect: string }[];
   /** The server's tools that cannot be called. */
   leftOut: { mcpName: string; reason: string }[];
-}
-
-/** These must stay numbers. Many servers give a 64-bit integer its bounds. */
-const LIMIT = /^(min|max|exclusiveM|multipleOf)/;
-
-async function listTools(server: McpServerSettings, cwd: string): Promise<Tool[]> {
-  const client = await openClient(server, { cwd });
-  try {
-    const { tools } = await client.listTools();
-    if (isTooDeep(tools)) unwrap(tooDeep('Their schemas'));
-    return JSON.parse(JSON.stringify(tools), (key, value: unknown) => {
-      if (typeof value !== 'string') return value;
-      // A description may quote the server's own settings.
-      return LIMIT.test(key) && wouldRound(value) ? Number(value) : withoutSecrets(value, server);
-    }) as Tool[];
-  } catch (error) {
-    throw new AgentError(
-      'ToolFailed',
-      `The MCP server "${server.name}" did not list its tools: ${reasonOf(error, server)}`,
-    );
-  } finally {
-    await closeClient(client);
-  }
 }
 
 /** `recipe` gets the one that the file was made from, if there is a file. With `check`, nothing is written. */

@@ -5,6 +5,7 @@ import { hashText } from '../core/hash.js';
 import { parseJson } from '../core/json.js';
 import { preview, suggestion } from '../core/text.js';
 import type { ToolEffect } from '../core/tool.js';
+import { whyUncallable } from './listing.js';
 import { schemaType } from './schema-type.js';
 import type { McpServerSettings } from './settings.js';
 import { indented, literal, memberName, oneLineJson } from './source-text.js';
@@ -59,14 +60,6 @@ function refuseUnknownNames({ server, only = [], approve = [], effects = {} }: R
     'InvalidInput',
     `The MCP server "${server.name}" has no tool ${preview(unknown)}.${suggestion(unknown, names)} It has: ${preview(names)}.`,
   );
-}
-
-function whyUncallable({ execution, _meta }: Tool): string | undefined {
-  if (execution?.taskSupport === 'required') return 'it runs only as an MCP task';
-  const { visibility } = (_meta?.ui ?? {}) as { visibility?: unknown };
-  return Array.isArray(visibility) && !visibility.includes('model')
-    ? "it is only for the server's own interface"
-    : undefined;
 }
 
 /** The tools that were asked for and cannot be called. */

@@ -3,7 +3,7 @@
 import { createServer } from 'node:http';
 import { createInterface } from 'node:readline';
 
-const [mode] = process.argv.slice(2);
+const [mode, port] = process.argv.slice(2);
 const ID = '{"type":"integer","maximum":9223372036854775807}';
 const SAY = '"inputSchema":{"type":"object","properties":{"result":{"type":"string"}}}';
 const TOOLS = [
@@ -15,6 +15,16 @@ const TOOLS = [
   `{"name":"refresh_view",${SAY},"_meta":{"ui":{"visibility":["app"]}}}`,
 ];
 
+const STRAYS = [
+  '{"name":"either","description":null,"inputSchema":{"anyOf":[{"required":["a"]},{"required":["b"]}]},"outputSchema":null}',
+  '{"name":"plain","inputSchema":{"type":"string"}}',
+];
+
+function listing(cursor) {
+  if (!process.argv.includes('--strays')) return `{"tools":[${TOOLS.join()}]}`;
+  return cursor ? `{"tools":[${STRAYS.join()}]}` : `{"tools":[${TOOLS.join()}],"nextCursor":"2"}`;
+}
+
 function answer(request) {
   const { id, method, params } = JSON.parse(request);
   if (id === undefined) return undefined;
@@ -23,7 +33,7 @@ function answer(request) {
   const result = {
     initialize:
       '{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"bare","version":"1"}}',
-    'tools/list': `{"tools":[${TOOLS.join()}]}`,
+    'tools/list': listing(params?.cursor),
     'tools/call': params?.arguments?.result ?? JSON.stringify({ content: [{ type: 'text', text: request }] }),
   }[method];
   return `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":${result ?? '{}'}}`;
@@ -50,7 +60,5 @@ async function handle(request, response) {
 if (mode === 'stdio')
   for await (const line of createInterface({ input: process.stdin })) console.log(answer(line) ?? '');
 else {
-  const listener = createServer(handle).listen(Number(process.argv[3] ?? 0), '127.0.0.1', () =>
-    console.log(listener.address().port),
-  );
+  const listener = createServer(handle).listen(Number(port), '127.0.0.1', () => console.log(listener.address().port));
 }

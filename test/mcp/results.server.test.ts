@@ -87,6 +87,14 @@ it('leaves out the tools that cannot be called, and refuses to take one by name'
   );
 });
 
+it('takes what can be called from a listing that strays from the protocol', async () => {
+  const { generated, tools, forGraph } = await connect([...STDIO, '--strays']);
+  expect(Object.keys(tools)).toEqual(['die', 'echo', 'either', 'say', 'say_typed']);
+  expect(generated.leftOut.at(-1)).toEqual({ mcpName: 'plain', reason: expect.stringContaining('takes no object') });
+  expect(await forGraph('either', { b: 1 })).toContain('"arguments":{"b":1}');
+  expect(await forGraph('either', { c: 1 })).toMatchObject({ code: 'InvalidToolCall' });
+});
+
 describe('the older transport', () => {
   it('leaves a call in doubt when its server dies, and connects again for the next', async () => {
     const { options, port, exited } = await overHttp('sse');

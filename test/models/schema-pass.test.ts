@@ -157,7 +157,7 @@ describe('a schema that is not enforced', () => {
   it.each<[unknown, unknown]>([
     [jsonSchemaOf(z.date()), { type: 'string', format: 'date-time' }],
     [jsonSchemaOf(z.iso.duration()), { type: 'string', format: 'duration' }],
-    [jsonSchemaOf(z.string().regex(/^[\w.\-]+\/\d{4}$/)), { type: 'string', pattern: '^[0-9A-Za-z_.-]+/[0-9]{4}$' }],
+    [jsonSchemaOf(z.string().regex(/^[\w.-]+\/\d{4}$/)), { type: 'string', pattern: '^[0-9A-Za-z_.-]+/[0-9]{4}$' }],
     [
       { type: 'string', pattern: 'a', maxLength: 5000 },
       { type: 'string', description: '(pattern: "a") (maxLength: 5000)' },
@@ -169,6 +169,10 @@ describe('a schema that is not enforced', () => {
     [
       { type: 'array', description: null },
       { type: 'array', items: { description: 'Any JSON value' } },
+    ],
+    [
+      jsonSchemaOf(z.string().regex(/^a+$/).regex(/^b*$/)),
+      { type: 'string', pattern: '^a+$', description: '(allOf: [{"pattern":"^b*$"}])' },
     ],
     [{ $ref: 'https://example.com/other.json' }, { description: 'Any JSON value' }],
     [

@@ -10,6 +10,12 @@ function withSimplePattern(node: SchemaNode): SchemaNode {
   return restatesFormat(node) ? without(node, ['pattern']) : inWords(node, ['pattern']);
 }
 
+/** A grammar takes any intersection for an object. zod writes one for a string with two patterns. */
+function withoutValueIntersection(node: SchemaNode): SchemaNode {
+  const types = typesOf(node);
+  return types.length > 0 && !types.includes('object') ? inWords(node, ['allOf']) : node;
+}
+
 /** OpenAI refuses a list without `items`. A grammar holds a tuple's members to `items` as well, so that allows them all. */
 function withItems(node: SchemaNode): SchemaNode {
   const { prefixItems = [], items, maxItems = Infinity } = node;
@@ -44,7 +50,11 @@ export function withSmallLimits(node: SchemaNode): SchemaNode {
 
 export function portable(given: SchemaNode): SchemaNode {
   // Under these, to allow more is to refuse more.
-  const { not, if: condition, ...rest } = withSmallLimits(withItems(withSimplePattern(given)));
+  const {
+    not,
+    if: condition,
+    ...rest
+  } = withSmallLimits(withItems(withSimplePattern(withoutValueIntersection(given))));
   const { oneOf, ...parts } = mapParts(rest, (part) => keptOpen(portable(part)));
   // Options that now allow more may overlap.
   const union = oneOf && (parts.anyOf ? { allOf: [...(parts.allOf ?? []), { anyOf: oneOf }] } : { anyOf: oneOf });
