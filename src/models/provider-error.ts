@@ -85,8 +85,9 @@ function isWorthRetrying({ status, headers }: Answer, kinds: string, wait: numbe
 }
 
 function codeFor(description: string, status: number | undefined): ErrorCode {
-  if (isOverflow(description, status)) return 'ContextLengthExceeded';
-  return FILTERED.test(description) ? 'ContentFiltered' : 'ModelFailed';
+  // A block comes first, since an overflow goes to the fallbacks.
+  if (FILTERED.test(description)) return 'ContentFiltered';
+  return isOverflow(description, status) ? 'ContextLengthExceeded' : 'ModelFailed';
 }
 
 function remedy(code: ErrorCode, status: number | undefined): string {

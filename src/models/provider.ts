@@ -36,6 +36,8 @@ const SHORTEST_SECRET = 6;
 /** One attempt, with the endpoint as its key function left it. */
 interface Call extends ModelAttempt, Required<Pick<AdapterContext, 'onUsage' | 'onWarning'>> {
   endpoint: Endpoint;
+  /** What the request in flight has used so far. */
+  usage?: Usage;
 }
 
 export type Warn = (message: string, facts: { node: string }) => void;
@@ -68,13 +70,12 @@ export class Provider {
 
   /** Throws a `ModelError` that holds no secret, unless the attempt is cancelled. */
   async complete(request: ModelRequest, name: string, attempt: ModelAttempt): Promise<AssistantMessage> {
-    let soFar: Usage | undefined;
     const worded = (text: string): string =>
       `${request.model}: ${shorten(withoutSecrets(text, call.endpoint), MAX_ERROR_CHARACTERS)}`;
     const call: Call = {
       ...attempt,
       endpoint: this.endpoint,
-      onUsage: (usage) => (soFar = usage),
+      onUsage: (usage) => (call.usage = usage),
       onWarning: (text) => this.warn(worded(text), { node: attempt.node }),
     };
     try {
@@ -84,7 +85,7 @@ export class Provider {
       );
     } catch (error) {
       const usage = error instanceof ModelError ? error.usage : undefined;
-      if (!usage) attempt.onLost?.(soFar);
+      if (!usage) attempt.onLost?.(call.usage);
       attempt.signal.throwIfAborted();
       const code = error instanceof AgentError ? error.code : 'ModelFailed';
       const retry = nextAttempt(error, attempt.attempt, this.entry.maxAttempts);
@@ -126,7 +127,8 @@ export class Provider {
         if (!conceded) throw error;
         terms = conceded.terms;
         call.onWarning(conceded.warning);
-        call.onLost?.((error as ModelError).usage);
+        call.onLost?.((error as ModelError).usage ?? call.usage);
+        call.usage = undefined;
         call.onDelta({ type: 'restart' });
       }
     }

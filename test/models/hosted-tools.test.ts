@@ -68,12 +68,19 @@ describe("Anthropic's hosted tools", () => {
     expect([truncated, providerState, requests.length]).toEqual([true, undefined, 11]);
   });
 
-  it('are paid for when the turn fails after a pause', async () => {
-    const { failure } = await provider([pause, { status: 529 }]);
-    const lost: unknown[] = [];
-    await failure(CLAUDE, request, { onLost: (usage) => usage && lost.push(usage) });
-    expect(lost).toEqual([{ inputTokens: 10, outputTokens: 5 }]);
-  });
+  it.each([{ status: 529 }, { status: 400, message: 'temperature is not supported' }])(
+    'are paid for once when %j follows a pause',
+    async (error) => {
+      const { failure } = await provider([pause, error]);
+      const lost: unknown[] = [];
+      await failure(
+        CLAUDE,
+        { params: { providerOptions, temperature: 1 } },
+        { onLost: (usage) => usage && lost.push(usage) },
+      );
+      expect(lost).toEqual([{ inputTokens: 10, outputTokens: 5 }]);
+    },
+  );
 });
 
 describe("OpenAI's hosted tools", () => {
