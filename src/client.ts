@@ -16,6 +16,9 @@ export type { ListOptions, RunStanding, RunSummary } from './record/list-runs.js
 export type { Divergence, ReplayChange, ReplayReport, ReplayStep } from './operations/replay/report.js';
 export type { CallReport, ResumeReport, RunReport, VisitReport } from './operations/inspect/report.js';
 export type { PlannedCall, ResumeOptions, ResumePlan } from './operations/resume/plan.js';
+export type { ResumeFilter, ResumeManyOptions } from './operations/resume/resume-many.js';
+export type { Repair } from './operations/inspect/repairs.js';
+export type { BatchOptions, RunOutcome } from './operations/many-runs.js';
 export type { RecordedRequest } from './record/model-requests.js';
 export type { LedgerEntry, Settlement } from './core/tool.js';
 export type { OpenRequest, RequestFilter } from './client/open-requests.js';

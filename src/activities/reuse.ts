@@ -1,5 +1,5 @@
 // A reset makes Temporal run again whatever ended after the reset point. Model calls, reads, requests to people and waits
-// that timed out get what was recorded for their key instead. Writes are the ledger's.
+// that timed out get what was recorded for their key instead, or what a person has supplied. Writes are the ledger's.
 import { LRUCache } from 'lru-cache';
 import type { Json } from '../core/json.js';
 import type { Extension } from '../core/usage.js';
@@ -17,6 +17,7 @@ import type {
 } from '../format/calls.js';
 import type { TakeInput, TakeOutput } from '../format/mailbox.js';
 import type { Decision } from '../format/people.js';
+import type { SuppliedResult } from '../format/repairs.js';
 import { ReusableCalls, reusableOutput, type TimedOut } from '../record/reusable-calls.js';
 import type { Segment } from '../record/segment.js';
 import { walkRun } from '../record/walk.js';
@@ -85,10 +86,12 @@ export class Reuse {
   private async lookUp<T>(
     input: CallInput,
     requestId = '',
-  ): Promise<{ earlier?: T; askAgain?: true; formerId?: string }> {
+  ): Promise<{ earlier?: T; supplied?: SuppliedResult; askAgain?: true; formerId?: string }> {
     const resets = resetSegments(input);
     if (resets.length === 0) return {};
     const calls = await this.indexes.forceFetch(resets.map(({ runId }) => runId).join(), { context: resets });
+    const supplied = calls.supplied(input.key);
+    if (supplied) return { supplied };
     const segment = calls.standing(input.key)?.segment;
     const text = segment && (await this.outputs.fetch(segment.runId, { context: segment }))?.get(input.key);
     const formerId = calls.formerId(input.key, requestId);
@@ -98,7 +101,10 @@ export class Reuse {
 
   model(run: Activity<ModelInput, ModelOutput>): Activity<ModelInput, ModelOutput> {
     return async (input) => {
-      const { earlier } = await this.lookUp<ModelOutput>(input);
+      const { supplied, ...found } = await this.lookUp<ModelOutput>(input);
+      const earlier = supplied
+        ? { key: input.key, reply: supplied.value, supplied: { by: supplied.by } }
+        : found.earlier;
       if (!earlier || 'stale' in earlier) return run(input);
       this.learn(earlier.reply);
       return { ...earlier, reused: true };
@@ -107,7 +113,10 @@ export class Reuse {
 
   read(run: Activity<ToolInput, ToolOutput>): Activity<ToolInput, ToolOutput> {
     return async (input) => {
-      const { earlier } = await this.lookUp<ToolOutput>(input);
+      const { supplied, ...found } = await this.lookUp<ToolOutput>(input);
+      const earlier: ToolOutput | undefined = supplied
+        ? { ok: true, value: supplied.value, supplied: { by: supplied.by } }
+        : found.earlier;
       if (!earlier) return run(input);
       if (earlier.ok) this.learn(earlier.value);
       return { ...earlier, reused: true };

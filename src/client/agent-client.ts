@@ -11,6 +11,9 @@ import type { Agent } from '../graph/agent-definition.js';
 import { chooseTaskQueue, connectClient, serverTarget } from '../host/connect.js';
 import { GRPC, grpcStatus, isRateLimit, RATE_LIMITED } from '../host/grpc.js';
 import { sendWellFormedText } from '../host/well-formed.js';
+import type { RunOutcome } from '../operations/many-runs.js';
+import type { ResumePlan } from '../operations/resume/plan.js';
+import { resumeMany, type ResumeFilter, type ResumeManyOptions } from '../operations/resume/resume-many.js';
 import { listRuns, type ListOptions, type RunSummary } from '../record/list-runs.js';
 import { inboxMessage, receiptInClosedRun, sent, type SentMessage } from './messages.js';
 import { startSettings, type RunOptions, type WithCaller } from './run-options.js';
@@ -182,6 +185,11 @@ export class AgentClient {
   /** The task queue's runs: the open ones, and then the latest to end. A listing lags a moment behind. */
   list(options?: ListOptions): Promise<RunSummary[]> {
     return listRuns(patient(this.client), this.taskQueue, options);
+  }
+
+  /** Resumes the runs with these ids, or the task queue's that fit a filter, and waits for none. One's refusal stops no other. */
+  resume(runs: readonly string[] | ResumeFilter, options?: ResumeManyOptions): Promise<RunOutcome<ResumePlan>[]> {
+    return resumeMany(patient(this.client), this.taskQueue, runs, options);
   }
 
   /** The open questions and approvals of the task queue's runs. It lags a moment behind, as a listing does. */

@@ -12,8 +12,10 @@ import {
   type Decision,
   type HumanRequest,
 } from '../format/people.js';
+import { memoOf } from '../format/workflow.js';
 import { encodeCursor } from './events/cursor.js';
 import { watch } from './events/watch.js';
+import { presentId, underAskedIds } from './reworded.js';
 import { isOpen, type RunLink } from './run-link.js';
 
 const WORKER_PATIENCE_MS = 3_000;
@@ -53,7 +55,9 @@ export async function pendingRequests(link: RunLink): Promise<HumanRequest[]> {
   if (!isOpen(run)) return [];
   const status = await link.glance(WORKER_PATIENCE_MS, run.runId);
   if (!status) return requestsInHistory(link, run.runId);
-  const { requests, children } = status;
+  const { children } = status;
+  const isOfRelease1 = memoOf(run).format === 1;
+  const requests = isOfRelease1 ? await underAskedIds(link, run.runId, status.requests) : status.requests;
   const below = await Promise.all(
     children.map(async ({ workflowId, node }) => {
       const child = link.to(workflowId);
@@ -77,13 +81,23 @@ async function askChild(link: RunLink, child: { workflowId: string; id: string }
   }
 }
 
+async function deliver(link: RunLink, answer: Answer & { runId: string }): Promise<AnswerReceipt> {
+  try {
+    return await link.update<AnswerReceipt>(UPDATE.answer, answer);
+  } catch (error) {
+    const isUnknown = error instanceof AgentError && error.code === 'UnknownRequest';
+    const requestId = isUnknown ? await presentId(link, answer.runId, answer.requestId) : undefined;
+    if (requestId === undefined || requestId === answer.requestId) throw error;
+    return link.update<AnswerReceipt>(UPDATE.answer, { ...answer, requestId });
+  }
+}
+
 export async function sendDecision(link: RunLink, requestId: string, decision: Decision): Promise<void> {
   unwrap(checkDecisionSize(decision));
   const { runId } = await link.describeOpen();
   const child = childOfId(link.id, requestId);
   if (child) return askChild(link, child, decision);
-  const answer: Answer = { ...decision, requestId, runId };
-  const { status } = await link.update<AnswerReceipt>(UPDATE.answer, answer);
+  const { status } = await deliver(link, { ...decision, requestId, runId });
   if (status === 'accepted') return;
   throw new AgentError(
     'UnknownRequest',

@@ -28,6 +28,6 @@ export interface SuppliedResult extends Supplier {
 export interface Repairs {
   /** All that hold, those of earlier resumes included. */
   edits: StorageEdit[];
-  /** Those of this resume. One for a write is only a record: the ledger has it as a settlement. */
+  /** Those of this resume. One for a write settles its entry as done. */
   results: SuppliedResult[];
 }

@@ -2,3 +2,4 @@
 export { findingOf } from '../activities/tool-recovery.js';
 export { divergenceBefore, replayRun } from './replay/replay.js';
 export { withReplayer } from './replay/replayer.js';
+export { checkRepairs } from './resume/check-repairs.js';

@@ -267,6 +267,12 @@ class Survey {
     const repeat = new Set(note?.repeat);
     const again = new Set(note?.again);
     const release = new Set(note?.release);
+    for (const { key, value, by } of repairs?.results ?? []) {
+      // Unlike a settlement, it never releases the entry: a call with other arguments may still be the same payment.
+      const known = this.entries.get(key);
+      const done = { status: 'done', result: { ok: true, value }, settled: { by } } as const;
+      if (known) known.entry = { ...known.entry, ...done, doubt: undefined, source: undefined, mayRetry: undefined };
+    }
     for (const { entry } of this.entries.values()) {
       const settled = settlements[entry.id];
       if (settled) this.settle(entry, settled.finding, settled.by);

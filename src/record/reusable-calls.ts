@@ -1,7 +1,8 @@
 // The model calls, reads, answers and timeouts in segments that a reset left behind, and which of them still stand. Writes are the ledger's.
 import type { ModelOutput, RequestInput, SegmentRef, ToolOutput } from '../format/calls.js';
 import { outcomeIn } from '../format/ledger.js';
-import { decisionOf, isEventTimeout, isWrite, kindOf } from './calls.js';
+import type { SuppliedResult } from '../format/repairs.js';
+import { decisionOf, isEventTimeout, isWrite, kindOf, requestEnding } from './calls.js';
 import type { CallRecord } from './facts.js';
 import type { Segment } from './segment.js';
 import type { Sighting } from './walk.js';
@@ -21,7 +22,7 @@ export interface ReusableCall {
   readonly endedAt: number;
 }
 
-type RecordedReset = Pick<Segment['resets'][number], 'at' | 'baseRunId' | 'note'>;
+type RecordedReset = Pick<Segment['resets'][number], 'at' | 'baseRunId' | 'note' | 'repairs'>;
 
 /** What a wait leaves when nothing came. If it waited again, a late word could send the run down a second branch that pays. */
 export interface TimedOut {
@@ -29,11 +30,8 @@ export interface TimedOut {
 }
 const TIMED_OUT: TimedOut = { error: 'TimedOut' };
 
-function hasTimedOut({ journal }: Segment, { input }: CallRecord): boolean {
-  const { id } = (input as RequestInput).request;
-  return journal.some(
-    ({ entry }) => entry.type === 'answered' && entry.requestId === id && entry.outcome === 'timedOut',
-  );
+function hasTimedOut(segment: Segment, call: CallRecord): boolean {
+  return requestEnding(segment, call)?.outcome === 'timedOut';
 }
 
 /** What a call with the same key can be given in the place of running. */
@@ -106,6 +104,15 @@ export class ReusableCalls {
       .filter((call) => call.left && !this.isVoid(call))
       .sort((one, other) => other.endedAt - one.endedAt);
     return calls.find(({ left }) => left === 'value') ?? calls[0];
+  }
+
+  /** What a person has last given the call with this key, unless a resume has since asked for all to be made again. */
+  supplied(key: string): SuppliedResult | undefined {
+    for (const { note, repairs } of [...this.resets.values()].sort((one, other) => other.at - one.at)) {
+      const found = repairs?.results.find((result) => result.key === key);
+      if (found || note?.from !== undefined) return found;
+    }
+    return undefined;
   }
 
   /** Another id that the request with this key has had. */

@@ -136,3 +136,15 @@ it('carries large state through continue-as-new', async () => {
   expect(await stored(workflowId)).toContain('polder.loadState');
   await expectUnreadable(workflowId);
 });
+
+it('hides what a person supplies to a resume, and who they are', async () => {
+  const run = await app.client.start('parentOfFailure', SECRET);
+  await run.result().catch(() => undefined);
+  await run.resume({ app: APP, set: { hoard: SECRET }, by: SECRET });
+  await run.result().catch(() => undefined);
+  expect((await run.inspect()).resumes).toMatchObject([{ repairs: [{ value: SECRET, by: SECRET }] }]);
+  await expectUnreadable(run.id);
+  // A note holds its sealed parts in base64, where a search would not find them.
+  const sealed = /"repaired":"([^"]+)"/.exec(await stored(run.id))![1]!;
+  expect(Buffer.from(sealed, 'base64').toString()).not.toContain(SECRET);
+});

@@ -54,7 +54,9 @@ async function findRequest(run: Run<unknown>, given: string): Promise<HumanReque
   const pending = await run.pending();
   const found = pending.find(({ id }) => isMeant(id));
   if (found) return found;
+  let asked: HumanRequest | undefined;
   for await (const event of run.events({ follow: false })) {
+    if (event.type === 'request' && isMeant(event.request.id)) asked = event.request;
     if (event.type === 'answered' && isMeant(event.requestId))
       throw new AgentError(
         'AlreadyAnswered',
@@ -62,6 +64,8 @@ async function findRequest(run: Run<unknown>, given: string): Promise<HumanReque
       );
     if (event.type === 'end') throw new AgentError('RunClosed', `Run ${run.id} is already closed.`);
   }
+  // A deploy may have reworded it. The run decides whether it is still the same question.
+  if (asked?.kind === 'question') return asked;
   const open = pending.map(({ id }) => shortId(id)).join(', ') || 'none';
   throw new AgentError('UnknownRequest', `The run has no request ${preview(given)}. Open requests: ${open}.`);
 }

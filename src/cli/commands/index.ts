@@ -192,12 +192,22 @@ export const commands: readonly Command[] = [
     .argument('<id|file>', `the run's id, or a file from "polder export", Temporal's CLI or Temporal UI`)
     .option('--steps', "show each node's input, output and storage")
     .addOption(runIdOption()),
-  command(
-    'resume',
-    'Continue a failed, timed-out or cancelled run on the code as it is now',
-    () => import('./resume.js'),
+  choosingRuns(
+    command(
+      'resume',
+      'Continue failed, timed-out or cancelled runs on the code as it is now',
+      () => import('./resume.js'),
+    ),
   )
-    .argument('<id>', "the run's id")
+    .argument(
+      '[id...]',
+      "the runs' ids. Without them, the failed runs that fit --agent, --code, --label, --since and --until",
+    )
+    .option(
+      '--code <code>',
+      'only runs that ended with this error code; Cancelled finds those that were stopped',
+      notEmpty,
+    )
     .option('--from <node>', 'go back to the latest visit to this node, or with NODE#2 to its second', notEmpty)
     .option('--dry-run', 'say what would be reused and what would run again, and change nothing')
     .option('--timeout <duration>', "add to the agent's timeout", duration)
@@ -215,6 +225,14 @@ export const commands: readonly Command[] = [
       'say what came of a write: {"happened":true,"result":…} or {"happened":false}; may be given several times',
       several,
     )
+    .option('--set <key=json>', 'store this value where the run goes on; may be given several times', several)
+    .option(
+      '--result <call=json>',
+      'give a call this result, and do not make it: by its number, id, tool or node; may be given several times',
+      several,
+    )
+    .option('--by <name>', 'who sets, supplies or settles (default: your user name)', notEmpty)
+    .option('--concurrency <count>', 'how many runs are resumed at a time (default: 4)', positiveInteger)
     .option('--no-replay', 'do not check first that the code still fits the run')
     .option('--detach', "print the run's id, and do not wait"),
   command('setup', 'Register the search attribute that finds runs by their labels', () => import('./setup.js')),

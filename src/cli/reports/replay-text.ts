@@ -1,7 +1,8 @@
 // `replay`, `resume` and `check --open-runs` as text.
 import { describeFailure } from '../../core/failure.js';
 import { counted, toJsonText } from '../../core/text.js';
-import { elapsed } from '../../operations/inspect/wording.js';
+import { elapsed, repairText } from '../../operations/inspect/wording.js';
+import type { RunOutcome } from '../../operations/many-runs.js';
 import type { OpenRunsReport } from '../../operations/replay/replay.js';
 import type { Divergence, ReplayChange, ReplayReport, ReplayStep } from '../../operations/replay/report.js';
 import type { PlannedCall, ResumePlan } from '../../operations/resume/plan.js';
@@ -68,9 +69,9 @@ const ACTIONS: Record<PlannedCall['action'], string> = {
   unknown: 'Not run again, and OutcomeUnknown: find out whether it took effect, and say so with --settle',
 };
 
-export function planText({ id, after, from, kept, calls, extension, movesTo }: ResumePlan): string {
+export function planText({ id, after, from, kept, calls, repairs = [], extension, movesTo }: ResumePlan): string {
   const groups = Object.entries(ACTIONS).flatMap(([action, heading]) => {
-    const group = calls.filter((call) => call.action === action);
+    const group = calls.filter((call) => call.action === action && !call.supplied);
     const lines = group
       .slice(0, MAX_LISTED_CALLS)
       .map(
@@ -90,9 +91,28 @@ export function planText({ id, after, from, kept, calls, extension, movesTo }: R
     terminalLine(`Run ${id} goes on from ${start ? `${from ? 'before ' : ''}${start}` : 'where it stopped'}.`),
     `Kept: ${counted(kept, 'earlier call')}.`,
     ...groups,
+    ...(repairs.length > 0 ? ['Repaired:', ...repairs.map((repair) => `  ${terminalLine(repairText(repair))}`)] : []),
     ...(movesTo ? [terminalLine(`It moves to the version ${movesTo.buildId} of ${movesTo.deploymentName}.`)] : []),
     ...(added.length > 0 ? [`Added to its limits: ${added.join(', ')}.`] : []),
   ].join('\n');
+}
+
+/** One run among many. */
+export function resumeLine(outcome: RunOutcome<ResumePlan>, isDryRun: boolean): string {
+  if (!outcome.ok) return terminalLine(`${outcome.id}: refused. ${describeFailure(outcome.error)}`);
+  const { after, from, calls, repairs = [] } = outcome.value;
+  const count = (action: PlannedCall['action']): number =>
+    calls.filter((call) => call.action === action && !call.supplied).length;
+  const counts = [
+    [count('run'), 'to run again'],
+    [count('reuse'), 'reused'],
+    [count('keepError'), 'still an error'],
+    [count('unknown'), 'in doubt'],
+    [repairs.length, 'repaired'],
+  ].flatMap((pair) => (pair[0] ? [pair.join(' ')] : []));
+  const start = from === undefined ? (after?.node ?? 'where it stopped') : `before ${from}`;
+  const what = `${isDryRun ? 'would go on' : 'goes on'} from ${start}${after ? `, after ${after.code}` : ''}`;
+  return terminalLine(`${outcome.id}: ${what}${counts.length > 0 ? ` (${counts.join(', ')})` : ''}.`);
 }
 
 export function openRunsText({ checked, broken, changed, pinned }: OpenRunsReport): string {

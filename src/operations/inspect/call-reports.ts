@@ -53,6 +53,7 @@ function modelCall(call: CallRecord, reader: () => ModelRequestReader): Particul
     output: reply,
     usage: usageOfCall(call),
     reused: answered?.reused,
+    supplied: answered?.supplied,
     request: () => requestFrom(reader(), asked),
     ...(isCancelled ? { status: 'cancelled' } : standing(modelResult(call))),
   };
@@ -70,6 +71,7 @@ function toolCall(call: CallRecord): Particulars {
     name: toolNameOf(call),
     input: decodeValue((call.input as ToolInput).args),
     reused: (call.end?.output as ToolOutput | undefined)?.reused,
+    supplied: (call.end?.output as ToolOutput | undefined)?.supplied,
     ...(isCancelled && !isInDoubt ? {} : standing(result)),
     ...(isCancelled && { status: 'cancelled' }),
   };

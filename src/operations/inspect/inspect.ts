@@ -12,6 +12,7 @@ import { continuedFrom, type Segment } from '../../record/segment.js';
 import { sentValue } from '../../record/sent-value.js';
 import type { StoredRun } from '../../record/stored-run.js';
 import { callReports } from './call-reports.js';
+import { shownRepairs } from './repairs.js';
 import { callsIn, visitsIn, type ResumeReport, type RunReport, type VisitReport } from './report.js';
 
 class VisitTree {
@@ -103,11 +104,12 @@ export function failedVisit(root: VisitReport | undefined, { node = '' }: Failur
 }
 
 function resumesOf({ resets }: Segment): ResumeReport[] {
-  return resets.map(({ at, baseRunId, note }) => ({
+  return resets.map(({ at, baseRunId, note, repairs }) => ({
     at,
     abandoned: note?.abandoned ?? [baseRunId],
     after: note?.after,
     from: note?.from,
+    repairs: repairs && shownRepairs(repairs),
   }));
 }
 

@@ -4,6 +4,7 @@ import type { Usage, UsageTotal } from '../../core/usage.js';
 import type { Wait } from '../../format/workflow.js';
 import type { RunStanding } from '../../record/list-runs.js';
 import type { RecordedRequest } from '../../record/model-requests.js';
+import type { Repair } from './repairs.js';
 
 /** One call to a model, a tool or a person. */
 export interface CallReport {
@@ -22,6 +23,8 @@ export interface CallReport {
   retriedAfter?: string;
   /** The outcome comes from before a resume, and was not paid for again. */
   reused?: true;
+  /** A person gave this reply, or this result of a read, with `resume`. For a write, the ledger says who settled it. */
+  supplied?: { by?: string };
   /** A tool's arguments, or the question. */
   input?: unknown;
   /** The reply, the tool's result or the decision. */
@@ -63,6 +66,8 @@ export interface ResumeReport {
   /** How the run had ended. */
   after?: Pick<Failure, 'code' | 'node'>;
   from?: string;
+  /** What a person gave it. That includes the values which earlier resumes set, if they still hold. */
+  repairs?: Repair[];
 }
 
 /** A run, read back from its histories. */

@@ -1,11 +1,14 @@
 // How the terminal, the page and a replay's differences put a report's facts and prompts.
 import { describeFailure } from '../../core/failure.js';
-import { counted, toJsonText, toText } from '../../core/text.js';
+import { counted, shorten, toJsonText, toText } from '../../core/text.js';
 import type { UsageTotal } from '../../core/usage.js';
 import type { Wait } from '../../format/workflow.js';
 import type { AssistantMessage, Message } from '../../prompt/messages.js';
 import type { RecordedRequest } from '../../record/model-requests.js';
+import type { Repair } from './repairs.js';
 import type { CallReport, ResumeReport, VisitReport } from './report.js';
+
+const REPAIR_CHARACTERS = 200;
 
 const UNITS = [
   ['d', 86_400_000],
@@ -36,12 +39,16 @@ export function callLabel({ kind, name }: CallReport): string {
   return kind === 'question' ? kind : `${kind} ${name}`;
 }
 
-export function callFacts({ status, startedAt, endedAt, attempts, usage, reused }: CallReport): string[] {
+function byText({ by }: { by?: string }): string {
+  return by === undefined ? '' : ` by ${by}`;
+}
+
+export function callFacts({ status, startedAt, endedAt, attempts, usage, reused, supplied }: CallReport): string[] {
   return [
     endedAt !== undefined && elapsed(endedAt - startedAt),
     usage && `${usage.inputTokens}→${usage.outputTokens} tokens`,
     attempts > 1 && `${attempts} attempts`,
-    reused && 'reused',
+    supplied ? `supplied${byText(supplied)}` : reused && 'reused',
     (status === 'pending' || status === 'cancelled') && status,
   ].filter((fact) => typeof fact === 'string');
 }
@@ -54,7 +61,27 @@ export function resultText({ kind, output, error }: CallReport, indent?: number)
   return toText(output, indent);
 }
 
-export function resumeText({ at, after, from, abandoned }: ResumeReport): string {
+export function repairText(repair: Repair): string {
+  const isReply = repair.kind === 'result' && repair.tool === undefined;
+  const value = shorten(
+    isReply ? messageText(repair.value as AssistantMessage) : toJsonText(repair.value),
+    REPAIR_CHARACTERS,
+  );
+  if (repair.kind === 'set') return `${repair.key} = ${value}, set${byText(repair)} on entering ${repair.visit}`;
+  return `${repair.tool ?? 'the model'} = ${value}, supplied${byText(repair)} for ${repair.call}`;
+}
+
+/** Labelled lines: one for each resume, and after it one for each repair that an earlier resume has not shown. */
+export function resumeFields(resumes: readonly ResumeReport[]): [label: string, text: string][] {
+  const shown = new Set<string>();
+  return resumes.flatMap((resume): [string, string][] => {
+    const repairs = (resume.repairs ?? []).map(repairText).filter((text) => !shown.has(text));
+    for (const text of repairs) shown.add(text);
+    return [['Resumed', resumeText(resume)], ...repairs.map((text): [string, string] => ['Repaired', text])];
+  });
+}
+
+function resumeText({ at, after, from, abandoned }: ResumeReport): string {
   const why = after ? ` after ${after.code}${after.node ? ` at ${after.node}` : ''}` : '';
   return `${timeText(at)}${why}${from ? `, from ${from}` : ''}; left behind: ${abandoned.join(', ')}`;
 }

@@ -128,7 +128,10 @@ export function beforeUndone(run: StoredRun, survey: LedgerSurvey, from: ResetPo
 }
 
 /** The segment that a reset at this point would begin as. */
-export function segmentAfterReset({ segment, task }: ResetPoint, reset: Pick<Reset, 'note' | 'settlements'>): Segment {
+export function segmentAfterReset(
+  { segment, task }: ResetPoint,
+  reset: Pick<Reset, 'note' | 'settlements' | 'repairs'>,
+): Segment {
   const kept = <T extends Moment & { end?: Moment }>(items: readonly T[]): T[] =>
     items
       .filter(({ eventId }) => eventId < task)

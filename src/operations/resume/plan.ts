@@ -16,6 +16,7 @@ import { ReusableCalls, type ReusableCall } from '../../record/reusable-calls.js
 import { readSegment, serverStore, type Segment } from '../../record/segment.js';
 import { everySegment, type StoredRun } from '../../record/stored-run.js';
 import { walkRun, type WalkOptions } from '../../record/walk.js';
+import { shownRepairs, type Repair } from '../inspect/repairs.js';
 import {
   actionFor,
   beforeUndone,
@@ -27,6 +28,7 @@ import {
   segmentAfterReset,
   type SettlementCheck,
 } from './ledger-plan.js';
+import { NO_REPAIRS, plannedRepairs, repairsBeyond, type CheckedRepairs } from './repair-plan.js';
 import {
   culpritsOf,
   earliestPoint,
@@ -60,7 +62,16 @@ export interface ResumeOptions {
   repeat?: readonly string[];
   /** What a person has found out about ledger entries that are in doubt or outstanding, by their ids. */
   settle?: Readonly<Record<string, Settlement & { by?: string }>>;
-  /** The app's folder. With it the run is replayed first, and refused with `CodeChanged` if the code no longer fits it. */
+  /** Storage values by key name. They are stored when the run enters the visit in which it stopped, or that of `from`. */
+  set?: Readonly<Record<string, unknown>>;
+  /**
+   * Results for calls, which are then not made. A call is named by its number or its id in `inspect`, or by its tool or
+   * its node. A model's result is its text, its structured value, or `{ text, toolCalls }`.
+   */
+  results?: Readonly<Record<string, unknown>>;
+  /** Who gives `set` and `results`. It is kept in the history, and not checked. */
+  by?: string;
+  /** The app's folder, which `set` and `results` need. With it the run is replayed first, and refused with `CodeChanged` if the code no longer fits it. */
   app?: string;
   /** Gives the plan, and changes nothing. */
   dryRun?: boolean;
@@ -81,6 +92,8 @@ export interface PlannedCall {
    * `unknown`: a `once` call that may have taken effect, which gets `OutcomeUnknown`.
    */
   action: 'reuse' | 'run' | 'keepError' | 'unknown';
+  /** The result that it gets is a person's. */
+  supplied?: true;
 }
 
 /** What `resume` does. */
@@ -97,6 +110,8 @@ export interface ResumePlan {
   /** Calls that ended before that point, and stay as they are. */
   kept: number;
   calls: PlannedCall[];
+  /** What it is given by hand. That includes the values which earlier resumes set in visits that it enters again. */
+  repairs?: Repair[];
   /** What has been added to the limits, by this resume and earlier ones. */
   extension: Extension;
   /** The deployment's current version, if the run was pinned to another. */
@@ -129,10 +144,11 @@ function sum(before: Extension = {}, added: Extension): Extension {
   return total;
 }
 
-function plannedReuse({ id, node, kind, type }: ReusableCall, standing: ReusableCall | undefined): PlannedCall {
+function plannedReuse({ id, node, kind, type, key }: ReusableCall, reusable: ReusableCalls): PlannedCall {
   const actions = { value: 'reuse', error: 'keepError', none: 'run' } as const;
   const what = kind === 'read' ? { kind: 'tool' as const, name: type } : { kind };
-  return { id, node, ...what, action: actions[standing?.left ?? 'none'] };
+  if (reusable.supplied(key)) return { id, node, ...what, action: 'reuse', supplied: true };
+  return { id, node, ...what, action: actions[reusable.standing(key)?.left ?? 'none'] };
 }
 
 /** The keys of calls that had ended at the point. */
@@ -193,6 +209,7 @@ export async function prepareResume(
   run: StoredRun,
   options: ResumeOptions,
   check: SettlementCheck,
+  checked: CheckedRepairs = NO_REPAIRS,
 ): Promise<PreparedResume> {
   const { workflowId, taskQueue, end } = run.last;
   const read = rememberingReader(client, run);
@@ -200,7 +217,9 @@ export async function prepareResume(
   const culprits = culpritsOf(run);
   const ledger = await surveyLedger(client, run.last, { read });
   const orders = await ledgerOrders(run, ledger, options, check);
+  const { repairs, points } = plannedRepairs(run, checked, { survey: ledger, orders, from: from?.visits ?? [] });
   const wanted = earliestPoint(run, [
+    ...points,
     ...(from ? [from] : []),
     ...pointsOfFailure(run),
     ...culprits.flatMap((placed) => pointBefore(run, placed) ?? []),
@@ -215,10 +234,11 @@ export async function prepareResume(
     again,
     release,
     settled: Object.keys(settlements).length > 0 ? await sealed(client, workflowId, settlements) : undefined,
+    repaired: repairs.edits.length + repairs.results.length > 0 ? await sealed(client, workflowId, repairs) : undefined,
   };
 
   // What follows is what the workers will find after the reset.
-  const resumed = segmentAfterReset(point, { note, settlements });
+  const resumed = segmentAfterReset(point, { note, settlements, repairs });
   const ledgerAfter = await surveyLedger(client, resumed, { read, backTo: resumed.runId });
   refuseUnreadablePast(ledgerAfter);
   const reusable = new ReusableCalls();
@@ -234,7 +254,7 @@ export async function prepareResume(
   const reuses = reusable.all().filter(({ key }) => !kept.has(key));
   const writes = ledgerAfter.entries.filter(({ entry }) => entry.outstanding && entry.tool !== ANY_TOOL);
   const calls = [
-    ...reuses.map((call) => ({ at: call.madeAt, call: plannedReuse(call, reusable.standing(call.key)) })),
+    ...reuses.map((call) => ({ at: call.madeAt, call: plannedReuse(call, reusable) })),
     ...writes.map(({ madeAt, entry }) => {
       const { id, node, tool } = entry;
       const call: PlannedCall = {
@@ -244,6 +264,7 @@ export async function prepareResume(
         name: tool,
         entry: id,
         action: actionFor(entry),
+        ...(reusable.supplied(id) && { supplied: true }),
       };
       return { at: madeAt, call };
     }),
@@ -256,6 +277,7 @@ export async function prepareResume(
     resetTo: { runId: point.segment.runId, eventId: point.task },
     kept: kept.size,
     calls: calls.sort((one, other) => one.at - other.at).map(({ call }) => call),
+    repairs: shownRepairs(repairsBeyond(run, repairs, point)),
     extension: note.extension ?? {},
     movesTo: await versionToMoveTo(client, point.segment),
   };

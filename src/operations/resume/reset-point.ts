@@ -2,11 +2,11 @@
 import { AgentError, type ErrorCode } from '../../core/failure.js';
 import { preview, suggestion } from '../../core/text.js';
 import type { ToolOutput } from '../../format/calls.js';
-import { laneOf, parseVisitId, pathOfVisit, visitOfCall } from '../../format/ids.js';
+import { isWithin, laneOf, parseVisitId, pathOfVisit, visitOfCall } from '../../format/ids.js';
 import type { TakeOutput } from '../../format/mailbox.js';
 import { ACTIVITY } from '../../format/names.js';
 import { kindOf, succeeded } from '../../record/calls.js';
-import type { CallRecord } from '../../record/facts.js';
+import type { CallRecord, ChildRecord, Issued, Moment } from '../../record/facts.js';
 import { lastTaskOfWork, limitReached } from '../../record/last-work.js';
 import type { Segment } from '../../record/segment.js';
 import type { StoredRun } from '../../record/stored-run.js';
@@ -41,7 +41,7 @@ function hasFailed({ end, cancelled }: CallRecord): boolean {
   return !output || output.ok === false;
 }
 
-function sharesLane(one: string, other: string): boolean {
+export function sharesLane(one: string, other: string): boolean {
   return laneOf(one).startsWith(laneOf(other)) || laneOf(other).startsWith(laneOf(one));
 }
 
@@ -138,11 +138,53 @@ function matches(visitId: string, wanted: string): boolean {
   return [path, numbered, visitId].some((text) => `/${text}`.endsWith(`/${wanted}`));
 }
 
-/** Before the latest visit to a node. */
-export function pointOfNode(run: StoredRun, wanted: string): ResetPoint & { node: string } {
-  const visits = run.segments.flatMap((segment) =>
+/** In order, with the task that recorded each. Those of sub-agents are not among them. */
+export function enteredVisits({ segments }: StoredRun): (ResetPoint & { id: string })[] {
+  return segments.flatMap((segment) =>
     segment.journal.flatMap(({ entry, task }) => (entry.type === 'node' ? [{ segment, task, id: entry.visit }] : [])),
   );
+}
+
+/** A journal entry rides on the next command, which may be tasks later. This is the first task that can have made it. */
+function firstTaskFor(segment: Segment, visit: string, recorded: Issued): number {
+  const { calls, memos, children, journal, tasks } = segment;
+  const isEarlier = ({ eventId }: Moment): boolean => eventId < recorded.eventId;
+  const call = calls.findLast(isEarlier);
+  const carrier = Math.max(call?.eventId ?? 0, memos.findLast(isEarlier)?.eventId ?? 0);
+  // A branch may have been entered in the task of another's call, and then waited for room.
+  const isBeside = call?.eventId === carrier && !sharesLane(call.id, visit);
+  const isOwnChild = ({ workflowId }: ChildRecord): boolean =>
+    journal.some(
+      ({ entry }) => entry.type === 'child' && entry.workflowId === workflowId && sharesLane(entry.visit, visit),
+    );
+  const ends = [...calls.filter(({ id }) => sharesLane(id, visit)), ...children.filter(isOwnChild)]
+    .flatMap(({ end }) => end ?? [])
+    .filter(isEarlier);
+  const after = Math.max(isBeside ? call.task - 1 : carrier, ...ends.map(({ eventId }) => eventId));
+  return Math.min(recorded.task, tasks.find(({ eventId }) => eventId > after)?.eventId ?? Infinity);
+}
+
+/** Before the run enters a visit, or the sub-agent that it lies in. Undefined if no history that is left has its start. */
+export function pointOfEntry({ segments }: StoredRun, wanted: string): ResetPoint | undefined {
+  const entries = segments.flatMap((segment) => segment.journal.map((recorded) => ({ segment, ...recorded })));
+  const ran = entries.find(({ entry }) => entry.type === 'child' && isWithin(wanted, visitOfCall(entry.visit)))?.entry;
+  const visit = ran?.type === 'child' ? visitOfCall(ran.visit) : wanted;
+  // Of a long row of nodes with no call between them, the journal lists only the first.
+  const unlisted = (): (typeof entries)[number] | undefined => {
+    const signs = [
+      ...segments.flatMap(({ calls }) => calls).filter(({ id }) => isWithin(visitOfCall(id), visit)),
+      ...entries.filter(({ entry }) => 'visit' in entry && isWithin(visitOfCall(entry.visit), visit)),
+    ];
+    const enteredBy = signs.reduce((first, { at }) => Math.min(first, at), Infinity);
+    return entries.findLast(({ entry, at }) => entry.type === 'skipped' && at <= enteredBy);
+  };
+  const found = entries.find(({ entry }) => entry.type === 'node' && entry.visit === visit) ?? unlisted();
+  return found && { segment: found.segment, task: firstTaskFor(found.segment, visit, found) };
+}
+
+/** Before the latest visit to a node. In a map that is a visit for each item. */
+export function pointOfNode(run: StoredRun, wanted: string): ResetPoint & { node: string; visits: string[] } {
+  const visits = enteredVisits(run);
   const found = visits.filter(({ id }) => matches(id, wanted));
   const exact = found.filter(({ id }) => pathOfVisit(id) === wanted);
   const candidates = exact.length > 0 ? exact : found;
@@ -151,8 +193,15 @@ export function pointOfNode(run: StoredRun, wanted: string): ResetPoint & { node
   if (latest && paths.length === 1) {
     // The branches of one `parallelMap` share a path, and are one visit to go back to.
     const fork = (id: string): string => id.replace(/\[\d+\]#.*/s, '');
-    const first = candidates.find(({ id }) => fork(id) === fork(latest.id)) ?? latest;
-    return { segment: first.segment, task: first.task, node: pathOfVisit(first.id) };
+    const together = candidates.filter(({ id }) => fork(id) === fork(latest.id));
+    const [first = latest] = together;
+    const firstOfEach = new Map(together.toReversed().map(({ id }) => [laneOf(id), id]));
+    return {
+      segment: first.segment,
+      task: first.task,
+      node: pathOfVisit(first.id),
+      visits: [...firstOfEach.values()].reverse(),
+    };
   }
   const listed = paths.slice(0, MAX_LISTED_NODES).join(', ') + (paths.length > MAX_LISTED_NODES ? ', …' : '');
   const names = paths.map((path) => path.slice(path.lastIndexOf('/') + 1));

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { WorkflowExecutionAlreadyStartedError, WorkflowFailedError, type Client } from '@temporalio/client';
 import type { App } from '../../app/load-app.js';
 import { AgentError, describeFailure, type Result } from '../../core/failure.js';
+import { isRecord } from '../../core/json.js';
 import { preview } from '../../core/text.js';
 import type { ExtensionInput, SettleInput } from '../../format/calls.js';
 import type { Finding } from '../../format/ledger.js';
@@ -94,24 +95,51 @@ function settlementCheck(client: Client, { last }: StoredRun, app?: App): Settle
   };
 }
 
+/** The app holds the schemas, so nothing is repaired without it. */
+function refuseUncheckable({ set, results, by }: ResumeOptions, replayer: Replayer | undefined): void {
+  if ([set, results].some((values) => values !== undefined && !isRecord(values)))
+    throw new AgentError('InvalidInput', 'The options set and results are objects of values, by key name and by call.');
+  if (by !== undefined && typeof by !== 'string') throw new AgentError('InvalidInput', '"by" must be text.');
+  if (replayer || Object.keys({ ...set, ...results }).length === 0) return;
+  throw new AgentError(
+    'InvalidInput',
+    "A value that is set or supplied is checked by its schema, which is in the app's code. Give resume the app's folder, as app.",
+  );
+}
+
+export async function withReplayerOf<T>(
+  app: App | string | undefined,
+  work: (replayer?: Replayer) => Promise<T>,
+): Promise<T> {
+  return app === undefined ? work() : (await loadAppSide()).withReplayer(app, work);
+}
+
+export async function planResumeWith(
+  client: Client,
+  id: string,
+  options: ResumeOptions,
+  replayer: Replayer | undefined,
+): Promise<PreparedResume & { run: StoredRun }> {
+  refuseUncheckable(options, replayer);
+  const run = await loadRun(serverStore(client), { workflowId: id });
+  refuseUnresumable(run, options);
+  const repairs = replayer && (await (await loadAppSide()).checkRepairs(replayer, run, options));
+  const prepared = await prepareResume(client, run, options, settlementCheck(client, run, replayer?.app), repairs);
+  if (replayer) {
+    await refuseChangedCode(replayer, prepared);
+    await refuseSameLimit(replayer, run, options);
+  }
+  return { ...prepared, run };
+}
+
 /** Checks that a run can be resumed, and works out how. It changes nothing. */
-export async function planResume(
+export function planResume(
   client: Client,
   id: string,
   options: ResumeOptions,
   app?: App | string,
 ): Promise<PreparedResume & { run: StoredRun }> {
-  const run = await loadRun(serverStore(client), { workflowId: id });
-  refuseUnresumable(run, options);
-  if (app === undefined) return { ...(await prepareResume(client, run, options, settlementCheck(client, run))), run };
-
-  const { withReplayer } = await loadAppSide();
-  return withReplayer(app, async (replayer) => {
-    const prepared = await prepareResume(client, run, options, settlementCheck(client, run, replayer.app));
-    await refuseChangedCode(replayer, prepared);
-    await refuseSameLimit(replayer, run, options);
-    return { ...prepared, run };
-  });
+  return withReplayerOf(app, (replayer) => planResumeWith(client, id, options, replayer));
 }
 
 async function reset(

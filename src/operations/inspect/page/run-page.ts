@@ -14,7 +14,7 @@ import {
   messageText,
   NOT_RECORDED,
   resultText,
-  resumeText,
+  resumeFields,
   timeText,
   usageText,
   visitLabel,
@@ -87,7 +87,7 @@ function summary(report: RunReport): Markup[] {
   const fields: [string, string | false | undefined][] = [
     ['Agent', `${agent} · started ${timeText(startedAt)} · ${elapsed(endedAt - startedAt)} · ${usageText(usage)}`],
     ['Input', input !== undefined && toJsonText(input)],
-    ...report.resumes.map((resume): [string, string] => ['Resumed', resumeText(resume)]),
+    ...resumeFields(report.resumes),
     ['Waiting', waiting.map(waitText).join(', ')],
     ['Blocked', report.blocked && blockedText(report.blocked)],
     ['Output', output !== undefined && toJsonText(output)],
