@@ -3,7 +3,7 @@ const base = ['core', 'prompt', 'format'];
 const pure = [...base, 'graph', 'interpreter', 'library', 'teams'];
 const below = [...base, 'graph', 'interpreter', 'host', 'record'];
 const onWorkers = ['workflows', 'models', 'files', 'activities', 'telemetry', 'mcp'];
-const above = ['server', 'app', 'operations', 'client', 'testing', 'cli'];
+const above = ['memory', 'server', 'app', 'operations', 'client', 'testing', 'cli'];
 
 const mayImport = (name, from, allowed, entryPoints = []) => ({
   name,
@@ -40,6 +40,7 @@ module.exports = {
     mayImport('activities-share-only-data', ['activities'], [...base, 'host', 'record', 'models', 'files']),
     mayImport('telemetry-watches-activities', ['telemetry'], [...base, 'models', 'activities']),
     mayImport('mcp-declares-tools', ['mcp'], [...base, 'graph', 'host']),
+    mayImport('memory-stands-in-for-the-sandbox', ['memory'], [...base, 'graph', 'interpreter', 'workflows']),
     mayImport('server-knows-no-agents', ['server'], ['core', 'format', 'host']),
     // An app's own files are given these entry points, and `config` has the type of polder.config.ts.
     mayImport(
@@ -48,12 +49,12 @@ module.exports = {
       [...below, 'models', 'files', 'activities', 'telemetry', 'mcp'],
       ['index', 'config', 'mcp'],
     ),
-    mayImport('operations-work-from-the-record', ['operations'], [...below, 'activities', 'app']),
+    mayImport('operations-work-from-the-record', ['operations'], [...below, 'activities', 'memory', 'app']),
     mayImport('client-drives-runs', ['client'], [...base, 'graph', 'host', 'record', 'files', 'operations']),
     mayImport(
       'testing-stands-in',
       ['testing'],
-      [...below, 'workflows', 'models', 'files', 'activities', 'server', 'app', 'operations', 'client'],
+      [...below, 'workflows', 'models', 'files', 'activities', 'memory', 'server', 'app', 'operations', 'client'],
     ),
     mayImport(
       'cli-comes-last',

@@ -19,6 +19,13 @@ export type { PlannedCall, ResumeOptions, ResumePlan } from './operations/resume
 export type { ResumeFilter, ResumeManyOptions } from './operations/resume/resume-many.js';
 export type { Repair } from './operations/inspect/repairs.js';
 export type { BatchOptions, RunOutcome } from './operations/many-runs.js';
+export type {
+  MigrateOptions,
+  MigrationPlan,
+  MigrationReport,
+  PlannedStep,
+  RunMigration,
+} from './operations/migrate/report.js';
 export type { RecordedRequest } from './record/model-requests.js';
 export type { LedgerEntry, Settlement } from './core/tool.js';
 export type { OpenRequest, RequestFilter } from './client/open-requests.js';

@@ -20,6 +20,7 @@ import {
 import { modelActivity } from './model-activity.js';
 import { PromptCache } from './prompt-cache.js';
 import { readLedgerActivity } from './read-ledger.js';
+import { readRecordingActivity, type Fitter } from './read-recording.js';
 import { checkEditActivity, requestActivity } from './request-activities.js';
 import { extensionActivity, Reuse } from './reuse.js';
 import { loadStateActivity } from './state-activities.js';
@@ -34,6 +35,7 @@ export interface ActivityHost {
   /** Temporal's external storage takes large payloads out of the history. */
   readonly externalStorage: boolean;
   readonly relief: Relief;
+  readonly fitter: Fitter;
 }
 
 /** Every activity of one worker, by type. */
@@ -44,6 +46,7 @@ export function createActivities({
   promptCacheBytes,
   externalStorage,
   relief,
+  fitter,
 }: ActivityHost): Record<string, (input: never) => Promise<unknown>> {
   const prompts = new PromptCache(promptCacheBytes);
   const toolHost = { prompts, supplies, externalStorage, guard: new HistoryGuard(), late: new LateResults() };
@@ -61,6 +64,9 @@ export function createActivities({
     [ACTIVITY.undo]: undoActivity(tools, supplies),
     [ACTIVITY.settle]: settleActivity(tools),
     [ACTIVITY.readLedger]: readLedgerActivity(tools, supplies),
+    [ACTIVITY.readRecording]: readRecordingActivity(fitter),
+    // Scheduling it writes its input into the history.
+    [ACTIVITY.reenacted]: () => Promise.resolve(),
     [ACTIVITY.awaitStall]: awaitStallActivity,
     [ACTIVITY.model]: reuse.model(modelActivity(gateway, prompts, watched)),
     [ACTIVITY.request]: reuse.request(requestActivity(tools)),

@@ -1,19 +1,11 @@
 // Reads entries from histories for a workflow: its own from before it went back, or those of a sub-agent that could not report.
 import { Context } from '@temporalio/activity';
 import { WorkflowNotFoundError } from '@temporalio/client';
-import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import { hashText } from '../core/hash.js';
 import { countWithin } from '../core/json.js';
-import type { LedgerPage, ReadLedgerInput, SegmentRef } from '../format/calls.js';
+import type { Page, ReadLedgerInput, SegmentRef } from '../format/calls.js';
 import { applyFinding, findingIn, trimmed, type LedgerReading, type StoredEntry } from '../format/ledger.js';
-import {
-  MAX_READ_BYTES,
-  MAX_READ_ENTRIES,
-  MAX_REPORT_BYTES,
-  MAX_STATE_BYTES,
-  PAGE_CHARACTERS,
-} from '../format/limits.js';
+import { MAX_READ_BYTES, MAX_READ_ENTRIES, MAX_REPORT_BYTES } from '../format/limits.js';
 import { ACTIVITY } from '../format/names.js';
 import { isWrite } from '../record/calls.js';
 import { surveyLedger, type LedgerSurvey } from '../record/ledger.js';
@@ -23,9 +15,9 @@ import { usageOfSegment } from '../record/usage.js';
 import type { Sighting } from '../record/walk.js';
 import { currentClient, currentRun, readOwnSegment, toolContext, type ToolSupplies } from './current-activity.js';
 import { executeTool, type RunnableTool } from './execute-tool.js';
+import { pagedActivity } from './pages.js';
 import { verifierOf } from './tool-recovery.js';
 
-const KEPT_FOR_MS = 30_000;
 const VERIFIED_AT_ONCE = 8;
 /** How long a sub-agent that nobody waits for may take over a write that it has begun. */
 const WRITE_GRACE_MS = 15_000;
@@ -39,7 +31,7 @@ function hasOpenWrite({ calls }: Segment): boolean {
  * A reset leaves a sub-agent running that the run is about to start again, and it could write after this reading.
  * It is terminated, and not cancelled, or its sagas would undo the effects that the run is about to claim.
  */
-async function surveyWhenStill(
+export async function surveyWhenStill(
   survey: () => Promise<LedgerSurvey>,
   isAbandoned: (open: Sighting) => boolean,
 ): Promise<LedgerSurvey> {
@@ -132,7 +124,7 @@ function withinBounds(entries: readonly StoredEntry[]): StoredEntry[] {
 export function readLedgerActivity(
   tools: ReadonlyMap<string, RunnableTool>,
   supplies: ToolSupplies,
-): (input: ReadLedgerInput) => Promise<LedgerPage> {
+): (input: ReadLedgerInput) => Promise<Page> {
   /** No workflow was there to ask about these, and the answer may have changed since one did. */
   async function verify(entry: StoredEntry, input: ReadLedgerInput): Promise<void> {
     const tool = tools.get(entry.tool);
@@ -154,19 +146,5 @@ export function readLedgerActivity(
     return JSON.stringify({ ...reading, entries: withinBounds(reading.entries) });
   }
 
-  // One reading serves the activities of all its pages.
-  const recent = new LRUCache<string, string>({
-    maxSize: 2 * MAX_STATE_BYTES,
-    sizeCalculation: (text) => text.length,
-    ttl: KEPT_FOR_MS,
-    ttlAutopurge: true,
-  });
-  return async (input) => {
-    const id = `${currentRun().runId} ${input.reading}`;
-    const whole = (input.page > 0 && recent.get(id)) || (await read(input));
-    const pages = Math.ceil(whole.length / PAGE_CHARACTERS);
-    if (pages > 1) recent.set(id, whole);
-    const text = whole.slice(input.page * PAGE_CHARACTERS, (input.page + 1) * PAGE_CHARACTERS);
-    return { text, pages, digest: hashText(whole) };
-  };
+  return pagedActivity(read);
 }

@@ -14,6 +14,7 @@ export function requestActivity(tools: Tools): (input: RequestInput) => Promise<
     const { request, calls } = input;
     if (request.kind === 'question')
       return { ok: true, value: { needed: true, id: request.id, substance: substanceOf(request) } };
+    if (input.wasAsked) return { ok: true, value: { needed: true, id: request.id } };
     const tool = awaitedTool(tools, request.call.name);
     const needed = tool
       ? await needsApproval(tool, request.call.args as Json, runInfo(input), calls)

@@ -18,6 +18,7 @@ import type {
 import type { TakeInput, TakeOutput } from '../format/mailbox.js';
 import type { Decision } from '../format/people.js';
 import type { SuppliedResult } from '../format/repairs.js';
+import { allCalls } from '../record/earlier-calls.js';
 import { ReusableCalls, reusableOutput, type TimedOut } from '../record/reusable-calls.js';
 import type { Segment } from '../record/segment.js';
 import { walkRun } from '../record/walk.js';
@@ -40,7 +41,7 @@ export function resetSegments({ run }: ActivityInput): SegmentRef[] {
 /** As JSON, by key. */
 function outputsOf(segment: Segment): Map<string, string> {
   const outputs = new Map<string, string>();
-  for (const call of segment.calls) {
+  for (const call of allCalls(segment)) {
     const output = reusableOutput(segment, call);
     if (call.input.key && output) outputs.set(call.input.key, JSON.stringify(output));
   }

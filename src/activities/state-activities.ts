@@ -1,21 +1,11 @@
 import { ApplicationFailure } from '@temporalio/activity';
 import { LRUCache } from 'lru-cache';
-import type { LoadStateInput, SaveStateInput, SegmentRef } from '../format/calls.js';
+import type { LoadStateInput, SegmentRef } from '../format/calls.js';
 import { MAX_STATE_BYTES } from '../format/limits.js';
-import { ACTIVITY } from '../format/names.js';
+import { savedChunks } from '../record/saved-state.js';
 import { currentRun, readOwnSegment } from './current-activity.js';
 
 const KEPT_FOR_MS = 30_000;
-
-async function savedChunks(run: SegmentRef): Promise<string[]> {
-  const chunks: string[] = [];
-  for (const { type, input } of (await readOwnSegment(run))?.calls ?? []) {
-    if (type !== ACTIVITY.saveState) continue;
-    const { index, text } = input as SaveStateInput;
-    chunks[index] = text;
-  }
-  return chunks;
-}
 
 /** Reads state from the old run's history. A query would fail once that run's code had changed. */
 export function loadStateActivity(): (input: LoadStateInput) => Promise<string> {
@@ -26,7 +16,7 @@ export function loadStateActivity(): (input: LoadStateInput) => Promise<string> 
     ttl: KEPT_FOR_MS,
     ttlAutopurge: true,
     ignoreFetchAbort: true,
-    fetchMethod: (_runId, _stale, { context }) => savedChunks(context),
+    fetchMethod: async (_runId, _stale, { context }) => savedChunks(await readOwnSegment(context)),
   });
   return async ({ runId, index }) => {
     const text = (await recent.fetch(runId, { context: { workflowId: currentRun().workflowId, runId } }))?.[index];

@@ -4,6 +4,7 @@ import { notASchema, notDescribable } from '../core/schema.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import { checkDataFlow, type CheckReport } from '../graph/data-flow/check.js';
 import type { GraphNode } from '../graph/node.js';
+import { Renames } from '../graph/renames.js';
 import { writesWithoutUndo } from '../graph/saga-check.js';
 import { isTool, type AnyTool } from '../graph/tool.js';
 import { refuseProblems, structuralProblems, type GraphProblem } from '../graph/validate.js';
@@ -46,6 +47,7 @@ function* agentErrors(app: App, exportName: string, agent: AgentDefinition): Ite
   }
   for (const message of toolProblems(app, tools)) yield { node: name, message };
   yield* structuralProblems(agent);
+  yield* new Renames(strategy).conflicts;
   for (const [node, path] of everyNode(strategy)) {
     for (const message of wiringToApp(app, node)) yield { node: path, message };
   }

@@ -17,6 +17,7 @@ import type { ModelGateway } from '../models/gateway.js';
 import type { Telemetry } from '../telemetry/telemetry.js';
 import { workerBundle } from './bundle.js';
 import { refuseInvalidApp } from './check-app.js';
+import { Fitting } from './fit/fit-recording.js';
 import { guardWorkflowThreads } from './guarded-threads.js';
 import type { App } from './load-app.js';
 import { runSignals } from './run-signals.js';
@@ -83,6 +84,7 @@ export async function workerOptionsFor(
     promptCacheBytes: config.promptCacheBytes,
     externalStorage: options.dataConverter?.externalStorage !== undefined,
     relief,
+    fitter: new Fitting(app),
   });
   const connections = connectionsOf(app.tools.values());
   for (const connection of connections)

@@ -14,6 +14,8 @@ import { sendWellFormedText } from '../host/well-formed.js';
 import type { RunOutcome } from '../operations/many-runs.js';
 import type { ResumePlan } from '../operations/resume/plan.js';
 import { resumeMany, type ResumeFilter, type ResumeManyOptions } from '../operations/resume/resume-many.js';
+import { loadAppSide } from '../operations/load-app-side.js';
+import type { MigrateOptions, MigrationReport } from '../operations/migrate/report.js';
 import { listRuns, type ListOptions, type RunSummary } from '../record/list-runs.js';
 import { inboxMessage, receiptInClosedRun, sent, type SentMessage } from './messages.js';
 import { startSettings, type RunOptions, type WithCaller } from './run-options.js';
@@ -206,6 +208,11 @@ export class AgentClient {
   untakenEvents({ topic, key }: { topic?: Topic<unknown> | string; key?: string } = {}): Promise<UntakenEvent[]> {
     const filter = { topic: topic === undefined ? undefined : nameOf(topic), key };
     return untakenEvents(patient(this.client), this.taskQueue, (id) => this.link(id), filter);
+  }
+
+  /** Moves open runs to the code in the app's folder, which the workers must be running. What is recorded is not done again. */
+  async migrate({ app = '.', ...options }: MigrateOptions): Promise<MigrationReport> {
+    return (await loadAppSide()).migrateRuns(patient(this.client), this.taskQueue, app, options);
   }
 
   /** Puts a file into the store. A run gets only the reference, as an attachment or as part of its input. */

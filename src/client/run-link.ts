@@ -2,6 +2,7 @@
 import {
   ApplicationFailure,
   QueryNotRegisteredError,
+  WorkflowFailedError,
   WorkflowNotFoundError,
   WorkflowUpdateFailedError,
   type Client,
@@ -14,6 +15,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { formatDuration } from '../core/duration.js';
 import { AgentError, messageOf } from '../core/failure.js';
 import { preview } from '../core/text.js';
+import { isMigration } from '../format/calls.js';
 import { ownDetails } from '../format/failures.js';
 import { QUERY } from '../format/names.js';
 import { BETWEEN_RUNS, shownRequest } from '../format/people.js';
@@ -112,6 +114,7 @@ export class RunLink {
       try {
         return await this.handle.result();
       } catch (error) {
+        if (error instanceof WorkflowFailedError && isMigration(error.cause?.message)) continue;
         if (!isPassing(error)) throw error;
       }
       // A deadline or a signal of the caller's own fails this too, and is no outage.

@@ -1,6 +1,6 @@
 // The inputs and results of activities, and what activities and workflows say to each other. Stored format.
 import type { Failure, Result } from '../core/failure.js';
-import type { Json } from '../core/json.js';
+import { parseJson, type Json } from '../core/json.js';
 import type { RunInfo, ToolEffect } from '../core/tool.js';
 import type { Budget, Extension, Usage } from '../core/usage.js';
 import { decodeValue } from '../core/values.js';
@@ -167,16 +167,19 @@ export interface SettleInput extends ActivityInput {
 }
 
 /** With `child`, that sub-agent's entries. Otherwise those that the segments `unread` have left behind. */
-export interface ReadLedgerInput extends ActivityInput {
+export interface ReadLedgerInput extends PagedInput {
   child?: string;
   unread?: SegmentRef[];
+}
+
+export interface PagedInput extends ActivityInput {
   /** Counts the segment's readings. */
   reading: number;
   page: number;
 }
 
-/** A page of the JSON of a `LedgerReading`, with the hash of the whole. */
-export interface LedgerPage {
+/** A page of the JSON of a `LedgerReading` or a `Briefing`, with the hash of the whole. */
+export interface Page {
   text: string;
   pages: number;
   digest: string;
@@ -191,6 +194,8 @@ export interface RequestInput extends CallInput {
   request: HumanRequest;
   /** The tool's other calls, for its approval rule. Absent if the rule takes none, or the run does not know them all. */
   calls?: StoredEntry[];
+  /** People were given this request before a migration, so it stands whatever the rule says now. */
+  wasAsked?: true;
 }
 
 /**
@@ -283,10 +288,22 @@ export interface ResumeNote {
   settled?: string;
   /** The `Repairs` that a person has made, in the same form. */
   repaired?: string;
+  /** Only for a reset that `migrate` makes: its `MigrationOrders`, in the same form. */
+  migration?: string;
   /** How long the run has lain closed, in all. Its timeout is put off by as much. */
   closedMs?: number;
   /** Ids of this workflow's runs that are left behind. */
   abandoned?: string[];
   /** Only in release 1: keys of the `once` calls in those runs, which outlive the runs' retention here. */
   once?: string[];
+}
+
+export function resumeNoteIn(reason: string | null | undefined): ResumeNote | undefined {
+  const note = parseJson(reason ?? '')?.value as Partial<ResumeNote> | null | undefined;
+  return note?.polder === 'resume' ? (note as ResumeNote) : undefined;
+}
+
+/** A reset terminates the open segment with its own reason, and the run goes on. */
+export function isMigration(reason: string | undefined): boolean {
+  return resumeNoteIn(reason)?.migration !== undefined;
 }

@@ -40,6 +40,10 @@ export function unfinishedToolCall(tool: string, effect: ToolEffect, reason: str
   return failed('ToolFailed', `"${tool}" did not finish: ${reason}. Check the workers' logs.`);
 }
 
+export function subAgentGone(workflowId: string, reason: string): Failure {
+  return { code: 'NodeFailed', message: `The sub-agent ${workflowId} ended without a result: ${reason}` };
+}
+
 /** What a node gets when no worker that took the call had its tool. */
 export function toolNotDeployed(tool: string): Result<never> {
   return failed(

@@ -27,6 +27,9 @@ export const FLAG = {
    */
   wentBack: (historyLength: number): string => `polder.wentBack ${historyLength}`,
 
+  /** The segment was reset to its start, and asks a worker whether that was a migration before it runs any node. */
+  takesOver: 'polder.takesOver',
+
   /** In this workflow task a node is not entered until the past has been read, which may hold a person's edits for it. */
   awaitsEdits: (historyLength: number): string => `polder.awaitsEdits ${historyLength}`,
 

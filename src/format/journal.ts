@@ -24,7 +24,7 @@ export interface TraceRecord {
 }
 
 /** Something that a run notes about itself. `visit` is a visit's id. */
-export type JournalEvent =
+export type JournalEvent = (
   | { type: 'node'; visit: string }
   /** Nodes passed with no command between them, beyond those that are listed. */
   | { type: 'skipped'; nodes: number }
@@ -43,7 +43,11 @@ export type JournalEvent =
   | { type: 'message'; visit: string; messageId: string }
   | { type: 'reply'; visit: string; text: string; messageId?: string }
   | { type: 'custom'; visit: string; name: string; data: Json }
-  | { type: 'trace'; visit: string; record: TraceRecord };
+  | { type: 'trace'; visit: string; record: TraceRecord }
+) & {
+  /** It happened at this time, before the run was migrated, and is noted once more. */
+  again?: number;
+};
 
 /** An event in the journal. `seq` rises by one for each entry, also across continue-as-new. */
 export type JournalEntry = JournalEvent & { seq: number };

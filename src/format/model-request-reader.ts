@@ -50,6 +50,12 @@ export class ModelRequestReader {
     return messages.reverse();
   }
 
+  /** The hash of a transcript's last message, if that is known. */
+  lastOf(transcript: string): string | undefined {
+    const link = this.known.get(transcript);
+    return link && 'last' in link ? link.last : undefined;
+  }
+
   /** Takes in all that a reference holds. */
   absorb({ prompt, tools, params }: ModelRequestRef): void {
     for (const blob of [tools, params]) if (typeof blob !== 'string') this.learn(blob);

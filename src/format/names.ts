@@ -24,6 +24,10 @@ export const ACTIVITY = {
   settle: 'polder.settle',
   /** Reads entries from histories: those left behind, or a sub-agent's. */
   readLedger: 'polder.readLedger',
+  /** Reads what a migration re-enacts. */
+  readRecording: 'polder.readRecording',
+  /** Notes which call of the new code took which recorded step. */
+  reenacted: 'polder.reenacted',
   /** Waits until no sub-agent can go on. */
   awaitStall: 'polder.awaitStall',
   /** Asks a mailbox for the run's next event. */
@@ -65,6 +69,14 @@ export const SIGNAL = {
 /** Workflow types that every bundle holds, and that are no agents. */
 export const CHECK_SETTLEMENT = 'polder.checkSettlement';
 export const MAILBOX = 'polder.mailbox';
+/** The type of a workflow that no worker runs. Its input is the result of a call that a migration adds. */
+export const MADE_CALL = 'polder.madeCall';
+
+/** The custom event with which a migrated run goes on. */
+export const MIGRATED_EVENT = 'polder.migrated';
+
+/** The summary of the timer of an agent's timeout. That of a sleep is its node's path. */
+export const DEADLINE_SUMMARY = "the agent's timeout";
 
 export const MEMO_KEY = 'polder';
 /** A keyword list with a hash for each of a run's labels. */

@@ -8,6 +8,7 @@ import type { Labels } from './labels.js';
 import { hashArguments, type Inheritance, type StoredEntry } from './ledger.js';
 import { MEMO_KEY } from './names.js';
 import type { Answer, HumanRequest, InboxMessage, MessageReceipt } from './people.js';
+import type { RecordingRef } from './recording.js';
 import type { RunState } from './state.js';
 
 export interface SavedInbox {
@@ -69,6 +70,8 @@ export interface StartOptions extends StartValues {
   /** For a firing of a cron workflow, whose scope is not that of the first. */
   scope?: string;
   resumed?: SegmentRef[];
+  /** For a sub-agent that was running when its run was migrated. */
+  reenacts?: RecordingRef;
   continued?: Continuation;
 }
 

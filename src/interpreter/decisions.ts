@@ -1,4 +1,5 @@
 // What a person's decision means to the call or the question that waited for it.
+import { formatDuration } from '../core/duration.js';
 import { AgentError, failed, type Result } from '../core/failure.js';
 import { fromJson } from '../core/from-json.js';
 import type { Json } from '../core/json.js';
@@ -17,13 +18,21 @@ const VERBS = { answer: 'answered', approve: 'approved', deny: 'denied', abort: 
 /** Who decided, by the result that a node got. Beside the result, which programs store and compare as it is. */
 export const answerers: WeakMap<Result<unknown>, string | undefined> = new WeakMap();
 
-export function questionRequest({ id, node }: CallSite, { question, answer, assignee, data }: Question): HumanRequest {
+function requestAt({ id, node, reopens }: CallSite): Pick<HumanRequest, 'id' | 'node'> {
+  return { id: reopens?.id ?? id, node };
+}
+
+export function questionRequest(
+  site: CallSite,
+  { question, answer, assignee, data }: Question,
+): HumanRequest & { kind: 'question' } {
+  const { id, node } = requestAt(site);
   const extras = { ...(assignee !== undefined && { assignee }), ...(data !== undefined && { data }) };
   return { id, node, kind: 'question', question, ...(answer && { schema: jsonSchemaOf(answer) }), ...extras };
 }
 
-export function approvalRequest({ id, node }: CallSite, { assignee }: ToolDeclaration, call: ToolCall): HumanRequest {
-  return { id, node, kind: 'approval', call, ...(assignee !== undefined && { assignee }) };
+export function approvalRequest(site: CallSite, { assignee }: ToolDeclaration, call: ToolCall): HumanRequest {
+  return { ...requestAt(site), kind: 'approval', call, ...(assignee !== undefined && { assignee }) };
 }
 
 function answerValue(value: Json, schema: Schema | undefined): Result<unknown> {
@@ -81,4 +90,8 @@ export function approvedArguments(tool: string, args: Json, decision: Decision |
 
 export function answeredValue(schema: Schema | undefined, decision: Decision | undefined): Result<unknown> {
   return decision?.action === 'answer' ? answerValue(decision.value, schema) : withheld('The question', decision);
+}
+
+export function noMessage(timeoutMs: number | undefined): Result<never> {
+  return failed('TimedOut', `No message came within ${formatDuration(timeoutMs ?? 0)}.`);
 }

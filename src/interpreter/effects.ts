@@ -5,16 +5,27 @@ import type { Schema } from '../core/schema.js';
 import type { Budget, Extension, RunUsage, Usage } from '../core/usage.js';
 import type { InnerAudience, RecallAnswer, ToolOutput } from '../format/calls.js';
 import type { JournalEvent } from '../format/journal.js';
-import type { Finding, Inheritance, Outcome, ParentMessage, ParentReplies, StoredEntry } from '../format/ledger.js';
+import type {
+  Finding,
+  Inheritance,
+  Outcome,
+  ParentMessage,
+  ParentReplies,
+  StoredEntry,
+  Verdict,
+} from '../format/ledger.js';
 import type { EventAddress, Publication } from '../format/mailbox.js';
 import type { InboxMessage } from '../format/people.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
+import type { GraphNode } from '../graph/node.js';
 import type { ActivityTool } from '../graph/tool.js';
 import type { AssistantMessage, ModelId, ToolCall } from '../prompt/messages.js';
 import type { Delta, ModelParams, ToolSpec } from '../prompt/request.js';
 import type { Transcript } from '../prompt/transcript.js';
 import type { Book } from './ledger/book.js';
 import type { SubAgentAccount } from './ledger/sub-agent.js';
+import type { Place } from './place.js';
+import type { Visit } from './visit.js';
 
 /** The identity of one call. */
 export interface CallSite {
@@ -24,6 +35,8 @@ export interface CallSite {
   readonly node: string;
   /** A hash of the run, the visit and the input: equal keys mean the same call, also after a reset. */
   readonly key: string;
+  /** For a request that was open when its run was migrated: its id, and whether people have been given that. */
+  readonly reopens?: { id: string; wasAsked: boolean };
   /** Absent for a call that is for the user. */
   readonly audience?: InnerAudience;
 }
@@ -85,6 +98,8 @@ export interface ChildCall {
   readonly account: SubAgentAccount;
   /** Takes what it has used, however it ends. */
   readonly used: (usage: RunUsage) => void;
+  /** It goes on for one that was running when the run was migrated, under that one's id and from that step's recording. */
+  readonly reenacts?: { step: number; workflowId: string };
 }
 
 export interface WriteReport extends Pick<ToolOutput, 'ran'> {
@@ -161,10 +176,23 @@ export interface RunObserver {
   toolCalled?(site: CallSite, tool: string, args: Json): void;
 }
 
+/** What a re-enactment must be told, beside the calls that it answers. */
+export interface Reenacting {
+  entered: (node: GraphNode, visit: Visit, place: Place) => void;
+  /** A write that the record has is entered `again` with its verdict and its arguments of then. Any other is made `anew`. */
+  write: (
+    call: { site: CallSite; tool: ActivityTool; args: Json },
+    again: (verdict: Verdict, recorded: Pick<StoredEntry, 'args' | 'hash'>) => Promise<Result<unknown>>,
+    anew: () => Promise<Result<unknown>>,
+  ) => Promise<Result<unknown>>;
+}
+
 /** Failures come back as results. A rejection is a cancellation, or a limit that ends the run. */
 export interface Effects {
   readonly observers: readonly RunObserver[];
   readonly ledger: LedgerEffects;
+  /** For as long as a record answers for the world. */
+  readonly reenacting?: Reenacting;
   /** Absent where waiting for a map's items costs nothing, and in format 1. */
   readonly patience?: Patience;
   /** `live`, or in a replay what that was. Each flag is asked once. */

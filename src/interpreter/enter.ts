@@ -32,6 +32,7 @@ export function enter(node: GraphNode, input: unknown, visit: Visit, place: Plac
   };
   run.throwIfCancelled();
   run.active.add(visit);
+  run.effects.reenacting?.entered(node, visit, place);
   return settle(
     () => {
       if (saved) return evaluate(node, input, visit, place, saved);

@@ -1,5 +1,6 @@
 // The interpreter's entry: one agent, from its input or from saved state.
 import { unwrap } from '../core/failure.js';
+import type { JsonObject } from '../core/json.js';
 import { validate } from '../core/schema.js';
 import { NO_USAGE } from '../core/usage.js';
 import { encodeValue } from '../core/values.js';
@@ -19,7 +20,9 @@ import { takeStartValues } from './start-values.js';
 import { Store } from './store.js';
 import { Visit } from './visit.js';
 
-export type RunStart = { input: unknown } | { state: RunState; transcripts: readonly Transcript[] };
+/** `storage` takes the place of that in the run's settings. */
+export type RunStart =
+  { input: unknown; storage?: JsonObject } | { state: RunState; transcripts: readonly Transcript[] };
 /** `store` is for tests to look at. */
 export type RunProgress = { output: unknown; store: Store } | { state: RunState };
 
@@ -93,7 +96,7 @@ export async function runAgent(run: Run, start: RunStart): Promise<RunProgress> 
     run.caller = caller;
     run.carriedSaga = saga && Visit.restore(saga.visit, saga.path);
   } else {
-    takeStartValues(run, place.store);
+    takeStartValues(run, place.store, start.storage);
     run.store = place.store;
   }
   run.ledger.isOpen = true;

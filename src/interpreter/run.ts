@@ -70,7 +70,7 @@ export class Run {
     readonly effects: Effects,
     readonly settings: RunSettings,
   ) {
-    this.ledger = new Ledger({ ...effects.ledger, decide: effects.decide }, settings.ledger);
+    this.ledger = new Ledger(effects, settings.ledger);
     this.turns = new Turns(this.ledger.book, settings.ledger?.barred);
     const budget = tighterBudget(agent.budget, settings.budget);
     this.allowance = new Allowance(

@@ -1,7 +1,7 @@
 // What a run is given beside its input: its caller, its first storage and its attachments.
 
 import { AgentError, unwrap } from '../core/failure.js';
-import { isRecord, type Json } from '../core/json.js';
+import { isRecord, type Json, type JsonObject } from '../core/json.js';
 import { validateNow } from '../core/schema.js';
 import { preview, suggestion, withinSize } from '../core/text.js';
 import { decodeValue, encodeValue } from '../core/values.js';
@@ -38,8 +38,7 @@ function parsedCaller({ agent, settings }: Run): Json | undefined {
   return parsed === undefined ? undefined : encodeValue(parsed, 'The caller');
 }
 
-function seed({ agent, settings }: Run, store: Store): void {
-  const given = settings.start?.storage ?? {};
+function seed({ agent }: Run, store: Store, given: JsonObject): void {
   const refuse = (problem: string): never => {
     throw new AgentError('InvalidInput', `Invalid storage for agent "${agent.name}": ${problem}`);
   };
@@ -59,9 +58,9 @@ function seed({ agent, settings }: Run, store: Store): void {
 }
 
 /** It awaits nothing, so that the commands of a run without them stay as they were. */
-export function takeStartValues(run: Run, store: Store): void {
+export function takeStartValues(run: Run, store: Store, storage: JsonObject | undefined): void {
   checkedLabels(run.settings.start?.labels);
   run.caller = parsedCaller(run);
-  seed(run, store);
+  seed(run, store, storage ?? run.settings.start?.storage ?? {});
   addAttachments(store, unwrap(checkAttachments(run.settings.start?.attachments)));
 }

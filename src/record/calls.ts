@@ -1,12 +1,10 @@
 // What a recorded call was, and what came of it. Watchers, `inspect` and `resume` all ask here, and so agree.
 import { rootCause } from '@temporalio/common';
 import { failed, failureOf, messageOf, type Result } from '../core/failure.js';
-import { hashText } from '../core/hash.js';
 import type { Json } from '../core/json.js';
 import { outcomeUnknown, type ToolEffect } from '../core/tool.js';
 import { decodeValue } from '../core/values.js';
 import type {
-  LedgerPage,
   ModelInput,
   ModelOutput,
   ReadLedgerInput,
@@ -23,7 +21,8 @@ import type { TakeOutput } from '../format/mailbox.js';
 import { ACTIVITY } from '../format/names.js';
 import type { Decision, RequestEnding } from '../format/people.js';
 import type { AssistantMessage } from '../prompt/messages.js';
-import type { CallEnd, CallRecord } from './facts.js';
+import { pagedTexts } from './briefing.js';
+import type { CallEnd, CallRecord, Issued } from './facts.js';
 import type { Segment } from './segment.js';
 
 export type CallKind = 'model' | 'request' | ToolEffect;
@@ -101,11 +100,14 @@ export function toolResult(call: CallRecord): Result<unknown> | undefined {
 /** How a request ended. It is found by its call, since a deploy may have reworded it and so given it another id. */
 export function requestEnding(
   { journal }: Segment,
-  { input }: CallRecord,
-): (RequestEnding & { at: number }) | undefined {
+  { input, eventId }: CallRecord,
+): (RequestEnding & Issued) | undefined {
   const call = callOfRequest((input as RequestInput).request.id);
-  for (const { entry, at } of journal)
-    if (entry.type === 'answered' && callOfRequest(entry.requestId) === call) return { ...entry, at };
+  for (const { entry, ...noted } of journal) {
+    // A request keeps its id through a migration, so a later one may have the same call in its own.
+    if (entry.type === 'answered' && noted.eventId > eventId && callOfRequest(entry.requestId) === call)
+      return { ...entry, ...noted };
+  }
   return undefined;
 }
 
@@ -159,17 +161,10 @@ export function succeeded(segment: Segment, call: CallRecord): boolean {
 }
 
 /** What workers have read for a segment, as far as all the pages came. */
-export function readingsIn({ calls }: Segment): { child?: string; reading: LedgerReading; at: number }[] {
-  const pages = new Map<number, string[]>();
-  return calls.flatMap(({ type, input, end }) => {
-    const page = end?.output as LedgerPage | undefined;
-    if (type !== ACTIVITY.readLedger || !end || !page) return [];
-    const { child, reading, page: index } = input as ReadLedgerInput;
-    const texts = [...(pages.get(reading) ?? []).slice(0, index), page.text];
-    pages.set(reading, texts);
-    const whole = texts.length === page.pages ? texts.join('') : undefined;
-    return whole && hashText(whole) === page.digest
-      ? [{ child, reading: JSON.parse(whole) as LedgerReading, at: end.at }]
-      : [];
-  });
+export function readingsIn(segment: Segment): { child?: string; reading: LedgerReading; at: number }[] {
+  return pagedTexts(segment, ACTIVITY.readLedger).map(({ call, text, at }) => ({
+    child: (call.input as ReadLedgerInput).child,
+    reading: JSON.parse(text) as LedgerReading,
+    at,
+  }));
 }

@@ -1,17 +1,34 @@
 // The one reader of Temporal's events. It turns each into facts.
 import type { LoadedDataConverter, Payload, ProtoFailure, SerializationContext } from '@temporalio/common';
 import proto from '@temporalio/proto';
-import { AgentError, messageOf } from '../core/failure.js';
-import { parseJson, type Json } from '../core/json.js';
+import { AgentError, messageOf, type Result } from '../core/failure.js';
+import type { Json } from '../core/json.js';
 import { preview } from '../core/text.js';
-import type { ActivityInput, CallInput, ResumeNote, ToolInput } from '../format/calls.js';
-import { failureIn, ownDetails, RUN_CANCELLED, RUN_TIMED_OUT, runTerminated } from '../format/failures.js';
+import { resumeNoteIn, type ActivityInput, type CallInput, type ToolInput } from '../format/calls.js';
+import {
+  failureIn,
+  ownDetails,
+  RUN_CANCELLED,
+  RUN_TIMED_OUT,
+  runTerminated,
+  subAgentGone,
+} from '../format/failures.js';
 import { FLAG } from '../format/flags.js';
 import { FORMAT, MEMO_KEY, UPDATE } from '../format/names.js';
 import type { Answer, AnswerReceipt, InboxMessage, MessageReceipt } from '../format/people.js';
 import type { ChildOutput, RunMemo, StartOptions } from '../format/workflow.js';
 import { decodeOptionalFailureToOptionalError, decodeOptionalSinglePayload } from '../host/sdk-internals.js';
-import type { CallRecord, ChildRecord, Ending, Fact, FactBody, Issued, Reset, SegmentStart } from './facts.js';
+import type {
+  CallRecord,
+  ChildRecord,
+  Ending,
+  Fact,
+  FactBody,
+  Issued,
+  Reset,
+  SegmentStart,
+  TimerRecord,
+} from './facts.js';
 import type { HistoryEvent } from './histories.js';
 
 /** What a history's payloads are read with. */
@@ -85,10 +102,13 @@ export function startIn(event: HistoryEvent | undefined): SegmentStart | undefin
   };
 }
 
+export function completesTask(event: HistoryEvent): boolean {
+  return Boolean(event.workflowTaskCompletedEventAttributes);
+}
+
 export function resetIn({ workflowTaskFailedEventAttributes: failed }: HistoryEvent): Reset | undefined {
   if (!failed?.newRunId) return undefined;
-  const reason = parseJson(failed.failure?.message ?? '')?.value as Partial<ResumeNote> | null | undefined;
-  const note = reason?.polder === 'resume' ? (reason as ResumeNote) : undefined;
+  const note = resumeNoteIn(failed.failure?.message);
   return { baseRunId: failed.baseRunId ?? '', newRunId: failed.newRunId, note };
 }
 
@@ -99,6 +119,7 @@ export class Decoder {
   /** By the id of the event that scheduled each, or for a local one by its key. */
   private readonly calls = new Map<number | string, CallRecord>();
   private readonly children = new Map<number, ChildRecord>();
+  private readonly timers = new Map<number, TimerRecord>();
   private readonly updates = new Map<string, Update>();
   private here: Issued = { eventId: 0, at: 0, task: 0 };
   private isSubAgent = false;
@@ -110,12 +131,13 @@ export class Decoder {
 
   async read(event: HistoryEvent): Promise<Fact[]> {
     const eventId = Number(event.eventId);
-    const task = event.workflowTaskCompletedEventAttributes ? eventId : this.here.task;
+    const task = completesTask(event) ? eventId : this.here.task;
     this.here = { eventId, at: milliseconds(event.eventTime), task };
     let bodies: FactBody[];
     try {
       bodies =
         (await this.workflowFacts(event)) ??
+        (await this.timerFacts(event)) ??
         (await this.callFacts(event)) ??
         (await this.childFacts(event)) ??
         (await this.updateFacts(event)) ??
@@ -176,10 +198,6 @@ export class Decoder {
     if (event.workflowTaskTimedOutEventAttributes) return [{ type: 'taskTimedOut' }];
     if (event.workflowTaskCompletedEventAttributes) return [{ type: 'taskCompleted' }];
     if (event.workflowExecutionCancelRequestedEventAttributes) return [{ type: 'cancelRequested' }];
-    if (event.timerCanceledEventAttributes) return [{ type: 'cancelling' }];
-
-    const timer = event.timerStartedEventAttributes;
-    if (timer) return [{ type: 'timer', durationMs: milliseconds(timer.startToFireTimeout) }];
 
     const memo = event.workflowPropertiesModifiedEventAttributes?.upsertedMemo?.fields?.[MEMO_KEY];
     if (memo)
@@ -188,6 +206,7 @@ export class Decoder {
     const reset = resetIn(event);
     if (reset?.note?.settled) reset.settlements = await this.unsealed(reset.note.settled);
     if (reset?.note?.repaired) reset.repairs = await this.unsealed(reset.note.repaired);
+    if (reset?.note?.migration) reset.orders = await this.unsealed(reset.note.migration);
     if (reset) return [{ type: 'reset', reset }];
     const { failure, cause } = event.workflowTaskFailedEventAttributes ?? {};
     if (failure && !ROUTINE_FAILURES.includes(cause))
@@ -199,6 +218,22 @@ export class Decoder {
     const options = this.noted((await this.value<StartOptions>(args, undefined, 1)) ?? {});
     this.isSubAgent = options.parent !== undefined;
     return [{ type: 'started', start, input: (await this.value<Json>(args)) ?? null, options }];
+  }
+
+  private async timerFacts(event: HistoryEvent): Promise<FactBody[] | undefined> {
+    const { timerStartedEventAttributes: started, timerFiredEventAttributes: fired } = event;
+    if (started) {
+      const summary = await this.value<string>({ payloads: [event.userMetadata?.summary ?? []].flat() });
+      const timer = { ...this.here, durationMs: milliseconds(started.startToFireTimeout), summary };
+      this.timers.set(timer.eventId, timer);
+      return [{ type: 'timer', timer }];
+    }
+    const ended = fired ?? event.timerCanceledEventAttributes;
+    if (!ended) return undefined;
+    const timer = this.timers.get(Number(ended.startedEventId));
+    if (timer) timer.end = { ...this.here, fired: Boolean(fired) };
+    this.timers.delete(Number(ended.startedEventId));
+    return fired ? [] : [{ type: 'cancelling' }];
   }
 
   private async callFacts(event: HistoryEvent): Promise<FactBody[] | undefined> {
@@ -291,7 +326,12 @@ export class Decoder {
     } = event;
     if (event.requestCancelExternalWorkflowExecutionInitiatedEventAttributes) return [{ type: 'cancelling' }];
     if (initiated) {
-      const child = { ...this.here, workflowId: initiated.workflowId ?? '', agent: initiated.workflowType?.name ?? '' };
+      const [workflowId, agent] = [initiated.workflowId ?? '', initiated.workflowType?.name ?? ''];
+      // A sub-agent's payloads are written under its own id.
+      const own = new Decoder(workflowId, this.decoding);
+      const input = (await own.value<Json>(initiated.input)) ?? null;
+      const { parent } = (await own.value<StartOptions>(initiated.input, undefined, 1)) ?? {};
+      const child = { ...this.here, workflowId, agent, input, parent };
       this.children.set(child.eventId, child);
       return [{ type: 'childInitiated', child }];
     }
@@ -310,12 +350,15 @@ export class Decoder {
       return [{ type: 'childStarted', child }];
     }
     this.children.delete(child.eventId);
-    // A sub-agent's payloads were written under its own id.
     const own = new Decoder(child.workflowId, this.decoding);
-    const failure = event.childWorkflowExecutionFailedEventAttributes?.failure;
     const output = await own.value<ChildOutput>(completed?.result);
-    const entries = failure ? ownDetails(await own.error(failure))[2] : output?.ledger;
-    child.end = { ...this.here, completed: Boolean(completed), entries: Array.isArray(entries) ? entries : undefined };
+    const error = await own.error(event.childWorkflowExecutionFailedEventAttributes?.failure);
+    const [failure, usage = output?.usage, entries = output?.ledger] = ownDetails(error);
+    const result: Result<Json> = completed
+      ? { ok: true, value: output?.output ?? null }
+      : { ok: false, error: failure ?? subAgentGone(child.workflowId, error ? messageOf(error) : 'it was stopped') };
+    const reported = Array.isArray(entries) ? entries : undefined;
+    child.end = { ...this.here, completed: Boolean(completed), result, usage, entries: reported };
     return [{ type: 'childEnded', child }];
   }
 
@@ -338,8 +381,9 @@ export class Decoder {
     if (name === UPDATE.send) {
       const message = await this.value<InboxMessage>(args);
       const receipt = await this.value<MessageReceipt>(returned);
-      if (message && receipt) return [{ type: 'messageQueued', messageId: message.id, receipt }];
+      if (message && receipt) return [{ type: 'messageQueued', message, receipt }];
     }
+    if (name === UPDATE.interrupt && (await this.value<boolean>(returned))) return [{ type: 'interrupted' }];
     if (name === UPDATE.answer) {
       const answer = await this.value<Answer>(args);
       const receipt = await this.value<AnswerReceipt>(returned);

@@ -1,10 +1,12 @@
 // What a history can say, in Polder's terms. decoder.ts makes these, and everything that reads a run folds them.
-import type { Failure } from '../core/failure.js';
+import type { Failure, Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
+import type { RunUsage } from '../core/usage.js';
 import type { ActivityInput, ResumeNote } from '../format/calls.js';
 import type { Finding, StoredEntry } from '../format/ledger.js';
 import type { Answer, InboxMessage, MessageReceipt } from '../format/people.js';
 import type { Repairs } from '../format/repairs.js';
+import type { MigrationOrders } from '../format/recording.js';
 import type { RunMemo, StartOptions } from '../format/workflow.js';
 
 /** A place in a history. `at` is in milliseconds since 1970. */
@@ -55,7 +57,7 @@ export interface CallRecord extends Issued {
   /** Why the attempt before the last failed. */
   retriedAfter?: string;
   /** The workflow asked to cancel it here. */
-  cancelled?: Moment;
+  cancelled?: Issued;
   end?: CallEnd;
   /** Its segment closed before any worker had it. No history says so: the segment's description does. */
   unstarted?: true;
@@ -66,8 +68,18 @@ export interface ChildRecord extends Issued {
   workflowId: string;
   runId?: string;
   agent: string;
-  /** `entries`: its ledger, if that came with its result or its failure. */
-  end?: Moment & { completed: boolean; entries?: StoredEntry[] };
+  input: Json;
+  /** Absent for a child that is no sub-agent. */
+  parent?: StartOptions['parent'];
+  /** `entries` and `usage`: if they came with its result or its failure. */
+  end?: Moment & { completed: boolean; result: Result<Json>; entries?: StoredEntry[]; usage?: RunUsage };
+}
+
+/** The decoder fills in its end. */
+export interface TimerRecord extends Issued {
+  durationMs: number;
+  summary?: string;
+  end?: Moment & { fired: boolean };
 }
 
 export interface Reset {
@@ -76,6 +88,8 @@ export interface Reset {
   newRunId: string;
   /** Absent if the reset was not made by `resume`. */
   note?: ResumeNote;
+  /** For a migration. */
+  orders?: MigrationOrders;
   /** What the note has settled, by entry. */
   settlements?: Record<string, { finding: Finding; by?: string }>;
   repairs?: Repairs;
@@ -100,7 +114,7 @@ export type FactBody =
   | { type: 'taskTimedOut' }
   | { type: 'reset'; reset: Reset }
   | { type: 'memo'; memo: Partial<RunMemo> }
-  | { type: 'timer'; durationMs: number }
+  | { type: 'timer'; timer: TimerRecord }
   | { type: 'callScheduled' | 'callEnded'; call: CallRecord }
   | { type: 'childInitiated' | 'childStarted' | 'childEnded'; child: ChildRecord }
   /** The workflow cancels a timer, a sub-agent or this call. */
@@ -110,7 +124,9 @@ export type FactBody =
   /** The run began to stop, because a node had computed for too long. */
   | { type: 'overran' }
   | { type: 'messageSent'; message: InboxMessage }
-  | { type: 'messageQueued'; messageId: string; receipt: MessageReceipt }
+  | { type: 'messageQueued'; message: InboxMessage; receipt: MessageReceipt }
+  /** A client has stopped a turn. */
+  | { type: 'interrupted' }
   /** An open request took this answer. */
   | { type: 'answered'; answer: Answer }
   | { type: 'ended'; ending: Ending };

@@ -18,6 +18,7 @@ import {
 } from '../format/ledger.js';
 import { ACTIVITY } from '../format/names.js';
 import type { StorageEdit } from '../format/repairs.js';
+import { briefingOf } from './briefing.js';
 import { approverOf, isWrite, readingsIn, toolNameOf, writeOutcome } from './calls.js';
 import type { CallRecord, Reset } from './facts.js';
 import { unknownRun } from './histories.js';
@@ -119,17 +120,32 @@ class Survey {
     return known;
   }
 
-  private addReport({ entries, at, live, origin, holder }: Report): void {
+  private addReport({ entries, at, live, origin, holder }: Report, place?: (id: string) => Position | undefined): void {
     this.at(at, () => {
       for (const entry of entries) {
         const known = this.take(entry, at, origin);
         if (entry.outstanding) continue;
         known.ranAt = Math.max(known.ranAt, 0);
         if (!live) continue;
-        Object.assign(known, { reachedAt: at, holder, position: origin?.position });
+        Object.assign(known, {
+          reachedAt: at,
+          holder,
+          position: origin?.position ?? place?.(entry.id) ?? known.position,
+        });
         if (entry.status === 'undone' || entry.doubt === 'undoing') known.undoneAt = at;
       }
     });
+  }
+
+  /** A migrated segment comes to every write of its recording, or else it fails. */
+  private addMigrated({ segment, live, origin }: Sighting): void {
+    const { migration, at = 0 } = briefingOf(segment) ?? {};
+    if (!migration) return;
+    const { entries, state } = migration.recording;
+    const carried = new Set(state?.ledger?.entries.map(({ id }) => id));
+    const position = { runId: segment.runId, task: segment.tasks[0]?.eventId ?? 0 };
+    const place = (id: string): Position | undefined => (carried.has(id) ? undefined : position);
+    this.addReport({ entries, at, live, origin, holder: segment.workflowId }, place);
   }
 
   private addSegment(sighting: Sighting): void {
@@ -138,6 +154,7 @@ class Survey {
     if (origin && segment.parentId) this.parents.set(segment.workflowId, segment.parentId);
     const carried = isFirst ? restoredState(segment)?.ledger?.entries : undefined;
     if (carried) this.addReport({ entries: carried, at: segment.startedAt, live, origin, holder: segment.workflowId });
+    this.addMigrated(sighting);
 
     for (const { child, reading, at } of readingsIn(segment)) {
       if (child !== undefined) continue;
@@ -263,7 +280,7 @@ class Survey {
 
   /** What a reset or a retry means for the entries so far. Only `resume` leaves a note. */
   private goBack({ note, settlements = {}, repairs }: Partial<Reset>): void {
-    if (note) this.edits = repairs?.edits ?? [];
+    if (note && !note.migration) this.edits = repairs?.edits ?? [];
     const repeat = new Set(note?.repeat);
     const again = new Set(note?.again);
     const release = new Set(note?.release);

@@ -8,6 +8,7 @@ import { withRepeats, type Packed } from '../format/repeats.js';
 import type { RunState } from '../format/state.js';
 import type { Message } from '../prompt/messages.js';
 import type { ModelParams, ToolSpec } from '../prompt/request.js';
+import { briefingOf } from './briefing.js';
 import type { Segment } from './segment.js';
 
 /** What a model was sent. A part that was too large to be written into the history is undefined. */
@@ -18,8 +19,10 @@ export interface RecordedRequest {
 }
 
 /** The state with which a run was continued. */
-export function restoredState({ options, calls }: Segment): RunState | undefined {
-  const saved = options.continued?.state;
+export function restoredState(segment: Segment): RunState | undefined {
+  const { options, calls } = segment;
+  const briefing = briefingOf(segment);
+  const saved = (briefing?.migration?.recording ?? briefing?.opening)?.state ?? options.continued?.state;
   if (!saved || !('chunks' in saved)) return saved;
   const chunks = calls.filter(({ type }) => type === ACTIVITY.loadState).map(({ end }) => end?.output);
   const whole = chunks.length === saved.chunks && chunks.every((chunk) => typeof chunk === 'string');
@@ -43,6 +46,9 @@ export function readerOf(segment: Segment): ModelRequestReader {
     const { reply, value = reply } = (end?.output ?? {}) as { reply?: Json; value?: Json };
     if (value !== undefined) reader.learn(value);
   }
+  const earlier = briefingOf(segment)?.migration?.recording.steps ?? [];
+  for (const step of earlier) if ('result' in step && step.result?.ok) reader.learn(step.result.value);
+  for (const step of earlier) if (step.kind === 'model' && step.request) reader.absorb(step.request);
   for (const { type, input } of segment.calls) if (type === ACTIVITY.model) reader.absorb(input as ModelInput);
   return reader;
 }

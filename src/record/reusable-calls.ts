@@ -1,8 +1,9 @@
 // The model calls, reads, answers and timeouts in segments that a reset left behind, and which of them still stand. Writes are the ledger's.
-import type { ModelOutput, RequestInput, SegmentRef, ToolOutput } from '../format/calls.js';
+import type { ModelOutput, RequestInput, RequestOutput, SegmentRef, ToolOutput } from '../format/calls.js';
 import { outcomeIn } from '../format/ledger.js';
 import type { SuppliedResult } from '../format/repairs.js';
 import { decisionOf, isEventTimeout, isWrite, kindOf, requestEnding } from './calls.js';
+import { allCalls } from './earlier-calls.js';
 import type { CallRecord } from './facts.js';
 import type { Segment } from './segment.js';
 import type { Sighting } from './walk.js';
@@ -31,6 +32,8 @@ export interface TimedOut {
 const TIMED_OUT: TimedOut = { error: 'TimedOut' };
 
 function hasTimedOut(segment: Segment, call: CallRecord): boolean {
+  const output = call.end?.output as RequestOutput | undefined;
+  if (output?.ok && output.value.timedOut) return true;
   return requestEnding(segment, call)?.outcome === 'timedOut';
 }
 
@@ -65,7 +68,7 @@ export class ReusableCalls {
     for (const reset of segment.resets) this.resets.set(`${reset.baseRunId} ${reset.at}`, reset);
     if (live) return;
     const ref = { workflowId: segment.workflowId, runId: segment.runId };
-    for (const call of segment.calls) {
+    for (const call of allCalls(segment)) {
       if (isWrite(call)) this.writeTimes.push(call.at);
       const { key, node = '' } = call.input;
       const kind = isEventTimeout(call) ? 'request' : kindOf(call);

@@ -4,11 +4,21 @@ import pLimit from 'p-limit';
 import type { Json } from '../core/json.js';
 import type { SegmentRef } from '../format/calls.js';
 import type { JournalEntry } from '../format/journal.js';
-import type { Answer, MessageReceipt } from '../format/people.js';
+import type { Answer, InboxMessage, MessageReceipt } from '../format/people.js';
 import type { RunMemo, StartOptions } from '../format/workflow.js';
 import { blockedAfter } from './blockage.js';
 import { Decoder, resetIn, startIn, type Decoding } from './decoder.js';
-import type { CallRecord, ChildRecord, Ending, Fact, Issued, Moment, Reset, SegmentStart } from './facts.js';
+import type {
+  CallRecord,
+  ChildRecord,
+  Ending,
+  Fact,
+  Issued,
+  Moment,
+  Reset,
+  SegmentStart,
+  TimerRecord,
+} from './facts.js';
 import { fetchEvents, type HistoryEvent, type SegmentLocator } from './histories.js';
 
 export interface Segment extends SegmentRef, SegmentStart {
@@ -16,17 +26,22 @@ export interface Segment extends SegmentRef, SegmentStart {
   options: StartOptions;
   /** The highest format that anything in it names. A workflow that is no agent has none. */
   format?: number;
-  /** Completed workflow tasks. `cancels`: it cancelled a call, a timer or a sub-agent. */
-  tasks: (Moment & { cancels: boolean })[];
+  /** Completed workflow tasks. `clock`: the time that the code saw. `cancels`: it cancelled a call, a timer or a sub-agent. */
+  tasks: (Moment & { clock: number; cancels: boolean })[];
+  /** When a workflow task that has not completed was scheduled or started. */
+  pendingAt?: number;
   calls: CallRecord[];
   children: ChildRecord[];
-  timers: (Issued & { durationMs: number })[];
+  timers: TimerRecord[];
   memos: (Issued & { memo: Partial<RunMemo> })[];
   journal: (Issued & { entry: JournalEntry })[];
   /** Answers that an open request took. */
   answers: (Moment & { answer: Answer })[];
   /** Where messages were sent to the run. */
   messages: Moment[];
+  /** Those that it queued. */
+  inbox: InboxMessage[];
+  interrupts: Issued[];
   /** What the first sender of each message was told, by the message's id. */
   receipts: Map<string, MessageReceipt>;
   resets: (Moment & Reset)[];
@@ -74,6 +89,8 @@ export function emptySegment(start: SegmentRef & SegmentStart): Segment {
     journal: [],
     answers: [],
     messages: [],
+    inbox: [],
+    interrupts: [],
     receipts: new Map(),
     resets: [],
     events: [],
@@ -92,8 +109,15 @@ export function addFact(segment: Segment, fact: Fact): void {
       segment.options = fact.options;
       segment.receipts = new Map(fact.options.continued?.inbox.receipts);
       break;
+    case 'taskPending':
+      segment.pendingAt = fact.at;
+      break;
+    case 'interrupted':
+      segment.interrupts.push(here);
+      break;
     case 'taskCompleted':
-      segment.tasks.push({ ...here, cancels: false });
+      segment.tasks.push({ ...here, clock: segment.pendingAt ?? fact.at, cancels: false });
+      segment.pendingAt = undefined;
       break;
     case 'cancelling': {
       const task = segment.tasks.at(-1);
@@ -114,7 +138,7 @@ export function addFact(segment: Segment, fact: Fact): void {
       addJournal(fact.memo.journal);
       break;
     case 'timer':
-      segment.timers.push({ ...here, durationMs: fact.durationMs });
+      segment.timers.push(fact.timer);
       break;
     case 'callScheduled':
       segment.calls.push(fact.call);
@@ -127,7 +151,8 @@ export function addFact(segment: Segment, fact: Fact): void {
       segment.messages.push(here);
       break;
     case 'messageQueued':
-      segment.receipts.set(fact.messageId, fact.receipt);
+      if (!segment.receipts.has(fact.message.id)) segment.inbox.push(fact.message);
+      segment.receipts.set(fact.message.id, fact.receipt);
       break;
     case 'answered':
       segment.answers.push({ ...here, answer: fact.answer });

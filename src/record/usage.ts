@@ -5,6 +5,7 @@ import type { ModelInput, ModelOutput } from '../format/calls.js';
 import { lostUsageIn } from '../format/failures.js';
 import { ACTIVITY } from '../format/names.js';
 import type { AssistantMessage } from '../prompt/messages.js';
+import { allCalls } from './earlier-calls.js';
 import type { CallRecord } from './facts.js';
 import { restoredState } from './model-requests.js';
 import type { Segment } from './segment.js';
@@ -27,7 +28,7 @@ export function usageOfSegment(segment: Segment): RunUsage {
     new Map(Object.entries(before?.byNode ?? {})),
   ];
   let total = before?.total ?? NO_USAGE;
-  for (const call of segment.calls.filter(({ type }) => type === ACTIVITY.model)) {
+  for (const call of allCalls(segment).filter(({ type }) => type === ACTIVITY.model)) {
     const { model, node } = call.input as ModelInput;
     const used = { modelCalls: 1, ...usageOfCall(call) };
     total = addUsage(total, used);

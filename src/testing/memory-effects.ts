@@ -32,8 +32,9 @@ import {
   questionRequest,
 } from '../interpreter/decisions.js';
 import type { Effects, ParentLink } from '../interpreter/effects.js';
+import { scopeEffects } from '../memory/stage.js';
 import type { ModelGateway } from '../models/gateway.js';
-import type { MemoryScheduler } from './memory-scheduler.js';
+import type { MemoryScheduler } from '../memory/scheduler.js';
 
 /** Functions that run in place of tools' `execute`, by tool name. Validation and approval stay. */
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- each function has its own tool's arguments
@@ -139,9 +140,7 @@ export function memoryEffects(
   const toolOf = (entry: StoredEntry): RunnableTool => ledger.tools.get(entry.tool) as RunnableTool;
 
   return {
-    observers: [],
-    decide: (_flag, live) => live,
-    overrun: () => undefined,
+    ...scopeEffects(scheduler),
     ledger: {
       parent: ledger.parent,
       toolNamed: (name) => ledger.tools.get(name),
@@ -160,19 +159,10 @@ export function memoryEffects(
         ),
       recordUndone: () => Promise.resolve(),
     },
-    awaited: (work) => scheduler.awaited(work, false),
-    shielded: (work) => scheduler.awaited(work, true),
     journal,
     callAgent,
-    now: () => scheduler.now(),
     sleep: (_site, milliseconds) => scheduler.sleep(milliseconds),
     awaitDeadline: (milliseconds) => scheduler.sleep(milliseconds),
-    cancellable: (work) => scheduler.cancellable(work),
-    cancellation: () => scheduler.cancellation(),
-    extension: () => Promise.resolve({}),
-    beforeNode: () => undefined,
-    beforeCall: () => undefined,
-    isIdle: () => true,
     wantsToSuspend: () => options.alwaysContinueAsNew === true,
 
     callModel: ({ node }, { transcript, ...request }, { lost }, onDelta = () => undefined) =>

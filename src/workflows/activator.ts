@@ -4,6 +4,8 @@ import { GUARDED_RUN, type GuardedRun } from '../format/thread-link.js';
 
 type Activator = Record<symbol, GuardedRun> & {
   knownPresentPatches: ReadonlySet<string>;
+  now: number;
+  random: () => number;
   workflowTaskError?: unknown;
   getStackTraces: () => { formatted: string; structured: object[] }[];
 };
@@ -33,4 +35,19 @@ export function answerStackQuery(stacks: () => string[]): void {
       formatted,
       structured: framesOf(formatted).map(({ file, line }) => ({ file_path: file, line: Number(line) })),
     }));
+}
+
+/** Gives `Date` and `Math.random` other sources, until the function that it returns is called. */
+export function standInForChance(now: () => number, random: () => number): () => void {
+  const own = activator();
+  const real = { now: own.now, random: own.random };
+  // The SDK sets both from the history, also meanwhile.
+  Object.defineProperties(own, {
+    now: { configurable: true, get: now, set: (value: number) => void (real.now = value) },
+    random: { configurable: true, get: () => random, set: (value: () => number) => void (real.random = value) },
+  });
+  return () => {
+    for (const [name, value] of Object.entries(real))
+      Object.defineProperty(own, name, { configurable: true, writable: true, value });
+  };
 }

@@ -17,10 +17,12 @@ import { FLAG } from '../format/flags.js';
 import type { StoredEntry } from '../format/ledger.js';
 import { FORMAT, UPDATE } from '../format/names.js';
 import { BETWEEN_RUNS } from '../format/people.js';
+import type { Opening } from '../format/recording.js';
 import { startDigest, type Continuation, type StartOptions } from '../format/workflow.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import { firstDeadline, storedOutput, withinLimits } from '../interpreter/lifecycle.js';
 import { undoCarriedSaga } from '../interpreter/ledger/saga.js';
+import { startFrom } from '../interpreter/reenactment/migration.js';
 import { runAgent, type RunStart } from '../interpreter/run-agent.js';
 import { Run } from '../interpreter/run.js';
 import { restoreTranscripts } from '../interpreter/saved-state.js';
@@ -32,6 +34,7 @@ import { acceptSettlements } from './ledger/settlements.js';
 import { patched } from './sdk-functions.js';
 import { runIdOf } from './sub-agents.js';
 import { publishStatus } from './status.js';
+import { TakeOver } from './take-over.js';
 import { answerStackQuery } from './activator.js';
 import { checkedLabels } from '../format/labels.js';
 import { showInListings, indexLabels } from './listed-run.js';
@@ -42,7 +45,7 @@ function acceptInterrupts(run: Run): void {
   setHandler(defineUpdate<boolean>(UPDATE.interrupt), () => run.interrupt(), {
     // While its state is saved or loaded a turn is under way, though no node is running.
     validator() {
-      if (run.active.size === 0)
+      if (run.active.size === 0 || run.effects.reenacting)
         throw ApplicationFailure.nonRetryable('The run is between two nodes. Send this again.', BETWEEN_RUNS);
       if (run.interrupts.size === 0) refuseIdleUpdate('No turn is running.');
     },
@@ -50,22 +53,41 @@ function acceptInterrupts(run: Run): void {
   });
 }
 
-async function restore(
-  { state: saved, inSaga }: Continuation,
-  { carryOver, writer }: TemporalWorld,
-): Promise<RunStart> {
-  const state = await (inSaga ? CancellationScope.nonCancellable(() => carryOver.load(saved)) : carryOver.load(saved));
-  const transcripts = restoreTranscripts(state.links);
-  for (const transcript of transcripts) writer.noteTranscript(transcript);
-  return { state, transcripts };
+function noteTranscripts(start: RunStart, { writer }: TemporalWorld): RunStart {
+  for (const transcript of 'state' in start ? start.transcripts : []) writer.noteTranscript(transcript);
+  return start;
 }
 
-async function work(run: Run, world: TemporalWorld, input: unknown, options: StartOptions): Promise<SegmentResult> {
-  const { continued, parent, indexed } = options;
-  const labels = checkedLabels(options.labels);
+async function restore({ state: saved, inSaga }: Continuation, world: TemporalWorld): Promise<RunStart> {
+  const { carryOver } = world;
+  const state = await (inSaga ? CancellationScope.nonCancellable(() => carryOver.load(saved)) : carryOver.load(saved));
+  return noteTranscripts({ state, transcripts: restoreTranscripts(state.links) }, world);
+}
+
+function list(
+  world: TemporalWorld,
+  { labels: given, continued, parent, indexed }: StartOptions,
+): Promise<void> | undefined {
+  const labels = checkedLabels(given);
   showInListings(world, { labels, parent });
-  if (labels && !indexed && !parent && !continued) await indexLabels(world, labels);
-  const reached = await runAgent(run, continued ? await restore(continued, world) : { input: decodeValue(input) });
+  return labels && !indexed && !parent && !continued ? indexLabels(world, labels) : undefined;
+}
+
+/** `opening` takes the place of the arguments, in a run that has been migrated. */
+async function work(
+  run: Run,
+  world: TemporalWorld,
+  { input, options, opening }: { input: unknown; options: StartOptions; opening?: Opening },
+): Promise<SegmentResult> {
+  const { continued } = options;
+  const indexing = !opening && list(world, options);
+  if (indexing) await indexing;
+  let start: RunStart = { input: decodeValue(input) };
+  // A sub-agent's input is what its parent's new code gives it.
+  if (opening)
+    start = noteTranscripts(startFrom(options.parent ? { ...opening, input: input as Json } : opening), world);
+  else if (continued) start = await restore(continued, world);
+  const reached = await runAgent(run, start);
   if ('state' in reached) return { state: await world.carryOver.save(reached.state) };
   return { output: storedOutput(reached.output) };
 }
@@ -81,7 +103,8 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
   // The firings of a cron workflow share their first run id, and must not share their idempotency keys.
   const ownScope = options.scope ?? (began >= 2 && cronSchedule && !continued ? originalExecutionRunId : undefined);
   const world = createWorld(options, began);
-  const run = new Run(agent, world.effects, {
+  const takeOver = TakeOver.ifDue(world, options);
+  const run = new Run(agent, takeOver?.effects ?? world.effects, {
     scope: parent?.scope ?? ownScope ?? firstExecutionRunId,
     runId: runIdOf(options),
     start: options,
@@ -101,15 +124,17 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
   let isClosing = false;
   acceptSettlements(run, world.dispatcher, () => isClosing);
   // After a failed reading, the next write tries again, and fails with the reason.
-  world.goingBack.watch(run.ledger).catch(() => undefined);
-  const entries = (): StoredEntry[] | undefined => parent && run.ledger.book.report();
+  const watchForResets = (): void => void world.goingBack.watch(run.ledger).catch(() => undefined);
+  if (!takeOver) watchForResets();
+  const entries = (): StoredEntry[] | undefined =>
+    parent && !takeOver?.hasMisfit ? run.ledger.book.report() : undefined;
 
-  const deadline = continued ? continued.deadline : firstDeadline(run);
+  let deadline = continued ? continued.deadline : firstDeadline(run);
 
   let ending: SegmentResult | undefined;
   async function close(): Promise<void> {
     // A clean-up may outlast the node that began it.
-    if (world.dispatcher.hasAwaitedWork)
+    if (world.dispatcher.hasAwaitedWork && !takeOver?.hasMisfit)
       await CancellationScope.nonCancellable(() => condition(() => !world.dispatcher.hasAwaitedWork));
     isClosing = true;
     await world.pacer.afterOwedPause(() => world.dispatcher.prepareToEnd());
@@ -124,7 +149,11 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
       condition(() => historyIsFull() || overrun.error !== undefined).then(
         () => overrun.error ?? historyTooLarge(run.position()[0]),
       );
-    ending = await withinLimits(run, deadline, () => work(run, world, input, options), otherLimit);
+    const perform = (opening?: Opening): Promise<SegmentResult> => {
+      deadline = opening?.deadline ?? deadline;
+      return withinLimits(run, deadline, () => work(run, world, { input, options, opening }), otherLimit);
+    };
+    ending = await (takeOver?.run(run, { list: () => list(world, options), perform, watchForResets }) ?? perform());
   } catch (thrown) {
     throw currentCancellation() ?? runFailure(blame(thrown), run.usage, entries());
   } finally {
@@ -158,6 +187,7 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
     attachments: undefined,
     startedWith: continued || parent ? options.startedWith : startDigest(agent.name, input, options),
     resumed: world.dispatcher.resumed,
+    reenacts: undefined,
     continued: withinPayloadLimit(next),
   } satisfies StartOptions);
 }

@@ -5,7 +5,7 @@ import type { ExtensionInput } from '../format/calls.js';
 import { FLAG } from '../format/flags.js';
 import { CONTINUE_AFTER_PAUSES, MAX_SLEEP_THAT_HOLDS_MS } from '../format/limits.js';
 import { ModelRequestWriter } from '../format/model-request-writer.js';
-import { ACTIVITY } from '../format/names.js';
+import { ACTIVITY, DEADLINE_SUMMARY } from '../format/names.js';
 import type { StartOptions } from '../format/workflow.js';
 import { declaredTool } from '../graph/tool.js';
 import type { Effects, Patience } from '../interpreter/effects.js';
@@ -98,7 +98,7 @@ export function createWorld(options: StartOptions, format: number): TemporalWorl
       if (milliseconds <= MAX_SLEEP_THAT_HOLDS_MS) goingBack.countAsGoingOn(sleeping);
       return sleeping;
     }),
-    awaitDeadline: (milliseconds) => sleep(milliseconds, { summary: "the agent's timeout" }),
+    awaitDeadline: (milliseconds) => sleep(milliseconds, { summary: DEADLINE_SUMMARY }),
     callModel: paced((site, call, tab, onFrame) => models.call(site, call, tab, onFrame)),
     callTool: paced((site, tool, args, write) => tools.call(site, tool, args, write)),
     callAgent: paced((site, call) => subAgents.call(site, call)),

@@ -1,12 +1,12 @@
 import { condition, defineUpdate, setHandler, workflowInfo } from '@temporalio/workflow';
-import { formatDuration } from '../core/duration.js';
-import { failed, type Result } from '../core/failure.js';
+import type { Result } from '../core/failure.js';
 import { jsonBytes } from '../core/json.js';
 import { formatBytes } from '../core/text.js';
 import { MAX_INBOX_BYTES, MAX_INBOX_MESSAGES } from '../format/limits.js';
 import { UPDATE } from '../format/names.js';
 import { checkMessage, remember, type InboxMessage, type MessageReceipt } from '../format/people.js';
 import type { SavedInbox } from '../format/workflow.js';
+import { noMessage } from '../interpreter/decisions.js';
 import { refusal } from './failures.js';
 import { refuseIdleUpdate } from './history-room.js';
 import type { Journal } from './journal.js';
@@ -35,6 +35,16 @@ export class Inbox {
 
   save(): SavedInbox {
     return { messages: this.messages, receipts: [...this.receipts] };
+  }
+
+  /** For a migration. Messages that have come since go behind those of before, unless they were only sent again. */
+  takeOver({ messages, receipts }: SavedInbox): void {
+    const known = new Map(receipts);
+    const fresh = this.messages.filter(({ id }) => !known.has(id));
+    this.messages.splice(0, Infinity, ...messages, ...fresh);
+    const own = [...this.receipts].filter(([id]) => !known.has(id));
+    this.receipts.clear();
+    for (const [id, receipt] of [...receipts, ...own]) remember(this.receipts, id, receipt);
   }
 
   /** For the end of the run, so that a sender can learn that no reply will come. */
@@ -87,8 +97,6 @@ export class Inbox {
       );
     } while (!hasMail() && Date.now() < deadline);
     const message = this.messages.shift();
-    return message
-      ? { ok: true, value: message }
-      : failed('TimedOut', `No message came within ${formatDuration(timeoutMs ?? 0)}.`);
+    return message ? { ok: true, value: message } : noMessage(timeoutMs);
   }
 }

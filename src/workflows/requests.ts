@@ -1,5 +1,5 @@
 // Questions and approvals: each waits on its own, and the first answer wins.
-import { condition, defineUpdate, setHandler, workflowInfo } from '@temporalio/workflow';
+import { CancellationScope, condition, defineUpdate, setHandler, workflowInfo } from '@temporalio/workflow';
 import { failed, type Result } from '../core/failure.js';
 import { hashText } from '../core/hash.js';
 import type { Json } from '../core/json.js';
@@ -7,7 +7,7 @@ import type { Schema } from '../core/schema.js';
 import { preview, shorten } from '../core/text.js';
 import type { CheckEditInput, RequestInput, RequestOutput } from '../format/calls.js';
 import { FLAG } from '../format/flags.js';
-import { callOfRequest } from '../format/ids.js';
+import { callOfRequest, visitOfCall } from '../format/ids.js';
 import type { StoredEntry } from '../format/ledger.js';
 import { REMEMBERED_IDS } from '../format/limits.js';
 import { ACTIVITY, UPDATE } from '../format/names.js';
@@ -20,6 +20,7 @@ import {
   type HumanRequest,
   type RequestEnding,
 } from '../format/people.js';
+import type { Recording } from '../format/recording.js';
 import type { SavedRequests } from '../format/workflow.js';
 import type { ActivityTool } from '../graph/tool.js';
 import {
@@ -39,11 +40,14 @@ import { BOOKKEEPING, type Dispatcher } from './dispatcher.js';
 import { explainOrRethrow, refusal } from './failures.js';
 import { unsendable } from './tool-calls.js';
 
+const PAST_DEADLINE = 'past its deadline';
+
 interface OpenRequest {
   readonly request: HumanRequest;
   readonly schema?: Schema;
   /** The id that people know. It is not the request's if a deploy has reworded the question. */
   askedAs: string;
+  readonly site: CallSite;
   /** False while the worker decides whether anyone need be asked. */
   listed: boolean;
   checkingEdit: boolean;
@@ -65,6 +69,8 @@ export class Requests {
   private readonly renamed = new Map<string, string>();
   /** The open questions that a deploy has reworded, by the ids under which they were asked. */
   private readonly reworded = new Map<string, OpenRequest>();
+  /** How far a segment is that may be a migration. */
+  private start: 'moving' | 'moved' | 'reset' | undefined;
 
   constructor(
     private readonly dispatcher: Dispatcher,
@@ -74,7 +80,7 @@ export class Requests {
     this.early = saved.early;
     setHandler(
       defineUpdate<AnswerReceipt, [Answer]>(UPDATE.answer),
-      (answer) => this.receive(this.underPresentId(answer)),
+      (answer) => (this.isMoving ? this.receiveLater(answer) : this.receive(this.underPresentId(answer))),
       {
         validator: (answer: Answer) => this.validate(answer),
         description:
@@ -87,6 +93,30 @@ export class Requests {
     return [...this.open.values()]
       .filter(({ listed, decision }) => listed && !decision)
       .map(({ request, askedAs }) => ({ ...request, id: askedAs }));
+  }
+
+  /** Answers wait while the run finds out where it stands. */
+  holdAnswers(): void {
+    this.start = 'moving';
+  }
+
+  releaseAnswers(how: 'moved' | 'reset'): void {
+    this.start = how;
+  }
+
+  private get isMoving(): boolean {
+    if (this.start !== 'moved') return this.start === 'moving';
+    return [...this.open.values()].some(({ site, listed }) => site.reopens && !listed);
+  }
+
+  /** For a migration: the requests that had ended before it. */
+  takeOver({ closedRequests, steps }: Recording): void {
+    for (const [hash, how] of closedRequests) remember(this.closed, hash, how);
+    for (const step of steps) {
+      if ((step.kind !== 'question' && step.kind !== 'approval') || !(step.decision ?? step.timedOut)) continue;
+      const how = step.decision ? describeDecision(step.decision) : PAST_DEADLINE;
+      remember(this.closed, hashText(step.request.id), shorten(how, 100));
+    }
   }
 
   save(): SavedRequests {
@@ -139,13 +169,21 @@ export class Requests {
     { timeoutMs, schema, calls }: { timeoutMs?: number; schema?: Schema; calls?: StoredEntry[] },
   ): Promise<Result<OpenRequest | undefined>> {
     const request = timeoutMs === undefined ? asked : { ...asked, deadline: Date.now() + timeoutMs };
-    const entry: OpenRequest = { request, schema, askedAs: request.id, listed: false, checkingEdit: false, edits: 0 };
+    const entry: OpenRequest = {
+      request,
+      schema,
+      site,
+      askedAs: request.id,
+      listed: false,
+      checkingEdit: false,
+      edits: 0,
+    };
     this.open.set(request.id, entry);
     // The id without its hash, so that rewording a question does not break a replay.
     const callId = callOfRequest(site.id);
     const activity = { id: `${callId}?`, node: site.node };
     try {
-      const fields = { request, key: site.key, calls };
+      const fields = { request, key: site.key, calls, ...(site.reopens?.wasAsked && { wasAsked: true as const }) };
       const output = await this.dispatcher.activity<RequestInput, RequestOutput>(ACTIVITY.request, activity, fields, {
         ...BOOKKEEPING,
         summary,
@@ -198,9 +236,9 @@ export class Requests {
     const { kind, node, deadline } = entry.request;
     const { askedAs: id } = entry;
     const { journal } = this.dispatcher;
-    const visit = id.slice(0, id.lastIndexOf(':'));
+    const visit = visitOfCall(entry.site.id);
     const isDecided = (): boolean => entry.decision !== undefined;
-    journal.add({ type: 'asked', visit, requestId: id });
+    journal.add({ type: 'asked', visit, requestId: id, ...(entry.site.reopens?.wasAsked && { again: Date.now() }) });
     return journal.during({ kind, node }, async () => {
       let ending: Omit<RequestEnding, 'requestId'> = { outcome: 'withdrawn' };
       let how = 'withdrawn';
@@ -212,7 +250,7 @@ export class Requests {
         // An edit that came in time counts, though its check ends later.
         if (entry.checkingEdit) await condition(() => !entry.checkingEdit);
         ending = entry.decision ? endingOf(entry.decision) : { outcome: 'timedOut' };
-        how = entry.decision ? describeDecision(entry.decision) : 'past its deadline';
+        how = entry.decision ? describeDecision(entry.decision) : PAST_DEADLINE;
         return entry.decision;
       } finally {
         this.forget(entry);
@@ -246,12 +284,22 @@ export class Requests {
     const { runId, originalExecutionRunId } = workflowInfo();
     const entry = this.target(this.underPresentId(answer));
     const mayBeReapplied = runId !== originalExecutionRunId && answer.runId !== runId;
-    if (entry?.listed || mayBeReapplied) return;
+    if (!entry?.listed && !mayBeReapplied && !this.isMoving) throw this.unknown(answer);
+  }
+
+  private unknown(answer: Answer): Error {
     const ids = this.list().map(({ id }) => id);
-    throw refusal({
+    return refusal({
       code: 'UnknownRequest',
       message: `The run has no request ${preview(answer.requestId)}. Open requests: ${preview(ids)}.`,
     });
+  }
+
+  private async receiveLater(answer: Answer): Promise<AnswerReceipt> {
+    await CancellationScope.nonCancellable(() => condition(() => !this.isMoving));
+    // A migration re-applies no answer, so none is kept for a request that may come.
+    if (this.start === 'moved' && !this.target(answer)?.listed) throw this.unknown(answer);
+    return this.receive(this.underPresentId(answer));
   }
 
   private async receive(answer: Answer): Promise<AnswerReceipt> {

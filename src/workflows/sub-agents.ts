@@ -9,11 +9,11 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { blame } from '../core/blame.js';
-import { failed, failureOf } from '../core/failure.js';
+import { failureOf } from '../core/failure.js';
 import { jsonBytes } from '../core/json.js';
 import { asUiText } from '../core/text.js';
 import { decodeValue } from '../core/values.js';
-import { ownDetails } from '../format/failures.js';
+import { ownDetails, subAgentGone } from '../format/failures.js';
 import { childId, idPrefixOfChild } from '../format/ids.js';
 import type { LedgerReading, StoredEntry, ToParent } from '../format/ledger.js';
 import { FORMAT, LABEL_INDEX, SIGNAL } from '../format/names.js';
@@ -68,10 +68,11 @@ export class SubAgents {
   }
 
   async call(site: CallSite, call: ChildCall): ReturnType<Effects['callAgent']> {
-    const { agent, input, scope, budget, ledger, caller, account, used } = call;
+    const { agent, input, scope, budget, ledger, caller, account, used, reenacts } = call;
     const checked = checkChildInput(call);
     if (!checked.ok) return checked;
-    const workflowId = childId(workflowInfo().workflowId, agent.name, scope, this.dispatcher.budget.format);
+    const workflowId =
+      reenacts?.workflowId ?? childId(workflowInfo().workflowId, agent.name, scope, this.dispatcher.budget.format);
     for (const observer of runObservers) observer.agentCalled?.(site, workflowId);
 
     const { model, alwaysContinueAsNew, labels, parent } = this.options;
@@ -90,6 +91,7 @@ export class SubAgents {
       labels,
       parent: { scope, budget, ledger, place, caller },
       resumed: this.dispatcher.resumed,
+      reenacts: reenacts && { workflowId: own.workflowId, runId: own.runId, step: reenacts.step },
     };
     const start = (): Promise<ChildOutput> => {
       checkHistorySize();
@@ -99,6 +101,7 @@ export class SubAgents {
         visit: site.id,
         workflowId,
         ...(!site.audience && { forUser: true }),
+        ...(reenacts && { again: Date.now() }),
       });
       this.dispatcher.journal.writeMemo();
       return executeChild<(input: unknown, options: StartOptions) => Promise<ChildOutput>>(agent.name, {
@@ -124,8 +127,7 @@ export class SubAgents {
         entries = reported;
       }
       const { failure, reason } = explainOrRethrow(error);
-      if (failure) return { ok: false, error: failure };
-      return failed('NodeFailed', `The sub-agent ${workflowId} ended without a result: ${reason}`);
+      return { ok: false, error: failure ?? subAgentGone(workflowId, reason) };
     } finally {
       this.running.delete(workflowId);
       // A cancelled or terminated workflow can hand nothing back.

@@ -5,7 +5,7 @@ import { workerSettings } from '../../app/worker-settings.js';
 import { AgentError, type Failure } from '../../core/failure.js';
 import { counted } from '../../core/text.js';
 import { checkModelsConfig } from '../../models/check-config.js';
-import { checkOpenRuns, type OpenRunsReport } from '../../operations/replay/replay.js';
+import { checkDeploy, type DeployReport } from '../../operations/migrate/check.js';
 import { withReplayer } from '../../operations/replay/replayer.js';
 import type { CommonOptions } from '../command.js';
 import { EXIT } from '../exit.js';
@@ -27,7 +27,7 @@ interface Report {
   tools: string[];
   errors: Problem[];
   warnings: Problem[];
-  openRuns?: OpenRunsReport;
+  openRuns?: DeployReport;
   /** By agent. */
   contracts?: Record<string, ContractRow[]>;
 }
@@ -46,9 +46,15 @@ async function examine(options: CheckOptions, report: Report): Promise<void> {
   await bundleApp(app, bundleOptionsOf(workerSettings(app.config, {})));
   if (!options.openRuns || errors.length > 0) return;
   installRuntime();
-  report.openRuns = await withConnection(options, { app }, ({ client }) =>
-    withReplayer(app, (replayer) => checkOpenRuns(client.client, client.taskQueue, replayer)),
+  const deploy = await withConnection(options, { app }, ({ client }) =>
+    withReplayer(app, (replayer) => checkDeploy(client.client, client.taskQueue, replayer)),
   );
+  report.openRuns = deploy.report;
+  report.warnings.push(...deploy.warnings);
+}
+
+function holdsUp(runs: DeployReport | undefined): boolean {
+  return runs !== undefined && runs.broken.length + runs.needsMigrate.length + runs.cannotMove.length > 0;
 }
 
 function printReport({ agents, tools, errors, warnings, contracts, openRuns }: Report): void {
@@ -57,7 +63,7 @@ function printReport({ agents, tools, errors, warnings, contracts, openRuns }: R
     printNote(`${code}${node ? ` at ${node}` : ''}: ${message}`);
   }
   if (openRuns) printResult(openRunsText(openRuns));
-  if (openRuns?.broken.length) return;
+  if (holdsUp(openRuns)) return;
   const warned = warnings.length > 0 ? `, ${counted(warnings.length, 'warning')}` : '';
   printResult(
     errors.length > 0
@@ -74,7 +80,7 @@ export async function action(options: CheckOptions): Promise<void> {
     if (!(error instanceof AgentError)) throw error;
     report.errors.push({ code: error.code, node: error.node, message: error.message });
   }
-  const passed = report.errors.length === 0 && !report.openRuns?.broken.length;
+  const passed = report.errors.length === 0 && !holdsUp(report.openRuns);
   if (options.json) printJson({ status: passed ? 'passed' : 'failed', ...report });
   else printReport(report);
   if (!passed) process.exitCode = EXIT.failed;

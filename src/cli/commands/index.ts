@@ -235,10 +235,26 @@ export const commands: readonly Command[] = [
     .option('--concurrency <count>', 'how many runs are resumed at a time (default: 4)', positiveInteger)
     .option('--no-replay', 'do not check first that the code still fits the run')
     .option('--detach', "print the run's id, and do not wait"),
+  command('migrate', 'Move open runs to the code as it is now', () => import('./migrate.js'))
+    .argument('[ids...]', "the runs' ids")
+    .option('--all', 'every open run of the task queue')
+    .option('--dry-run', "print each run's plan, and change nothing")
+    .option(
+      '--allow <tool>',
+      "let a tool make a new write before a run's position; may be given several times",
+      several,
+    )
+    .option(
+      '--accept <tool|node>',
+      'let recorded calls stand that the code now makes otherwise, or not at all; may be given several times',
+      several,
+    )
+    .option('--by <name>', 'who migrates (default: your user name)', notEmpty)
+    .option('--concurrency <count>', 'how many runs at a time (default: 4)', positiveInteger),
   command('setup', 'Register the search attribute that finds runs by their labels', () => import('./setup.js')),
   command('check', 'Load, check and bundle the app', () => import('./check.js'))
     .option('--contracts', "print each node's prompt source, reads, output key and failure key")
-    .option('--open-runs', 'also replay the open runs against this code, and name those that would break'),
+    .option('--open-runs', 'also tell which open runs are safe under this code, need migrate, or cannot move'),
   command('graph', "Print an agent's graph as a Mermaid diagram", () => import('./graph.js')).argument(
     '<agent>',
     'an agent that agents.ts exports',

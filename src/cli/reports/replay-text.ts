@@ -3,7 +3,7 @@ import { describeFailure } from '../../core/failure.js';
 import { counted, toJsonText } from '../../core/text.js';
 import { elapsed, repairText } from '../../operations/inspect/wording.js';
 import type { RunOutcome } from '../../operations/many-runs.js';
-import type { OpenRunsReport } from '../../operations/replay/replay.js';
+import type { DeployReport } from '../../operations/migrate/check.js';
 import type { Divergence, ReplayChange, ReplayReport, ReplayStep } from '../../operations/replay/report.js';
 import type { PlannedCall, ResumePlan } from '../../operations/resume/plan.js';
 import { terminalLine } from '../terminal/output.js';
@@ -115,7 +115,8 @@ export function resumeLine(outcome: RunOutcome<ResumePlan>, isDryRun: boolean): 
   return terminalLine(`${outcome.id}: ${what}${counts.length > 0 ? ` (${counts.join(', ')})` : ''}.`);
 }
 
-export function openRunsText({ checked, broken, changed, pinned }: OpenRunsReport): string {
+export function openRunsText(report: DeployReport): string {
+  const { checked, broken, changed, pinned, safe, needsMigrate, cannotMove } = report;
   const others = [
     ...(changed.length > 0 ? [`${changed.length} would go on with changes that "polder replay" shows`] : []),
     ...(pinned.length > 0 ? [`${pinned.length} more pinned to their workers' version`] : []),
@@ -125,6 +126,11 @@ export function openRunsText({ checked, broken, changed, pinned }: OpenRunsRepor
       terminalLine(`Run ${run.id} (${run.agent}) would break${run.node ? ` at ${run.node}` : ''}.`),
       ...divergenceLines(run),
     ]),
+    ...needsMigrate.map(({ id, reason }) =>
+      terminalLine(`Run ${id} needs "polder migrate".${broken.some((run) => run.id === id) ? '' : ` ${reason}`}`),
+    ),
+    ...cannotMove.map(({ id, reason }) => terminalLine(`Run ${id} cannot move. ${reason}`)),
     `Replayed ${counted(checked, 'open run')}: ${[`${broken.length} would break`, ...others].join(', ')}.`,
+    `Safe: ${safe.length}. Need "polder migrate": ${needsMigrate.length}. Cannot move: ${cannotMove.length}.`,
   ].join('\n');
 }

@@ -15,6 +15,8 @@ export interface Position {
   part?: number;
   /** The first and last `seq` of journal entries that were delivered before they reached the history. */
   ahead?: [first: number, last: number];
+  /** The watcher has not seen the history from before a migration, so it gets what the run notes once more. */
+  earlier?: true;
   /** By the id of the event that scheduled the call. */
   text?: Record<number, TextProgress>;
   /** By the id of the event that initiated the sub-agent. */

@@ -65,6 +65,9 @@ export class Happenings {
   private readonly requests = new Map<string, HumanRequest>();
   private readonly messages = new Map<string, string>();
 
+  /** `wantsEarlier`: whether to tell what a migrated run notes once more. */
+  constructor(private readonly wantsEarlier: () => boolean = () => true) {}
+
   read(fact: Fact): Reading {
     switch (fact.type) {
       case 'started':
@@ -80,7 +83,7 @@ export class Happenings {
       case 'taskCompleted':
         return this.blockedBy(blockedAfter(this.blocked, fact));
       case 'reset':
-        return only({ type: 'resumed' });
+        return fact.reset.note?.migration === undefined ? only({ type: 'resumed' }) : NOTHING;
       case 'callScheduled':
         return fact.call.local ? NOTHING : this.scheduled(fact.call);
       case 'cancelling':
@@ -112,6 +115,11 @@ export class Happenings {
   }
 
   happeningOf(entry: JournalEntry): Happening | undefined {
+    const happening = this.told(entry);
+    return entry.again && !this.wantsEarlier() ? undefined : happening;
+  }
+
+  private told(entry: JournalEntry): Happening | undefined {
     const node = 'visit' in entry ? pathOfVisit(entry.visit) : undefined;
     switch (entry.type) {
       case 'node':

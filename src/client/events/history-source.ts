@@ -5,7 +5,7 @@ import type { JournalEntry } from '../../format/journal.js';
 import type { RunStatus } from '../../format/workflow.js';
 import { showWatcher, SHOW_EVERY_MS } from '../../host/watchers.js';
 import { blockageOf } from '../../record/blockage.js';
-import { startIn, type Decoder } from '../../record/decoder.js';
+import { completesTask, resetIn, startIn, type Decoder } from '../../record/decoder.js';
 import type { SegmentStart } from '../../record/facts.js';
 import { historyPages, isNotFound, type HistoryEvent } from '../../record/histories.js';
 import { throughOutage } from '../outage.js';
@@ -13,6 +13,7 @@ import { isPassing, type RunLink } from '../run-link.js';
 import { shared } from './shared-requests.js';
 
 const JOURNAL_PATIENCE_MS = 3_000;
+const START_PAGE_SIZE = 10;
 
 /** What the first event says of a segment, and its own id. */
 export type KnownSegment = SegmentStart & { runId: string };
@@ -59,6 +60,20 @@ export class HistorySource {
   pages(runId: string, options: { waitNewEvent?: boolean; maximumPageSize?: number }): AsyncIterable<HistoryEvent[]> {
     const request = { execution: { workflowId: this.link.id, runId }, ...options };
     return historyPages(this.link.client, request, (fetch) => this.call(fetch));
+  }
+
+  /** The segment whose record this one re-enacts, if it does. */
+  async migratedFrom({ runId, originalRunId }: KnownSegment): Promise<string | undefined> {
+    let base: string | undefined;
+    if (runId === originalRunId) return undefined;
+    for await (const events of this.pages(runId, { maximumPageSize: START_PAGE_SIZE })) {
+      for (const event of events) {
+        if (completesTask(event)) return base;
+        const reset = resetIn(event);
+        if (reset) base = reset.note?.migration === undefined ? undefined : reset.baseRunId;
+      }
+    }
+    return base;
   }
 
   async latestRunId(): Promise<string> {

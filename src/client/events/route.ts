@@ -9,6 +9,8 @@ import type { HistorySource, KnownSegment } from './history-source.js';
 export interface Route {
   /** Oldest first. */
   runIds: string[];
+  /** Those of them that a migration has left behind. Each is read to its end, and the next goes on from it. */
+  migrated?: string[];
   /** The first run replaces the watcher's, and differs from it from this event on. */
   fork?: { event: number; sharesStart: boolean };
 }
@@ -25,6 +27,27 @@ async function lineage(
     segment = isWanted(segment) || !segment.previousRunId ? undefined : await source.start(segment.previousRunId);
   }
   return runs.reverse();
+}
+
+/** A segment, after those that it was migrated from, as far as the server has them. */
+async function withBases(source: HistorySource, segment: KnownSegment): Promise<KnownSegment[]> {
+  const baseId = await source.migratedFrom(segment);
+  const base = baseId === undefined ? undefined : await source.start(baseId);
+  return [...(base ? await withBases(source, base) : []), segment];
+}
+
+async function routeOver(source: HistorySource, runs: readonly KnownSegment[], from?: string): Promise<Route> {
+  const all: string[] = [];
+  for (const run of runs) all.push(...(await withBases(source, run)).map(({ runId }) => runId));
+  const runIds = all.slice(Math.max(0, all.indexOf(from ?? '')));
+  return { runIds, migrated: runIds.filter((id) => !runs.some(({ runId }) => runId === id)) };
+}
+
+/** Of a segment and its bases, the one that a reset has made of the watcher's. */
+async function replacementOf(source: HistorySource, here: KnownSegment, segment: KnownSegment): Promise<string> {
+  const base = await source.migratedFrom(here);
+  for (const one of await withBases(source, segment)) if ((await source.migratedFrom(one)) === base) return one.runId;
+  return segment.runId;
 }
 
 async function latestSegment(source: HistorySource): Promise<KnownSegment> {
@@ -46,7 +69,7 @@ async function forkEvent(source: HistorySource, runId: string, leftRunId: string
 }
 
 export async function routeFromStart(source: HistorySource): Promise<Route> {
-  return { runIds: (await lineage(source, await latestSegment(source))).map(({ runId }) => runId) };
+  return routeOver(source, await lineage(source, await latestSegment(source)));
 }
 
 export async function routeFrom(source: HistorySource, { run: segment }: Position): Promise<Route> {
@@ -62,11 +85,13 @@ export async function routeFrom(source: HistorySource, { run: segment }: Positio
   if (here.firstRunId !== latest.firstRunId) return { runIds: [segment] };
 
   const runs = await lineage(source, latest, ({ originalRunId }) => originalRunId === here.originalRunId);
-  const runIds = runs.map(({ runId }) => runId);
-  if (runIds[0] === segment) return { runIds };
+  const onward = await routeOver(source, runs, segment);
+  if (onward.runIds[0] === segment) return onward;
   const sharesStart = runs[0]?.originalRunId === here.originalRunId;
   const resetAt = sharesStart ? 0 : runs.findLastIndex(({ runId, originalRunId }) => runId !== originalRunId);
-  const replacement = runIds[resetAt];
-  if (replacement === undefined) return { runIds: [segment] };
-  return { runIds: runIds.slice(resetAt), fork: { event: await forkEvent(source, replacement, segment), sharesStart } };
+  const reset = runs[resetAt];
+  if (!reset) return { runIds: [segment] };
+  const replacement = await replacementOf(source, here, reset);
+  const fork = { event: await forkEvent(source, replacement, segment), sharesStart };
+  return { ...(await routeOver(source, runs.slice(resetAt), replacement)), fork };
 }

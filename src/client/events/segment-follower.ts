@@ -39,7 +39,7 @@ interface Child {
 
 export class SegmentFollower {
   private readonly decoder: Decoder;
-  private readonly happenings = new Happenings();
+  private readonly happenings = new Happenings(() => this.position.earlier === true);
   private readonly children = new Map<number, Child>();
   /** What was last delivered, by the id of the event that scheduled the call. It is whole each time, so no cursor holds it. */
   private readonly reasonings = new Map<number, string>();
@@ -72,7 +72,7 @@ export class SegmentFollower {
       for await (const events of this.source.pages(this.runId, { waitNewEvent: this.outlet.follow })) {
         for (const event of events) {
           const facts = await this.decoder.read(event);
-          if (facts[0]?.type === 'ended') return this.close(facts[0]);
+          if (facts[0]?.type === 'ended') return await this.close(facts[0]);
           await this.outlet.room();
           await this.take(Number(event.eventId), facts);
         }
@@ -155,7 +155,8 @@ export class SegmentFollower {
     if (hadText) this.outlet.deliver({ type: 'restart' });
   }
 
-  private close(closing: Closing): Closing {
+  private async close(closing: Closing): Promise<Closing> {
+    if (!this.outlet.follow) for (const { followed } of this.children.values()) await followed;
     this.closed.abort();
     for (const [scheduled, call] of this.happenings.modelCalls)
       if (this.hasText(scheduled)) this.write(scheduled, call, [RESTART]);
@@ -176,7 +177,7 @@ export class SegmentFollower {
     for (const [initiated, child] of this.children) {
       if (child.followed) continue;
       const { workflowId, runId } = child;
-      const position = this.position.children?.[initiated] ?? { run: runId, event: 1 };
+      const position = this.position.children?.[initiated] ?? { run: runId, event: 1, earlier: this.position.earlier };
       this.position.children = { ...this.position.children, [initiated]: position };
       const { node = '', forUser = false } = this.happenings.childNodes.get(workflowId) ?? {};
       child.followed = this.outlet.followChild({ workflowId, node, forUser }, position, this.closed.signal);

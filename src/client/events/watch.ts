@@ -76,14 +76,18 @@ async function followWorkflow(
     for (const [index, run] of route.runIds.entries()) {
       if (index === 0 && route.fork) takeFork(position, run, route.fork);
       else if (run !== position.run) moveTo(position, run, 1);
-      closing = await new SegmentFollower(source, position, outlet).read();
+      const isMigrated = route.migrated?.includes(run) === true;
+      // What its sub-agents have done so far is all that they will do.
+      const reader = isMigrated ? outletFor(source.link, { ...sink, follow: false }) : outlet;
+      closing = await new SegmentFollower(source, position, reader).read();
       if (!closing) return undefined;
       if (closing.ending.nextRunId) position.text = undefined;
+      if (isMigrated) position.earlier = undefined;
     }
     const next = closing?.ending.nextRunId;
     if (next) moveTo(position, next, 1);
     route = await routeFrom(source, position);
-    if (!next && !route.fork) return closing;
+    if (!next && !route.fork && !route.migrated?.length) return closing;
   }
 }
 
@@ -91,6 +95,7 @@ async function produce(source: HistorySource, after: string | undefined, sink: E
   const from = after === undefined ? undefined : decodeCursor(after);
   const route = from ? await routeFrom(source, from) : await routeFromStart(source);
   const position = from ?? { run: route.runIds[0] ?? '', event: 1 };
+  if (position.event === 1) position.earlier = true;
   const deliver = (happening: Happening): void => sink.deliver({ ...happening, cursor: encodeCursor(position) });
   const closing = await followWorkflow(source, position, route, { ...sink, deliver });
   if (!closing || position.event > closing.eventId) return;

@@ -15,7 +15,7 @@ import {
   type Verdict,
 } from '../../format/ledger.js';
 import { MAX_KEPT_CALL_BYTES, MAX_KEPT_CALLS, MAX_KEPT_RESULT_BYTES, MAX_REPORT_BYTES } from '../../format/limits.js';
-import type { Effects, GoingBack, LedgerEffects, ParentLink } from '../effects.js';
+import type { Effects, GoingBack, ParentLink } from '../effects.js';
 import type { Absence, Lane } from '../lanes.js';
 import { Book } from './book.js';
 import { Races } from './races.js';
@@ -63,7 +63,7 @@ export class Ledger {
   private watching = false;
 
   constructor(
-    private readonly effects: LedgerEffects & Pick<Effects, 'decide'>,
+    private readonly effects: Pick<Effects, 'ledger' | 'decide'>,
     inherited: Inheritance | undefined,
   ) {
     this.book = new Book(inherited);
@@ -72,7 +72,7 @@ export class Ledger {
 
   /** A promise, if the run has gone back and has yet to learn what it did beyond that point. */
   catchUp(): Promise<void> | undefined {
-    return this.effects.goingBack?.catchUp(this.book);
+    return this.effects.ledger.goingBack?.catchUp(this.book);
   }
 
   /** At once in the usual case: a promise more would change the order of an open run's commands. */
@@ -97,7 +97,7 @@ export class Ledger {
 
   /** A branch that has lost a race gets the results of the writes that it made then, and makes no other. */
   private admitLoser(proposal: Proposal, { lane }: Petitioner): Awaitable<Verdict> {
-    const { parent } = this.effects;
+    const { parent } = this.effects.ledger;
     const claimed = claimableBy(this.book, proposal.entry, proposal.lostIn);
     if (claimed) return this.enter(proposal, { claim: claimed, hasLost: true });
     return parent
@@ -108,7 +108,7 @@ export class Ledger {
   private admitNew(proposal: Proposal, { lane }: Petitioner): Awaitable<Verdict> {
     const { book, effects } = this;
     const { entry, call, byModel, intent = '' } = proposal;
-    const parameters = effects.toolNamed(entry.tool)?.parameters;
+    const parameters = effects.ledger.toolNamed(entry.tool)?.parameters;
     const doubt = byModel ? doubtBefore(book, entry, parameters) : undefined;
     if (effects.decide(FLAG.refuses(call), doubt !== undefined))
       return this.enter(proposal, refuseInDoubt(entry, doubt));
@@ -116,9 +116,9 @@ export class Ledger {
     const key = earlierAttempt(book, proposal, parameters)?.id ?? freeKey(book, entry.id);
     const mayRepeatAnother = byModel && (entry.effect === 'once' || book.isDoubtedAbove(entry.tool));
     const siblingsMatter = this.shared.has(intent) || mayRepeatAnother || book.isContested(entry.tool);
-    if (!effects.parent || !effects.decide(FLAG.asksParent(call), siblingsMatter))
+    if (!effects.ledger.parent || !effects.decide(FLAG.asksParent(call), siblingsMatter))
       return this.enter(proposal, { run: key });
-    return this.leaveToParent(effects.parent, proposal, key, lane);
+    return this.leaveToParent(effects.ledger.parent, proposal, key, lane);
   }
 
   private leaveToParent(parent: ParentLink, proposal: Proposal, key: string, lane: Lane | undefined): Promise<Verdict> {
@@ -144,8 +144,17 @@ export class Ledger {
     }
   }
 
+  /** For a write that is re-enacted. It was decided then, and keeps its key. */
+  enterAgain(proposal: Pick<Proposal, 'entry' | 'intent'>, verdict: Verdict): Verdict {
+    const { entry, intent = '' } = proposal;
+    if ('run' in verdict && verdict.run !== entry.id) this.book.spend({ ...entry, id: verdict.run });
+    const siblingsMatter = this.shared.has(intent) || entry.effect === 'once';
+    if ('run' in verdict && this.effects.ledger.parent && siblingsMatter) this.shared.add(verdict.run);
+    return this.enter(proposal, verdict);
+  }
+
   /** Writes a verdict into the book. */
-  private enter({ entry, intent }: Proposal, verdict: Verdict): Verdict {
+  private enter({ entry, intent }: Pick<Proposal, 'entry' | 'intent'>, verdict: Verdict): Verdict {
     if (intent !== undefined) this.withdraw(intent);
     if ('refuse' in verdict) return verdict;
     const { node, visit, approvedBy } = entry;
@@ -166,7 +175,7 @@ export class Ledger {
    * that has claimed its entry. So the call waits, and gives up its lane, for as long as some branch can go on.
    */
   private async hold(tool: string, petitioner: Petitioner): Promise<void> {
-    const goingBack = this.effects.goingBack as GoingBack;
+    const goingBack = this.effects.ledger.goingBack as GoingBack;
     const round = this.stalemates;
     const isFree = (): boolean => !firstHolder(this.book, tool);
     const absence = petitioner.lane?.stepAside();
@@ -194,7 +203,8 @@ export class Ledger {
 
   /** For an entry whose status has changed. A parent hears of those that it has, and of every doubt and its end. */
   changed(entry: StoredEntry): void {
-    const { parent, decide } = this.effects;
+    const { decide } = this.effects;
+    const { parent } = this.effects.ledger;
     this.changes++;
     const isNews =
       this.shared.has(entry.id) || (entry.effect === 'once' && (entry.doubt ?? entry.settled) !== undefined);
@@ -215,7 +225,8 @@ export class Ledger {
   intend(intent: StoredEntry, call: string, isWanted: boolean): Awaitable<StoredEntry[] | null> {
     const reading = this.catchUp();
     if (reading) return reading.then(() => this.intend(intent, call, isWanted));
-    const { parent, decide } = this.effects;
+    const { decide } = this.effects;
+    const { parent } = this.effects.ledger;
     const asksParent = parent && decide(FLAG.asksParent(`${call}?`), isWanted);
     if (!isWanted && !asksParent) return null;
 
@@ -244,13 +255,13 @@ export class Ledger {
 
   withdraw(intent: string): void {
     this.intents.delete(intent);
-    if (this.shared.delete(intent)) this.effects.parent?.tell({ type: 'withdraw', intent });
+    if (this.shared.delete(intent)) this.effects.ledger.parent?.tell({ type: 'withdraw', intent });
   }
 
   /** Takes over, for a saga that has failed, the outstanding entries that were made inside it before the run went back. */
   async adopt(visit: string): Promise<StoredEntry[]> {
     await this.catchUp();
-    const parent = this.book.hasParentGoneBack ? this.effects.parent : undefined;
+    const parent = this.book.hasParentGoneBack ? this.effects.ledger.parent : undefined;
     // A parent that was terminated cannot answer, and the saga must still undo its own effects.
     const above = (await parent?.ask({ type: 'adopt', visit }).catch(() => undefined)) ?? [];
     const own = [...this.book.outstanding.values()].filter((entry) => isWithin(entry.visit, visit));

@@ -83,8 +83,22 @@ export class Write {
 
   start(): Promise<Result<unknown>> {
     const { call, visit, place } = this;
+    const { ledger, effects } = place.run;
+    if (!effects.reenacting) return this.propose();
+    return effects.reenacting.write(
+      call,
+      (verdict, { args, hash }) => {
+        const entry = { ...newEntry(call, visit), args, hash };
+        return this.follow(call.site, ledger.enterAgain({ entry, intent: call.intent }, verdict));
+      },
+      () => this.propose(),
+    );
+  }
+
+  private propose(): Promise<Result<unknown>> {
+    const { call, visit, place } = this;
     const reading = place.run.ledger.catchUp();
-    if (reading) return reading.then(() => this.start());
+    if (reading) return reading.then(() => this.propose());
     this.knows = place.run.ledger.book.latestKnown;
     const site = { ...call.site, id: this.rounds === 0 ? call.site.id : `${call.site.id}~${this.rounds}` };
     this.rounds++;
@@ -154,7 +168,7 @@ export class Write {
     if (report.outcome === 'outdated') {
       book.remove(entry);
       finish();
-      return Promise.resolve().then(() => this.start());
+      return Promise.resolve().then(() => this.propose());
     }
     // A deploy has changed the node's arguments, and this is a replay. What must be undone is what was really done.
     if (report.ran && report.ran.key !== entry.id) {

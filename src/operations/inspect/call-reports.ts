@@ -11,6 +11,8 @@ import type {
 } from '../../format/calls.js';
 import { failureIn } from '../../format/failures.js';
 import type { ModelRequestReader } from '../../format/model-request-reader.js';
+import type { RequestEnding } from '../../format/people.js';
+import { endingOf } from '../../interpreter/decisions.js';
 import type { AssistantMessage } from '../../prompt/messages.js';
 import {
   answerTo,
@@ -22,6 +24,7 @@ import {
   toolNameOf,
   toolResult,
 } from '../../record/calls.js';
+import { allCalls } from '../../record/earlier-calls.js';
 import type { CallRecord } from '../../record/facts.js';
 import { readerOf, requestFrom } from '../../record/model-requests.js';
 import type { Segment } from '../../record/segment.js';
@@ -77,6 +80,15 @@ function toolCall(call: CallRecord): Particulars {
   };
 }
 
+/** A request that had ended before a migration has nothing in the journal. */
+function earlierEnding(
+  { end }: CallRecord,
+  { earlier, timedOut }: Extract<RequestOutput, { ok: true }>['value'],
+): (Omit<RequestEnding, 'requestId'> & { at?: number }) | undefined {
+  if (timedOut) return { outcome: 'timedOut', at: end?.at };
+  return earlier && { ...endingOf(earlier), at: end?.at };
+}
+
 function requestCall(segment: Segment, call: CallRecord): Particulars | undefined {
   const { request } = call.input as RequestInput;
   const output = call.end?.output as RequestOutput | undefined;
@@ -87,7 +99,7 @@ function requestCall(segment: Segment, call: CallRecord): Particulars | undefine
       : { kind: 'approval', name: request.call.name, input: decodeValue(request.call.args) };
   if (call.end?.error) return { ...asked, ...refused(failureIn(call.end.error)) };
   if (!output?.ok) return { ...asked, ...standing(output) };
-  const ending = requestEnding(segment, call);
+  const ending = requestEnding(segment, call) ?? earlierEnding(call, output.value);
   const { outcome, by, reason } = ending ?? {};
   const { value, args } = (decisionOf(segment, call) ?? answerTo(segment, call)?.answer ?? {}) as {
     value?: Json;
@@ -117,7 +129,7 @@ export function callReports(segment: Segment): Map<CallRecord, CallReport> {
   }
 
   const reports = new Map<CallRecord, CallReport>();
-  for (const call of segment.calls) {
+  for (const call of allCalls(segment)) {
     const particulars = particularsOf(call);
     if (!particulars) continue;
     const { id, input, at, end, attempts, retriedAfter } = call;

@@ -72,7 +72,11 @@ class VisitTree {
 
   add(segment: Segment): void {
     const steps = [
-      ...segment.journal.map(({ eventId, at, entry }) => ({ eventId, add: () => this.addEntry(entry, at) })),
+      ...segment.journal.map(({ eventId, at, entry }) => ({
+        // Before the calls that a migration has taken over, which find their visits by these.
+        eventId: entry.again && entry.type === 'node' ? 0 : eventId,
+        add: () => this.addEntry(entry, entry.again ?? at),
+      })),
       ...[...callReports(segment)].map(([call, report]) => ({
         eventId: call.eventId,
         add: () => this.visitOf(call)?.calls.push(report),
@@ -104,13 +108,15 @@ export function failedVisit(root: VisitReport | undefined, { node = '' }: Failur
 }
 
 function resumesOf({ resets }: Segment): ResumeReport[] {
-  return resets.map(({ at, baseRunId, note, repairs }) => ({
-    at,
-    abandoned: note?.abandoned ?? [baseRunId],
-    after: note?.after,
-    from: note?.from,
-    repairs: repairs && shownRepairs(repairs),
-  }));
+  return resets
+    .filter(({ orders }) => !orders)
+    .map(({ at, baseRunId, note, repairs }) => ({
+      at,
+      abandoned: note?.abandoned ?? [baseRunId],
+      after: note?.after,
+      from: note?.from,
+      repairs: repairs && shownRepairs(repairs),
+    }));
 }
 
 /** For a run that has not recorded its usage, which it does when it ends. */
@@ -142,6 +148,9 @@ function reportOf(run: StoredRun): RunReport {
   if (tree.root) settleTimes(tree.root, now, now);
   const failed = end?.failure && failedVisit(tree.root, end.failure);
   if (failed) failed.error = end.failure;
+  const migrations = segments.flatMap(({ resets }) =>
+    resets.flatMap(({ at, baseRunId, orders }) => (orders ? [{ at, by: orders.by, abandoned: baseRunId }] : [])),
+  );
   const report: RunReport = {
     ...summary,
     runIds: segments.map(({ runId }) => runId),
@@ -158,6 +167,7 @@ function reportOf(run: StoredRun): RunReport {
 
     usage: NO_USAGE,
     resumes: segments.flatMap(resumesOf),
+    ...(migrations.length > 0 && { migrations }),
     root: tree.root,
   };
   return { ...report, usage: usage ?? addedUpUsage(run, report) };

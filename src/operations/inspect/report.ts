@@ -92,6 +92,8 @@ export interface RunReport {
   waiting: Wait[];
   usage: UsageTotal;
   resumes: ResumeReport[];
+  /** Each time that `migrate` has moved it, with the Temporal run that this left behind. */
+  migrations?: { at: number; by?: string; abandoned: string }[];
   /** The visit to the agent's strategy. */
   root?: VisitReport;
 }

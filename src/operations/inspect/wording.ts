@@ -6,7 +6,7 @@ import type { Wait } from '../../format/workflow.js';
 import type { AssistantMessage, Message } from '../../prompt/messages.js';
 import type { RecordedRequest } from '../../record/model-requests.js';
 import type { Repair } from './repairs.js';
-import type { CallReport, ResumeReport, VisitReport } from './report.js';
+import type { CallReport, ResumeReport, RunReport, VisitReport } from './report.js';
 
 const REPAIR_CHARACTERS = 200;
 
@@ -59,6 +59,10 @@ export function resultText({ kind, output, error }: CallReport, indent?: number)
   if (output === undefined) return undefined;
   if (kind === 'model') return messageText(output as AssistantMessage);
   return toText(output, indent);
+}
+
+export function migrationText({ at, by, abandoned }: NonNullable<RunReport['migrations']>[number]): string {
+  return `${timeText(at)}${by ? ` by ${by}` : ''}; left behind: ${abandoned}`;
 }
 
 export function repairText(repair: Repair): string {

@@ -180,7 +180,7 @@ function rememberingReader(client: Client, run: StoredRun): NonNullable<WalkOpti
 }
 
 /** A reset's reason passes through no codec, so what a person says is put through them first. */
-async function sealed({ options }: Client, workflowId: string, value: unknown): Promise<string> {
+export async function sealed({ options }: Client, workflowId: string, value: unknown): Promise<string> {
   const context = { type: 'workflow', namespace: options.namespace, workflowId } as const;
   const payload = await encodeToPayload(options.loadedDataConverter, value, context);
   return Buffer.from(proto.temporal.api.common.v1.Payload.encode(payload).finish()).toString('base64');

@@ -138,10 +138,17 @@ function matches(visitId: string, wanted: string): boolean {
   return [path, numbered, visitId].some((text) => `/${text}`.endsWith(`/${wanted}`));
 }
 
+/** What a migration has re-enacted can only be gone back to from here. */
+function firstTask({ tasks }: Segment): number {
+  return Math.min(...tasks.slice(0, 1).map(({ eventId }) => eventId));
+}
+
 /** In order, with the task that recorded each. Those of sub-agents are not among them. */
 export function enteredVisits({ segments }: StoredRun): (ResetPoint & { id: string })[] {
   return segments.flatMap((segment) =>
-    segment.journal.flatMap(({ entry, task }) => (entry.type === 'node' ? [{ segment, task, id: entry.visit }] : [])),
+    segment.journal.flatMap(({ entry, task }) =>
+      entry.type === 'node' ? [{ segment, task: entry.again ? firstTask(segment) : task, id: entry.visit }] : [],
+    ),
   );
 }
 
@@ -179,7 +186,9 @@ export function pointOfEntry({ segments }: StoredRun, wanted: string): ResetPoin
     return entries.findLast(({ entry, at }) => entry.type === 'skipped' && at <= enteredBy);
   };
   const found = entries.find(({ entry }) => entry.type === 'node' && entry.visit === visit) ?? unlisted();
-  return found && { segment: found.segment, task: firstTaskFor(found.segment, visit, found) };
+  if (!found) return undefined;
+  const { segment, entry } = found;
+  return { segment, task: entry.again ? firstTask(segment) : firstTaskFor(segment, visit, found) };
 }
 
 /** Before the latest visit to a node. In a map that is a visit for each item. */

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { WorkflowExecutionAlreadyStartedError, WorkflowFailedError, type Client } from '@temporalio/client';
+import { WorkflowFailedError, type Client } from '@temporalio/client';
 import type { App } from '../../app/load-app.js';
 import { AgentError, describeFailure, type Result } from '../../core/failure.js';
 import { isRecord } from '../../core/json.js';
@@ -12,13 +12,12 @@ import { readSegment, serverStore } from '../../record/segment.js';
 import { everySegment, loadRun, type StoredRun } from '../../record/stored-run.js';
 import { loadAppSide } from '../load-app-side.js';
 import type { Replayer } from '../replay/replayer.js';
+import { underLock } from '../run-lock.js';
 import type { SettlementCheck } from './ledger-plan.js';
 import { prepareResume, type PreparedResume, type ResumeOptions, type ResumePlan } from './plan.js';
 import { moveAfterReset } from './version.js';
 
 const EXCLUDE_UPDATES = 2;
-/** The type and the task queue of a workflow that no worker runs. */
-const LOCK = 'polder.resumeLock';
 
 const CHECK_TIMEOUT = 30_000;
 
@@ -170,25 +169,14 @@ async function reset(
   return { ...plan, runId };
 }
 
-/** The server heeds every reset, even with the same request id. So a workflow id serves as a lock. */
 export async function carryOutResume(
   client: Client,
   prepared: PreparedResume & { run: StoredRun },
 ): Promise<ResumePlan> {
-  const workflowId = `${LOCK}:${prepared.run.last.runId}`;
-  const lock = await client.workflow
-    .start(LOCK, { workflowId, taskQueue: LOCK, workflowExecutionTimeout: '1 minute' })
-    .catch((error: unknown) => {
-      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
-      const message = `Somebody else is resuming the run ${preview(prepared.plan.id)}. If it stays closed, try again in a minute.`;
-      throw new AgentError('RunOpen', message);
-    });
-  try {
-    return await reset(client, prepared);
-  } finally {
-    // Its timeout frees it otherwise.
-    await lock.terminate('The resume has ended.').catch(() => undefined);
-  }
+  const done = await underLock(client, prepared.run.last.runId, () => reset(client, prepared));
+  if (done) return done.value;
+  const message = `Somebody else is resuming the run ${preview(prepared.plan.id)}. If it stays closed, try again in a moment.`;
+  throw new AgentError('RunOpen', message);
 }
 
 export async function resumeRun(client: Client, id: string, options: ResumeOptions = {}): Promise<ResumePlan> {

@@ -7,11 +7,10 @@ import {
   setHandler,
   sleep,
   workflowInfo,
-  type ActivityOptions,
 } from '@temporalio/workflow';
 import { awaitableLater } from '../../core/awaitable.js';
 import { AgentError } from '../../core/failure.js';
-import type { AwaitStallInput, LedgerPage, ReadLedgerInput, SegmentRef } from '../../format/calls.js';
+import type { AwaitStallInput, ReadLedgerInput, SegmentRef } from '../../format/calls.js';
 import { FLAG } from '../../format/flags.js';
 import type { LedgerReading, Stalled } from '../../format/ledger.js';
 import { ACTIVITY, FORMAT, QUERY } from '../../format/names.js';
@@ -19,12 +18,10 @@ import type { GoingBack } from '../../interpreter/effects.js';
 import type { Book } from '../../interpreter/ledger/book.js';
 import type { Ledger } from '../../interpreter/ledger/ledger.js';
 import { decide } from '../decide.js';
-import { BOOKKEEPING, type Dispatcher } from '../dispatcher.js';
+import type { Dispatcher } from '../dispatcher.js';
 import { explainOrRethrow } from '../failures.js';
 import type { Pacer } from '../pacer.js';
-
-/** A worker that cannot tell within this time answers "not yet", and is asked again. */
-const PROBE: ActivityOptions = { ...BOOKKEEPING, startToCloseTimeout: '15 minutes' };
+import { PATIENT, readPages } from '../pages.js';
 
 export class GoingBackOnTemporal implements GoingBack {
   private shortSleeps = 0;
@@ -85,22 +82,12 @@ export class GoingBackOnTemporal implements GoingBack {
     }
   }
 
-  /** Entries come as pages of JSON. If two pages are of different readings, it starts again. */
   async read(what: Pick<ReadLedgerInput, 'unread' | 'child'>): Promise<LedgerReading> {
     const summary = what.child ? "a sub-agent's ledger" : 'the ledger from before the run went back';
     const reading = ++this.activities;
-    const pages: LedgerPage[] = [];
     try {
-      for (let request = 1; pages.length < (pages[0]?.pages ?? 1); request++) {
-        const page = await this.dispatcher.activity<ReadLedgerInput, LedgerPage>(
-          ACTIVITY.readLedger,
-          { id: `ledger:${reading}:${request}`, node: '' },
-          { ...what, reading, page: pages.length },
-          { ...PROBE, summary },
-        );
-        if (pages[0] && pages[0].digest !== page.digest) pages.length = 0;
-        else pages.push(page);
-      }
+      const activity = { type: ACTIVITY.readLedger, name: `ledger:${reading}`, summary };
+      return await readPages<ReadLedgerInput, LedgerReading>(this.dispatcher, activity, { ...what, reading });
     } catch (error) {
       const { reason } = explainOrRethrow(error);
       throw new AgentError(
@@ -108,7 +95,6 @@ export class GoingBackOnTemporal implements GoingBack {
         `Nothing more is written, because ${summary} cannot be read: ${reason}. Check the workers' logs, and resume the run.`,
       );
     }
-    return JSON.parse(pages.map(({ text }) => text).join('')) as LedgerReading;
   }
 
   until(holds: () => boolean): Promise<void> {
@@ -154,7 +140,8 @@ export class GoingBackOnTemporal implements GoingBack {
     if (children.length === 0) return true;
     let answer: boolean | undefined;
     const scope = new CancellationScope();
-    const options = { ...PROBE, activityId: `stalled:${++this.activities}`, summary: 'can a sub-agent go on?' };
+    // A worker that cannot tell within its time answers "not yet", and is asked again.
+    const options = { ...PATIENT, activityId: `stalled:${++this.activities}`, summary: 'can a sub-agent go on?' };
     const input: AwaitStallInput = { format: FORMAT, children };
     void scope
       .run(() => scheduleActivity<boolean>(ACTIVITY.awaitStall, [input], options))

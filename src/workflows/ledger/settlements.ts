@@ -22,7 +22,7 @@ export function acceptSettlements(run: Run, dispatcher: Dispatcher, isClosing: (
   let count = 0;
 
   async function settle({ entry: id, settlement, runId }: SettleMessage): Promise<void> {
-    await condition(() => run.active.size > 0 || isClosing());
+    await condition(() => (run.active.size > 0 && !run.effects.reenacting) || isClosing());
     await run.ledger.catchUp();
     if (isClosing())
       throw ApplicationFailure.nonRetryable('The run is between two segments. Send this again.', BETWEEN_RUNS);

@@ -54,6 +54,11 @@ export class MemoryScheduler {
     return this.time++;
   }
 
+  /** Aborts when the work that asks is cancelled. */
+  get signal(): AbortSignal {
+    return AbortSignal.any([this.scope.signal]);
+  }
+
   cancellation(): Error | undefined {
     return this.scope.signal.aborted ? (this.scope.signal.reason as Error) : undefined;
   }
@@ -97,7 +102,7 @@ export class MemoryScheduler {
 
   /** Runs a model or a tool. Unless it is `awaited`, a cancel does not wait for it. */
   async call<T>(work: (signal: AbortSignal) => Promise<T>, awaited = false): Promise<T> {
-    const signal = AbortSignal.any([this.scope.signal]);
+    const { signal } = this;
     const running = awaited ? work(signal) : untilAborted(work(signal), signal);
     const owners = withOuter(this.scope);
     for (const { calls } of owners) calls.add(running);
@@ -117,7 +122,7 @@ export class MemoryScheduler {
     this.timers.add(timer);
     void this.advance();
     try {
-      await untilAborted(fired, AbortSignal.any([this.scope.signal]));
+      await untilAborted(fired, this.signal);
     } finally {
       this.timers.delete(timer);
     }

@@ -1,0 +1,295 @@
+// Which recorded step each call of the new code gets in a migration, and when the migration must not happen.
+// A plan and the migrated run both go by these rules.
+import type { Failure } from '../../core/failure.js';
+import { hashJson } from '../../core/hash.js';
+import type { Json } from '../../core/json.js';
+import { hashArguments } from '../../format/ledger.js';
+import { addressHash } from '../../format/mailbox.js';
+import { substanceOf, type HumanRequest } from '../../format/people.js';
+import {
+  isOpen,
+  type MadeCall,
+  type MigrationOrders,
+  type ModelStep,
+  type RequestStep,
+  type Step,
+} from '../../format/recording.js';
+import type { Renames } from '../../graph/renames.js';
+import { hashOfMessage } from '../../prompt/transcript.js';
+import { checkDecision } from '../decisions.js';
+import type { Book } from '../ledger/book.js';
+import * as why from './misfits.js';
+import type { Call, CallOf, Reenactment, Rules, Ruling } from './reenactment.js';
+import type { Script } from './script.js';
+
+/** What becomes of a call that the new code adds before the run's position. */
+export interface NewCalls {
+  make(call: CallOf<'model' | 'read'>): Promise<MadeCall> | 'now' | 'never';
+  /** For one that the operator has allowed. */
+  readonly writes: 'now' | 'never';
+}
+
+/** Whether the world may know of a step, so that the new code must come to it. */
+function hasEffect(step: Step): boolean {
+  if (step.kind === 'write') return step.outcome === 'done' || step.outcome === 'threw' || step.outcome === 'cutOff';
+  if (step.kind !== 'agent') return false;
+  const entries = step.recording?.entries ?? step.ledger?.entries ?? [];
+  const carried = step.recording?.state?.ledger?.entries ?? [];
+  return (
+    step.ledger?.complete === false || [...entries, ...carried].some((one) => one.status !== 'failed' || one.doubt)
+  );
+}
+
+function askedCall({ request }: RequestStep): { name: string; args: Json } {
+  return request.kind === 'approval' ? { ...request.call, args: request.call.args as Json } : { name: '', args: null };
+}
+
+export function wordingOf(request: HumanRequest): string {
+  return hashJson([request.kind === 'question' && request.question, request.data]);
+}
+
+export class MigrationRules implements Rules {
+  misfit: Failure | undefined;
+  /** The calls that the code adds. */
+  readonly added: Call[] = [];
+  /** A branch stands at a new call that was not made, so nothing is known of what follows. */
+  isCutShort = false;
+  /** The keys of model calls whose reply went to another call, before their own came. */
+  readonly misplaced: string[] = [];
+  private readonly script: Script;
+  private readonly lent = new Set<ModelStep>();
+  /** Tools with a call that skipped its approval, because it has been made. */
+  private readonly unasked = new Set<string>();
+
+  constructor(
+    private readonly reenactment: Reenactment,
+    private readonly renames: Renames,
+    private readonly orders: Pick<MigrationOrders, 'allow' | 'accept' | 'exact'>,
+    private readonly newCalls: NewCalls,
+  ) {
+    this.script = reenactment.script;
+  }
+
+  private refuse(failure: Failure): 'never' {
+    this.misfit ??= failure;
+    this.reenactment.playback.stop();
+    return 'never';
+  }
+
+  private accepts(node: string): boolean {
+    return this.orders.accept.some((name) => `/${node}`.endsWith(`/${name}`));
+  }
+
+  private isGone({ node }: Step): boolean {
+    return !this.renames.find(node) && !this.accepts(node);
+  }
+
+  /** A call that is new, unless it is a recorded one whose node has another name now. */
+  private add(call: Call, ruling: () => Ruling, isAlike: (step: Step) => boolean = () => true): Ruling {
+    const gone = this.script.find<Step['kind']>(call.kind, (step) => isAlike(step) && this.isGone(step));
+    if (gone) return this.refuse(why.stepGone(gone, call.site.node));
+    this.added.push(call);
+    const ruled = ruling();
+    this.isCutShort ||= ruled === 'never';
+    return ruled;
+  }
+
+  private addEffect(call: Call, name: string, what: string, ruling: Ruling): Ruling {
+    if (this.orders.allow.includes(name))
+      return this.add(
+        call,
+        () => ruling,
+        () => false,
+      );
+    return this.refuse(why.newEffect(call.site.node, what, name));
+  }
+
+  ruleOn(call: Call): Ruling {
+    if (this.misfit) return 'never';
+    switch (call.kind) {
+      case 'model':
+        return this.model(call);
+      case 'read':
+        return this.read(call);
+      case 'write':
+        return this.write(call);
+      case 'approval':
+        return this.approval(call);
+      case 'question':
+        return this.question(call);
+      case 'event':
+        return this.event(call);
+      case 'publish':
+        return this.publish(call);
+      case 'agent':
+        return this.agent(call);
+      case 'sleep':
+      case 'message':
+        return this.script.findAt(call.site, call.kind) ?? this.add(call, () => 'later');
+      default:
+        return this.aboutEntry(call);
+    }
+  }
+
+  /** A reply stays though its prompt has changed. The last message only tells the calls of one node apart. */
+  private model(call: CallOf<'model'>): Ruling {
+    const { site } = call;
+    const last = call.call.transcript.last && hashOfMessage(call.call.transcript.last);
+    const same = this.script.findAt(site, 'model', (step) => step.last === last);
+    if (same) return same;
+    const own = [...this.lent].find((step) => step.last === last && this.script.isAt(site, step));
+    if (own) this.misplaced.push(own.key);
+    const next = this.script.findAt(site, 'model', ({ key }) => !this.orders.exact.includes(key));
+    if (next) this.lent.add(next);
+    return next ?? this.add(call, () => this.newCalls.make(call));
+  }
+
+  private read(call: CallOf<'read'>): Ruling {
+    const isSame = (step: Step): boolean =>
+      step.kind === 'read' && step.tool === call.tool.name && step.hash === call.hash;
+    return this.script.findAt(call.site, 'read', isSame) ?? this.add(call, () => this.newCalls.make(call), isSame);
+  }
+
+  private write(call: CallOf<'write'>): Ruling {
+    const { site, tool, args, hash } = call;
+    const same = this.script.findNear(site, 'write', (step) => step.tool === tool.name && step.hash === hash);
+    if (same) return same;
+    const other = this.script.findNear(site, 'write', (step) => step.tool === tool.name && hasEffect(step));
+    if (other && this.orders.accept.includes(tool.name)) return other;
+    if (other) return this.refuse(why.otherArguments(site.node, other, args));
+    // No plan can see past a new write, so it must not be one that may take a recorded write's place.
+    const replaced = this.script.find(
+      'write',
+      (step) => hasEffect(step) && (this.script.isAt(site, step) || this.isGone(step)),
+    );
+    if (replaced && this.orders.allow.includes(tool.name)) return this.refuse(why.writeNotReached(replaced));
+    if (this.unasked.has(tool.name))
+      return this.refuse(why.misfit(site.node, `The code would call ${tool.name} once more than the run has.`));
+    return this.addEffect(call, tool.name, `call ${tool.name}`, this.newCalls.writes);
+  }
+
+  private approval(call: CallOf<'approval'>): Ruling {
+    const { site, tool, args, hash } = call;
+    const isOfTool = (step: RequestStep): boolean => askedCall(step).name === tool.name;
+    const same = this.script.findNear(
+      site,
+      'approval',
+      (step) => isOfTool(step) && hashArguments(askedCall(step).args) === hash,
+    );
+    if (same) return isOpen(same) && this.isGone(same) ? this.refuse(why.stepGone(same, site.node)) : same;
+
+    const isAccepted = this.orders.accept.includes(tool.name);
+    const made = this.script.findNear(
+      site,
+      'write',
+      (step) => step.tool === tool.name && hasEffect(step) && (isAccepted || step.hash === hash),
+    );
+    if (made) {
+      this.unasked.add(tool.name);
+      const approved = this.script.findAt(site, 'approval', (step) => isOfTool(step) && !isOpen(step));
+      return approved?.decision?.action === 'approve' ? approved : this.passed(call);
+    }
+    const written = this.script.findAt(site, 'write', (step) => step.tool === tool.name && hasEffect(step));
+    if (written) return this.refuse(why.otherArguments(site.node, written, args));
+    const other = this.script.findNear(site, 'approval', isOfTool);
+    if (other && !this.orders.allow.includes(tool.name))
+      return this.refuse(why.otherApproval(site.node, tool.name, askedCall(other).args, args));
+    return this.addEffect(call, tool.name, `call ${tool.name}`, 'later');
+  }
+
+  /** Nobody is asked about a call that has been made. */
+  private passed({ site: { id, node, key }, tool, args }: CallOf<'approval'>): RequestStep {
+    const cue = { at: this.reenactment.playback.now, order: 0 };
+    const request = { id, node, kind: 'approval', call: { id, name: tool.name, args } } as const;
+    const opened = { ...cue, needed: { ok: true, value: false } as const };
+    return { kind: 'approval', id, node, key, startedAt: cue.at, request, opened, end: cue };
+  }
+
+  private question(call: CallOf<'question'>): Ruling {
+    const { site, request, answer } = call;
+    const isSame = (step: RequestStep): boolean => wordingOf(step.request) === wordingOf(request);
+    const step = this.script.findAt(site, 'question', isSame) ?? this.script.findAt(site, 'question');
+    if (!step) return this.add(call, () => 'later');
+    const checked = step.decision && checkDecision(step.decision, 'question', answer);
+    if (checked?.ok === false)
+      return this.refuse(why.misfit(site.node, `${checked.error.message}. Let the schema take the recorded answer.`));
+    const showsOtherData = substanceOf(step.request as typeof request) !== substanceOf(request);
+    if (!(step.decision ? !isSame(step) : isOpen(step) && showsOtherData)) return step;
+    if (this.accepts(site.node)) return step.decision ? step : this.add(call, () => 'later');
+    const remedy = step.decision ? 'if the answer still holds' : 'to ask anew';
+    const message = `The code would ask something else than a person was asked, and an answer holds only for that. Ask the same, or pass --accept ${site.node} ${remedy}.`;
+    return this.refuse(why.misfit(site.node, message));
+  }
+
+  private event(call: CallOf<'event'>): Ruling {
+    const { site, address } = call;
+    const step = this.script.findNear(site, 'event', (one) => addressHash(one.address) === addressHash(address));
+    const problem = step?.event && call.problemWith(step.event.value);
+    if (problem) return this.refuse(why.misfit(site.node, `${problem}. Let the schema take the recorded event.`));
+    if (step) return isOpen(step) && this.isGone(step) ? this.refuse(why.stepGone(step, site.node)) : step;
+    const other = this.script.findAt(site, 'event', (one) => one.address.topic === address.topic);
+    if (!other || this.accepts(site.node)) return this.add(call, () => 'later');
+    const message = `The run waited for the key "${other.address.key}", and the code would wait for "${address.key}". Make them the same, or pass --accept ${site.node}.`;
+    return this.refuse(why.misfit(site.node, message));
+  }
+
+  private publish(call: CallOf<'publish'>): Ruling {
+    const digest = ({ address, event }: Pick<typeof call, 'address' | 'event'>): string =>
+      hashJson([addressHash(address), event.value]);
+    const { topic } = call.address;
+    const step = this.script.findNear(call.site, 'publish', (one) => digest(one) === digest(call));
+    return step ?? this.addEffect(call, topic, `publish an event of ${topic}`, this.newCalls.writes);
+  }
+
+  /** One that still runs is re-enacted in turn, and so its writes are checked there. */
+  private agent(call: CallOf<'agent'>): Ruling {
+    const { site, agent, hash } = call;
+    const isOfAgent = (step: Step): boolean => step.kind === 'agent' && step.agent === agent.name;
+    const step =
+      this.script.findAt(site, 'agent', (one) => isOfAgent(one) && one.hash === hash) ??
+      this.script.findAt(site, 'agent', isOfAgent);
+    if (!step) {
+      const gone = this.script.find('agent', (one) => isOfAgent(one) && this.isGone(one));
+      if (gone) return this.refuse(why.stepGone(gone, site.node));
+      return this.addEffect(call, agent.name, `run the sub-agent ${agent.name}`, 'later');
+    }
+    const isFixed = step.end !== undefined && hasEffect(step) && step.hash !== hash;
+    if (!isFixed || this.orders.accept.includes(agent.name)) return step;
+    const message = `The sub-agent ${agent.name} has made writes, and the code would give it another input. If that has the same effect, pass --accept ${agent.name}.`;
+    return this.refuse(why.misfit(site.node, message));
+  }
+
+  private aboutEntry({ kind, site, entry, tool }: CallOf<'verify' | 'undo' | 'settle'>): Ruling {
+    const step = this.script.find(kind, (one) => one.entry === entry);
+    if (step) return step;
+    // The tool had no `verify` then, and the run went on from its doubt.
+    const end = { at: this.reenactment.playback.now, order: 0 };
+    if (kind === 'verify') return { kind, id: site.id, node: site.node, entry, tool, startedAt: end.at, end };
+    return this.refuse(
+      why.misfit(site.node, `This saga would fail in the new code, and undo ${tool}. "polder replay" shows its nodes.`),
+    );
+  }
+
+  private misfitOfUntaken(step: Step, book: Book): Failure | undefined {
+    if (isOpen(step) && step.kind !== 'model' && step.kind !== 'read' && this.isGone(step)) return why.stepGone(step);
+    if (this.isCutShort) return undefined;
+    if (hasEffect(step))
+      return step.kind === 'write'
+        ? why.writeNotReached(step)
+        : why.notReached(step, 'It has made writes: keep a way to it.');
+    const isUndoing = step.kind === 'undo' || step.kind === 'settle';
+    if (isUndoing && step.end && book.get(step.entry)?.status === 'done')
+      return why.notReached(step, 'The run would go on as if that call stood: keep the saga.');
+    const hasTaken =
+      step.kind === 'edit' || (step.kind === 'message' && step.message) || (step.kind === 'event' && step.event);
+    if (hasTaken && !this.accepts(step.node))
+      return why.notReached(step, `It would be lost. If it may be, pass --accept ${step.node}.`);
+    return undefined;
+  }
+
+  /** For when the record has run out. */
+  finalMisfit(book: Book): Failure | undefined {
+    for (const step of this.script.untaken) this.misfit ??= this.misfitOfUntaken(step, book);
+    return this.misfit;
+  }
+}

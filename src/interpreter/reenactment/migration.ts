@@ -1,0 +1,73 @@
+// One agent's part in a migration, up to where its record runs out. A plan and the migrated run both play it.
+import type { Failure } from '../../core/failure.js';
+import { hashJson } from '../../core/hash.js';
+import { bothUsages, NO_USAGE, type Usage } from '../../core/usage.js';
+import { decodeValue } from '../../core/values.js';
+import { addressHash } from '../../format/mailbox.js';
+import { isOpen, type MigrationOrders, type ModelStep, type Opening, type Recording } from '../../format/recording.js';
+import { Renames } from '../../graph/renames.js';
+import type { AssistantMessage } from '../../prompt/messages.js';
+import type { RunStart } from '../run-agent.js';
+import type { Run } from '../run.js';
+import { restoreTranscripts } from '../saved-state.js';
+import { MigrationRules, type NewCalls } from './migration-rules.js';
+import type { Stage } from './playback.js';
+import { Reenactment } from './reenactment.js';
+
+export function startFrom({ input, storage, state }: Opening): RunStart {
+  return state ? { state, transcripts: restoreTranscripts(state.links) } : { input: decodeValue(input), storage };
+}
+
+/** The same numbers for the same seed. */
+export function seededRandom(seed: string): () => number {
+  let drawn = 0;
+  return () => Number.parseInt(hashJson([seed, drawn++]).slice(0, 13), 16) / 2 ** 52;
+}
+
+function usageOf({ result, lost }: ModelStep): Usage | undefined {
+  return bothUsages(result?.ok ? (decodeValue(result.value) as AssistantMessage).usage : undefined, lost);
+}
+
+export class Migration {
+  readonly reenactment: Reenactment;
+  readonly rules: MigrationRules;
+  readonly random: () => number;
+
+  constructor(
+    private readonly run: Run,
+    recording: Recording,
+    orders: MigrationOrders,
+    stage: Stage,
+    newCalls: NewCalls,
+  ) {
+    this.reenactment = new Reenactment(recording, stage, (own) => {
+      return new MigrationRules(own, new Renames(run.agent.strategy), orders, newCalls);
+    });
+    this.rules = this.reenactment.rules as MigrationRules;
+    this.random = seededRandom(`${orders.seed} ${recording.base.workflowId}`);
+  }
+
+  /** For a run that has been started. It resolves with the reason why the code cannot take over, if there is one. */
+  async play(): Promise<Failure | undefined> {
+    await this.reenactment.play(this.run);
+    return this.rules.finalMisfit(this.run.ledger.book);
+  }
+
+  /** What the new code did not come to was still paid for, taken or asked. */
+  accountForDropped(): void {
+    const { run } = this;
+    const { script, recording } = this.reenactment;
+    for (const step of recording.steps) {
+      const isDropped = !script.played.has(step);
+      if (step.kind === 'model' && (isDropped || step.cancelled))
+        run.spend({ total: NO_USAGE }, step.node, step.model, { modelCalls: isDropped ? 1 : 0, ...usageOf(step) });
+      if (!isDropped) continue;
+      if (step.kind === 'event' && step.turn !== undefined) {
+        const place = addressHash(step.address);
+        run.eventTurns.set(place, Math.max(step.turn, run.eventTurns.get(place) ?? 0));
+      }
+      if ((step.kind === 'question' || step.kind === 'approval') && isOpen(step))
+        run.effects.journal({ type: 'answered', visit: step.id, requestId: step.request.id, outcome: 'withdrawn' });
+    }
+  }
+}

@@ -1,0 +1,42 @@
+// A rename that matches nothing is most likely mistyped. Only runs can tell, since the old code is gone.
+import type { App } from '../../app/load-app.js';
+import { suggestion } from '../../core/text.js';
+import { pathOfVisit } from '../../format/ids.js';
+import { Renames } from '../../graph/renames.js';
+import type { GraphProblem } from '../../graph/validate.js';
+import { briefingOf } from '../../record/briefing.js';
+import { restoredState } from '../../record/model-requests.js';
+import type { Segment } from '../../record/segment.js';
+import { carriedAt } from '../../app/fit/position.js';
+
+/** The paths of the nodes that runs have been in, by agent. */
+export class SeenNodes {
+  private readonly byAgent = new Map<string, Set<string>>();
+
+  add(segment: Segment): void {
+    const seen = this.byAgent.get(segment.agent) ?? new Set();
+    this.byAgent.set(segment.agent, seen);
+    const state = restoredState(segment);
+    const paths = [
+      ...segment.journal.flatMap(({ entry }) => (entry.type === 'node' ? [pathOfVisit(entry.visit)] : [])),
+      ...(briefingOf(segment)?.migration?.recording.steps ?? []).map(({ node }) => node),
+      ...(state ? [carriedAt(state), ...Object.keys(state.usage.byNode)] : []),
+    ];
+    for (const path of paths)
+      path.split('/').forEach((_name, level, names) => seen.add(names.slice(0, level + 1).join('/')));
+  }
+
+  unknownRenames({ agents }: App): GraphProblem[] {
+    return [...this.byAgent].flatMap(([name, seen]) => {
+      const strategy = agents.get(name)?.strategy;
+      const names = [...new Set([...seen].map((path) => path.slice(path.lastIndexOf('/') + 1)))];
+      const declared = strategy ? [...new Renames(strategy).declared()] : [];
+      return declared
+        .filter(({ paths }) => !paths.some((path) => seen.has(path)))
+        .map(({ node, name: former }) => ({
+          node,
+          message: `It says that it was renamed from "${former}", and none of these runs has been in such a node.${suggestion(former, former.includes('/') ? [...seen] : names)} If no open run needs the rename, remove it.`,
+        }));
+    });
+  }
+}

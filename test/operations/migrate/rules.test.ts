@@ -1,0 +1,248 @@
+// What a plan makes of a recording, with no server.
+import { createStorageKey, node, parallelMap, saga, tool, topic, unwrap, user, type Context, type Node } from 'polder';
+import { describe, expect, it } from 'vitest';
+import { z } from 'zod';
+import { Fitting } from '../../../src/app/fit/fit-recording.js';
+import type { App } from '../../../src/app/load-app.js';
+import { hashJson } from '../../../src/core/hash.js';
+import { hashArguments } from '../../../src/format/ledger.js';
+import type { MigrationOrders, Recording, Step } from '../../../src/format/recording.js';
+import type { AgentDefinition } from '../../../src/graph/agent-definition.js';
+import { rehearseInFull } from '../../../src/operations/migrate/plan.js';
+import type { Segment } from '../../../src/record/segment.js';
+import { agentOf, line } from '../../support/migrations.js';
+
+const writing = (name: string, options: object = {}) =>
+  tool({ name, description: '', input: z.unknown(), effect: 'once', execute: () => expect.unreachable(), ...options });
+const [pay, notify, refund] = [writing('pay'), writing('notify'), writing('refund', { needsApproval: true })];
+const appOf = (agent: AgentDefinition, ...tools: { name: string }[]) =>
+  ({
+    agents: new Map([['top', agent]]),
+    tools: new Map([pay, ...tools].map((one) => [one.name, one])),
+  }) as unknown as App;
+
+const at = (name: string, time: number) => ({
+  id: `top#1/${name}#1:1`,
+  node: `top/${name}`,
+  key: `${name} ${time}`,
+  startedAt: time,
+});
+const ended = (time: number) => ({ end: { at: time + 1, order: time } });
+const paid = (name: string, time: number, args: number): Step => ({
+  ...{ kind: 'write', ...at(name, time), ...ended(time), tool: 'pay', args, hash: hashArguments(args) },
+  ...{ outcome: 'done', result: { ok: true, value: 'paid' } },
+});
+const thought = (name: string, time: number, asked: string): Step => ({
+  ...{ kind: 'model', ...at(name, time), ...ended(time), model: 'any/model', last: hashJson(user(asked)) },
+  result: { ok: true, value: { role: 'assistant', text: `about ${asked}`, toolCalls: [] } },
+});
+const asked = (name: string, question: string, answer?: string): Step => ({
+  ...{ kind: 'question', ...at(name, 5_000), request: { id: 'q@1', node: `top/${name}`, kind: 'question', question } },
+  ...(answer && { decision: { action: 'answer', value: answer }, ...ended(5_000) }),
+});
+const toApprove = (name: string, args: number): Step => ({
+  ...{ kind: 'approval', ...at(name, 5_000), opened: { at: 5_001, order: 0, needed: { ok: true, value: true } } },
+  request: { id: 'a@1', node: `top/${name}`, kind: 'approval', call: { id: '', name: 'refund', args } },
+});
+const WAITS = asked('wait', 'Go on?');
+
+function recordingOf(steps: Step[], rest: Partial<Recording> = {}): Recording {
+  const empty = { entries: [], inbox: { messages: [], receipts: [] }, closedRequests: [], extension: {} };
+  return {
+    base: { workflowId: 'run', runId: 'base' },
+    agent: 'top',
+    input: 'order',
+    ticks: [1_000, 9_000],
+    steps,
+    ...empty,
+    ...rest,
+  };
+}
+
+const doing = (name: string, work: (ctx: Context) => Promise<unknown>) =>
+  node(name, async (input: string, ctx) => (await work(ctx), input));
+const calling = (name: string, called: typeof pay, args: (ctx: Context) => unknown) =>
+  doing(name, async (ctx) => unwrap(await ctx.callTool(called, args(ctx))));
+const asking = (name: string, question = () => 'Go on?') =>
+  doing(name, (ctx) => ctx.askHuman({ question: question() }));
+const think = async ({ llm }: Context, text: string) => (llm.appendPrompt(user(text)), (await llm.requestLLM()).text);
+const wait = asking('wait');
+
+function plan(nodes: Node<string, string>[], steps: Step[], given: Partial<MigrationOrders> = {}, make?: () => never) {
+  const orders = { allow: [], accept: [], exact: [], made: [], seed: 'seed', ...given };
+  const tip = { options: {}, firstRunId: 'scope', workflowId: 'run', agent: 'top' } as Segment;
+  return rehearseInFull({ app: appOf(agentOf(line('top', nodes))), orders, make }, tip, recordingOf(steps));
+}
+const refusal = (node: string, words: string) => ({
+  code: 'CodeChanged',
+  node,
+  message: expect.stringContaining(words),
+});
+
+describe('a recorded write', () => {
+  const steps = [paid('pay', 1_000, 40), WAITS];
+
+  it('is matched by its tool and arguments, at any node', async () => {
+    expect(await plan([line('billing', [calling('charge', pay, () => 40)]), wait], steps)).toMatchObject({
+      kept: [{ kind: 'write' }],
+      standsAt: [{ kind: 'question', node: 'top/wait' }],
+      partial: false,
+    });
+  });
+
+  it('must be reached', async () => {
+    await expect(plan([wait], steps)).rejects.toMatchObject(refusal('top/pay', 'does not come to that call'));
+  });
+
+  it('with other arguments is refused, also if the tool is allowed, until it is accepted as the same effect', async () => {
+    const nodes = [calling('pay', pay, () => 41), wait];
+    await expect(plan(nodes, steps, { allow: ['pay'] })).rejects.toMatchObject(refusal('top/pay', '--accept pay'));
+    expect(await plan(nodes, steps, { accept: ['pay'] })).toMatchObject({ added: [], kept: [{ name: 'pay' }] });
+  });
+
+  it('gets the recorded clock, and not the recorded random numbers', async () => {
+    const timed = [paid('pay', 1_000, 1_000), paid('again', 2_000, 1_001), WAITS];
+    const nodes = [calling('pay', pay, (ctx) => ctx.now()), calling('again', pay, () => +new Date()), wait];
+    expect(await plan(nodes, timed)).toMatchObject({ added: [] });
+    await expect(plan([calling('pay', pay, Math.random), wait], steps)).rejects.toMatchObject(
+      refusal('top/pay', 'random numbers'),
+    );
+    expect(Date.now()).toBeGreaterThan(1e12);
+  });
+
+  it('is not undone by a saga that fails only in the new code', async () => {
+    const failing = doing('check', () => Promise.reject(new Error('No.')));
+    const undoable = writing('pay', { undo: () => expect.unreachable() });
+    const agent = agentOf(saga(line('top', [calling('pay', undoable, () => 40), failing, wait])));
+    const orders = { allow: [], accept: [], exact: [], made: [], seed: '' };
+    const tip = { options: {}, firstRunId: 'scope', workflowId: 'run', agent: 'top' } as Segment;
+    await expect(
+      rehearseInFull({ app: appOf(agent, undoable), orders }, tip, recordingOf(steps)),
+    ).rejects.toMatchObject(refusal('top', 'would fail in the new code, and undo pay'));
+  });
+});
+
+describe('a new write before the position', () => {
+  const nodes = [calling('tell', notify, () => 1), wait];
+
+  it('needs --allow, and then the plan cannot see past it', async () => {
+    await expect(plan(nodes, [WAITS])).rejects.toMatchObject(refusal('top/tell', '--allow notify'));
+    expect(await plan(nodes, [WAITS], { allow: ['notify'] })).toMatchObject({
+      added: [{ kind: 'write', name: 'notify' }],
+      standsAt: [{ node: 'top/wait' }],
+      partial: true,
+    });
+  });
+
+  it('is refused where it may take the place of a recorded one', async () => {
+    await expect(plan(nodes, [paid('pay', 1_000, 40), WAITS], { allow: ['notify'] })).rejects.toMatchObject(
+      refusal('top/pay', 'does not come to that call'),
+    );
+  });
+
+  it('is also a call whose approval is open, once the tool needs none', async () => {
+    await expect(plan([calling('wait', writing('refund'), () => 7)], [toApprove('wait', 7)])).rejects.toMatchObject(
+      refusal('top/wait', '--allow refund'),
+    );
+  });
+});
+
+describe('a request', () => {
+  it('for approval passes to no other arguments', async () => {
+    const nodes = [calling('wait', refund, () => 8)];
+    await expect(plan(nodes, [toApprove('wait', 7)])).rejects.toMatchObject(refusal('top/wait', 'passes to no other'));
+    expect(await plan(nodes, [toApprove('wait', 7)], { allow: ['refund'] })).toMatchObject({
+      added: [{ kind: 'approval' }],
+      dropped: [{ kind: 'approval' }],
+    });
+  });
+
+  it('may be reworded while it is open, but not by chance, and not once it is answered', async () => {
+    expect(await plan([asking('wait', () => 'Shall we?')], [WAITS])).toMatchObject({ added: [], dropped: [] });
+    await expect(plan([asking('wait', () => `Is it ${Math.random()}?`)], [WAITS])).rejects.toMatchObject(
+      refusal('top/wait', 'random'),
+    );
+    const nodes = [asking('first', () => 'Sure?'), wait];
+    const steps = [asked('first', 'Go on?', 'yes'), WAITS];
+    await expect(plan(nodes, steps)).rejects.toMatchObject(refusal('top/first', '--accept top/first'));
+    expect(await plan(nodes, steps, { accept: ['first'] })).toMatchObject({ added: [] });
+  });
+
+  it('at a node that is gone is refused with the rename to declare, until that is accepted', async () => {
+    await expect(plan([asking('hold')], [WAITS])).rejects.toMatchObject(
+      refusal('top/wait', `If "hold" was called "wait", give it .renamedFrom('wait').`),
+    );
+    await expect(plan([line('end', [wait])], [WAITS])).rejects.toMatchObject(
+      refusal('top/wait', `.renamedFrom('top/wait')`),
+    );
+    expect(await plan([asking('hold')], [WAITS], { accept: ['top/wait'] })).toMatchObject({
+      dropped: [{ node: 'top/wait' }],
+    });
+  });
+});
+
+describe('a recorded reply', () => {
+  it('stays with its call when another is added before it in the same node', async () => {
+    const heard: string[] = [];
+    const both = doing('think', async (ctx) => heard.splice(0, 2, await think(ctx, 'new'), await think(ctx, 'old')));
+    const made = { result: { ok: true, value: { role: 'assistant', text: 'fresh', toolCalls: [] } } };
+    await plan([both, wait], [thought('think', 1_000, 'old'), WAITS], {}, (() => Promise.resolve(made)) as never);
+    expect(heard).toEqual(['fresh', 'about old']);
+  });
+
+  it('goes to its own item of a map, though the prompt has changed', async () => {
+    const item = node('item', (text: string, ctx) => think(ctx, `Now: ${text}`));
+    let heard: string[] = [];
+    const mapping = doing(
+      'each',
+      async (ctx) => (heard = await ctx.run(parallelMap('all', item).collect(), ['a', 'b'])),
+    );
+    const steps = ['b', 'a'].map((text, index) => ({
+      ...thought('each/all/item', 1_000 + index, text),
+      id: `top#1/each#1/all#1/item[${1 - index}]#1:1`,
+    }));
+    await plan([mapping, wait], [...steps, WAITS]);
+    expect(heard).toEqual(['about a', 'about b']);
+  });
+});
+
+it('refuses to lose an event that the run has taken', async () => {
+  const taken: Step = {
+    kind: 'event',
+    ...at('hear', 1_000),
+    ...ended(1_000),
+    address: { topic: 'paid', key: 'run' },
+    event: { id: 'e', value: 1 },
+  };
+  await expect(plan([wait], [taken, WAITS])).rejects.toMatchObject(refusal('top/hear', 'It would be lost'));
+  const picky = doing('hear', (ctx) => ctx.waitFor(topic('paid', z.string())));
+  await expect(plan([picky, wait], [taken, WAITS])).rejects.toMatchObject(
+    refusal('top/hear', 'take the recorded event'),
+  );
+});
+
+describe('a value that its schema refuses', () => {
+  const cents = z.object({ cents: z.number() });
+  function fitted(migrate?: (old: number) => { cents: number }) {
+    const seeded = [migrate ? createStorageKey('limit', cents, { migrate }) : createStorageKey('limit', cents)];
+    return new Fitting(appOf(agentOf(wait, { seeded }))).recording(recordingOf([], { storage: { limit: 4 } }));
+  }
+
+  it('is given to its migration', async () => {
+    expect((await fitted((euros) => ({ cents: euros * 100 }))).storage).toEqual({ limit: { cents: 400 } });
+    const agent = agentOf(wait, { input: z.string().startsWith('#'), migrateInput: (old) => `#${old}` });
+    expect((await new Fitting(appOf(agent)).recording(recordingOf([]))).input).toBe('#order');
+  });
+
+  it('refuses the run if there is none, if that throws, and if that gives an invalid value', async () => {
+    await expect(fitted()).rejects.toThrow("Declare createStorageKey('limit', schema, { migrate }).");
+    await expect(fitted(() => JSON.parse('{'))).rejects.toThrow('The migration of the stored value of "limit" threw');
+    await expect(fitted((old) => old as never)).rejects.toThrow(
+      'The schema refuses the migration of the stored value of "limit"',
+    );
+    const strict = appOf(agentOf(wait), writing('pay', { output: cents }));
+    await expect(new Fitting(strict).recording(recordingOf([paid('pay', 1_000, 40)]))).rejects.toThrow(
+      'Give pay a migrateResult.',
+    );
+  });
+});
