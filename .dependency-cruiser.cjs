@@ -3,7 +3,7 @@ const base = ['core', 'prompt', 'format'];
 const pure = [...base, 'graph', 'interpreter', 'library', 'teams'];
 const below = [...base, 'graph', 'interpreter', 'host', 'record'];
 const onWorkers = ['workflows', 'models', 'files', 'activities', 'telemetry', 'mcp'];
-const above = ['memory', 'server', 'app', 'operations', 'client', 'testing', 'cli'];
+const above = ['memory', 'server', 'app', 'operations', 'client', 'http', 'testing', 'cli'];
 
 const mayImport = (name, from, allowed, entryPoints = []) => ({
   name,
@@ -51,6 +51,7 @@ module.exports = {
     ),
     mayImport('operations-work-from-the-record', ['operations'], [...below, 'activities', 'memory', 'app']),
     mayImport('client-drives-runs', ['client'], [...base, 'graph', 'host', 'record', 'files', 'operations']),
+    mayImport('http-serves-a-client', ['http'], [...below, 'operations', 'client']),
     mayImport(
       'testing-stands-in',
       ['testing'],
@@ -59,7 +60,7 @@ module.exports = {
     mayImport(
       'cli-comes-last',
       ['cli'],
-      [...below, 'models', 'files', 'activities', 'mcp', 'server', 'app', 'operations', 'client'],
+      [...below, 'models', 'files', 'activities', 'mcp', 'server', 'app', 'operations', 'client', 'http'],
       ['config', 'worker'],
     ),
     packagesOnly('no-temporal-node-zod-or-provider-below-workflows', pure, sandboxSafe),
