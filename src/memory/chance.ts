@@ -35,6 +35,11 @@ export async function withChance<T>(chance: Chance, work: () => Promise<T>): Pro
   }
 }
 
+/** Inside `withChance`, for a part that has numbers of its own. */
+export function withOwnChance<T>(chance: Chance, work: () => T): T {
+  return current.run(chance, work);
+}
+
 /** For a real call that re-enacted code makes. */
 export function inThePresent<T>(work: () => T): T {
   return current.run(undefined, work);

@@ -6,7 +6,7 @@ import { recordedWaits } from './recorded-waits.js';
 import type { Reenactment } from './reenactment.js';
 
 /** For as long as the record plays. `run` is the one that is given these effects. */
-function playing(reenactment: Reenactment, live: Effects, run: () => Run): Effects {
+export function recordedEffects(reenactment: Reenactment, live: Effects, run: () => Run): Effects {
   const { playback, recording } = reenactment;
   const calls = recordedCalls(reenactment, live, run);
   const { callModel, callTool, callAgent, recall, verify, undo, recordUndone, write } = calls;
@@ -61,6 +61,6 @@ export class SwitchedEffects {
 
   /** Call it before the run starts. */
   play(reenactment: Reenactment, run: Run): void {
-    this.playing = { reenactment, effects: playing(reenactment, this.live, () => run) };
+    this.playing = { reenactment, effects: recordedEffects(reenactment, this.live, () => run) };
   }
 }

@@ -37,7 +37,7 @@ export function recordedWaits(reenactment: Reenactment, live: Effects): Waits {
         const [at, left] = reopened(site, timeoutMs, step);
         return live.requestApproval(at, tool, call, left, earlier);
       };
-      const ruled = { kind: 'approval', site, tool, args: call.args, hash: hashArguments(call.args) } as const;
+      const ruled = { kind: 'approval', site, tool, args: call.args, hash: hashArguments(call.args), earlier } as const;
       return reenactment.answer<'approval', Approval>(ruled, {
         cue: (step) => step?.opened,
         live: open,
@@ -116,7 +116,7 @@ export function recordedWaits(reenactment: Reenactment, live: Effects): Waits {
       // A new sleep that would have ended by now has.
       const isPast = ownEnd <= (recording.ticks.at(-1) ?? 0);
       return reenactment.answer(
-        { kind: 'sleep', site },
+        { kind: 'sleep', site, milliseconds },
         {
           cue: (step) => (step ? step.end : timerAt(isPast ? ownEnd : undefined)),
           recorded: () => undefined,

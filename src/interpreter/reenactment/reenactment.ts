@@ -2,6 +2,7 @@
 import type { Json } from '../../core/json.js';
 import type { Schema } from '../../core/schema.js';
 import { parseVisitId } from '../../format/ids.js';
+import type { StoredEntry } from '../../format/ledger.js';
 import type { EventAddress, Publication } from '../../format/mailbox.js';
 import type { HumanRequest } from '../../format/people.js';
 import type { Cue, MadeCall, OfKind, Played, Recording, Step, StepOf, WriteStep } from '../../format/recording.js';
@@ -18,9 +19,11 @@ import { Script } from './script.js';
 /** Something that the code asks of the world. */
 export type Call = { readonly site: CallSite } & (
   | { kind: 'model'; call: ModelCall }
-  | { kind: 'read' | 'write' | 'approval'; tool: ActivityTool; args: Json; hash: string }
+  | { kind: 'read' | 'write'; tool: ActivityTool; args: Json; hash: string }
+  | { kind: 'approval'; tool: ActivityTool; args: Json; hash: string; earlier: StoredEntry[] | undefined }
   | { kind: 'question'; request: OfKind<HumanRequest, 'question'>; answer: Schema | undefined }
-  | { kind: 'sleep' | 'message' }
+  | { kind: 'sleep'; milliseconds: number }
+  | { kind: 'message' }
   | ({ kind: 'event' } & Pick<EventWait, 'address' | 'problemWith'>)
   | { kind: 'publish'; address: EventAddress; event: Publication }
   | ({ kind: 'agent'; hash: string } & ChildCall)
@@ -35,9 +38,14 @@ export type CallOf<Kind extends Call['kind']> = OfKind<Call, Kind>;
  */
 export type Ruling = Step | Promise<MadeCall> | 'now' | 'later' | 'never';
 
+/** A ruling that takes a moment. The record waits for it. */
+export interface Deliberation {
+  readonly ruling: Promise<Step | 'never'>;
+}
+
 /** What differs between the uses of a re-enactment. */
 export interface Rules {
-  ruleOn(call: Call): Ruling;
+  ruleOn(call: Call): Ruling | Deliberation;
 }
 
 /** How one kind of call is answered. */
@@ -48,6 +56,11 @@ export interface Answers<Kind extends Step['kind'], T> extends Waiting {
   /** `step`: the recorded call that had not ended, and that this one goes on with. */
   live(step?: StepOf<Kind>): Promise<T>;
   stepOf?(made: MadeCall): StepOf<Kind>;
+}
+
+interface WriteAnswers<T> {
+  again: (step: WriteStep) => Promise<T>;
+  anew: () => Promise<T>;
 }
 
 /** A call that waits while the record plays. Without a cue, it is one at which the run will stand. */
@@ -69,18 +82,28 @@ export class Reenactment {
   /** What each visit runs, and in which surroundings. */
   readonly places: WeakMap<Visit, { node: GraphNode; place: Place }> = new WeakMap();
 
+  /** Given a playback for its stage, it shares that one's clock. */
   constructor(
     readonly recording: Recording,
-    stage: Stage,
+    stage: Stage | Playback,
     rulesFor: (reenactment: Reenactment) => Rules,
   ) {
     this.script = new Script(recording);
-    this.playback = new Playback(stage, recording.ticks[0] ?? 0);
+    this.playback = stage instanceof Playback ? stage : new Playback(stage, recording.ticks[0] ?? 0);
     this.rules = rulesFor(this);
   }
 
+  private whenRuled<T>(call: Call, follow: (ruling: Ruling) => Promise<T>): Promise<T> {
+    const ruled = this.rules.ruleOn(call);
+    if (typeof ruled !== 'object' || !('ruling' in ruled)) return follow(ruled);
+    return this.playback.hold(ruled.ruling).then(follow);
+  }
+
   answer<Kind extends Step['kind'], T>(call: Call & { kind: Kind }, answers: Answers<Kind, T>): Promise<T> {
-    const ruling = this.rules.ruleOn(call);
+    return this.whenRuled(call, (ruling) => this.follow(call, ruling, answers));
+  }
+
+  private follow<Kind extends Step['kind'], T>(call: Call, ruling: Ruling, answers: Answers<Kind, T>): Promise<T> {
     if (ruling === 'never') return never();
     if (ruling === 'now') return this.playback.inTurn(answers.live());
     if (typeof ruling === 'object' && 'then' in ruling) return this.answerMade(call, ruling, answers);
@@ -88,11 +111,11 @@ export class Reenactment {
   }
 
   /** A recorded write goes through the ledger at once, and waits for its outcome there. */
-  answerWrite<T>(
-    call: CallOf<'write'>,
-    { again, anew }: { again: (step: WriteStep) => Promise<T>; anew: () => Promise<T> },
-  ): Promise<T> {
-    const ruling = this.rules.ruleOn(call) as Exclude<Ruling, Promise<MadeCall>>;
+  answerWrite<T>(call: CallOf<'write'>, answers: WriteAnswers<T>): Promise<T> {
+    return this.whenRuled(call, (ruling) => this.followWrite(call, ruling, answers));
+  }
+
+  private followWrite<T>(call: CallOf<'write'>, ruling: Ruling, { again, anew }: WriteAnswers<T>): Promise<T> {
     if (ruling === 'never') return never();
     if (ruling === 'now') return this.playback.inTurn(anew());
     const step = ruling === 'later' ? undefined : (ruling as WriteStep);
@@ -143,7 +166,7 @@ export class Reenactment {
   }
 
   /** What people did to the run unasked. */
-  private expectPeople(run: Run): void {
+  expectPeople(run: Run): void {
     for (const step of this.recording.steps) {
       const isSettlement = step.kind === 'settle' && step.finding && 'happened' in step.finding;
       if (step.kind !== 'interrupt' && !isSettlement) continue;
