@@ -1,0 +1,117 @@
+// A whole run as one recording: its segments joined, and each sub-agent's recording in the step that ran it.
+import { AgentError, type Failure } from '../core/failure.js';
+import { preview } from '../core/text.js';
+import type { JournalEvent } from '../format/journal.js';
+import type { StoredEntry } from '../format/ledger.js';
+import { DEADLINE_SUMMARY, FORMAT } from '../format/names.js';
+import type { Cue, Opening, Recording, Step } from '../format/recording.js';
+import type { StartOptions } from '../format/workflow.js';
+import { briefingOf, reenactedSteps } from './briefing.js';
+import { readingsIn } from './calls.js';
+import type { Ending } from './facts.js';
+import { restoredState } from './model-requests.js';
+import { recordingOf } from './recording.js';
+import type { Segment } from './segment.js';
+import { everySegment, type StoredRun } from './stored-run.js';
+
+/** One agent's part in a run. It starts from its `state` if the oldest histories are gone. */
+export interface WholeRecording extends Recording {
+  /** See `RunSettings`. */
+  scope: string;
+  format: number;
+  options: Pick<StartOptions, 'caller' | 'labels' | 'attachments' | 'model'>;
+  /** What it noted about itself, such as the nodes that it entered. */
+  journal: JournalEvent[];
+  /** The clock at the first visit of each later segment, by that visit's id. */
+  continuedAt: Record<string, number>;
+  /** When it learnt that it was cancelled, or with a failure that its timeout had passed. */
+  stop?: { cue: Cue; failure?: Failure };
+  /** Absent while it is open. */
+  ending?: Ending;
+  /** A node of it computed for so long that a worker stopped it. */
+  overran?: true;
+}
+
+/** The recording of the sub-agent that a step ran. There is none if its history is gone, or ended before a migration. */
+export function subRecording(step: Step): WholeRecording | undefined {
+  return step.kind === 'agent' ? (step.recording as WholeRecording | undefined) : undefined;
+}
+
+function openingOf(first: Segment): Opening {
+  const briefing = briefingOf(first);
+  const { input, storage, state } = briefing?.migration?.recording ?? briefing?.opening ?? { input: undefined };
+  if (input !== undefined) return { input, storage, state };
+  if (!first.options.continued) return { input: first.input, storage: first.options.storage };
+  const carried = restoredState(first);
+  if (carried) return { input: null, state: carried };
+  throw new AgentError('InvalidHistory', `The start of ${preview(first.workflowId)} is gone, and so is its state.`);
+}
+
+/** What stops a run comes before all else that its task sees. */
+function cueAt(task: Segment['tasks'][number] | undefined): Cue {
+  return { at: task?.clock, order: -1 };
+}
+
+function stopOf({ segments, last }: StoredRun): WholeRecording['stop'] {
+  for (const { cancelRequested, tasks } of segments)
+    if (cancelRequested) return { cue: cueAt(tasks.find(({ eventId }) => eventId > cancelRequested.eventId)) };
+  const { timers, tasks, end } = last;
+  const deadline = timers.findLast(({ summary }) => summary === DEADLINE_SUMMARY)?.end;
+  if (!deadline?.fired || end?.failure?.code !== 'TimedOut') return undefined;
+  const stopping = tasks.find(({ eventId, cancels }) => cancels && eventId > deadline.eventId);
+  return { cue: cueAt(stopping ?? tasks.at(-1)), failure: end.failure };
+}
+
+/** A reply that a migration kept answers the call of the code that it was migrated to, which has another key. */
+function withLatestKeys(segment: Segment, steps: Step[]): Step[] {
+  const keys = new Map(reenactedSteps(segment).map(({ step, key }) => [step.id, key]));
+  return steps.map((step) => (step.kind === 'model' ? { ...step, key: keys.get(step.id) ?? step.key } : step));
+}
+
+function firstVisits(segments: readonly Segment[]): WholeRecording['continuedAt'] {
+  const visits: WholeRecording['continuedAt'] = {};
+  for (const { journal, tasks } of segments) {
+    const noted = journal.find(({ entry }) => entry.type === 'node');
+    const clock = tasks.find(({ eventId }) => eventId === noted?.task)?.clock;
+    if (noted?.entry.type === 'node' && clock !== undefined) visits[noted.entry.visit] = noted.entry.again ?? clock;
+  }
+  return visits;
+}
+
+function partOf(run: StoredRun, claimable: readonly StoredEntry[]): WholeRecording {
+  const { segments, last, subAgents } = run;
+  const [first = last] = segments;
+  const opening = openingOf(first);
+  const parts = segments.map((segment) => recordingOf(segment, opening, { entries: claimable, complete: false }));
+  const steps = segments.flatMap((segment, index) => withLatestKeys(segment, parts[index]?.steps ?? []));
+  for (const step of steps) {
+    if (step.kind !== 'agent') continue;
+    const subAgent = subAgents.get(step.workflowId);
+    step.recording = subAgent && partOf(subAgent, claimable);
+  }
+  const { caller, labels, attachments, model, parent, scope } = first.options;
+  const { status, output, failure } = last.end ?? {};
+  return {
+    ...(parts.at(-1) as Recording),
+    ticks: parts.flatMap(({ ticks }) => ticks),
+    steps,
+    entries: [],
+    scope: parent?.scope ?? scope ?? first.firstRunId,
+    format: first.format ?? FORMAT,
+    options: { caller, labels, attachments, model },
+    journal: segments.flatMap(({ journal }) => journal.map(({ entry }) => entry)),
+    continuedAt: firstVisits(segments.slice(1)),
+    stop: stopOf(run),
+    ending: status && status !== 'continued' ? { status, output, failure } : undefined,
+    ...(last.overran && { overran: true }),
+  };
+}
+
+/** From the histories alone, so that an export file does as well as a server. What a reset left behind is no part of it. */
+export function wholeRecording(run: StoredRun): WholeRecording {
+  const readings = everySegment(run).flatMap(readingsIn);
+  return partOf(
+    run,
+    readings.flatMap(({ reading }) => reading.entries),
+  );
+}
