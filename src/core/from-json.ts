@@ -13,14 +13,14 @@ type Path = Position['path'];
 type Checked<T> = StandardSchemaV1.Result<T>;
 
 /** A time without its offset would be another moment on each worker. */
-const MOMENT = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d))?$/i;
+const MOMENT = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d))?$/i;
 const DATE_WANTED = 'expected a date with its time and offset, such as 2030-01-31T09:00:00Z';
 
 function dateIn(text: string): Date | undefined {
   const [, day = '', time = '00:00', offset = 'Z'] = MOMENT.exec(text) ?? [];
   // JavaScript reads 30 February as a day in March.
   const exists = day !== '' && (new Date(day).toJSON() as string | null)?.startsWith(day);
-  const date = new Date(`${day}T${time}${offset.toUpperCase()}`);
+  const date = new Date(`${day}T${time}${offset.toUpperCase().replace(/(\d\d)(\d\d)/, '$1:$2')}`);
   return exists && !Number.isNaN(date.getTime()) ? date : undefined;
 }
 

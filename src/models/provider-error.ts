@@ -12,10 +12,13 @@ const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000 };
 
 const EXHAUSTED =
   /insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|usage_limit_exceeded|billing_/;
-const FILTERED =
-  /content_filter|content_policy|ResponsibleAIPolicyViolation|Content Exists Risk|requires moderation|content filtering policy|violat\w+ (our|the) usage polic|PROHIBITED_CONTENT/i;
+const FILTERED = [
+  /content_filter|content_policy|ResponsibleAIPolicyViolation|Content Exists Risk|PROHIBITED_CONTENT/i,
+  /requires moderation|content filtering policy|violat\w+ (our |the )?(usage|content) (polic|guideline)/i,
+  /(was|been) flagged|safety (system|reasons)|blocked by .{0,20}(guardrail|safety|content)/i,
+];
 /** Codes of a policy block, whatever its status and its words. */
-const BLOCKED = /_policy\b|policy_violation|invalid_prompt|moderation_blocked|data_inspection_failed/i;
+const BLOCKED = /_policy\b|(policy|safety)_violation|invalid_prompt|moderation_blocked|data_inspection_failed/i;
 const BUSY = /rate.?limit|overloaded|too.many.(requests|tokens)|throttl/i;
 /** Local servers answer 500 to what the model or its template cannot take. */
 const FUTILE = /(is|are) not supported|does not support|jinja|raise_exception|must alternate/i;
@@ -84,9 +87,10 @@ function isWorthRetrying({ status, headers }: Answer, kinds: string, wait: numbe
   return status >= 500 || [408, 409, 429].includes(status) || (status === 402 && wait !== undefined);
 }
 
-function codeFor(description: string, status: number | undefined): ErrorCode {
+function codeFor(kinds: string, message: string, status: number | undefined): ErrorCode {
+  const description = `${kinds} ${message}`;
   // A block comes first, since an overflow goes to the fallbacks.
-  if (FILTERED.test(description)) return 'ContentFiltered';
+  if (BLOCKED.test(kinds) || FILTERED.some((wording) => wording.test(description))) return 'ContentFiltered';
   return isOverflow(description, status) ? 'ContextLengthExceeded' : 'ModelFailed';
 }
 
@@ -111,8 +115,7 @@ export function providerError(body: unknown, answer: Answer): ProviderError {
   const stated = [error.status_code, error.code].map(Number).find((number) => number >= 400 && number < 600);
   const status = answer.status ?? stated;
 
-  const described = status === 429 ? 'ModelFailed' : codeFor(`${kinds} ${message}`, status);
-  const code = BLOCKED.test(kinds) ? 'ContentFiltered' : described;
+  const code = codeFor(kinds, message, status);
   const wait = retryAfterMs(answer.headers, error.details, message);
   // OpenRouter answers 404 when none of a model's hosts has a feature.
   const isRefusal =

@@ -12,7 +12,7 @@ export interface ThoughtTag {
 const THOUGHT_TAGS: readonly ThoughtTag[] = [
   { open: '<think>', close: '</think>' },
   ...['thinking', 'thought', 'reasoning'].map((word) => ({ open: `<${word}>`, close: `</${word}>`, isWord: true })),
-  { open: '<seed:think>', close: '</seed:think>' },
+  ...['seed', 'mm'].map((maker) => ({ open: `<${maker}:think>`, close: `</${maker}:think>` })),
   { open: '[THINK]', close: '[/THINK]' },
   { open: '◁think▷', close: '◁/think▷' },
   { open: '<|begin_of_thought|>', close: '<|end_of_thought|>' },
@@ -98,7 +98,7 @@ export class ThoughtSplitter {
     const is = (written: string): boolean => written === mark || written === mark.toLowerCase();
     const tag = this.tags.find(({ open, close }) => is(open) || is(close));
     if (!tag) return false;
-    if (this.inside) return tag === this.inside && is(tag.close) && this.endThought();
+    if (this.inside) return tag === this.inside && is(tag.close) && !this.isQuotedInThought(next) && this.endThought();
     if (is(tag.open)) return this.beginThought(tag);
     const endsLine = next === '\n' && !this.isInCode();
     if (this.mentioned.has(tag) || (this.isMention() && !endsLine)) return false;
@@ -137,6 +137,11 @@ export class ThoughtSplitter {
   private clearAnswer(): void {
     this.answer = this.unshown = this.line = '';
     this.hasShown = this.isInFence = false;
+  }
+
+  /** A thought may speak of its own closing tag, and what follows that is no answer yet. */
+  private isQuotedInThought(next: string | undefined): boolean {
+    return (next === '`' || next === '"') && this.thoughts.at(-1)?.endsWith(` ${next}`) === true;
   }
 
   private isInCode(): boolean {

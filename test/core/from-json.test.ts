@@ -68,6 +68,7 @@ describe('what JSON lacks', () => {
       `[1, ${ID}, "${ID}", 7300000000000001000]`,
       [1n, BigInt(ID), BigInt(ID), 7300000000000001000n],
     ],
+    ['an offset without a colon', z.date(), '"2031-05-01T02:00:00+0200"', MAY],
     ['a set', z.set(z.date()), '["2031-05-01"]', new Set([MAY])],
     ['a map by text', z.map(z.string(), z.bigint()), '{"a":"1"}', new Map([['a', 1n]])],
     ['a map by dates', z.map(z.date(), z.number()), '[["2031-05-01",1]]', new Map([[MAY, 1]])],

@@ -118,6 +118,10 @@ describe('a call written as text', () => {
     '{"name": "echo", "parameters": {"text": "a"}}',
     '```json\n[{"type": "function", "function": {"name": "echo", "arguments": "{}"}}]\n```',
     '[echo(text="a")]',
+    'echo{"text": "a"}',
+    '<start_function_call>call:echo{text:a}',
+    '```python\nprint(default_api.echo(text="a"))\n```',
+    '{"recipient_name": "functions.echo", "parameters": {}}',
   ])('is seen in %j', (text) => {
     expect(writtenCallIn(text, ['echo'])).toBe('certain');
   });
@@ -132,13 +136,15 @@ describe('a call written as text', () => {
     expect(writtenCallIn(text, ['echo'])).toBeUndefined();
   });
 
-  it.each(['Send it this: {"name": "echo", "arguments": {}}', 'Action: echo\nAction Input: a'])(
-    'is asked about once, and then believed, in %j',
-    async (text) => {
-      const run = await play(singleRunStrategy(), 'go', () => text);
-      expect([run.output, run.requests.length]).toEqual([text, 2]);
-    },
-  );
+  it.each([
+    'Send it this: {"name": "echo", "arguments": {}}',
+    'Action: echo\nAction Input: a',
+    '{"name": "echo"}',
+    '{"echo": {"text": "a"}}',
+  ])('is asked about once, and then believed, in %j', async (text) => {
+    const run = await play(singleRunStrategy(), 'go', () => text);
+    expect([run.output, run.requests.length]).toEqual([text, 2]);
+  });
 
   it('is an answer where no tool is on offer', async () => {
     expect((await play(singleRunStrategy(), 'go', [WRITTEN], { tools: [] })).output).toBe(WRITTEN);

@@ -242,6 +242,17 @@ describe('a model that is taken by its shape', () => {
   });
 
   it.each([
+    ['The prompt is too long.', 'ContextLengthExceeded', false],
+    ['Your input was flagged.', 'ContentFiltered', false],
+    ['Too many requests.', 'ModelFailed', true],
+    ['The region is missing.', 'ModelFailed', false],
+  ])('is judged by its words if it throws "%s" without a status', async (message, code, retryable) => {
+    const doStream = () => Promise.reject(new Error(message));
+    const { failure } = await through(() => () => ({ specificationVersion: 'v3', doStream }));
+    expect(await failure('sdk/a')).toMatchObject({ code, retryable });
+  });
+
+  it.each([
     [{ specificationVersion: 'v2', doStream: () => undefined }, 'not v2'],
     [undefined, 'no language model for "a"'],
   ])('is refused for good if it has another: %j', async (model, message) => {

@@ -261,6 +261,16 @@ describe('fallbacks', () => {
     },
   );
 
+  it.each([
+    'This content was flagged for possible cybersecurity risk.',
+    'Your request was rejected as a result of our safety system.',
+    'Content violates usage guidelines.',
+    'The response was blocked by a guardrail.',
+  ])('are not asked to get around a block that has no code: %s', async (message) => {
+    const { failure, requests } = await provider([{ status: 403, message }, 'Here.'], config);
+    expect([(await failure(CLAUDE)).code, requests.length]).toEqual(['ContentFiltered', 1]);
+  });
+
   it('are retried without the model whose failure was final', async () => {
     const { ask, failure, requests } = await provider([{ status: 401 }, { status: 503 }, 'Here.'], config);
     expect(await failure(CLAUDE)).toMatchObject({

@@ -75,14 +75,15 @@ describe.each(['openai-chat', 'openai', 'anthropic'])('%s/', (prefix) => {
   });
 
   // Its Messages endpoint takes no bias, without which this model never chooses to call.
-  it.skipIf(prefix === 'anthropic')('leaves the model free to call a tool beside a schema', async () => {
-    const providerOptions = { [prefix]: { logit_bias: [[CALL_TOKEN, 6]] } };
-    const { output } = await run(({ llm }) => llm.requestLLM(), {
-      providerOptions,
-      responseFormat: responseFormat(Rain),
+  if (prefix !== 'anthropic')
+    it('leaves the model free to call a tool beside a schema', async () => {
+      const providerOptions = { [prefix]: { logit_bias: [[CALL_TOKEN, 6]] } };
+      const { output } = await run(({ llm }) => llm.requestLLM(), {
+        providerOptions,
+        responseFormat: responseFormat(Rain),
+      });
+      expect(output.toolCalls).toHaveLength(1);
     });
-    expect(output.toolCalls).toHaveLength(1);
-  });
 
   it('says that a reply was cut off', async () => {
     const { output } = await run(({ llm }) => llm.requestLLMWithoutTools(), { maxOutputTokens: 1 });

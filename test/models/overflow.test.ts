@@ -33,6 +33,14 @@ it.each([
   'Your request exceeded model token limit: 262144',
   'Range of input length should be [1, 30720]',
   'The conversation does not fit: context size 4096, not enough room.',
+  'Input prompt (35247 tokens) is too long and exceeds limit of 1000',
+  'max_tokens must be at least 1, got -523.',
+  'Token limit reached',
+  'Tokens in request exceed the limit',
+  'Input is longer than the model can handle',
+  'This model supports at most 8192 tokens, but the prompt has 9000.',
+  'Prompt length 9000 > max_seq_len 8192',
+  'sequence length 9000 is above the maximum of 8192',
   '输入长度超过模型上限',
 ])('%s is an overflow', (message) => {
   expect(codeOf(message)).toBe('ContextLengthExceeded');
@@ -41,10 +49,15 @@ it.each([
 it('a request that is too large for a proxy, or for a whole minute of tokens, is an overflow', () => {
   expect(providerError('<h1>413 Content Too Large</h1>', { status: 413 }).code).toBe('ContextLengthExceeded');
   expect(codeOf('Request too large on tokens per minute (TPM): Limit 6000', 413)).toBe('ContextLengthExceeded');
+  expect(codeOf('status code (no body)', 413)).toBe('ContextLengthExceeded');
+  const openAi = 'Request too large for gpt-5 on tokens per min (TPM): Limit 30000, Requested 40000.';
+  expect(codeOf(openAi, 429)).toBe('ContextLengthExceeded');
 });
 
 it.each<[string, number?]>([
-  ['Request too large for gpt-5 on tokens per min (TPM): Limit 30000, Requested 40000.'],
+  ['Rate limit reached for gpt-5 on tokens per min (TPM): Limit 30000, Used 25000, Requested 8000.'],
+  ['The prompt has 100 tokens, and the minimum for a cache is 1024.'],
+  ['The output token limit was reached: max_tokens is 16.'],
   ['Too many tokens, please wait before trying again.'],
   ['Your prompt is too long for this minute.', 429],
   ['This request would exceed the rate limit of 40,000 input tokens per minute.'],

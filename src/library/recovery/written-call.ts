@@ -5,11 +5,16 @@ export type WrittenCall = 'certain' | 'likely';
 
 /** How chat templates begin a call. The last is how Polder tells of past calls where no tool is on offer. */
 const CALL_MARK =
-  /(?<!`)<[|｜]?\/?(?:\w+:|DSML｜)?(?:tool[_▁]?(?:calls?|use|code)|function(?:_calls?|=)|invoke name=|python_tag)|\[TOOL_(?:CALLS|REQUEST)\]|\bto=functions\.|```tool_(?:code|call)|^\[Called \S+ with /im;
-const NAMED_IN_JSON = /["'](?:name|tool|tool_name|function|action)["']\s*:\s*["'](?:functions\.)?([\w.-]+)["']/g;
+  /(?<!`)<[|｜]?\/?(?:\w+:|DSML｜)?(?:tool[_▁]?(?:calls?|use|code)|(?:start_)?function(?:_calls?|=)|invoke name=|python_tag)|\[TOOL_(?:CALLS|REQUEST)\]|\bto=functions\.|```tool_(?:code|call)|^\[Called \S+ with /im;
+const NAMED_IN_JSON =
+  /["'](?:name|tool|tool_name|recipient_name|function|action)["']\s*:\s*["'](?:functions\.)?([\w.-]+)["']/g;
 const ARGUMENTS_IN_JSON = /["'](?:arguments|parameters|params|args|input|tool_input|action_input)["']\s*:/;
-/** `send(to="a")` and `<send>` at the start of a line, and ReAct's `Action: send`. */
-const NAMED_ON_A_LINE = /^(?:\[?(?:functions\.)?([\w-]+)\(|<([\w-]+)[ />]|Action: *([\w-]+))/gm;
+/** `send(to="a")` and `send{"to": "a"}`, also with a prefix of OpenAI's, Gemini's or Gemma's. */
+const NAMED_AS_CODE = /^(?:\[|print\()?(?:functions\.|default_api\.|call:)?([\w-]+)[({]/gm;
+/** `<send>` at the start of a line, and ReAct's `Action: send`. */
+const NAMED_ON_A_LINE = /^(?:<([\w-]+)[ />]|Action: *([\w-]+))/gm;
+/** A whole reply such as `{"name": "send"}` or `{"send": {"to": "a"}}`. */
+const NAMED_ALONE = /^\{\s*(?:"(?:name|tool)"\s*:\s*"([\w-]+)"|"([\w-]+)"\s*:\s*\{.*\})\s*\}$/gs;
 
 function namesIn(text: string, pattern: RegExp): string[] {
   return [...text.matchAll(pattern)].flatMap((match) => match.slice(1).filter(Boolean));
@@ -26,6 +31,6 @@ export function writtenCallIn(text: string, tools: readonly string[]): WrittenCa
   if (markAt === 0 || (markAt > 0 && namesIn(text, /([\w-]+)/g).some(isTool))) return 'certain';
   if (ARGUMENTS_IN_JSON.test(text) && namesIn(text, NAMED_IN_JSON).some(isTool))
     return /^[[{].*[\]}]$/s.test(bare) ? 'certain' : 'likely';
-  if (!namesIn(bare, NAMED_ON_A_LINE).some(isTool)) return undefined;
-  return /^\S+\(.*\)\]?$/.test(bare) ? 'certain' : 'likely';
+  if (namesIn(bare, NAMED_AS_CODE).some(isTool)) return /^\S+[({].*[)}]\]?$/.test(bare) ? 'certain' : 'likely';
+  return [NAMED_ON_A_LINE, NAMED_ALONE].some((form) => namesIn(bare, form).some(isTool)) ? 'likely' : undefined;
 }

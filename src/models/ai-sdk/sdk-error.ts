@@ -17,6 +17,10 @@ export function sdkError(error: unknown, isStreaming: boolean): ModelError {
   if (!(error instanceof Error))
     return providerError(error, { status: (error as Partial<SdkError> | null)?.statusCode });
   const { statusCode: status = 0, responseHeaders, responseBody = '', isRetryable, message } = error as SdkError;
-  if (status < 300) return new ModelError('ModelFailed', messageOf(error), { retryable: isStreaming || isRetryable });
-  return providerError(parseJson(responseBody)?.value ?? message, { status, headers: new Headers(responseHeaders) });
+  if (status >= 300)
+    return providerError(parseJson(responseBody)?.value ?? message, { status, headers: new Headers(responseHeaders) });
+  // A package may pass on a provider's overflow, block or rate limit in words alone.
+  const worded = providerError(message, {});
+  if (worded.code !== 'ModelFailed' || worded.isBusy) return worded;
+  return new ModelError('ModelFailed', messageOf(error), { retryable: isStreaming || isRetryable });
 }
