@@ -19,8 +19,8 @@ export interface Placeholder {
 /** What `annotate` can say about a node. */
 export interface NodeAnnotations {
   /**
-   * Whether a browser is shown what is said and called inside it. By default a node's model text is shown only if the
-   * node has an edge to `nodeFinish`, in a graph whose text is shown. `inherit` stands for such an edge.
+   * Whether a browser is shown what is said and called inside it. By default a node's model text is shown only if it
+   * can go to `nodeFinish` and nowhere else, in a graph whose text is shown. `inherit` stands for such an edge.
    */
   readonly audience?: 'user' | 'server' | 'inherit';
   /** Mistakes in how it was declared. They are reported with the graph's others, before any run. */

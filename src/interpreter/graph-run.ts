@@ -8,7 +8,7 @@ import type { GraphFrame, SavedWrites } from '../format/state.js';
 import type { Context } from '../graph/context.js';
 import type { GraphDefinition, SubgraphOptions } from '../graph/graph.js';
 import type { GraphNode } from '../graph/node.js';
-import type { Wiring } from '../graph/wiring.js';
+import type { WiredEdge, Wiring } from '../graph/wiring.js';
 import { Transcript } from '../prompt/transcript.js';
 import { NodeContext } from './context.js';
 import { followEdge } from './follow-edge.js';
@@ -39,6 +39,14 @@ function scopedPlace(options: SubgraphOptions<unknown>, visit: Visit, outer: Pla
   const own = (options.locals ?? []).map(({ name }) => [name, `${PRIVATE_PREFIX}local/${visit.id}/${name}`] as const);
   const locals = own.length === 0 ? outer.locals : new Map([...outer.locals, ...own]);
   return { ...outer, session, locals, meter: { total: NO_USAGE, outer: outer.meter } };
+}
+
+const OPERATORS_FOR_NO_TEXT = ['onToolCalls', 'onToolCall', 'onFailure'];
+
+/** Whether a node's text can go there and nowhere else. That of a router or of a draft can also go to other nodes. */
+function textLeadsTo(target: GraphNode, edges: readonly WiredEdge[]): boolean {
+  const forText = edges.filter(({ steps }) => !steps.some(({ operator }) => OPERATORS_FOR_NO_TEXT.includes(operator)));
+  return forText.length > 0 && forText.every(({ to }) => to === target);
 }
 
 export class GraphRun {
@@ -87,8 +95,8 @@ export class GraphRun {
       const visit = resumed?.visit ?? this.visit.child(node.name);
       const edges = edgesFrom.get(node) ?? [];
       const quiet = this.options.selfBounded ? { ...inner, iterations: { count: 0 } } : inner;
-      const mayAnswer = edges.some(({ to }) => to === finish) || node.core.annotations.audience === 'inherit';
-      const place = mayAnswer ? { ...quiet, audience: this.place.audience } : quiet;
+      const answers = textLeadsTo(finish, edges) || node.core.annotations.audience === 'inherit';
+      const place = answers ? { ...quiet, audience: this.place.audience } : quiet;
       try {
         if (!isEnd) value = this.enter(node, value, visit, place, resumed?.saved);
         if (isPending(value)) value = await value;

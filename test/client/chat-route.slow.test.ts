@@ -40,6 +40,7 @@ describe('what reaches the browser', () => {
     const body = await toUIMessageStreamResponse(run, { liveText: false }).text();
     expect(body).not.toMatch(/SECRET|tool-/);
     expect([...body.matchAll(/"delta":"(.*?)"/g)].map(([, text]) => text)).toEqual([
+      'publicAfterGate',
       'publicNode',
       'publicRequest',
       'publicMember',

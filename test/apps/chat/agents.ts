@@ -78,6 +78,21 @@ const given = (input: string, step: Node<string, unknown>) =>
   });
 const shown = <In, Out>(step: Node<In, Out>) => annotate(step, { audience: 'user' });
 
+/** A router that may also end its graph. */
+const gate = strategy<unknown, unknown>('gate', ({ nodeStart, nodeFinish, edge }) => {
+  const [screen, answer] = [nodeLLMRequest('screen'), nodeLLMRequest('publicAfterGate')];
+  edge(nodeStart)
+    .transformed(() => 'x')
+    .forwardTo(screen);
+  edge(screen)
+    .onTextMessage((text) => text === 'SPAM')
+    .forwardTo(nodeFinish);
+  edge(screen)
+    .transformed(() => 'x')
+    .forwardTo(answer);
+  edge(answer).forwardTo(nodeFinish);
+});
+
 /** Each step asks a model. Only the nodes whose names begin with "public" speak to the user. */
 export const backstage = agent({
   ...common,
@@ -105,6 +120,7 @@ export const backstage = agent({
       ),
       shown(given('x', annotate(nodeLLMRequest('marked'), { audience: 'server' }))),
       shown(node('asking', (_: unknown, { llm }) => llm.requestLLM({ audience: 'server' }))),
+      shown(gate),
       given('x', shown(nodeLLMRequest('publicNode'))),
       node('publicRequest', (_: unknown, { llm }) => llm.requestLLM({ audience: 'user' })),
       team('panel', {
