@@ -3,6 +3,7 @@ import { isBuiltin } from 'node:module';
 import { relative } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { App } from './load-app.js';
+import type { Compilation } from './source/webpack-source.js';
 
 /** Temporal gives the sandbox its own version of these. */
 const SANDBOX_BUILTINS = ['assert', 'url', 'util'];
@@ -51,6 +52,18 @@ export class BundleProblems {
       } else if (errors.includes(issue)) {
         this.others.add(`${file}: ${stripVTControlCharacters(issue.message).split('\n').slice(0, 2).join(' ')}`);
       }
+    }
+  }
+
+  /** Temporal takes a bundle's workflows at once. Those of a module that awaits would come later, and no run could start. */
+  noteAwaits({ modules, moduleGraph }: Compilation): void {
+    const waiting = [...modules].filter((module) => moduleGraph.isAsync(module));
+    if (!waiting.some((module) => module.nameForCondition() === this.app.agentsFile)) return;
+    for (const module of waiting.filter(({ buildMeta }) => buildMeta?.async)) {
+      const file = this.name(module.nameForCondition() ?? this.app.agentsFile);
+      this.ofApp.add(
+        `${file} has an await at its top level, which workflow code cannot have. Move that work into a node or a tool.`,
+      );
     }
   }
 

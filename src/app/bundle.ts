@@ -108,6 +108,7 @@ export async function bundleApp(app: App, options: AppBundleOptions = {}): Promi
   const inputs = new Set<string>();
   const plugin = appPlugin(sources, (compilation) => {
     problems.noteIssues(compilation.errors, compilation.warnings);
+    problems.noteAwaits(compilation);
     for (const path of [...compilation.fileDependencies, ...compilation.missingDependencies]) inputs.add(path);
   });
   const { webpackConfigHook = (config) => config } = options;

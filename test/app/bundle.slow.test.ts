@@ -75,6 +75,14 @@ describe('a mistake in an app gets a short message with the file and the remedy'
       /^agents\.ts imports "node:fs", and workflow code cannot use Node\. Move that work into a tool in tools\.ts\.$/,
     ],
     [
+      'an await at the top of workflow code',
+      {
+        'rate.ts': 'export const rate = await Promise.resolve(2);',
+        'agents.ts': `import { rate } from './rate.js';\nexport const echo = ${echo('', 'rate')};`,
+      },
+      /^rate\.ts has an await at its top level[^\n]*a node or a tool\.$/,
+    ],
+    [
       "a tool file's other export in workflow code",
       {
         'tools.ts': 'export const RATE = 2;',

@@ -112,6 +112,14 @@ it('loads with a warning if what the tsconfig extends is not installed', async (
   warn.mockRestore();
 });
 
+it('names a tsconfig whose paths tsc refuses too', async () => {
+  const tsconfig = JSON.stringify({ compilerOptions: { paths: { '@/*': ['src/*'] } } });
+  await expect(loadApp(tempFolder({ 'tsconfig.json': tsconfig, 'agents.ts': '' }))).rejects.toMatchObject({
+    code: 'InvalidApp',
+    message: expect.stringMatching(/^The paths of .*tsconfig\.json are not valid: .*leading/),
+  });
+});
+
 it("loads a tool file that shares a site's server code, and has Node's and CommonJS's names for itself", async () => {
   const app = await load({
     'lib/db.cts': `import 'server-only';\nexport const name = require('node:path').basename(__filename);`,

@@ -4,6 +4,7 @@ import { isBuiltin } from 'node:module';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import enhancedResolve, { type ResolveContext } from 'enhanced-resolve';
 import { createPathsMatcher } from 'get-tsconfig';
+import { AgentError, messageOf } from '../../core/failure.js';
 import { TYPESCRIPT_FILE } from './compiler-options.js';
 import type { Tsconfig } from './tsconfig.js';
 
@@ -27,11 +28,19 @@ function inEveryRoot(path: string, roots: readonly string[]): string[] {
   return [path, ...places.flatMap((place) => roots.map((root) => join(root, place)))];
 }
 
+function aliasMatcher(tsconfig: Tsconfig): ReturnType<typeof createPathsMatcher> {
+  try {
+    return createPathsMatcher(tsconfig);
+  } catch (error) {
+    throw new AgentError('InvalidApp', `The paths of ${tsconfig.path} are not valid: ${messageOf(error)}`);
+  }
+}
+
 /** `condition` chooses among the `imports` of a package.json. */
 export function importResolver(tsconfig: Tsconfig, condition: 'node' | 'browser'): ImportResolver {
   const { rootDirs = [], customConditions = [], moduleSuffixes = [''] } = tsconfig.config.compilerOptions ?? {};
   const roots = rootDirs.map((root) => resolve(dirname(tsconfig.path), root));
-  const aliasesOf = createPathsMatcher(tsconfig);
+  const aliasesOf = aliasMatcher(tsconfig);
   const suffixed = (...extensions: string[]): string[] =>
     extensions.flatMap((extension) => moduleSuffixes.map((suffix) => suffix + extension));
   const findFile = enhancedResolve.create.sync({
