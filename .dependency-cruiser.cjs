@@ -3,7 +3,7 @@ const base = ['core', 'prompt', 'format'];
 const pure = [...base, 'graph', 'interpreter', 'library', 'teams'];
 const below = [...base, 'graph', 'interpreter', 'host', 'record'];
 const onWorkers = ['workflows', 'models', 'files', 'activities', 'telemetry', 'mcp'];
-const above = ['memory', 'server', 'app', 'operations', 'client', 'http', 'testing', 'cli'];
+const above = ['memory', 'server', 'app', 'operations', 'client', 'http', 'studio', 'testing', 'cli'];
 
 const mayImport = (name, from, allowed, entryPoints = []) => ({
   name,
@@ -63,6 +63,16 @@ module.exports = {
       [...below, 'models', 'files', 'activities', 'mcp', 'server', 'app', 'operations', 'client', 'http'],
       ['config', 'worker'],
     ),
+    {
+      name: 'studio-runs-in-a-browser',
+      severity: 'error',
+      from: { path: layers('studio') },
+      to: {
+        path: '^src/',
+        pathNot: [layers('studio', 'core'), '^src/graph/describe\\.ts$', '^src/operations/inspect/wording\\.ts$'],
+        dependencyTypesNot: ['type-only'],
+      },
+    },
     packagesOnly('no-temporal-node-zod-or-provider-below-workflows', pure, sandboxSafe),
     packagesOnly(
       'no-node-in-workflows',

@@ -4,6 +4,7 @@ WORKDIR /polder
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts
 COPY tsconfig.json tsconfig.build.json ./
+COPY scripts/build-studio.js scripts/
 COPY src src
 RUN npm run build
 # The examples need these beside Polder's own dependencies.

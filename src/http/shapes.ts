@@ -118,6 +118,8 @@ export interface Session {
   app: { loaded: true } | { loaded: false; reason: string };
   /** In the local studio, the header `Polder-Caller` gives the `caller` of a run that is started, as URI-encoded JSON. */
   setsCaller: boolean;
+  /** Which page the handler serves, if any. */
+  page?: 'studio' | 'inbox';
 }
 
 export interface RunFilter {

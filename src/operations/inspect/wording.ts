@@ -31,7 +31,7 @@ export function usageText({ modelCalls, inputTokens, outputTokens, cost }: Usage
   return `${counted(modelCalls, 'model call')}, ${inputTokens} tokens in, ${outputTokens} out${spent}`;
 }
 
-export function visitLabel({ name, branch, visit }: VisitReport): string {
+export function visitLabel({ name, branch, visit }: Pick<VisitReport, 'name' | 'branch' | 'visit'>): string {
   return `${name}${branch === undefined ? '' : `[${branch}]`}${visit > 1 ? ` #${visit}` : ''}`;
 }
 

@@ -1,0 +1,64 @@
+// The frame of one thing in the inbox.
+import { Check } from 'lucide-react';
+import { useId, type ReactNode } from 'react';
+import type { OfRun } from '../../http/shapes.js';
+import { inlined } from '../api/inlined.js';
+import { useSession } from '../api/queries.js';
+import { linkTo } from '../location.js';
+import { Labels } from '../ui/badges.js';
+import { inWords, withMarksShown } from '../ui/wording.js';
+
+interface Props {
+  of: OfRun;
+  badges: ReactNode;
+  title: string;
+  isClosed: boolean;
+  children: ReactNode;
+}
+
+export function Card({ of: { runId, agent, labels }, badges, title, isClosed, children }: Props): ReactNode {
+  const { page } = useSession();
+  const id = useId();
+  const reference = withMarksShown(runId);
+  return (
+    <article className={`card inbox-card ${isClosed ? 'closed' : ''}`} aria-labelledby={id}>
+      <div className="stack">
+        <div className="stack tight">
+          <div className="row">{badges}</div>
+          <h2 id={id} className="text" dir="auto">
+            {withMarksShown(title)}
+          </h2>
+        </div>
+        {children}
+      </div>
+      <footer className="row">
+        <p className="dotted">
+          <span>{inWords(agent)}</span>
+          <span>
+            {inlined ? reference : <a href={linkTo([page === 'inbox' ? 'inbox' : 'runs', runId])}>{reference}</a>}
+          </span>
+        </p>
+        <Labels of={labels} />
+      </footer>
+    </article>
+  );
+}
+
+/** Stands where the buttons stood. It takes the focus that they had, if it follows the user's own decision. */
+export function Closing({ isOwn, children }: { isOwn?: boolean; children: ReactNode }): ReactNode {
+  return (
+    <p
+      className={`closing ${isOwn ? 'good toned' : 'faint'}`}
+      role="status"
+      tabIndex={-1}
+      ref={isOwn ? takeFocus : undefined}
+    >
+      {isOwn && <Check />}
+      {children}
+    </p>
+  );
+}
+
+function takeFocus(element: HTMLElement | null): void {
+  element?.focus({ preventScroll: true });
+}
