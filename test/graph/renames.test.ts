@@ -71,6 +71,10 @@ describe('the reads ahead of a run', () => {
     expect(ahead(line('top', [inner, read]), [inner, wait])).toEqual(['top/read']);
   });
 
+  it('leave out one that only code without a contract serves in a fresh run too', () => {
+    expect(ahead(line('top', [step('secret'), wait, read]), [wait])).toEqual([]);
+  });
+
   it('include those that a loop comes back to', () => {
     const looping = strategy<string, string>('top', ({ nodeStart, nodeFinish, edge, chain }) => {
       chain(nodeStart, write, read, wait);

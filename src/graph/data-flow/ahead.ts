@@ -1,9 +1,11 @@
 // The data-flow check for a run that is under way: from where it stands, and with the values that it has.
 import type { AgentDefinition } from '../agent-definition.js';
 import { GraphNode, type NodeDefinition } from '../node.js';
-import type { AnyKey } from '../storage-key.js';
-import type { GraphProblem } from '../validate.js';
-import { checkDataFlow } from './check.js';
+import { everyNode } from '../walk.js';
+import { keysReadIn } from './check.js';
+import { reachesStorage } from './declared.js';
+import { KeyFlow } from './key-flow.js';
+import { KeyIndex } from './keys.js';
 
 /** A copy of a graph that starts at the first of `inner`. A loop that comes back to that node enters it as usual. */
 function enteredAt(node: GraphNode, [next, ...deeper]: readonly GraphNode[]): GraphNode {
@@ -25,12 +27,35 @@ function enteredAt(node: GraphNode, [next, ...deeper]: readonly GraphNode[]): Gr
   return copy({ ...definition, options: { ...definition.options, locals: undefined }, wiring: () => midway });
 }
 
-/** The reads that will surely find nothing on some path. `position`: the nodes that the run is in, below its strategy. */
+/** The reads that may find nothing, by key and by the reader's path. */
+function doubtfulReads(
+  { strategy, tools = [] }: AgentDefinition,
+  stored: readonly { name: string }[],
+): KeyFlow['reads'] {
+  const index = new KeyIndex(strategy, keysReadIn(everyNode(strategy)));
+  const flow = new KeyFlow(index, strategy);
+  flow.follow(tools.some(reachesStorage), index.of(stored));
+  return flow.reads;
+}
+
+/**
+ * The reads that may find nothing in this run. `position`: the nodes that it is in, below its strategy.
+ * A doubt that a fresh run has too is left out: only code without a contract can settle that.
+ */
 export function unservedReads(
   agent: AgentDefinition,
   position: readonly GraphNode[],
   stored: readonly string[],
-): GraphProblem[] {
-  const seeded = stored.map((name) => ({ name }) as AnyKey);
-  return checkDataFlow({ ...agent, strategy: enteredAt(agent.strategy, position), seeded }).errors;
+): { node: string; key: string }[] {
+  const fresh = doubtfulReads(agent, agent.seeded ?? []);
+  const midway = { ...agent, strategy: enteredAt(agent.strategy, position) };
+  const ahead = doubtfulReads(
+    midway,
+    stored.map((name) => ({ name })),
+  );
+  return [...ahead].flatMap(([key, readers]) =>
+    [...readers]
+      .filter(([node, { certain }]) => certain || !fresh.get(key)?.has(node))
+      .map(([node]) => ({ node, key })),
+  );
 }

@@ -61,7 +61,9 @@ function describeRead(key: string, bit: Keys, read: Read, writers: ReadonlyMap<s
     : `${reads} may have no value ${path} ${[cause, doubt].filter(Boolean).join(' ')}${hint}`;
 }
 
-const keysReadIn = (nodes: Nodes): AnyKey[] => [...nodes.keys()].flatMap((node) => contractOf(node)?.reads ?? []);
+export function keysReadIn(nodes: Nodes): AnyKey[] {
+  return [...nodes.keys()].flatMap((node) => contractOf(node)?.reads ?? []);
+}
 
 function* unwrittenReads({ reads }: KeyFlow, index: KeyIndex, nodes: Nodes): Iterable<Finding> {
   const writers = writersIn(nodes);

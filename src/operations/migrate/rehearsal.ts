@@ -94,11 +94,10 @@ function unservedRead(run: Run, { places }: Reenactment): Failure | undefined {
     chain.slice(1).map(({ node }) => node),
     stored,
   );
-  const key = problem && /"([^"]*)"/.exec(problem.message)?.[1];
   const remedy = 'Have a node ahead of the run write it, or list it in optionalReads and read it with get().';
   return (
     problem &&
-    misfit(problem.node, `It reads "${key}", which the run has not stored and may come here without. ${remedy}`)
+    misfit(problem.node, `It reads "${problem.key}", which the run has not stored and may come here without. ${remedy}`)
   );
 }
 

@@ -202,7 +202,7 @@ describe('after one deploy and "migrate --all"', () => {
       const timerOf = async (runId?: string) => {
         const { tasks, timers } = (await readSegment(serverStore(on.client.client), { workflowId: id, runId }))!;
         const timer = timers.find(({ durationMs }) => durationMs > 86_400_000)!;
-        return { end: tasks.find(({ eventId }) => eventId === timer.task)!.clock + timer.durationMs, ...timer };
+        return { ...timer, end: tasks.find(({ eventId }) => eventId === timer.task)!.clock + timer.durationMs };
       };
       const [before, after] = [await timerOf((await run.inspect()).migrations![0]!.abandoned), await timerOf()];
       expect(after.end).toBe(before.end);
