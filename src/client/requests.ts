@@ -19,6 +19,7 @@ import { presentId, underAskedIds } from './reworded.js';
 import { isOpen, type RunLink } from './run-link.js';
 
 const WORKER_PATIENCE_MS = 3_000;
+const RESTART_PATIENCE_MS = 30_000;
 const SETTLE_TRIES = 20;
 const SETTLE_AFTER_MS = 50;
 
@@ -69,6 +70,18 @@ export async function pendingRequests(link: RunLink): Promise<HumanRequest[]> {
   return [...requests, ...below.flat()];
 }
 
+/** A migration or a resume terminates a sub-agent, and the run's new segment starts it again under the same id. */
+async function isStartedAgain(link: RunLink, child: RunLink): Promise<boolean> {
+  for (const giveUpAt = Date.now() + RESTART_PATIENCE_MS; Date.now() < giveUpAt; await delay(SETTLE_AFTER_MS)) {
+    const [parent, own] = [await link.describe(), await child.describe()];
+    if (isOpen(own)) return true;
+    // A parent that is itself a sub-agent is terminated just after its own.
+    const mayRestart = isOpen(parent) && (parent.startTime > own.startTime || parent.parentExecution !== undefined);
+    if (own.status.name !== 'TERMINATED' || !mayRestart) return false;
+  }
+  return false;
+}
+
 async function askChild(link: RunLink, child: { workflowId: string; id: string }, decision: Decision): Promise<void> {
   try {
     await sendDecision(link.to(child.workflowId), child.id, decision);
@@ -77,6 +90,8 @@ async function askChild(link: RunLink, child: { workflowId: string; id: string }
     if (error.code === 'UnknownRun')
       throw new AgentError('UnknownRequest', `The run has no sub-agent ${preview(child.workflowId)} to answer.`);
     if (error.code !== 'RunClosed') throw error;
+    if (await isStartedAgain(link, link.to(child.workflowId))) return askChild(link, child, decision);
+    await link.describeOpen();
     throw new AgentError('AlreadyAnswered', 'The sub-agent that asked has already ended. This answer changed nothing.');
   }
 }

@@ -37,7 +37,7 @@ function stepsText(steps: readonly PlannedStep[]): string {
 }
 
 function line(name: string, text: string): string[] {
-  return text === '' ? [] : [`  ${`${name}:`.padEnd(10)}${terminalLine(text)}`];
+  return text === '' ? [] : [`  ${`${name}:`.padEnd(11)}${terminalLine(text)}`];
 }
 
 function planLines({ added, dropped, reshaped, standsAt, partial, movesTo }: MigrationPlan): string[] {

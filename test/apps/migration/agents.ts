@@ -153,6 +153,7 @@ export const looper = agentOf(
 );
 export const parent = agentOf('parent', (name) => subAgent(approver, { name }));
 export const grandparent = agentOf('grandparent', (name) => subAgent(parent, { name }));
+export const guardian = agentOf('guardian', (name) => subAgent(undoer, { name }));
 export const helper = agent({ name: 'helper', ...common, strategy: thinking('help') });
 export const delegator = agentOf('delegator', (name) => line(name, [subAgent(helper), approving('refund')]));
 

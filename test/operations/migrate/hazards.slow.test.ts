@@ -119,7 +119,7 @@ describe('the command line', () => {
 });
 
 describe('an approval that races the migration', () => {
-  it.each(['approver', 'parent'])(
+  it.each(['approver', 'parent', 'grandparent'])(
     'of %s is taken by the migrated run, or else refused and can be given again',
     async (agent) => {
       const { order, request } = await waiting(agent);
@@ -150,9 +150,10 @@ describe('an approval that races the migration', () => {
     const approval = await until(async () => (await order.run.pending()).find(({ kind }) => kind === 'approval'));
     await on.deploy('second');
 
-    expect(await reset(client, planned, prepared)).toBeUndefined();
+    const { client: later } = on.client;
+    expect(await reset(later, planned, prepared)).toBeUndefined();
     // As if the run had moved between the last look and the reset.
-    await reset(client, await readOpenSegments(client, order.id), prepared);
+    await reset(later, await readOpenSegments(later, order.id), prepared);
 
     await order.run.approve(approval.id);
     await expect(order.run.answer(request, 'no')).rejects.toMatchObject({
@@ -177,6 +178,15 @@ it('fails a run whose record no longer fits, undoes nothing, and migrates it aga
   await order.run.approve(request);
   expect(await order.run.result()).toBe('refunded');
   expect(order.done).toEqual(ONCE_EACH);
+});
+
+it("does not have a sub-agent's saga undo what the migration keeps", async () => {
+  const { order, request } = await waiting('guardian');
+  await on.deploy('second');
+  expect(await migrate('second', order)).toMatchObject({ status: 'migrated' });
+  await order.run.approve(request);
+  expect(await order.run.result()).toBe('refunded');
+  expect(order.done.filter((call) => /^(pay|undo)/.test(call))).toEqual(['pay 40', 'pay 40']);
 });
 
 it('goes on with runs that are migrated twice, fail, and are resumed', async () => {

@@ -83,12 +83,13 @@ beforeAll(async () => {
     cases.map((one) => one.after),
   );
   app = await serve(oldApp, { worker: { taskQueue } });
-  await fewAtOnce.map(cases, async (one) => {
+  async function begin(one: Case) {
     const run = await start(one, 'old');
     await drive(run, one.answers, `${one.name}/${one.before.parts.at(-1)!.name}`);
     await vi.waitUntil(() => standsStill(run), { timeout: 90_000, interval: 200 });
     before.set(one, { done: doneBy(run.id), runId: (await run.handle.describe()).runId });
-  });
+  }
+  await Promise.all(cases.map((one) => fewAtOnce(begin, one)));
   await app.close();
   app = await serve(newApp, { worker: { taskQueue } });
   const { runs } = await app.client.migrate({ ids: cases.map((one) => idOf(one, 'old')), app: newApp });
