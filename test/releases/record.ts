@@ -18,6 +18,7 @@ import {
   type TestApp,
   type TestAppOptions,
 } from '../../src/testing.js';
+import { migrationRuns, repairRuns, rewordedRuns } from './deploy-recordings.js';
 import { ledgerOptions, ledgerRuns } from './ledger-recordings.js';
 import { appOf, MAILBOX_SEGMENTS, mailboxHistory, OWN_RUNS } from './recorded.js';
 
@@ -163,6 +164,9 @@ const TEST_RUNS: Record<string, Recordings> = {
   faults: faultRuns,
   cluster: clusterRuns,
   business: businessRuns,
+  migration: migrationRuns,
+  reworded: rewordedRuns,
+  repair: repairRuns,
 };
 const TEST_OPTIONS: Record<string, Partial<TestAppOptions>> = {
   ledger: ledgerOptions,

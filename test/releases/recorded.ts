@@ -9,6 +9,9 @@ export const TEST_APPS: Record<string, string> = {
   faults: 'test/apps/faults',
   cluster: 'test/apps/cluster',
   business: 'test/apps/business',
+  migration: 'test/apps/migration',
+  reworded: 'test/apps/reworded',
+  repair: 'test/apps/repair',
   'release-1': 'test/releases/1/app',
   'release-1-faulty-model': 'test/releases/1/faulty-model',
 };

@@ -1,2 +1,2 @@
-/** Tests copy the app, and change this in the copy: a later deploy. */
-export const edition: 'first' | 'second' | 'third' | 'careless' = 'first';
+/** Tests copy the app, and change this in the copy: an earlier or a later deploy. */
+export const edition: 'first' | 'second' | 'third' | 'careless' = 'second';

@@ -24,8 +24,8 @@ function edition(name: string) {
 }
 
 export const editions = {
-  first: join(projectRoot, 'test/apps/migration'),
-  second: edition('second'),
+  first: edition('first'),
+  second: join(projectRoot, 'test/apps/migration'),
   third: edition('third'),
   careless: edition('careless'),
 };

@@ -107,12 +107,15 @@ it.concurrent.for(cases)('$name, edited by $edit after $answers answers', async 
   const run = app.client.get(idOf(one, 'old'));
   const { status, reason } = verdicts.get(run.id)!;
   const { done, runId } = before.get(one)!;
-  const random = shapesIn(one.before).flatMap((shape) =>
-    'salt' in shape && shape.salt === 'random' ? [shape.label] : [],
-  );
+  const salted = (salt: string) =>
+    shapesIn(one.before).flatMap((shape) => ('salt' in shape && shape.salt === salt ? [shape.label] : []));
+  const random = salted('random');
   const story = `${reason}\n${JSON.stringify(one)}`;
   if (status === 'refused') {
-    if ((HARMLESS as readonly string[]).includes(one.edit)) expect(random, story).not.toEqual([]);
+    // A new sleep moves the clock, and what a new node hears is part of a later sub-agent's input.
+    const hasCause = random.length > 0 || (one.edit === 'addSleep' && salted('clock').length > 0);
+    const givesOtherInput = one.edit.startsWith('add') && reason.includes('would give it another input');
+    if ((HARMLESS as readonly string[]).includes(one.edit)) expect(hasCause || givesOtherInput, story).toBe(true);
     expect((await run.handle.describe()).runId, story).toBe(runId);
     expect(doneBy(run.id).filter((call) => call.startsWith('once'))).toEqual(
       done.filter((call) => call.startsWith('once')),

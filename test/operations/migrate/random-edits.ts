@@ -10,7 +10,7 @@ type Group = Shape & { parts: Shape[] };
 const LEAVES = ['think', 'think', 'read', 'ask', 'ask', 'sleep', 'pay', 'pay', 'approved', 'approved'] as const;
 const GROUPS = ['line', 'parallel', 'body', 'twice', 'map', 'saga', 'agent'] as const;
 
-/** Edits that no run may be refused for, unless random numbers stand in its way. */
+/** Edits that no run may be refused for, unless a write's arguments would change by them. */
 export const HARMLESS = ['rename', 'wrap', 'addThink', 'addRead', 'addPure', 'addSleep', 'reprompt'] as const;
 const RISKY = ['renameSilently', 'addPay', 'addAsk', 'remove', 'swap', 'relabel', 'reword'] as const;
 export type Edit = (typeof HARMLESS)[number] | (typeof RISKY)[number];
