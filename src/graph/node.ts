@@ -61,13 +61,18 @@ export type NodeDefinition =
 
 const BRAND = Symbol.for('polder.Node');
 
+/** A wrapper has its node's name, and so that node's earlier names. */
+function formerNamesInside(definition: NodeDefinition): readonly string[] {
+  return 'inner' in definition ? definition.inner.formerNames : [];
+}
+
 /** A node as structure, without its types. */
 export class GraphNode {
   constructor(
     readonly name: string,
     readonly definition: NodeDefinition,
     readonly annotations: NodeAnnotations = {},
-    readonly formerNames: readonly string[] = 'inner' in definition ? definition.inner.formerNames : [],
+    readonly formerNames: readonly string[] = formerNamesInside(definition),
   ) {}
 
   renamedFrom(...names: string[]): GraphNode {
