@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { buffer } from 'node:stream/consumers';
 import { isTooDeep, tooDeep } from '../core/depth.js';
 import { AgentError, messageOf, unwrap } from '../core/failure.js';
-import { fromJson, revive } from '../core/from-json.js';
+import { asTaken, fromJson } from '../core/from-json.js';
 import { parseJson, type JsonSchema } from '../core/json.js';
 import { jsonSchemaOf, validate, type Schema } from '../core/schema.js';
 import { shorten, toJsonText } from '../core/text.js';
@@ -82,13 +82,6 @@ function refusal(text: string | undefined, wanted: JsonSchema, what: string, rea
   const shape = `It takes ${shorten(toJsonText(wanted), 400)}`;
   if (text === undefined) return `${what} is missing. Give it as JSON, plain text, @file or -. ${shape}`;
   return parseJson(text) || wanted.type === 'string' ? reason : `${reason}. ${shape}`;
-}
-
-/** With its dates and bigints, unless the schema makes those itself. The run parses it, so no transform is applied here. */
-async function asTaken(reading: unknown, schema: Schema): Promise<unknown> {
-  const { value } = revive(reading, schema);
-  const fits = value === reading || (await validate(schema, value, 'InvalidInput', '').catch(() => undefined))?.ok;
-  return fits ? value : reading;
 }
 
 /**

@@ -75,6 +75,13 @@ function wantsToJoin({ id, ifExists }: { id?: string; ifExists?: unknown }): boo
   throw new AgentError('InvalidInput', `The option ifExists takes "join", and needs an id that a retry would repeat.`);
 }
 
+const fileStores = new WeakMap<AgentClient, Files>();
+
+/** The store that a client's `upload` writes to. */
+export function filesOf(client: AgentClient): Files | undefined {
+  return fileStores.get(client);
+}
+
 /** Starts runs of agents, and finds them again. */
 export class AgentClient {
   /** Temporal's own client. */
@@ -91,6 +98,7 @@ export class AgentClient {
       app: options.app ?? '.',
       dataConverter: options.client.options.dataConverter,
     });
+    fileStores.set(this, this.files);
     this.taskQueue = chooseTaskQueue(options.taskQueue);
     this.workerTimeoutMs = toMilliseconds(options.workerTimeout ?? DEFAULT_WORKER_TIMEOUT_MS, 'workerTimeout');
   }
@@ -195,8 +203,8 @@ export class AgentClient {
   }
 
   /** The open questions and approvals of the task queue's runs. It lags a moment behind, as a listing does. */
-  requests(filter: RequestFilter = {}): Promise<OpenRequest[]> {
-    return openRequests(patient(this.client), this.taskQueue, (id) => this.link(id), filter);
+  async requests(filter: RequestFilter = {}): Promise<OpenRequest[]> {
+    return (await openRequests(patient(this.client), this.taskQueue, (id) => this.link(id), filter)).requests;
   }
 
   /** Hands an event to whichever run waits for it, now or later. It needs no worker and no run. A repeated `id` is dropped. */

@@ -22,13 +22,13 @@ export interface RequestFilter {
 /** `client.get(runId)` answers it. */
 export type OpenRequest = HumanRequest & { runId: string };
 
-/** Those of the run that started last come first. */
+/** Those of the run that started last come first. `rows` are the open runs and sub-agents that were looked at. */
 export async function openRequests(
   client: Client,
   taskQueue: string,
   link: (id: string) => RunLink,
   { labels: given, assignee }: RequestFilter,
-): Promise<OpenRequest[]> {
+): Promise<{ requests: OpenRequest[]; rows: WorkflowExecutionInfo[] }> {
   const labels = checkedLabels(given);
   async function requestsOf(info: WorkflowExecutionInfo): Promise<OpenRequest[]> {
     const { waiting = [], requests, place } = memoOf(info);
@@ -46,5 +46,5 @@ export async function openRequests(
     if (hasLabels(memoOf(info).labels, labels)) rows.push(info);
   const inTurn = pLimit(LOOKS_AT_ONCE);
   const found = await Promise.all(rows.map((info) => inTurn(requestsOf, info)));
-  return found.flat().filter((request) => assignee === undefined || request.assignee === assignee);
+  return { requests: found.flat().filter((request) => assignee === undefined || request.assignee === assignee), rows };
 }

@@ -128,3 +128,10 @@ export function validateJson<T>(schema: Schema<T>, json: string, code: ErrorCode
   if (!parsed) return Promise.resolve(failed(code, `${what} is not JSON`));
   return validate(fromJson(schema), parsed.value, code, `${what} does not fit the schema`);
 }
+
+/** With its dates and bigints, unless the schema makes those itself. The run parses it, so no transform is applied here. */
+export async function asTaken(reading: unknown, schema: Schema): Promise<unknown> {
+  const { value } = revive(reading, schema);
+  const fits = value === reading || (await validate(schema, value, 'InvalidInput', '').catch(() => undefined))?.ok;
+  return fits ? value : reading;
+}

@@ -14,15 +14,17 @@ import type { RunEvent } from '../client/events/run-event.js';
 import type { Failure } from '../core/failure.js';
 import type { FileRef } from '../core/files.js';
 import type { JsonSchema } from '../core/json.js';
-import type { LedgerEntry, Settlement, ToolEffect } from '../core/tool.js';
+import type { LedgerEntry, Settlement } from '../core/tool.js';
 import type { Budget, UsageTotal } from '../core/usage.js';
 import type { HumanRequest } from '../format/people.js';
-import type { GraphDescription } from '../graph/describe.js';
+import type { AgentSummary, AgentView, ToolView } from '../operations/app-catalog.js';
 import type { CallReport, RunReport, VisitReport } from '../operations/inspect/report.js';
 import type { MigrationReport } from '../operations/migrate/report.js';
 import type { ResumePlan } from '../operations/resume/plan.js';
 import type { RunStanding, RunSummary } from '../record/list-runs.js';
 import type { RecordedRequest } from '../record/model-requests.js';
+
+export type { AgentSummary, AgentView, ToolView };
 
 /** Every route. Those marked "operator" need `Session.user.mayOperate`. */
 export interface Api {
@@ -91,7 +93,7 @@ export interface Api {
   /** Operator. A user with labels can publish only under the id of a run of theirs. */
   'POST /api/events': { body: { topic: string; key: string; value: unknown; id?: string }; answer: Done };
   /** `data` is base64. */
-  'POST /api/files': { body: { name: string; mediaType: string; data: string }; answer: FileRef };
+  'POST /api/files': { body: { name: string; mediaType: string; data: string }; answer: Upload };
 
   /** Operator with no labels. The saved reports, the latest first. */
   'GET /api/backtests': { answer: { backtests: { name: string; savedAt: number }[] } };
@@ -100,7 +102,13 @@ export interface Api {
 }
 
 export interface ErrorBody {
-  error: Failure;
+  /** `issues` are those of a request that does not have the route's shape. */
+  error: Failure & { issues?: { path: (string | number)[]; message: string }[] };
+}
+
+/** A file that was uploaded. Pass it on whole: `proof` shows that a user with labels has had its bytes. */
+export interface Upload extends FileRef {
+  proof?: string;
 }
 
 export type Nothing = Record<string, never>;
@@ -143,7 +151,7 @@ export interface Spend {
 export interface Start {
   input?: unknown;
   id?: string;
-  attachments?: FileRef[];
+  attachments?: Upload[];
   /** Operator. Values that storage starts with, by key name. */
   storage?: Record<string, unknown>;
   /** Operator. Overrides every model of the run. */
@@ -154,7 +162,7 @@ export interface ChatMessage {
   text: string;
   /** Makes a resend harmless. */
   messageId?: string;
-  attachments?: FileRef[];
+  attachments?: Upload[];
 }
 
 export interface Sent {
@@ -229,6 +237,7 @@ export interface Ledger {
 export interface OfRun {
   runId: string;
   agent: string;
+  startedAt: number;
   labels?: Record<string, string>;
 }
 
@@ -271,32 +280,6 @@ export interface Resume {
   settle?: Record<string, Outcome>;
   set?: Record<string, unknown>;
   results?: Record<string, unknown>;
-}
-
-export interface ToolView {
-  name: string;
-  description: string;
-  effect: ToolEffect;
-  parameters: JsonSchema;
-}
-
-/** Without the app's code, the agents are those of recent runs, and have only a name. */
-export interface AgentSummary {
-  name: string;
-  description?: string;
-  /** Its graph has a node of the library that takes messages. */
-  chat?: boolean;
-}
-
-export interface AgentView extends AgentSummary {
-  /** Its nodes have their contracts. */
-  graph?: GraphDescription;
-  model?: string;
-  inputSchema?: JsonSchema;
-  callerSchema?: JsonSchema;
-  /** The keys that `storage` must have at the start. */
-  seeded?: { name: string; schema?: JsonSchema }[];
-  tools?: ToolView[];
 }
 
 /** Where an agent's open runs stand. A run with branches is at several nodes. */

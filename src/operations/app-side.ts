@@ -4,3 +4,4 @@ export { migrateRuns } from './migrate/migrate.js';
 export { divergenceBefore, replayRun } from './replay/replay.js';
 export { withReplayer } from './replay/replayer.js';
 export { checkRepairs } from './resume/check-repairs.js';
+export { AppCatalog } from './app-catalog.js';

@@ -324,7 +324,11 @@ class Survey {
   }
 }
 
-export async function surveyLedger(client: Client, tip: Segment, options: WalkOptions = {}): Promise<LedgerSurvey> {
+export async function surveyLedger(
+  client: Client | undefined,
+  tip: Segment,
+  options: WalkOptions = {},
+): Promise<LedgerSurvey> {
   const survey = new Survey(tip.workflowId);
   for await (const found of walkRun(client, tip, { ...options, useReports: true })) survey.add(found);
   const gaps = survey.gaps.filter(({ live }) => live).map(({ what }) => what);

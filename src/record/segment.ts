@@ -175,6 +175,9 @@ export async function readSegment(store: HistoryStore, locator: SegmentLocator):
   return { ...segment, format: decoder.format, events };
 }
 
+/** `readSegment` on some store, or a cache before it. */
+export type SegmentReader = (locator: SegmentLocator) => Promise<Segment | undefined>;
+
 /** The segment that continued as this one. A retry or a cron run names the one before it too, but starts afresh. */
 export function continuedFrom({ options, previousRunId }: Segment): string | undefined {
   return options.continued ? previousRunId : undefined;

@@ -2,7 +2,7 @@
 import { AgentError } from '../core/failure.js';
 import { preview } from '../core/text.js';
 import { unknownRun, type SegmentLocator } from './histories.js';
-import { continuedFrom, readSegment, type HistoryStore, type Segment } from './segment.js';
+import { continuedFrom, readSegment, type HistoryStore, type Segment, type SegmentReader } from './segment.js';
 
 export interface StoredRun {
   readonly namespace: string;
@@ -18,9 +18,9 @@ function isForeign({ format, calls, children, timers, end }: Segment): boolean {
   return format === undefined && (calls.length + children.length + timers.length > 0 || end?.status === 'completed');
 }
 
-async function around(store: HistoryStore, known: Segment): Promise<StoredRun> {
+async function around(namespace: string, reader: SegmentReader, known: Segment): Promise<StoredRun> {
   const { workflowId } = known;
-  const read = async (runId?: string) => (runId ? readSegment(store, { workflowId, runId }) : undefined);
+  const read = async (runId?: string) => (runId ? reader({ workflowId, runId }) : undefined);
   const segments = [known];
   for (let before = await read(continuedFrom(known)); before; before = await read(continuedFrom(before)))
     segments.unshift(before);
@@ -31,18 +31,22 @@ async function around(store: HistoryStore, known: Segment): Promise<StoredRun> {
     segments
       .flatMap(({ children }) => children)
       .map(async ({ workflowId, runId }) => {
-        const first = runId && (await readSegment(store, { workflowId, runId }));
-        if (first && !isForeign(first)) subAgents.set(workflowId, await around(store, first));
+        const first = runId && (await reader({ workflowId, runId }));
+        if (first && !isForeign(first)) subAgents.set(workflowId, await around(namespace, reader, first));
       }),
   );
-  return { namespace: store.namespace, segments, last: segments.at(-1) ?? known, subAgents };
+  return { namespace, segments, last: segments.at(-1) ?? known, subAgents };
 }
 
-export async function loadRun(store: HistoryStore, run: SegmentLocator): Promise<StoredRun> {
-  const known = await readSegment(store, run);
+export async function loadRun(
+  store: HistoryStore,
+  run: SegmentLocator,
+  reader: SegmentReader = (locator) => readSegment(store, locator),
+): Promise<StoredRun> {
+  const known = await reader(run);
   if (!known) throw unknownRun(run.runId ? `${run.workflowId} (${run.runId})` : run.workflowId);
   refuseForeign(known);
-  return around(store, known);
+  return around(store.namespace, reader, known);
 }
 
 export function refuseForeign(segment: Segment): void {

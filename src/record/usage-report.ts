@@ -35,6 +35,16 @@ async function fromHistories(store: HistoryStore, locator: SegmentLocator): Prom
   return [...own, ...below.flat()];
 }
 
+/** What one run of a listing has used. */
+export async function usageOfListed(store: HistoryStore, { info }: Listed): Promise<ByModel> {
+  const { usage } = memoOf(info);
+  // A segment starts with the memo of the one before it, whose sum is then old.
+  const isFinal = usage && ['COMPLETED', 'FAILED', 'CANCELLED'].includes(info.status.name);
+  return isFinal
+    ? Object.entries(usage.byModel)
+    : fromHistories(store, { workflowId: info.workflowId, runId: info.runId });
+}
+
 /** The costliest first. `by` is `agent`, `model` or a label's name. */
 export async function usageReport(
   client: Client,
@@ -49,13 +59,10 @@ export async function usageReport(
     const total = used.reduce<UsageTotal>((sum, [, more]) => addUsage(sum, more), row);
     rows.set(group, { group, ...total, runs: row.runs + 1 });
   }
-  async function count({ info }: Listed): Promise<void> {
-    const { usage, labels = {} } = memoOf(info);
-    // A segment starts with the memo of the one before it, whose sum is then old.
-    const isFinal = usage && ['COMPLETED', 'FAILED', 'CANCELLED'].includes(info.status.name);
-    const used = isFinal
-      ? Object.entries(usage.byModel)
-      : await fromHistories(store, { workflowId: info.workflowId, runId: info.runId });
+  async function count(listed: Listed): Promise<void> {
+    const { info } = listed;
+    const { labels = {} } = memoOf(info);
+    const used = await usageOfListed(store, listed);
     if (by !== 'model')
       return add(by === 'agent' ? info.type : Object.hasOwn(labels, by) ? (labels[by] ?? null) : null, used);
     for (const model of new Set(used.map(([name]) => name)))

@@ -7,8 +7,7 @@ import type { StoredEntry } from '../format/ledger.js';
 import { GRPC, grpcStatus } from '../host/grpc.js';
 import { isWrite, readingsIn } from './calls.js';
 import type { ChildRecord, Reset } from './facts.js';
-import type { SegmentLocator } from './histories.js';
-import { continuedFrom, readSegment, serverStore, type Segment } from './segment.js';
+import { continuedFrom, readSegment, serverStore, type Segment, type SegmentReader } from './segment.js';
 import { amongIds } from './id-query.js';
 
 /** A workflow task in one of the root's segments. */
@@ -58,7 +57,7 @@ export interface WalkOptions {
   useReports?: boolean;
   /** Waits until the server's listing has caught up with the latest reset. */
   awaitListing?: boolean;
-  read?: (locator: SegmentLocator) => Promise<Segment | undefined>;
+  read?: SegmentReader;
 }
 
 export type Found = Sighting | Gap | Report;
@@ -80,14 +79,14 @@ class Walk {
   private readonly seen = new Set<string>();
   /** Followed after all that is live, since a reset run shares its start, and sub-agents from then, with its base. */
   private readonly leftBehind: (Omit<Gap, 'live'> & SegmentRef)[] = [];
-  private readonly read: NonNullable<WalkOptions['read']>;
+  private readonly read: SegmentReader;
 
   constructor(
-    private readonly client: Client,
+    private readonly client: Client | undefined,
     private readonly options: WalkOptions,
   ) {
-    const store = serverStore(client);
-    this.read = options.read ?? ((locator) => readSegment(store, locator));
+    const store = client && serverStore(client);
+    this.read = options.read ?? (async (locator) => store && readSegment(store, locator));
   }
 
   async *from(tip: Segment): AsyncGenerator<Found> {
@@ -208,6 +207,7 @@ class Walk {
 
   /** Undefined if the server offers no listing to this client. The links in the histories remain. */
   private async list(workflowId: string): Promise<WorkflowExecutionInfo[] | undefined> {
+    if (!this.client) return undefined;
     const listed: WorkflowExecutionInfo[] = [];
     try {
       for await (const info of this.client.workflow.list({ query: amongIds('WorkflowId', [workflowId]) }))
@@ -222,7 +222,7 @@ class Walk {
   /** The history does not say whether a call with no end had started, but the segment's description does. */
   private async markUnstarted({ workflowId, runId, calls, end }: Segment): Promise<void> {
     const open = calls.filter((call) => !call.end && isWrite(call));
-    if (!end || open.length === 0) return;
+    if (!end || open.length === 0 || !this.client) return;
     const { namespace } = this.client.options;
     const { pendingActivities } = await this.client.workflowService.describeWorkflowExecution({
       namespace,
@@ -236,7 +236,7 @@ class Walk {
   }
 }
 
-/** From the run's latest segment on. Each is read, handed over and let go, so that a long run fits in memory. */
-export function walkRun(client: Client, tip: Segment, options: WalkOptions = {}): AsyncGenerator<Found> {
+/** From the run's latest segment on. Each is read, handed over and let go, so that a long run fits in memory. A file has no client, and gives `read`. */
+export function walkRun(client: Client | undefined, tip: Segment, options: WalkOptions = {}): AsyncGenerator<Found> {
   return new Walk(client, options).from(tip);
 }

@@ -3,6 +3,7 @@ import { createServer, type AddressInfo } from 'node:net';
 
 export const LOOPBACK = '127.0.0.1';
 export const DEFAULT_PORT = 7233;
+export const STUDIO_PORT = 4233;
 /** Temporal's own rule for the port of its UI. */
 export const UI_PORT_OFFSET = 1000;
 

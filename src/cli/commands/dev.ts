@@ -1,4 +1,4 @@
-// `polder dev`: a server with its UI, and a worker that follows the sources.
+// `polder dev`: a server with its UI, the studio, and a worker that follows the sources.
 import { once } from 'node:events';
 import { relative, sep } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -12,11 +12,13 @@ import { commandLine, type CommonOptions } from '../command.js';
 import { ReloadingWorker, spawnWorker } from '../dev/reloading-worker.js';
 import { INTERRUPT_GRACE_MS, Interrupted, interruption, unlessInterrupted, UsageError } from '../exit.js';
 import { leaseEmbedded, serverLoss } from '../session/server.js';
+import { DevStudio } from '../studio/dev-studio.js';
 import { printJson, printNote, printResult } from '../terminal/output.js';
 
 interface DevOptions extends CommonOptions {
   port?: number;
   uiPort?: number;
+  studioPort?: number;
 }
 
 /** Undefined for a configured server. One that is configured on this machine, and absent, is started. */
@@ -74,22 +76,29 @@ export async function action(options: DevOptions): Promise<void> {
   const env = { ...process.env };
   loadEnvFile(dir);
   const lease = await leaseDevServer(options);
+  const studio = new DevStudio(options, lease?.state);
   const worker = new ReloadingWorker(
     () => spawnWorker({ options, address: lease?.state.address }, env),
-    (queue) => lease?.serve(queue),
+    (queue) => {
+      lease?.serve(queue);
+      if (queue) studio.follow(queue);
+    },
   );
   try {
     await watchSources(dir, () => worker.noteSave());
     const { taskQueue, agents } = await unlessInterrupted(worker.start());
     const { address, uiUrl } = lease?.state ?? { address: serverTarget().connectionOptions.address };
-    if (options.json) printJson({ address, uiUrl, taskQueue, agents });
-    else printResult(`Temporal server: ${address}\n${uiUrl ? `Temporal UI:     ${uiUrl}` : ''}`);
+    const { url, token, link } = await studio.listen(options.studioPort);
+    if (options.json) printJson({ address, uiUrl, taskQueue, agents, studio: { url, token } });
+    else
+      printResult(`Studio:          ${link}\nTemporal server: ${address}\n${uiUrl ? `Temporal UI:     ${uiUrl}` : ''}`);
     printNote(`Worker ready: polling task queue "${taskQueue}" for ${agents.join(', ')}. It reloads on save.`);
     printNote(`Start a run from another terminal: ${commandLine(options, 'run', agents[0] ?? '')} INPUT`);
     await Promise.race([interruption(), serverLoss(lease)]);
   } catch (error) {
     if (!(error instanceof Interrupted)) throw error;
   } finally {
+    studio.close();
     await worker.stop(delay(INTERRUPT_GRACE_MS));
     await lease?.release();
   }

@@ -2,7 +2,7 @@
 // only when it runs: with a static import here, `polder --help` would wait for Temporal to load.
 import { Command, InvalidArgumentError, Option, type OutputConfiguration } from 'commander';
 import { toMilliseconds, type Duration } from '../../core/duration.js';
-import { DEFAULT_PORT, UI_PORT_OFFSET } from '../../server/ports.js';
+import { DEFAULT_PORT, STUDIO_PORT, UI_PORT_OFFSET } from '../../server/ports.js';
 import { terminalLine } from '../terminal/output.js';
 
 const RUN_STATUSES = ['running', 'completed', 'failed', 'cancelled', 'terminated', 'timedOut'];
@@ -108,9 +108,14 @@ export const commands: readonly Command[] = [
     '[dir]',
     'its folder, in which no file is overwritten (default: here)',
   ),
-  command('dev', 'Run a server, Temporal UI and a worker that reloads on save', () => import('./dev.js'))
+  command('dev', 'Run a server, the studio, Temporal UI and a worker that reloads on save', () => import('./dev.js'))
     .option('--port <port>', `the server's port (default: ${DEFAULT_PORT})`, port)
-    .option('--ui-port <port>', `the port of Temporal UI (default: the server's plus ${UI_PORT_OFFSET})`, port),
+    .option('--ui-port <port>', `the port of Temporal UI (default: the server's plus ${UI_PORT_OFFSET})`, port)
+    .option('--studio-port <port>', `the studio's port (default: ${STUDIO_PORT}, or else a free one)`, port),
+  command('studio', 'See, answer and operate runs in a browser', () => import('./studio.js'))
+    .argument('[file]', 'a file from "polder export", to read with no server')
+    .option('--port <port>', `its port (default: ${STUDIO_PORT}, or else a free one)`, port)
+    .option('--temporal-ui <url>', "the address of your server's Temporal UI, for links to it", notEmpty),
   command('worker', "Serve the app's agents and tools until stopped", () => import('./worker.js')).option(
     '--bundle <file>',
     'a workflow bundle that "polder bundle" has built',

@@ -65,6 +65,10 @@ export async function namedRun(
     const run = { workflowId: target, runId: options.runId };
     return withConnection(options, { app }, ({ client }) => loadRun(serverStore(client.client), run));
   }
+  return runInFile(target, options, app);
+}
+
+export async function runInFile(target: string, options: CommonOptions, app?: App): Promise<StoredRun> {
   const name = target === '-' ? 'Standard input' : `The file "${target}"`;
   const json = parseHistoryText(await readText(target), name);
   return importRun(json, name, (app?.config ?? (await loadConfig(options.app))).dataConverter);

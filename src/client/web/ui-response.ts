@@ -1,8 +1,7 @@
 import { AgentError, failureOf, messageOf, type Failure } from '../../core/failure.js';
-import { toJsonText } from '../../core/text.js';
-import { wellFormed } from '../../core/well-formed.js';
 import { eventsOfTurn } from '../messages.js';
 import type { Run } from '../run.js';
+import { eventData, eventStream } from './event-stream.js';
 import { UIChunks, type ChunkSettings, type UIContentOptions } from './ui-chunks.js';
 import type { Chunk } from './ui-drafts.js';
 
@@ -14,15 +13,6 @@ export interface UIStreamOptions extends UIContentOptions {
   messageId?: string;
   headers?: Record<string, string>;
 }
-
-/** Proxies close a response that is silent for long, and an approval may take days. */
-const KEEP_ALIVE_MS = 15_000;
-const HEADERS = {
-  'content-type': 'text/event-stream',
-  'cache-control': 'no-cache',
-  'x-vercel-ai-ui-message-stream': 'v1',
-  'x-accel-buffering': 'no',
-};
 
 type Watched = Pick<Run<unknown>, 'events' | 'pending'>;
 
@@ -77,22 +67,9 @@ export function streamResponse(
   produce: (signal: AbortSignal) => AsyncIterable<Chunk>,
   headers: Record<string, string> | undefined,
 ): Response {
-  const leaving = new AbortController();
-  const chunks = produce(leaving.signal)[Symbol.asyncIterator]();
-  const encoder = new TextEncoder();
-  const body = new ReadableStream<Uint8Array>(
-    {
-      async pull(controller) {
-        const keepAlive = setInterval(() => controller.enqueue(encoder.encode(': waiting\n\n')), KEEP_ALIVE_MS);
-        const next = await chunks.next().finally(() => clearInterval(keepAlive));
-        if (leaving.signal.aborted) return;
-        controller.enqueue(encoder.encode(`data: ${next.done ? '[DONE]' : toJsonText(wellFormed(next.value))}\n\n`));
-        if (next.done) controller.close();
-      },
-      cancel: () => leaving.abort(),
-    },
-    // Nothing is watched for a body that nobody reads.
-    { highWaterMark: 0 },
-  );
-  return new Response(body, { headers: { ...HEADERS, ...headers } });
+  async function* events(signal: AbortSignal): AsyncIterable<string> {
+    for await (const chunk of produce(signal)) yield eventData(chunk);
+    yield 'data: [DONE]\n\n';
+  }
+  return eventStream(events, { 'x-vercel-ai-ui-message-stream': 'v1', ...headers });
 }
