@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import type { RunEvent } from '../client/events/run-event.js';
 import type { Failure } from '../core/failure.js';
+import type { BacktestReport } from '../operations/backtest/report.js';
 import type { MigrationReport } from '../operations/migrate/report.js';
 import type { ResumePlan } from '../operations/resume/plan.js';
 import type { RunStanding, RunSummary } from '../record/list-runs.js';
@@ -258,3 +259,11 @@ export const migrationPlans: z.ZodType<MigrationReport & { next?: string }> = z.
   warnings: z.array(z.looseObject({ node: text, message: text })),
   next: text.optional(),
 });
+
+export const backtestReport: z.ZodType<BacktestReport> = outline<BacktestReport>(
+  {
+    cases: z.array(z.looseObject({ id: text, status: z.enum(['same', 'changed', 'offRecord', 'failed']) })),
+    modelCalls: count,
+  },
+  'What "polder backtest --json" prints',
+);

@@ -23,6 +23,8 @@ export const MAX_STREAMS_PER_USER = 50;
 
 /** Of closed segments, as JSON. */
 export const CACHED_SEGMENT_CHARACTERS = 64_000_000;
+/** Runs whose steps are kept, so that stepping plays each once. */
+export const CACHED_PLAYS = 4;
 export const PREVIEW_CHARACTERS = 120;
 /** Requests to the server that one route has in flight. */
 export const LOOKS_AT_ONCE = 8;

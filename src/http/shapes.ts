@@ -18,13 +18,15 @@ import type { LedgerEntry, Settlement } from '../core/tool.js';
 import type { Budget, UsageTotal } from '../core/usage.js';
 import type { HumanRequest } from '../format/people.js';
 import type { AgentSummary, AgentView, ToolView } from '../operations/app-catalog.js';
+import type { BacktestReport } from '../operations/backtest/report.js';
 import type { CallReport, RunReport, VisitReport } from '../operations/inspect/report.js';
 import type { MigrationReport } from '../operations/migrate/report.js';
+import type { PlayedVisit, StorageChange } from '../operations/playback/played-visits.js';
 import type { ResumePlan } from '../operations/resume/plan.js';
 import type { RunStanding, RunSummary } from '../record/list-runs.js';
 import type { RecordedRequest } from '../record/model-requests.js';
 
-export type { AgentSummary, AgentView, ToolView };
+export type { AgentSummary, AgentView, StorageChange, ToolView };
 
 /** Every route. Those marked "operator" need `Session.user.mayOperate`. */
 export interface Api {
@@ -98,7 +100,7 @@ export interface Api {
   /** Operator with no labels. The saved reports, the latest first. */
   'GET /api/backtests': { answer: { backtests: { name: string; savedAt: number }[] } };
   /** Operator with no labels. What `polder backtest --json` prints. */
-  'GET /api/backtests/:name': { answer: unknown };
+  'GET /api/backtests/:name': { answer: BacktestReport };
 }
 
 export interface ErrorBody {
@@ -205,23 +207,8 @@ export interface CallDetail extends Omit<CallReport, 'request'> {
   request?: RecordedRequest;
 }
 
-/** A key that a visit changed, the visits inside it included. A side is absent where the key had no value. */
-export interface StorageChange {
-  key: string;
-  before?: unknown;
-  after?: unknown;
-}
-
 export type Step = { visit: string; emitted: { name: string; data: unknown }[] } & (
-  | {
-      known: true;
-      input: unknown;
-      /** `open`: the record ends inside this visit. */
-      ending: 'returned' | 'failed' | 'open';
-      output?: unknown;
-      error?: Failure;
-      changes: StorageChange[];
-    }
+  | ({ known: true } & PlayedVisit)
   /** Only the history speaks of this visit: its calls, and what it emitted. `reason` is a sentence for the user. */
   | { known: false; why: 'noApp' | 'codeChanged' | 'notReached'; reason: string }
 );

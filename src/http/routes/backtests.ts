@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { AgentError } from '../../core/failure.js';
 import { preview } from '../../core/text.js';
+import type { BacktestReport } from '../../operations/backtest/report.js';
+import * as answers from '../answers.js';
 import { MAX_LISTED_BACKTESTS } from '../limits.js';
 import type { Routes, Site } from '../route.js';
 import type { User } from '../user.js';
@@ -40,12 +42,12 @@ export const backtestRoutes: Routes<`GET /api/backtests${'' | '/:name'}`> = {
   'GET /api/backtests/:name': {
     summary: "Read a back-test's report",
     operator: true,
-    answer: z.unknown().describe('What "polder backtest --json" prints'),
+    answer: answers.backtestReport,
     async serve(asked) {
       const file = (await savedReports(asked)).get(asked.name);
       if (!file)
         throw new AgentError('NotFound', `There is no report ${preview(asked.name)}. Take a name from the list.`);
-      return JSON.parse(await readFile(file, 'utf8')) as unknown;
+      return JSON.parse(await readFile(file, 'utf8')) as BacktestReport;
     },
   },
 };
