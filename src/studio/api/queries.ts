@@ -27,7 +27,7 @@ export const cache: QueryClient = new QueryClient({
 });
 
 function read<R extends Route>(route: R, parts: Parts<R>, signal: AbortSignal): Promise<Answer<R>> | Answer<R> {
-  if (inlined && 'run' in inlined) return inlinedAnswer(inlined.run, route, parts);
+  if (inlined && 'run' in inlined) return inlinedAnswer(inlined.run, route, parts) as Answer<R>;
   return request(route, parts, { signal });
 }
 

@@ -59,7 +59,9 @@ function Entries({ run, ledger: { entries, gaps } }: { run: RunView; ledger: Led
         .filter(({ inDoubt }) => inDoubt)
         .map((entry) => (
           <div key={entry.id} className="reading-width">
-            <DoubtCard doubt={{ runId: run.id, agent: run.agent, status: run.status, entry }} />
+            <DoubtCard
+              doubt={{ runId: run.id, agent: run.agent, startedAt: run.startedAt, status: run.status, entry }}
+            />
           </div>
         ))}
       <div className="card table-frame">
