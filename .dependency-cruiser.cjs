@@ -49,7 +49,7 @@ module.exports = {
       [...below, 'models', 'files', 'activities', 'telemetry', 'mcp'],
       ['index', 'config', 'mcp'],
     ),
-    mayImport('operations-work-from-the-record', ['operations'], [...below, 'activities', 'memory', 'app']),
+    mayImport('operations-work-from-the-record', ['operations'], [...below, 'models', 'files', 'activities', 'memory', 'app']),
     mayImport('client-drives-runs', ['client'], [...base, 'graph', 'host', 'record', 'files', 'operations']),
     mayImport('http-serves-a-client', ['http'], [...below, 'operations', 'client']),
     mayImport(

@@ -6,6 +6,18 @@ export type { Boundary, Crash, ToolExecution } from './testing/crash-injector.js
 export type { CancelTrial, Fault, Trial } from './testing/fault-trials.js';
 export type { Divergence, ReplayChange, ReplayReport, ReplayStep } from './operations/replay/report.js';
 export type { InMemoryOptions, PlayedEvent, ToolOverrides } from './testing/memory-effects.js';
+export type { BacktestSettings } from './operations/backtest/backtest.js';
+export type * from './operations/backtest/report.js';
+export {
+  scoreCalls,
+  scoreEquality,
+  scoreWithJudge,
+  type ScoredRun,
+  type Scorer,
+  type WantedCall,
+} from './operations/backtest/scorers.js';
+export type { WrittenCase } from './operations/backtest/written-case.js';
+export { backtest, type BacktestOptions } from './testing/backtest.js';
 export { replay } from './testing/replay.js';
 export { runInMemory, type InMemoryRun } from './testing/run-in-memory.js';
 export { runWithFaults, type FaultOptions, type FaultReport } from './testing/run-with-faults.js';

@@ -7,7 +7,7 @@ import { AgentError, describeFailure, failureOf, messageOf, type Failure } from 
 import { GRPC, grpcStatus, isRateLimit, RATE_LIMITED } from '../host/grpc.js';
 import { printJson, printNote } from './terminal/output.js';
 
-export const EXIT = { ok: 0, failed: 1, usage: 2 } as const;
+export const EXIT = { ok: 0, failed: 1, usage: 2, undecided: 3 } as const;
 
 /** The command line itself is wrong. */
 export class UsageError extends AgentError {

@@ -7,7 +7,7 @@ import { AgentError, messageOf, unwrap } from '../core/failure.js';
 import { asTaken, fromJson } from '../core/from-json.js';
 import { parseJson, type JsonSchema } from '../core/json.js';
 import { jsonSchemaOf, validate, type Schema } from '../core/schema.js';
-import { shorten, toJsonText } from '../core/text.js';
+import { preview, shorten, toJsonText } from '../core/text.js';
 import { decodeText } from '../host/files.js';
 import { isMeantAsJson, readJsonText } from '../host/json-text.js';
 import { UsageError } from './exit.js';
@@ -38,9 +38,13 @@ export async function readText(file: string): Promise<string> {
   return decode(bytes, `The file "${file}"`);
 }
 
+export function cannotWrite(file: string, error: unknown): UsageError {
+  return new UsageError(`Cannot write "${file}": ${messageOf(error)}. Check the path.`);
+}
+
 export async function writeOutputFile(file: string, text: string): Promise<void> {
   await writeFile(file, text).catch((error: unknown) => {
-    throw new UsageError(`Cannot write "${file}": ${messageOf(error)}. Check the path.`);
+    throw cannotWrite(file, error);
   });
 }
 
@@ -66,6 +70,18 @@ export async function readJson(argument: string, what: string): Promise<unknown>
   const value = jsonIn(await inputText(argument), argument, what);
   if (isTooDeep(value)) unwrap(tooDeep(what));
   return value;
+}
+
+/** The values of `--set` or `--result`: JSON or @file, by what stands before the equals sign. */
+export async function namedValues(usage: string, given: readonly string[] = []): Promise<Record<string, unknown>> {
+  const values = new Map<string, unknown>();
+  for (const argument of given) {
+    const [, name, json] = /^([^=]+)=(.*)$/s.exec(argument) ?? [];
+    if (name === undefined || json === undefined) throw new UsageError(`Write ${usage}, and not ${preview(argument)}.`);
+    if (values.has(name)) throw new UsageError(`${preview(name)} is given two values. Give it one.`);
+    values.set(name, await readJson(json, `The value for ${preview(name)}`));
+  }
+  return Object.fromEntries(values);
 }
 
 /** What a text could mean, likeliest first. */

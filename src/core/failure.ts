@@ -40,6 +40,7 @@ export type ErrorCode =
   | 'UnknownRequest'
   | 'AlreadyAnswered'
   | 'InboxFull'
+  | 'ScorerFailed'
   | 'InvalidApp'
   | 'InvalidConfig'
   | 'InvalidHistory'

@@ -1,5 +1,6 @@
 // Workflow code reads the clock and random numbers through globals. A re-enactment in Node must give it the recorded ones.
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { SANDBOX_CRYPTO } from '../workflows/sandbox-globals.js';
 
 export interface Chance {
   now(): number;
@@ -20,7 +21,18 @@ function replaceGlobals(): () => void {
     get: (target, name) => (name === 'now' ? now : (Reflect.get(target, name) as unknown)),
   });
   Math.random = () => current.getStore()?.random() ?? realRandom();
+  const { crypto } = globalThis;
+  const realCrypto = {
+    randomUUID: crypto.randomUUID.bind(crypto),
+    getRandomValues: crypto.getRandomValues.bind(crypto),
+  };
+  for (const [name, inSandbox] of Object.entries(SANDBOX_CRYPTO)) {
+    const real = realCrypto[name as keyof typeof realCrypto];
+    const value = (array: never): unknown => (current.getStore() ? inSandbox : real)(array);
+    Object.defineProperty(crypto, name, { value, configurable: true, writable: true });
+  }
   return () => {
+    for (const name of Object.keys(SANDBOX_CRYPTO)) Reflect.deleteProperty(crypto, name);
     globalThis.Date = RealDate;
     Math.random = realRandom;
   };

@@ -18,7 +18,7 @@ export interface BatchOptions<T> {
   onProgress?: (outcome: RunOutcome<T>, progress: { done: number; total: number }) => void;
 }
 
-function refusalOf(error: unknown): Failure {
+export function refusalOf(error: unknown): Failure {
   if (error instanceof AgentError) return failureOf(error);
   if (isRateLimit(error)) return { code: 'ServerUnavailable', message: RATE_LIMITED };
   if (grpcStatus(error) === GRPC.unavailable)

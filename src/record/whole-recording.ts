@@ -6,13 +6,16 @@ import type { StoredEntry } from '../format/ledger.js';
 import { DEADLINE_SUMMARY, FORMAT } from '../format/names.js';
 import type { Cue, Opening, Recording, Step } from '../format/recording.js';
 import type { StartOptions } from '../format/workflow.js';
-import { briefingOf, reenactedSteps } from './briefing.js';
+import { briefingOf, reenactedCalls, reenactedSteps } from './briefing.js';
 import { readingsIn } from './calls.js';
 import type { Ending } from './facts.js';
 import { restoredState } from './model-requests.js';
 import { recordingOf } from './recording.js';
 import type { Segment } from './segment.js';
 import { everySegment, type StoredRun } from './stored-run.js';
+
+/** From this clock on, random numbers come from a run id, or from the seed of a migration. */
+export type Seed = { at: number } & ({ runId: string } | { migration: string });
 
 /** One agent's part in a run. It starts from its `state` if the oldest histories are gone. */
 export interface WholeRecording extends Recording {
@@ -24,6 +27,8 @@ export interface WholeRecording extends Recording {
   journal: JournalEvent[];
   /** The clock at the first visit of each later segment, by that visit's id. */
   continuedAt: Record<string, number>;
+  /** Oldest first. There is at least one. */
+  seeds: Seed[];
   /** When it learnt that it was cancelled, or with a failure that its timeout had passed. */
   stop?: { cue: Cue; failure?: Failure };
   /** Absent while it is open. */
@@ -78,6 +83,20 @@ function firstVisits(segments: readonly Segment[]): WholeRecording['continuedAt'
   return visits;
 }
 
+function seedsOf(segment: Segment): Seed[] {
+  const { tasks, resets, originalRunId, startedAt } = segment;
+  const clockAfter = (eventId: number): number => tasks.find((task) => task.eventId > eventId)?.clock ?? Infinity;
+  const own = [
+    { at: tasks[0]?.clock ?? startedAt, runId: originalRunId },
+    ...resets.map(({ eventId, newRunId }) => ({ at: clockAfter(eventId), runId: newRunId })),
+  ];
+  const migration = briefingOf(segment)?.migration;
+  if (!migration) return own;
+  const wentLive = clockAfter(reenactedCalls(segment).at(-1)?.eventId ?? Infinity);
+  const reenacted = { at: migration.recording.ticks[0] ?? startedAt, migration: migration.orders.seed };
+  return [reenacted, ...own.map((seed) => ({ ...seed, at: Math.max(seed.at, wentLive) }))];
+}
+
 function partOf(run: StoredRun, claimable: readonly StoredEntry[]): WholeRecording {
   const { segments, last, subAgents } = run;
   const [first = last] = segments;
@@ -101,6 +120,7 @@ function partOf(run: StoredRun, claimable: readonly StoredEntry[]): WholeRecordi
     options: { caller, labels, attachments, model },
     journal: segments.flatMap(({ journal }) => journal.map(({ entry }) => entry)),
     continuedAt: firstVisits(segments.slice(1)),
+    seeds: segments.flatMap(seedsOf),
     stop: stopOf(run),
     ending: status && status !== 'continued' ? { status, output, failure } : undefined,
     ...(last.overran && { overran: true }),

@@ -18,9 +18,15 @@ function getRandomValues<T extends ArrayBufferView>(array: T): T {
   return array;
 }
 
-/** They draw on the run's random numbers, which a replay repeats. An app's own polyfills stay. */
+/** They draw on the run's random numbers, which a replay repeats. */
+export const SANDBOX_CRYPTO: { randomUUID: () => string; getRandomValues: typeof getRandomValues } = {
+  randomUUID: uuid4,
+  getRandomValues,
+};
+
+/** An app's own polyfills stay. */
 export function addSandboxGlobals(): void {
   const globals = globalThis as Record<string, unknown>;
   globals.structuredClone ??= structuredClone;
-  globals.crypto ??= { randomUUID: uuid4, getRandomValues };
+  globals.crypto ??= { ...SANDBOX_CRYPTO };
 }

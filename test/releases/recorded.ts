@@ -24,6 +24,9 @@ export const folders = readdirSync('test/histories');
 export const historiesIn = (folder: string) =>
   readdirSync(`test/histories/${folder}`).map((name) => `test/histories/${folder}/${name}`);
 
+/** The others have a node that never ends, or that reads the real clock through Temporal's `workflowInfo()`. */
+export const playsInMemory = (file: string) => !/\/(paused|overran)[.-]/.test(file);
+
 /** A mailbox is no run, so its histories lie apart. Each name is that of a segment. */
 export const MAILBOX_SEGMENTS = ['first', 'continued'] as const;
 export const mailboxHistory = (segment: string) => `test/releases/2/mailbox-${segment}.json`;

@@ -37,6 +37,7 @@ function hasOwnZod(parent: string): boolean {
 export async function createImporter(
   dir: string,
   tsconfig: Tsconfig = tsconfigFor(join(dir, 'agents.ts')),
+  moreModules: Readonly<Record<string, unknown>> = {},
 ): Promise<Importer> {
   const parent = join(dir, 'polder-importer.ts');
   const virtualModules = {
@@ -47,6 +48,7 @@ export async function createImporter(
     'polder/config': config,
     'polder/mcp': mcp,
     '@temporalio/workflow': temporalWorkflow,
+    ...moreModules,
     ...(!hasOwnZod(parent) && { zod: await import('zod') }),
   };
   const settings = { moduleCache: false, interopDefault: false, extensions: EXTENSIONS, virtualModules };

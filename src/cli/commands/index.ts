@@ -23,6 +23,16 @@ function positiveInteger(value: string): number {
   throw new InvalidArgumentError('It must be a whole number above 0.');
 }
 
+function amount(value: string): number {
+  if (Number(notEmpty(value)) >= 0) return Number(value);
+  throw new InvalidArgumentError('It must be a number, 0 or above.');
+}
+
+function share(value: string): number {
+  if (Number(notEmpty(value)) >= 0 && Number(value) < 1) return Number(value);
+  throw new InvalidArgumentError('It must be a share from 0 to below 1, such as 0.05.');
+}
+
 function several(value: string, earlier: string[] = []): string[] {
   return [...earlier, notEmpty(value)];
 }
@@ -189,10 +199,38 @@ export const commands: readonly Command[] = [
     .option('--result <result>', 'with --happened: what the tool would have returned (JSON, plain text, @file or -)')
     .option('--not-happened', 'it did not take effect, and will not')
     .option('--by <name>', 'who says so (default: your user name)', notEmpty),
-  command('export', "Print a run's histories, for replay and inspect", () => import('./export.js'))
-    .argument('<id>', "the run's id")
+  choosingRuns(
+    command('export', 'Print the histories of runs, for replay, inspect and backtest', () => import('./export.js')),
+  )
+    .argument('[id...]', "the runs' ids. Without them, the runs that fit the filters. Several are saved one to a line")
+    .option('--limit <count>', 'the most runs to take', positiveInteger)
     .option('--out <file>', 'write them to this file', notEmpty)
     .addOption(runIdOption()),
+  choosingRuns(
+    command(
+      'backtest',
+      'Play recorded runs on the code as it is now, and show what changes',
+      () => import('./backtest.js'),
+    ),
+  )
+    .argument(
+      '[id|file...]',
+      'runs, exports, JSON Lines cases, or folders of those. Without them, the runs that fit the filters',
+    )
+    .option('--limit <count>', 'the most cases to take', positiveInteger)
+    .option('--model <model>', 'use this provider/model for every call', notEmpty)
+    .option('--set <key=json>', 'hold a stored value at this; may be given several times', several)
+    .option('--live-reads', 'run a read tool where the record lacks its call')
+    .option('--resample', "reuse no recorded reply, to see the model's own noise")
+    .option('--trials <count>', 'how often to play a case that asks a model (default: 1)', positiveInteger)
+    .option('--scorers <file>', 'a file that exports scorers, and tools for calls with no record', notEmpty)
+    .option('--baseline <file>', 'an earlier --json report, to compare cases that have no history', notEmpty)
+    .option('--gate <margin>', 'exit with 1 if a score is worse, and 3 if it may have fallen by more than this', share)
+    .option('--max-cost <amount>', 'make no live call past this cost', amount)
+    .option('--max-tokens <count>', 'or past this many tokens', amount)
+    .option('--dry-run', 'make no live call, and estimate what they would cost')
+    .option('--concurrency <count>', 'how many cases at a time (default: 8)', positiveInteger)
+    .option('--html <file>', 'write the report as one page', notEmpty),
   command('replay', 'Run a recorded history against the code, with no model or tool', () => import('./replay.js'))
     .argument('<id|file>', `the run's id, or a file from "polder export", Temporal's CLI or Temporal UI`)
     .option('--steps', "show each node's input, output and storage")

@@ -2,7 +2,7 @@ import { loadApp, type App } from '../../app/load-app.js';
 import type { Run } from '../../client/run.js';
 import { AgentError } from '../../core/failure.js';
 import { isRecord } from '../../core/json.js';
-import { counted, preview } from '../../core/text.js';
+import { counted } from '../../core/text.js';
 import type { Settlement } from '../../core/tool.js';
 import type { Budget } from '../../core/usage.js';
 import type { ResumeOptions } from '../../operations/resume/plan.js';
@@ -10,7 +10,7 @@ import { resumeMany, type ResumeFilter, type ResumeManyOptions } from '../../ope
 import { carryOutResume, planResume } from '../../operations/resume/resume.js';
 import type { CommonOptions } from '../command.js';
 import { EXIT, UsageError } from '../exit.js';
-import { readInput, readJson } from '../files.js';
+import { namedValues, readInput, readJson } from '../files.js';
 import { planText, resumeLine } from '../reports/replay-text.js';
 import { withConnection, type Connection } from '../session/connection.js';
 import { entryNamed } from '../session/find-run.js';
@@ -67,18 +67,6 @@ async function settlementsOf(
     settlements[entryNamed(entries, start)] = { by, ...(settlement as Settlement) };
   }
   return settlements;
-}
-
-/** The values of `--set` or `--result`: JSON or @file, by what stands before the equals sign. */
-async function namedValues(usage: string, given: readonly string[] = []): Promise<Record<string, unknown>> {
-  const values = new Map<string, unknown>();
-  for (const argument of given) {
-    const [, name, json] = /^([^=]+)=(.*)$/s.exec(argument) ?? [];
-    if (name === undefined || json === undefined) throw new UsageError(`Write ${usage}, and not ${preview(argument)}.`);
-    if (values.has(name)) throw new UsageError(`${preview(name)} is given two values. Give it one.`);
-    values.set(name, await readJson(json, `The value for ${preview(name)}`));
-  }
-  return Object.fromEntries(values);
 }
 
 /** The filters that were given, as they were typed. */

@@ -19,7 +19,8 @@ export function startFrom({ input, storage, state }: Opening): RunStart {
 }
 
 /** The same numbers for the same seed. */
-export function seededRandom(seed: string): () => number {
+export function migrationRandom(ordersSeed: string, workflowId: string): () => number {
+  const seed = `${ordersSeed} ${workflowId}`;
   let drawn = 0;
   return () => Number.parseInt(hashJson([seed, drawn++]).slice(0, 13), 16) / 2 ** 52;
 }
@@ -44,7 +45,7 @@ export class Migration {
       return new MigrationRules(own, new Renames(run.agent.strategy), orders, newCalls);
     });
     this.rules = this.reenactment.rules as MigrationRules;
-    this.random = seededRandom(`${orders.seed} ${recording.base.workflowId}`);
+    this.random = migrationRandom(orders.seed, recording.base.workflowId);
   }
 
   /** For a run that has been started. It resolves with the reason why the code cannot take over, if there is one. */

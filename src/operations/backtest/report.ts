@@ -115,7 +115,7 @@ export interface BacktestReport {
   cases: BacktestCase[];
   /** The live model calls that this back-test made, those of judges included. */
   modelCalls: number;
-  /** By scorer. `sameWrites` is always there if cases have a before. A case with none counts as having scored 1. */
+  /** By scorer, or else `sameWrites` and `asExpected`. A case with no before counts as having scored 1. */
   scores: Record<string, BacktestScore>;
   /** `worse` if any score is, and otherwise `tooFewCases` if any is. */
   gate: { verdict: Verdict; margin: number };

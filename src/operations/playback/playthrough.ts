@@ -12,7 +12,7 @@ import type { AgentDefinition } from '../../graph/agent-definition.js';
 import type { CallSite, ChildCall, Effects, ParentLink } from '../../interpreter/effects.js';
 import { checkChildInput, storedOutput, withinLimits } from '../../interpreter/lifecycle.js';
 import { recordedEffects } from '../../interpreter/reenactment/effects.js';
-import { seededRandom, startFrom } from '../../interpreter/reenactment/migration.js';
+import { startFrom } from '../../interpreter/reenactment/migration.js';
 import { Playback } from '../../interpreter/reenactment/playback.js';
 import { never, Reenactment, type CallOf, type Rules } from '../../interpreter/reenactment/reenactment.js';
 import { runAgent } from '../../interpreter/run-agent.js';
@@ -22,6 +22,7 @@ import { withHarmlessRejections } from '../../memory/harmless-rejections.js';
 import { MemoryScheduler } from '../../memory/scheduler.js';
 import { memoryStage, silentEffects } from '../../memory/stage.js';
 import { subRecording, type WholeRecording } from '../../record/whole-recording.js';
+import { recordedRandom } from './recorded-random.js';
 
 export interface PartRules extends Rules {
   /** The step whose recording the sub-agent is played from. Without a recording, the step's result stands for it. */
@@ -62,6 +63,7 @@ export class Part {
   readonly nodePrefix: string;
   /** Absent for as long as it has not ended. */
   result: Result<Json> | undefined;
+  private readonly rules: PartRules;
   private cancel: (() => void) | undefined;
 
   constructor(
@@ -71,13 +73,12 @@ export class Part {
     readonly descent?: Descent | undefined,
   ) {
     this.nodePrefix = descent ? `${descent.parent.nodePrefix}${descent.site.node}/` : '';
-    let rules: PartRules | undefined;
     this.reenactment = new Reenactment(recording, playthrough.playback, () => ({
-      ruleOn: (call) => (rules as PartRules).ruleOn(call),
+      ruleOn: (call) => this.rules.ruleOn(call),
     }));
-    const effects = this.effects((call) => (rules as PartRules).subAgent(call));
+    const effects = this.effects();
     this.run = new Run(agent, playthrough.direction.adapt?.(effects, this) ?? effects, this.settings());
-    rules = playthrough.direction.rulesFor(this);
+    this.rules = playthrough.direction.rulesFor(this);
   }
 
   private settings(): RunSettings {
@@ -105,7 +106,7 @@ export class Part {
     return { ask: serve, tell: (message) => void serve(message) };
   }
 
-  private effects(stepFor: PartRules['subAgent']): Effects {
+  private effects(): Effects {
     const { playthrough, recording } = this;
     const { scheduler, playback, direction } = playthrough;
     const silent = silentEffects(scheduler, direction.tools);
@@ -125,7 +126,7 @@ export class Part {
         const checked = checkChildInput(call);
         if (!checked.ok) return Promise.resolve(checked);
         const ruled = { kind: 'agent', site, ...call, hash: hashArguments(call.input) } as const;
-        const step = stepFor(ruled);
+        const step = this.rules.subAgent(ruled);
         return step === 'never' ? never() : world.awaited(() => this.callAgent(ruled, step));
       },
     };
@@ -178,6 +179,8 @@ export class Part {
     );
     this.cancel = () => working.cancel();
     if (!failure) void this.stopped().then(this.cancel);
+    // It was cancelled before a worker had begun it.
+    if (recording.stop?.cue.at === recording.ticks[0]) working.cancel();
     this.reenactment.expectPeople(run);
     // Its end ends its waits.
     return working.result.finally(this.cancel);
@@ -187,15 +190,11 @@ export class Part {
     const { recording, playthrough } = this;
     const { playback } = playthrough;
     await playback.wait({ at: recording.ticks[0] ?? playback.now, order: 0 });
-    const draw = seededRandom(recording.scope);
-    const random = (): number => {
-      playthrough.hasDrawn = true;
-      return draw();
-    };
+    const now = (): number => playback.now;
     try {
       this.result = {
         ok: true,
-        value: await withOwnChance({ now: () => playback.now, random }, () => this.work(input)),
+        value: await withOwnChance({ now, random: recordedRandom(recording, now) }, () => this.work(input)),
       };
     } catch (error) {
       this.result = { ok: false, error: failureOf(blame(error)) };
@@ -210,8 +209,6 @@ export class Playthrough {
   readonly playback: Playback;
   /** The rules say so, once a call has been answered otherwise than it was. */
   hasParted = false;
-  /** The code has drawn random numbers, which no record has. */
-  hasDrawn = false;
   readonly root: Part;
 
   constructor(
@@ -226,7 +223,8 @@ export class Playthrough {
   /** Resolves when the run has ended, or when the record has nothing more for it. Then `root.result` is absent. */
   play(): Promise<void> {
     const { root, playback, scheduler } = this;
-    const chance = { now: () => playback.now, random: seededRandom(root.recording.base.runId) };
+    // This replaces the globals. Each part then draws numbers of its own.
+    const chance = { now: () => playback.now, random: () => 0 };
     return withChance(chance, () =>
       withHarmlessRejections(
         () => scheduler.isCurrent,

@@ -22,7 +22,7 @@ import { pointOfNode } from './reset-point.js';
 import { stoppingVisits } from './stopping-place.js';
 import { suppliedReply } from './supplied-reply.js';
 
-async function storageValue({ agents }: App, agentName: string, name: string, given: unknown): Promise<Json> {
+export async function storageValue({ agents }: App, agentName: string, name: string, given: unknown): Promise<Json> {
   const agent = [...agents.values()].find((one) => one.name === agentName);
   if (!agent) throw new AgentError('CodeChanged', `The app has no agent ${preview(agentName)}, whose keys are needed.`);
   const keys = storageKeysOf(agent);

@@ -4,17 +4,13 @@ import { agentNamed, loadApp } from '../../../src/app/load-app.js';
 import { playAsItHappened } from '../../../src/operations/playback/as-it-happened.js';
 import { importRun } from '../../../src/record/history-file.js';
 import { wholeRecording } from '../../../src/record/whole-recording.js';
-import { appOf, folders, historiesIn } from '../../releases/recorded.js';
-
-/** Their nodes read the real clock through Temporal's `workflowInfo()`, which no run in memory has. */
-const NEEDS_TEMPORAL = /\/paused\./;
+import { appOf, folders, historiesIn, playsInMemory } from '../../releases/recorded.js';
 
 test.each(folders)('every stored run of %s plays in memory to the end that it had', async (folder) => {
   const app = await loadApp(appOf(folder));
-  for (const file of historiesIn(folder)) {
+  for (const file of historiesIn(folder).filter(playsInMemory)) {
     const run = await importRun(JSON.parse(readFileSync(file, 'utf8')), file, app.config.dataConverter);
     const recording = wholeRecording(run);
-    if (recording.overran || NEEDS_TEMPORAL.test(file)) continue;
     const { root, parted } = await playAsItHappened(agentNamed(app, recording.agent), recording, app);
     const { status, output, failure } = recording.ending ?? {};
     const { result } = root;
