@@ -74,6 +74,20 @@ describe.each(['openai-chat', 'openai', 'anthropic'])('%s/', (prefix) => {
     );
   });
 
+  if (prefix === 'openai-chat')
+    it("keeps the server's grammar with zod's patterns and a large limit", async () => {
+      const Report = z.object({
+        day: z.iso.date(),
+        code: z.string().regex(/^\d{3}$/),
+        notes: z.array(z.object({ from: z.email(), text: z.string().max(5000) })).max(0),
+      });
+      const { output } = await run(({ llm }) => {
+        llm.tools = [];
+        return llm.requestLLM({ params: { responseFormat: responseFormat(Report), maxOutputTokens: 20 } });
+      });
+      expect(output.text).toMatch(/^\{\s*"day"/);
+    });
+
   // Its Messages endpoint takes no bias, without which this model never chooses to call.
   if (prefix !== 'anthropic')
     it('leaves the model free to call a tool beside a schema', async () => {
