@@ -46,7 +46,7 @@ export interface Api {
   /** `latest` reads only the latest history, so it is quick however long the run is. If it says `partial`, ask for the whole. */
   'GET /api/runs/:id': { query: { latest?: boolean }; answer: RunView };
   /** One call whole, with a model's exact prompt. `call` is a `CallRow.id`, or the `call` of an event. */
-  'GET /api/runs/:id/call': { query: { call: string }; answer: CallDetail };
+  'GET /api/runs/:id/call': { query: { call: string; latest?: boolean }; answer: CallDetail };
   /** One visit's input, output and change to storage. `visit` is a `VisitRow.id`. The first one asked for re-enacts the run. */
   'GET /api/runs/:id/step': { query: { visit: string }; answer: Step };
   'GET /api/runs/:id/ledger': { answer: Ledger };

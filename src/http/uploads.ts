@@ -11,6 +11,8 @@ import type { Upload } from './shapes.js';
 import type { User } from './user.js';
 
 const FILE_URLS = new RegExp(`${FILE_SCHEME}[\\da-f]{64}`, 'g');
+const ESCAPE = /\\(?:\\|u([\da-f]{4}))/gi;
+const MAX_ESCAPE_LEVELS = 32;
 
 function proofOf({ tenant }: User, bytes: Uint8Array): string {
   return createHash('sha256').update(tenant).update(bytes).digest('hex');
@@ -37,8 +39,17 @@ function takeProofs(value: unknown, proofs: Map<string, unknown>): unknown {
   return file;
 }
 
+/** A schema reads JSON inside a string too, where escapes could spell a url. */
 function urlsIn(value: unknown): Set<string> {
-  return new Set(toJsonText(value).match(FILE_URLS));
+  let text = toJsonText(value);
+  for (let level = 0; level < MAX_ESCAPE_LEVELS; level++) {
+    const plain = text.replace(ESCAPE, (_all, code?: string) =>
+      code ? String.fromCharCode(parseInt(code, 16)) : '\\',
+    );
+    if (plain === text) return new Set(text.match(FILE_URLS));
+    text = plain;
+  }
+  throw new AgentError('InvalidInput', 'The body has text that is escaped over and over. Send it plain.');
 }
 
 /** A body as a run may get it. It may name the files in `shown`, which the run has shown the user, with no proof. */

@@ -19,7 +19,7 @@ async function quietPort() {
   }
 }
 
-test('dev serves its UI and other commands, reloads on save, survives a broken edit, and leaves nothing', async () => {
+test('dev serves its UI, the studio and other commands, reloads on save, survives a broken edit, and leaves nothing', async () => {
   const dir = appFolder();
   const [port, uiPort] = [await quietPort(), await quietPort()];
   const dev = startPolder(['dev', '--app', dir, '--port', `${port}`, '--ui-port', `${uiPort}`, '--json']);
@@ -27,6 +27,11 @@ test('dev serves its UI and other commands, reloads on save, survives a broken e
   const uiUrl = `http://127.0.0.1:${uiPort}`;
   expect(JSON.parse(dev.stdout())).toMatchObject({ address: `127.0.0.1:${port}`, uiUrl, taskQueue: 'polder' });
   expect(await (await fetch(uiUrl)).text()).toMatch(/<html/i);
+  const { url, token } = JSON.parse(dev.stdout()).studio;
+  const studio = async (path: string) =>
+    (await fetch(`${url}/api/${path}`, { headers: { authorization: `Bearer ${token}` } })).json();
+  expect((await fetch(`${url}/api/agents`)).status).toBe(401);
+  expect((await studio('agents')).agents).toContainEqual({ name: 'greet', chat: false });
 
   writeFileSync(join(dir, 'agents.ts'), 'export const = ;');
   await expect.poll(dev.stderr).toMatch(/InvalidApp: agents\.ts failed to load[^]*still being served/);
@@ -38,6 +43,14 @@ test('dev serves its UI and other commands, reloads on save, survives a broken e
     stderr: expect.stringContaining(`${uiUrl}/namespaces/default/workflows/greet-`),
   });
   await expect.poll(dev.stderr).toContain('noise from a node');
+  await expect.poll(async () => (await studio('runs')).runs).toHaveLength(1);
+  const [{ id }] = (await studio('runs')).runs;
+  const { visits, temporalUrl } = await studio(`runs/${id}`);
+  expect(temporalUrl).toContain(`${uiUrl}/namespaces/default/workflows/${id}/`);
+  // On the code as it is since the reload.
+  expect(await studio(`runs/${id}/step?visit=${encodeURIComponent(visits[0].id)}`)).toMatchObject({
+    output: 'Howdy, Ada',
+  });
 
   // A run that dev's worker leaves in the middle is finished by the command that waits for it.
   const gate = gateIn(dir);

@@ -20,7 +20,12 @@ async function startStudio(args: string[], options: CliOptions) {
   const { url, token } = JSON.parse(program.stdout());
   /** Not `fetch`, which lets nobody set the host. */
   async function send(method: string, path: string, headers: Record<string, string> = {}, body?: object) {
-    const all = { authorization: `Bearer ${token}`, 'content-type': 'application/json', ...headers };
+    const all = {
+      authorization: `Bearer ${token}`,
+      'content-type': 'application/json',
+      ...(method === 'POST' && { origin: url }),
+      ...headers,
+    };
     const sent = request(url, { method, path, headers: all, agent: false }).end(body && JSON.stringify(body));
     const [response] = (await once(sent, 'response')) as [IncomingMessage];
     return { status: response.statusCode, headers: response.headers, text: await text(response) };
@@ -78,6 +83,10 @@ it('answers only its own host, origin and token, on loopback', async () => {
 
   const start = { agent: 'echo', input: 1 };
   expect((await send('POST', '/api/runs', { 'content-type': 'text/plain' }, start)).status).toBe(400);
+  const noOrigin = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  expect(
+    (await fetch(`${url}/api/runs`, { method: 'POST', headers: noOrigin, body: JSON.stringify(start) })).status,
+  ).toBe(403);
   const caller = encodeURIComponent('{"user":"zoë"}');
   const { id } = JSON.parse((await send('POST', '/api/runs', { origin: url, 'polder-caller': caller }, start)).text);
   expect(await app.client.get(id).result()).toEqual({ input: 1, caller: { user: 'zoë' } });

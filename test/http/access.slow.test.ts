@@ -251,6 +251,7 @@ it("lets a tenant name its own files, and not another's", async () => {
     { input: { file } },
     { input: reference },
     { input: `Read ${file.url}` },
+    { input: JSON.stringify(reference).replace('-file', '\\u002dfile') },
     { attachments: [file] },
     { attachments: [absent] },
   ])

@@ -10,6 +10,9 @@ import { ROUTES } from '../../src/http/routes/index.js';
 import { serve } from '../support/apps.js';
 import { projectRoot } from '../support/folders.js';
 
+/** What `response.json()` gives. */
+export type Parsed = ReturnType<typeof JSON.parse>;
+
 export const PORTAL = join(projectRoot, 'test/apps/portal');
 export const routes = rowsOf(ROUTES);
 export const ADMIN = { name: 'root', roles: ['operator', 'finance'] };
@@ -70,8 +73,8 @@ export function as(handler: (request: Request) => Promise<Response>, user: HttpU
 }
 
 /** The events of a stream, up to and with the first that passes, or all. */
-export async function eventsIn(response: Response, isLast: (event: any) => boolean = () => false) {
-  const events: any[] = [];
+export async function eventsIn(response: Response, isLast: (event: Parsed) => boolean = () => false) {
+  const events: Parsed[] = [];
   const parser = createParser({ onEvent: ({ data }) => void events.push(JSON.parse(data)) });
   for await (const text of response.body!.pipeThrough(new TextDecoderStream()) as unknown as AsyncIterable<string>) {
     parser.feed(text);

@@ -7,7 +7,7 @@ import { runData } from '../../src/http/run-data.js';
 import { importRun } from '../../src/record/history-file.js';
 import { tempFolder } from '../support/folders.js';
 import { startRestless } from '../support/people.js';
-import { ADMIN, as, eventsIn, handlerOf, PORTAL, servePortal } from './portal.js';
+import { ADMIN, as, eventsIn, handlerOf, PORTAL, servePortal, type Parsed } from './portal.js';
 
 let app: Awaited<ReturnType<typeof servePortal>>;
 let admin: ReturnType<typeof as>;
@@ -84,14 +84,14 @@ it('serves one run from two replicas, through an edited approval in a sub-agent 
   });
   const { visits, active } = await admin.get(path);
   expect(active).toEqual([]);
-  expect(visits.map(({ path, depth }: any) => [path, depth])).toEqual([
+  expect(visits.map(({ path, depth }: Parsed) => [path, depth])).toEqual([
     ['claim', 0],
     ['claim/claim', 1],
     ['claim/claim/pay', 2],
     ['claim/claim/tell', 2],
   ]);
   const steps = await Promise.all(
-    visits.slice(2).map((visit: any) => admin.get(`${path}/step${query('visit', visit.id)}`)),
+    visits.slice(2).map((visit: Parsed) => admin.get(`${path}/step${query('visit', visit.id)}`)),
   );
   expect(steps).toMatchObject([
     { known: true, input: { amount: 900 }, ending: 'returned', changes: [{ key: 'reference', after: 'R-800' }] },
@@ -121,7 +121,7 @@ it('says why a step is not known: no code, other code, or random numbers', async
   const dice = await admin.start('dice', null);
   const { visits } = await admin.ended(dice.path);
   const steps = await Promise.all(
-    visits.slice(1).map(({ id }: any) => admin.get(`${dice.path}/step${query('visit', id)}`)),
+    visits.slice(1).map(({ id }: Parsed) => admin.get(`${dice.path}/step${query('visit', id)}`)),
   );
   expect(steps).toMatchObject([
     { known: true, output: 6 },
@@ -134,7 +134,7 @@ it('finds doubtful payments, settles an open run, and resumes a failed one after
   const user = newTenant();
   const [open, failed] = [await user.start('patient', { amount: 13 }), await user.start('claim', { amount: 13 })];
   await user.ended(failed.path);
-  const statuses = async () => (await user.get('/api/doubts')).doubts.map(({ status }: any) => status);
+  const statuses = async () => (await user.get('/api/doubts')).doubts.map(({ status }: Parsed) => status);
   await expect.poll(statuses).toEqual(['running', 'failed']);
   const [first, second] = (await user.get('/api/doubts')).doubts;
   expect(first).toMatchObject({ runId: open.id, entry: { inDoubt: true, resultSchema: { required: ['reference'] } } });
@@ -178,7 +178,7 @@ it('holds a chat, and gives its exact prompts and its spend', async () => {
   const user = newTenant();
   const first = await user.post('/api/agents/chat/messages', { id: 'talk', text: '<b>Hi</b>' });
   const path = `/api/runs/${first.id}`;
-  const replyTo = async ({ cursor }: any) =>
+  const replyTo = async ({ cursor }: Parsed) =>
     (await eventsIn(await user.send('GET', `${path}/events?after=${cursor}`), ({ type }) => type === 'reply')).at(-1)
       .text;
   expect(await replyTo(first)).toBe('That makes 2.');
@@ -187,16 +187,16 @@ it('holds a chat, and gives its exact prompts and its spend', async () => {
   expect([again.id, await replyTo(again)]).toEqual([first.id, 'That makes 6.']);
   expect(await user.post(`${path}/interrupt`)).toEqual({ interrupted: false });
 
-  const calls = (await user.get(path)).visits.flatMap(({ calls }: any) => calls);
+  const calls = (await user.get(path)).visits.flatMap(({ calls }: Parsed) => calls);
   expect(calls[1]).toMatchObject({ kind: 'model', outputPreview: 'That makes 4.' });
   const { request } = await user.get(`${path}/call${query('call', calls[1].id)}`);
-  expect(request.messages.map(({ text }: any) => text)).toEqual(['Be brief.', '<b>Hi</b>', 'That makes 2.', 'More']);
+  expect(request.messages.map(({ text }: Parsed) => text)).toEqual(['Be brief.', '<b>Hi</b>', 'That makes 2.', 'More']);
 
   await expect
     .poll(async () => (await user.get('/api/usage')).total)
     .toMatchObject({ runs: 1, modelCalls: 3, cost: 1.5 });
   const { buckets } = await user.get(`/api/usage?since=${Date.now() - 36_000_000}&step=4000000`);
-  expect(buckets.map(({ cost = 0 }: any) => cost).filter(Boolean)).toEqual([1.5]);
+  expect(buckets.map(({ cost = 0 }: Parsed) => cost).filter(Boolean)).toEqual([1.5]);
   expect(await user.get('/api/usage?since=0&step=1000')).toMatchObject({ refused: 400 });
 
   const data = await runData(await importRun(await app.client.get(first.id).export(), 'It'), PORTAL);
@@ -217,6 +217,8 @@ it('reads the latest part of a run that has continued as new, or all of it', asy
   expect(latest).toMatchObject({ partial: true, output: 'Paid as R-7', runIds: whole.runIds.slice(-1) });
   expect(whole.partial).toBeUndefined();
   expect(await admin.get(path)).toEqual(whole);
+  for (const visit of ['claim#1', 'claim#1/pay#1'])
+    expect(await admin.get(`${path}/step${query('visit', visit)}`)).toMatchObject({ input: { amount: 7 }, changes: [{ after: 'R-7' }] });
   expect(await admin.get(`${path}/step${query('visit', 'claim#1/tell#1')}`)).toMatchObject({ known: true });
 });
 
@@ -224,7 +226,7 @@ it('pages and filters runs, counts them at their nodes, and plans their migratio
   const user = newTenant();
   const waiting = [await user.start('claim', { amount: 101 }), await user.start('claim', { amount: 102 })];
   const done = await user.start('echo', 1);
-  const ids = async (filter: string) => (await user.get(`/api/runs?${filter}`)).runs.map(({ id }: any) => id);
+  const ids = async (filter: string) => (await user.get(`/api/runs?${filter}`)).runs.map(({ id }: Parsed) => id);
   await expect.poll(() => ids('waiting=true')).toHaveLength(2);
   await expect.poll(() => ids('status=completed&agent=echo&label=')).toEqual([done.id]);
   const page = await user.get('/api/runs?limit=2');
@@ -240,14 +242,14 @@ it('pages and filters runs, counts them at their nodes, and plans their migratio
     labels: { test: `${tenants}` },
   });
   const { runs } = await edited.post('/api/agents/claim/migration-plan');
-  expect(runs.map(({ id }: any) => id).sort()).toEqual(waiting.map(({ id }) => id).sort());
+  expect(runs.map(({ id }: Parsed) => id).sort()).toEqual(waiting.map(({ id }) => id).sort());
   expect(runs[0].status).not.toBe('unchanged');
   expect((await user.get(waiting[0]!.path)).migrations).toBeUndefined();
 });
 
 it('describes the agents with the code, and names them without', async () => {
   const { agents } = await admin.get('/api/agents');
-  expect(agents.filter(({ chat }: any) => chat)).toEqual([{ name: 'chat', chat: true }]);
+  expect(agents.filter(({ chat }: Parsed) => chat)).toEqual([{ name: 'chat', chat: true }]);
   const claim = await admin.get('/api/agents/claim');
   expect(claim).toMatchObject({ description: 'Refunds a claim.', inputSchema: { required: ['amount'] } });
   expect(claim.graph.nodes).toContainEqual(

@@ -106,7 +106,10 @@ it("limits a user's streams in number, and each in time", async () => {
   expect(await reading).not.toContainEqual(expect.objectContaining({ type: 'end' }));
 });
 
-it.each([inNode, inHono])('mounts under a path $name', async (mount) => {
+it.each([
+  ['Node', inNode],
+  ['Hono', inHono],
+])('mounts under a path in %s', async (_name, mount) => {
   const signedIn = async ({ headers }: Request) =>
     headers.has('cookie') ? { email: 'ann@acme.test', roles: ['finance'], company: 'acme' } : undefined;
   const server = mount(handlerFor(app.client, signedIn)).listen(0, '127.0.0.1');

@@ -16,9 +16,10 @@ function reachedFrom(entry: string) {
   return [...reached];
 }
 
-test("polder/client imports none of the worker's code, not even on demand", () => {
-  const ofWorkers = /^\.\/(app|activities|workflows|mcp)\/|own-files|worker-internals|^@temporalio\/(worker|workflow|activity)/;
-  const reached = reachedFrom('./client.js');
+test.each(['client', 'http'])("polder/%s imports none of the worker's code, not even on demand", (entry) => {
+  const ofWorkers =
+    /^\.\/(app|activities|workflows|mcp)\/|own-files|worker-internals|^@temporalio\/(worker|workflow|activity)/;
+  const reached = reachedFrom(`./${entry}.js`);
   expect(reached).toEqual(expect.arrayContaining(['./operations/load-app-side.js', '@aws-sdk/client-s3']));
   expect(reached.filter((name) => ofWorkers.test(name))).toEqual([]);
 });

@@ -26,6 +26,16 @@ const FILES = {
       const { code, message } = await run.result().catch((error) => error);
       return Response.json({ code, message, replay: await run.replay(), plan: await run.resume({ app: '.', dryRun: true }) });
     }`,
+  'app/ops/[[...path]]/route.js': `import { AgentClient } from 'polder/client';
+    import { createHandler } from 'polder/http';
+    import { dataConverter } from '../../../codec.js';
+    let handler;
+    export async function GET(request) {
+      const authenticate = ({ headers }) => (headers.has('cookie') ? { name: 'ann' } : undefined);
+      handler ??= createHandler({ client: await AgentClient.connect({ dataConverter }), authenticate, app: '.', basePath: '/ops', page: 'studio' });
+      return handler(request);
+    }
+    export const POST = GET;`,
 };
 
 /** Within the project, for its packages: Turbopack follows no link out of its root. Polder is a copy, as if installed. */
@@ -39,7 +49,7 @@ function nextApp() {
   return dir;
 }
 
-test('a route builds with no settings, and starts, replays and resumes a run through a codec', async () => {
+test('routes build with no settings: a client with a codec, and the HTTP API with its page', async () => {
   const cwd = nextApp();
   const next = join(projectRoot, 'node_modules/next/dist/bin/next');
   const quiet = { NEXT_TELEMETRY_DISABLED: '1', NODE_ENV: 'production' };
@@ -61,4 +71,21 @@ test('a route builds with no settings, and starts, replays and resumes a run thr
     replay: { verdict: 'same', error: { node: 'no' } },
     plan: { taskQueue, after: { node: 'no' } },
   });
+
+  const ops = `http://127.0.0.1:${port}/ops`;
+  const headers = { cookie: 'session=1', 'content-type': 'application/json' };
+  expect((await fetch(`${ops}/api/runs`)).status).toBe(401);
+  const body = JSON.stringify({ agent: 'refuse', input: 'Never', id: `next/${taskQueue}` });
+  const started = await (await fetch(`${ops}/api/runs`, { method: 'POST', headers, body })).json();
+  expect(started, site.stderr()).toHaveProperty('id');
+  const run = `${ops}/api/runs/${encodeURIComponent(started.id)}`;
+  expect(await (await fetch(`${run}/events`, { headers })).text()).toContain('"type":"end"');
+  expect(await (await fetch(`${run}/step?visit=no%231`, { headers })).json()).toMatchObject({
+    known: true,
+    input: 'Never',
+    ending: 'failed',
+  });
+  const page = await fetch(`${ops}/`);
+  expect([page.url, await page.text()]).toEqual([`${ops}/index.html`, expect.stringContaining('studio.js')]);
+  expect((await fetch(`${ops}/studio.js`)).headers.get('content-type')).toContain('javascript');
 }, 300_000);

@@ -45,9 +45,10 @@ export async function action(file: string | undefined, options: Options): Promis
       const source = new FileSource(await runInFile(file, options), basename(file));
       return await serveUntil(interruptSignal(), source, options);
     }
-    await withConnection(options, {}, async ({ client, server, uiUrl, signal, needWorker }) => {
+    await withConnection(options, {}, async (connection) => {
+      const { client, server, uiUrl, signal } = connection;
       // The embedded server has no worker but a command's own, and answers and starts need one.
-      if (server !== 'configured' && appFolder(options)) await needWorker();
+      if (server !== 'configured' && appFolder(options)) await connection.needWorker();
       await serveUntil(signal, new ServerSource(client), { temporalUi: uiUrl, ...options });
     });
   } catch (error) {

@@ -55,11 +55,15 @@ function refuseStrangers(request: Request, port: number, token: string): void {
       'Forbidden',
       `The studio answers only as ${LOOPBACK}:${port} or localhost:${port}. Open one of those.`,
     );
-  // A browser names the origin of every write. A program names none, and has only the token to show.
-  const origin = request.headers.get('origin');
-  if (origin !== null && origin !== `http://${host}`)
-    throw new AgentError('Forbidden', "The studio takes requests only from its own page. Open the command's link.");
-  const isOfPage = ['GET', 'HEAD'].includes(request.method) && /^\/[\w.-]*$/.test(new URL(request.url).pathname);
+  // A browser names the origin of every write, and of a read only if that is another.
+  const isRead = ['GET', 'HEAD'].includes(request.method);
+  const [origin, own] = [request.headers.get('origin'), `http://${host}`];
+  if (origin !== own && !(isRead && origin === null))
+    throw new AgentError(
+      'Forbidden',
+      `The studio takes this only from its own page. A program sends "Origin: ${own}".`,
+    );
+  const isOfPage = isRead && /^\/[\w.-]*$/.test(new URL(request.url).pathname);
   if (!isOfPage && !hasToken(request, token))
     throw new AgentError(
       'Unauthenticated',

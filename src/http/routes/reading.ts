@@ -18,6 +18,8 @@ import { spendView } from '../views/spend.js';
 import { stepsOf } from '../views/steps.js';
 import * as fields from './fields.js';
 
+const latest = fields.toggle.describe('Reads the run only since it last continued as new, and numbers its calls from there');
+
 /** Where the next page starts, if this one is full. */
 export function nextAfter(runs: readonly RunSummary[], limit: number): string | undefined {
   return runs.length === limit ? runs.at(-1)?.cursor : undefined;
@@ -85,16 +87,16 @@ export const readingRoutes: Routes<
 
   'GET /api/runs/:id': {
     summary: 'Read a run, with its visits and calls in short',
-    query: z.object({ latest: fields.toggle.describe('Only since it last continued as new') }),
+    query: z.object({ latest }),
     answer: answers.runView,
     serve: async ({ run, query, temporalUi }) => runView(await run.stored(query.latest), temporalUi),
   },
 
   'GET /api/runs/:id/call': {
     summary: "Read one call whole, with a model's exact prompt",
-    query: z.object({ call: z.string() }),
+    query: z.object({ call: z.string(), latest }),
     answer: answers.callDetail,
-    serve: async ({ run, query }) => callDetail(await run.stored(), query.call),
+    serve: async ({ run, query }) => callDetail(await run.stored(query.latest), query.call),
   },
 
   'GET /api/runs/:id/step': {
@@ -102,7 +104,10 @@ export const readingRoutes: Routes<
     query: z.object({ visit: z.string() }),
     answer: answers.step,
     async serve({ run, app, query }) {
-      const step = (await stepsOf(await run.stored(), app)).get(query.visit);
+      // A long run's latest segment is played from the state that it was given, which takes a fraction of the time.
+      const recent = (await stepsOf(await run.stored(true), app)).get(query.visit);
+      const beganEarlier = !recent || (!recent.known && recent.why === 'notReached');
+      const step = beganEarlier ? (await stepsOf(await run.stored(), app)).get(query.visit) : recent;
       if (step) return step;
       throw new AgentError('NotFound', `The run has no visit ${preview(query.visit)}. Take an id from its visits.`);
     },

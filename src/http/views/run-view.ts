@@ -29,7 +29,7 @@ function outputLine({ kind, output }: CallReport): string | undefined {
 }
 
 function callRow(call: CallReport): CallRow {
-  const { input, output: _output, request: _request, ...row } = call;
+  const { input, output: _output, ...row } = { ...call, request: undefined };
   return { ...row, inputPreview: input === undefined ? undefined : line(input), outputPreview: outputLine(call) };
 }
 

@@ -1,15 +1,16 @@
 // What went into and came out of each visit of a run. No history holds that, so the run is played again on the app's code.
 import type { App } from '../../app/load-app.js';
-import { describeFailure, type Failure } from '../../core/failure.js';
+import { AgentError, describeFailure, type Failure } from '../../core/failure.js';
 import { hashJson } from '../../core/hash.js';
 import type { Json } from '../../core/json.js';
-import { preview } from '../../core/text.js';
+import { preview, shorten } from '../../core/text.js';
 import { decodeValue, encodePayload } from '../../core/values.js';
 import { idPrefixOfChild, pathOfVisit } from '../../format/ids.js';
+import type { JournalEvent } from '../../format/journal.js';
 import type { Effects, Reenacting, RunObserver } from '../../interpreter/effects.js';
 import type { Place } from '../../interpreter/place.js';
 import { everySegment, type StoredRun } from '../../record/stored-run.js';
-import { wholeRecording } from '../../record/whole-recording.js';
+import { wholeRecording, type WholeRecording } from '../../record/whole-recording.js';
 import { playAsItHappened, type PlayedAsItHappened } from './as-it-happened.js';
 import type { Part } from './playthrough.js';
 
@@ -105,17 +106,40 @@ class Onlooker {
 function otherEnding({ recording: { ending }, result }: Part): string | undefined {
   if (ending?.status !== 'completed' && ending?.status !== 'failed') return undefined;
   if (!result) return 'it does not come to the end that the run had';
-  if (result.ok && ending.status === 'completed')
-    return hashJson(result.value) === hashJson(ending.output ?? null) ? undefined : 'it ends with another output';
-  if (result.ok) return 'it no longer fails';
-  return result.error.code === ending.failure?.code ? undefined : `it fails with ${describeFailure(result.error)}`;
+  if (!result.ok) return undefined;
+  if (ending.status === 'failed') return 'it no longer fails';
+  return hashJson(result.value) === hashJson(ending.output ?? null) ? undefined : 'it ends with another output';
+}
+
+/** A sub-agent that is left in mid-run is cancelled, whatever its record says. */
+function otherFailure({ recording: { ending }, result }: Part): string | undefined {
+  if (result?.ok !== false || result.error.code === 'Cancelled') return undefined;
+  const { code, node } = result.error;
+  const isRecorded = code === ending?.failure?.code && (ending.failure.node ?? node) === node;
+  return isRecorded ? undefined : `it fails with ${shorten(describeFailure(result.error), 300).replace(/\.$/, '')}`;
+}
+
+function missedNode({ journal, recording, nodePrefix }: Part): string | undefined {
+  const entered = new Set(journal.flatMap((event) => (event.type === 'node' ? [event.visit] : [])));
+  const missed = recording.journal.find((event) => event.type === 'node' && !entered.has(event.visit));
+  return missed?.type === 'node' ? `it does not come to ${nodePrefix}${pathOfVisit(missed.visit)}` : undefined;
+}
+
+/** What a run has told its user or its watchers is the only trace of many values. An open one may not have recorded the last. */
+function otherWords({ journal, recording, nodePrefix }: Part): string | undefined {
+  const wordsOf = (event: JournalEvent): string | undefined => {
+    if (event.type === 'reply') return hashJson([event.visit, event.text]);
+    const isOwn = event.type === 'custom' && !event.name.startsWith('polder.');
+    return isOwn ? hashJson([event.visit, event.name, event.data]) : undefined;
+  };
+  const said = new Set(journal.map(wordsOf)).add(undefined);
+  const unsaid = recording.journal.find((event) => !said.has(wordsOf(event)));
+  return unsaid && 'visit' in unsaid ? `it says something else at ${nodePrefix}${pathOfVisit(unsaid.visit)}` : undefined;
 }
 
 function differenceIn(part: Part): string | undefined {
-  const entered = new Set(part.journal.flatMap((event) => (event.type === 'node' ? [event.visit] : [])));
-  const missed = part.recording.journal.find((event) => event.type === 'node' && !entered.has(event.visit));
-  if (missed?.type === 'node') return `it does not come to ${part.nodePrefix}${pathOfVisit(missed.visit)}`;
-  return otherEnding(part) ?? [...part.subAgents.values()].map(differenceIn).find(Boolean);
+  const own = otherFailure(part) ?? missedNode(part) ?? otherWords(part) ?? otherEnding(part);
+  return own ?? [...part.subAgents.values()].map(differenceIn).find(Boolean);
 }
 
 /** How the code differs from the record, as a clause. */
@@ -128,34 +152,36 @@ function differenceOf({ root, parted }: PlayedAsItHappened): string | undefined 
   return `it makes another call at ${part.nodePrefix}${call.site.node}`;
 }
 
+function noVisits(why: 'codeChanged' | 'notReached', reason: string): PlayedVisits {
+  return { visits: new Map(), limit: { why, reason } };
+}
+
+function otherCode(how: string): PlayedVisits {
+  return noVisits('codeChanged', `Played again, the code does not do what this run did: ${how}. Use the code of that time.`);
+}
+
 /** No model is asked, and no tool runs. */
 export async function playedVisits(app: App, run: StoredRun): Promise<PlayedVisits> {
-  const changed = (how: string): PlayedVisits => ({
-    visits: new Map(),
-    limit: {
-      why: 'codeChanged',
-      reason: `The code is not what this run ran: ${how}. Open the studio on the code of that time.`,
-    },
-  });
   const agent = app.agents.get(run.last.agent);
-  if (!agent) return changed(`it has no agent ${preview(run.last.agent)}`);
-  const recording = wholeRecording(run);
+  if (!agent) return otherCode(`it has no agent ${preview(run.last.agent)}`);
   // It would hold this process as it held the worker.
   if (everySegment(run).some(({ overran }) => overran))
-    return {
-      visits: new Map(),
-      limit: { why: 'notReached', reason: 'A node of this run computed for too long, so it is not played again.' },
-    };
+    return noVisits('notReached', 'A node of this run computed for too long, so it is not played again.');
+  let recording: WholeRecording;
+  try {
+    recording = wholeRecording(run);
+  } catch (error) {
+    if (error instanceof AgentError) return noVisits('notReached', error.message);
+    throw error;
+  }
 
   const onlooker = new Onlooker();
-  const played = await playAsItHappened(agent, recording, {
-    tools: app.tools,
-    adapt: (effects, part) => onlooker.watch(effects, part),
-  });
+  const adapt = (effects: Effects, part: Part): Effects => onlooker.watch(effects, part);
+  const played = await playAsItHappened(agent, recording, { tools: app.tools, adapt });
   onlooker.finish(played.root);
   const { visits } = onlooker;
   if (played.root.playthrough.hasDrawn) return { visits, limit: { why: 'notReached', reason: DRAWS } };
   // A value may have changed long before any call shows it, so no earlier visit can be vouched for either.
   const difference = differenceOf(played);
-  return difference === undefined ? { visits } : changed(difference);
+  return difference === undefined ? { visits } : otherCode(difference);
 }
