@@ -99,7 +99,7 @@ it('serves one run from two replicas, through an edited approval in a sub-agent 
   ]);
 });
 
-it('says why a step is not known: no code, other code, or random numbers', async () => {
+it('says why a step is not known: no code, or other code', async () => {
   const { path } = await admin.start('claim', { amount: 5 });
   await admin.ended(path);
   const stepOn = (folder?: string) =>
@@ -117,17 +117,13 @@ it('says why a step is not known: no code, other code, or random numbers', async
     why: 'codeChanged',
     reason: expect.stringContaining('claim/pay'),
   });
-
-  const dice = await admin.start('dice', null);
-  const { visits } = await admin.ended(dice.path);
-  const steps = await Promise.all(
-    visits.slice(1).map(({ id }: Parsed) => admin.get(`${dice.path}/step${query('visit', id)}`)),
-  );
-  expect(steps).toMatchObject([
-    { known: true, output: 6 },
-    { known: false, reason: expect.stringContaining('random') },
-  ]);
   expect(await admin.get(`${path}/step?visit=none`)).toMatchObject({ refused: 404 });
+});
+
+it('steps with the random numbers that the run drew', async () => {
+  const { path } = await admin.start('dice', null);
+  const { output } = await admin.ended(path);
+  expect(await admin.get(`${path}/step${query('visit', 'dice#1/roll#1')}`)).toMatchObject({ input: 6, output });
 });
 
 it('finds doubtful payments, settles an open run, and resumes a failed one after its plan', async () => {
@@ -218,7 +214,10 @@ it('reads the latest part of a run that has continued as new, or all of it', asy
   expect(whole.partial).toBeUndefined();
   expect(await admin.get(path)).toEqual(whole);
   for (const visit of ['claim#1', 'claim#1/pay#1'])
-    expect(await admin.get(`${path}/step${query('visit', visit)}`)).toMatchObject({ input: { amount: 7 }, changes: [{ after: 'R-7' }] });
+    expect(await admin.get(`${path}/step${query('visit', visit)}`)).toMatchObject({
+      input: { amount: 7 },
+      changes: [{ after: 'R-7' }],
+    });
   expect(await admin.get(`${path}/step${query('visit', 'claim#1/tell#1')}`)).toMatchObject({ known: true });
 });
 

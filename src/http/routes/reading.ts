@@ -18,7 +18,9 @@ import { spendView } from '../views/spend.js';
 import { stepsOf } from '../views/steps.js';
 import * as fields from './fields.js';
 
-const latest = fields.toggle.describe('Reads the run only since it last continued as new, and numbers its calls from there');
+const latest = fields.toggle.describe(
+  'Reads the run only since it last continued as new, and numbers its calls from there',
+);
 
 /** Where the next page starts, if this one is full. */
 export function nextAfter(runs: readonly RunSummary[], limit: number): string | undefined {

@@ -31,15 +31,13 @@ export interface PlayedVisit {
 }
 
 export interface PlayedVisits {
-  /** By the ids that the run's clients know. Only those whose values are the run's own. */
+  /** By the ids that the run's clients know. */
   visits: Map<string, PlayedVisit>;
-  /** Why others are missing. */
+  /** Why there are none. */
   limit?: { why: 'codeChanged' | 'notReached'; reason: string };
 }
 
 type Values = Record<string, Json>;
-
-const DRAWS = 'The code draws random numbers, which no history holds. So the values from there on cannot be told.';
 
 /** A copy, since the node may change it. An edge may hand a node what cannot be stored. */
 function shown(value: unknown): unknown {
@@ -77,29 +75,27 @@ class Onlooker {
     };
     const observer: RunObserver = {
       nodeStarted: (visit, input) => {
-        if (!part.playthrough.hasDrawn)
           this.visits.set(prefix + visit, { input: shown(input), ending: 'open', changes: [] });
       },
       nodeEnded: (visit, result) => {
         const ending = result.ok
           ? ({ ending: 'returned', output: shown(result.value) } as const)
           : ({ ending: 'failed', error: result.error } as const);
-        this.close(prefix + visit, part, ending);
+        this.close(prefix + visit, ending);
       },
     };
     return { ...effects, observers: [observer], reenacting: { ...inner, entered } };
   }
 
-  private close(id: string, { playthrough }: Part, ending: Partial<PlayedVisit> = {}): void {
+  private close(id: string, ending: Partial<PlayedVisit> = {}): void {
     const [visit, entered] = [this.visits.get(id), this.open.get(id)];
     this.open.delete(id);
-    if (playthrough.hasDrawn) this.visits.delete(id);
-    else if (visit && entered)
+    if (visit && entered)
       Object.assign(visit, ending, { changes: changesBetween(entered.before, entered.place.store.shared()) });
   }
 
-  finish(root: Part): void {
-    for (const id of [...this.open.keys()]) this.close(id, root);
+  finish(): void {
+    for (const id of [...this.open.keys()]) this.close(id);
   }
 }
 
@@ -134,7 +130,9 @@ function otherWords({ journal, recording, nodePrefix }: Part): string | undefine
   };
   const said = new Set(journal.map(wordsOf)).add(undefined);
   const unsaid = recording.journal.find((event) => !said.has(wordsOf(event)));
-  return unsaid && 'visit' in unsaid ? `it says something else at ${nodePrefix}${pathOfVisit(unsaid.visit)}` : undefined;
+  return unsaid && 'visit' in unsaid
+    ? `it says something else at ${nodePrefix}${pathOfVisit(unsaid.visit)}`
+    : undefined;
 }
 
 function differenceIn(part: Part): string | undefined {
@@ -157,7 +155,10 @@ function noVisits(why: 'codeChanged' | 'notReached', reason: string): PlayedVisi
 }
 
 function otherCode(how: string): PlayedVisits {
-  return noVisits('codeChanged', `Played again, the code does not do what this run did: ${how}. Use the code of that time.`);
+  return noVisits(
+    'codeChanged',
+    `Played again, the code does not do what this run did: ${how}. Use the code of that time.`,
+  );
 }
 
 /** No model is asked, and no tool runs. */
@@ -178,10 +179,8 @@ export async function playedVisits(app: App, run: StoredRun): Promise<PlayedVisi
   const onlooker = new Onlooker();
   const adapt = (effects: Effects, part: Part): Effects => onlooker.watch(effects, part);
   const played = await playAsItHappened(agent, recording, { tools: app.tools, adapt });
-  onlooker.finish(played.root);
-  const { visits } = onlooker;
-  if (played.root.playthrough.hasDrawn) return { visits, limit: { why: 'notReached', reason: DRAWS } };
+  onlooker.finish();
   // A value may have changed long before any call shows it, so no earlier visit can be vouched for either.
   const difference = differenceOf(played);
-  return difference === undefined ? { visits } : otherCode(difference);
+  return difference === undefined ? { visits: onlooker.visits } : otherCode(difference);
 }
