@@ -75,7 +75,7 @@ class Onlooker {
     };
     const observer: RunObserver = {
       nodeStarted: (visit, input) => {
-          this.visits.set(prefix + visit, { input: shown(input), ending: 'open', changes: [] });
+        this.visits.set(prefix + visit, { input: shown(input), ending: 'open', changes: [] });
       },
       nodeEnded: (visit, result) => {
         const ending = result.ok
