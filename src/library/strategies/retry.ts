@@ -94,7 +94,7 @@ export function subgraphWithRetry<In, Out>(
   });
 }
 
-/** The same, with the bare output. Unless `strict` is false, it fails with `InvalidOutput` when no attempt will do. */
+/** `subgraphWithRetry`, with the bare output. Unless `strict` is false, it fails with `InvalidOutput` when no attempt will do. */
 export function subgraphWithRetrySimple<In, Out>(
   name: string,
   { strict = true, ...options }: RetryOptions<NoInfer<Out>> & { strict?: boolean },
