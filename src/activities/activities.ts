@@ -72,7 +72,7 @@ export function createActivities({
     [ACTIVITY.request]: reuse.request(requestActivity(tools)),
     [ACTIVITY.checkEdit]: checkEditActivity(tools),
     [ACTIVITY.take]: reuse.take(takeActivity),
-    [ACTIVITY.publish]: publishActivity,
+    [ACTIVITY.publish]: reuse.publish(publishActivity),
     [ACTIVITY.hasIndex]: () => hasLabelIndex(currentClient()),
     [ACTIVITY.extension]: extensionActivity,
     [ACTIVITY.loadState]: loadStateActivity(),

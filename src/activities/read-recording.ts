@@ -42,11 +42,11 @@ async function briefAfterReset(own: Segment, fitter: Fitter): Promise<Briefing> 
   if (!resets.some(({ note }) => note?.migration)) return {};
   const left = (await readOwnSegment({ workflowId: own.workflowId, runId: resets.at(-1)?.baseRunId })) ?? own;
   const opening = await fitter.opening(own.agent, await readOpening(currentClient(), left));
-  const { migration, inbox } = briefingOf(left) ?? {};
-  if (!migration) return { opening, inbox };
+  const { migration, inbox, seed } = briefingOf(left) ?? {};
+  if (!migration) return { opening, inbox, seed };
   const { steps, inbox: unread } = migration.recording;
   const read = steps.flatMap((step) => (step.kind === 'message' && step.message ? [step.message] : []));
-  return { opening, inbox: { ...unread, messages: [...read, ...unread.messages] } };
+  return { opening, inbox: { ...unread, messages: [...read, ...unread.messages] }, seed: migration.orders.seed };
 }
 
 async function briefRoot(own: Segment, fitter: Fitter): Promise<Briefing> {

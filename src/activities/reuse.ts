@@ -15,7 +15,7 @@ import type {
   ToolInput,
   ToolOutput,
 } from '../format/calls.js';
-import type { TakeInput, TakeOutput } from '../format/mailbox.js';
+import type { PublishInput, TakeInput, TakeOutput } from '../format/mailbox.js';
 import type { Decision } from '../format/people.js';
 import type { SuppliedResult } from '../format/repairs.js';
 import { allCalls } from '../record/earlier-calls.js';
@@ -84,13 +84,18 @@ export class Reuse {
   }
 
   /** It costs nothing in a run that was never reset. If the histories cannot be read, Temporal tries again. */
+  private async leftBehind(input: ActivityInput): Promise<ReusableCalls | undefined> {
+    const resets = resetSegments(input);
+    if (resets.length === 0) return undefined;
+    return this.indexes.forceFetch(resets.map(({ runId }) => runId).join(), { context: resets });
+  }
+
   private async lookUp<T>(
     input: CallInput,
     requestId = '',
   ): Promise<{ earlier?: T; supplied?: SuppliedResult; askAgain?: true; formerId?: string }> {
-    const resets = resetSegments(input);
-    if (resets.length === 0) return {};
-    const calls = await this.indexes.forceFetch(resets.map(({ runId }) => runId).join(), { context: resets });
+    const calls = await this.leftBehind(input);
+    if (!calls) return {};
     const supplied = calls.supplied(input.key);
     if (supplied) return { supplied };
     const segment = calls.standing(input.key)?.segment;
@@ -131,6 +136,14 @@ export class Reuse {
       const { earlier, ...found } = await this.lookUp<Decision | TimedOut>(input, input.request.id);
       const ending = earlier && 'error' in earlier ? { timedOut: true as const } : { earlier };
       return { ok: true, value: { ...output.value, ...found, ...ending } };
+    };
+  }
+
+  /** The mailbox drops an event whose id it has had. */
+  publish(run: Activity<PublishInput, void>): Activity<PublishInput, void> {
+    return async (input) => {
+      const id = (await this.leftBehind(input))?.eventId(input.event.id) ?? input.event.id;
+      return run({ ...input, event: { ...input.event, id } });
     };
   }
 

@@ -279,6 +279,8 @@ export interface ResumeNote {
   extension?: Extension;
   /** The node that was gone back to. Model calls, `read` tools and requests to people are repeated. */
   from?: string;
+  /** When the run entered that node, if a migration has re-enacted it. The reset then goes further back, and what lies between stands. */
+  fromTime?: number;
   /** Keys of calls whose recorded outcome is not reused. */
   repeat?: string[];
   /** Ledger entries whose calls run again, and entries that no longer hold other calls back. */

@@ -50,6 +50,8 @@ interface ToolStepBase extends StepBase {
   args: Json;
   hash: string;
   result?: Result<Json>;
+  /** The result is what the tool tells a model, and not its output. */
+  forModel?: true;
 }
 
 export interface ReadStep extends ToolStepBase {
@@ -195,6 +197,8 @@ export interface MigrationOrders {
   exact: string[];
   /** For the random numbers, so that the run draws those of its plan. */
   seed: string;
+  /** When the plan was made. A new sleep that would have ended by then has. */
+  at: number;
   /** Keys of the new calls whose results are kept for the run. */
   made: string[];
 }
@@ -204,6 +208,8 @@ export interface Briefing {
   /** For a migrated segment that has gone back to its start: what it began with, and the messages that came before the migration. */
   opening?: Opening;
   inbox?: SavedInbox;
+  /** That of the migration's orders. */
+  seed?: string;
   migration?: { recording: Recording; orders: MigrationOrders; made: Record<string, MadeCall> };
   /** The record cannot be brought to this code. */
   failure?: Failure;
@@ -237,6 +243,11 @@ export interface ReenactedInput extends ActivityInput {
 /** Whether the run was still waiting for it. */
 export function isOpen(step: Step): boolean {
   return !step.end && !step.cancelled && !('timedOut' in step && step.timedOut);
+}
+
+/** Whether a person had to be asked. Undefined until a worker has said so. */
+export function wasAsked({ opened }: RequestStep): boolean | undefined {
+  return opened?.needed.ok ? opened.needed.value : undefined;
 }
 
 export function refuseLargeRecording(recording: Recording): void {

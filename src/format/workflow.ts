@@ -34,6 +34,7 @@ export interface Continuation {
   extension: Extension;
   inbox: SavedInbox;
   requests: SavedRequests;
+  migrationSeed?: string;
 }
 
 /** What a run is given beside its input. */

@@ -38,3 +38,6 @@ export function isRateLimit(error: unknown): boolean {
 
 export const RATE_LIMITED =
   'The Temporal server keeps refusing requests, because of a rate limit. Open runs are kept: try again later, or raise the limit of the namespace.';
+
+/** The server's names for what a reset can leave out. */
+export const NOT_REAPPLIED = { signals: 1, updates: 2 } as const;

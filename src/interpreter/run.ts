@@ -64,6 +64,8 @@ export class Run {
   moved = false;
   /** The outermost open saga, from when the run suspends until it has entered that saga again. */
   carriedSaga: Visit | undefined;
+  /** That of its latest migration. */
+  migrationSeed: string | undefined;
 
   constructor(
     readonly agent: AgentDefinition,
@@ -102,10 +104,12 @@ export class Run {
   /**
    * The id of a request to a person. It names what was asked, because a reset re-applies old answers. And it names
    * the run, because a webhook may deliver yesterday's approval again to a new run under the same workflow id.
+   * After a migration it names that too, since another call may now stand where one was that keeps its id.
    */
   requestId(callId: string, subject: unknown): string {
     const { format, scope } = this.settings;
-    return `${callId}@${hashJson(format >= 2 ? [scope, subject] : subject).slice(0, 16)}`;
+    const named = format >= 2 ? [scope, subject] : subject;
+    return `${callId}@${hashJson(this.migrationSeed ? [this.migrationSeed, named] : named).slice(0, 16)}`;
   }
 
   throwIfCancelled(): void {

@@ -48,10 +48,12 @@ export function reenactedCalls({ calls }: Segment): CallRecord[] {
 }
 
 /** `open`: the new code has begun it again. `key` is that of the new code's call. */
-interface Reenacted {
+export interface Reenacted {
   step: Step;
   open: boolean;
   key?: string;
+  /** The id that it was recorded under. */
+  formerId?: string;
 }
 
 /** The recorded steps that the new code came to, under its own ids and nodes. */
@@ -61,6 +63,7 @@ export function reenactedSteps(segment: Segment): Reenacted[] {
   if (notes.length === 0) return steps.map((step) => ({ step, open: false }));
   const placed = ({ step, id, node, key, open }: Played): Reenacted => ({
     key,
+    formerId: typeof step === 'number' ? steps[step]?.id : undefined,
     step: { ...(typeof step === 'number' ? (steps[step] as Step) : step), id, node },
     open: open === true,
   });

@@ -3,7 +3,7 @@ import type { Client } from '@temporalio/client';
 import type { Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import type { RecallInput, SettleInput, ToolInput, ToolOutput } from '../format/calls.js';
-import { visitOfCall } from '../format/ids.js';
+import { isWithin, visitOfCall } from '../format/ids.js';
 import {
   applyFinding,
   applyOutcome,
@@ -17,8 +17,9 @@ import {
   type StoredEntry,
 } from '../format/ledger.js';
 import { ACTIVITY } from '../format/names.js';
+import type { Step } from '../format/recording.js';
 import type { StorageEdit } from '../format/repairs.js';
-import { briefingOf } from './briefing.js';
+import { briefingOf, reenactedSteps, type Reenacted } from './briefing.js';
 import { approverOf, isWrite, readingsIn, toolNameOf, writeOutcome } from './calls.js';
 import type { CallRecord, Reset } from './facts.js';
 import { unknownRun } from './histories.js';
@@ -137,15 +138,35 @@ class Survey {
     });
   }
 
-  /** A migrated segment comes to every write of its recording, or else it fails. */
+  /** A migrated segment comes to the writes of its recording, but for those that an operator has left outstanding. */
   private addMigrated({ segment, live, origin }: Sighting): void {
     const { migration, at = 0 } = briefingOf(segment) ?? {};
     if (!migration) return;
-    const { entries, state } = migration.recording;
+    const { steps, state } = migration.recording;
+    const reenacted = reenactedSteps(segment);
+    const keysOf = (some: readonly Step[]): string[] =>
+      some.flatMap((step) => (step.kind === 'write' ? [step.key] : []));
+    const left = new Set(keysOf(steps));
+    for (const key of keysOf(reenacted.map(({ step }) => step))) left.delete(key);
+    const entries = migration.recording.entries.filter(({ id }) => !left.has(id));
+    if (!origin) this.at(at, () => this.moveEdits(reenacted));
     const carried = new Set(state?.ledger?.entries.map(({ id }) => id));
     const position = { runId: segment.runId, task: segment.tasks[0]?.eventId ?? 0 };
     const place = (id: string): Position | undefined => (carried.has(id) ? undefined : position);
     this.addReport({ entries, at, live, origin, holder: segment.workflowId }, place);
+  }
+
+  /** A value that a person has set follows its node, or the node that runs its sub-agent, to its new name. */
+  private moveEdits(reenacted: readonly Reenacted[]): void {
+    const moves = reenacted.flatMap(({ step, formerId }) =>
+      formerId && (step.kind === 'edit' || step.kind === 'agent') ? [{ step, from: visitOfCall(formerId) }] : [],
+    );
+    this.edits &&= this.edits.map((edit) => {
+      const move = moves.find(({ step, from }) =>
+        step.kind === 'edit' ? edit.visit === from : isWithin(edit.visit, from),
+      );
+      return move ? { ...edit, visit: visitOfCall(move.step.id) + edit.visit.slice(move.from.length) } : edit;
+    });
   }
 
   private addSegment(sighting: Sighting): void {

@@ -1,6 +1,6 @@
 // The results of the calls that a migration adds. Each is the input of a workflow that no worker runs, so that it
 // outlives the command that paid for it, and goes through the codecs.
-import { WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError, type Client } from '@temporalio/client';
+import type { Client } from '@temporalio/client';
 import { MADE_CALL } from '../format/names.js';
 import type { MadeCall } from '../format/recording.js';
 import { readSegment, serverStore } from './segment.js';
@@ -11,20 +11,14 @@ export async function readMadeCall(client: Client, key: string): Promise<MadeCal
   return (await readSegment(serverStore(client), { workflowId: idOf(key) }))?.input as MadeCall | undefined;
 }
 
-/** Gives the result that is kept, which is another's if somebody else was quicker. */
-export async function keepMadeCall(client: Client, key: string, made: MadeCall): Promise<MadeCall> {
-  try {
-    const kept = await client.workflow.start(MADE_CALL, {
-      workflowId: idOf(key),
-      taskQueue: MADE_CALL,
-      args: [made],
-      workflowIdReusePolicy: 'REJECT_DUPLICATE',
-      workflowExecutionTimeout: '1 minute',
-    });
-    await kept.terminate('It only holds a result for a migration.');
-  } catch (error) {
-    if (error instanceof WorkflowExecutionAlreadyStartedError) return (await readMadeCall(client, key)) ?? made;
-    if (!(error instanceof WorkflowNotFoundError)) throw error;
-  }
-  return made;
+/** It takes the place of any that was kept before. */
+export async function keepMadeCall(client: Client, key: string, made: MadeCall): Promise<void> {
+  const kept = await client.workflow.start(MADE_CALL, {
+    workflowId: idOf(key),
+    taskQueue: MADE_CALL,
+    args: [made],
+    workflowIdConflictPolicy: 'TERMINATE_EXISTING',
+    workflowExecutionTimeout: '1 minute',
+  });
+  await kept.terminate('It only holds a result for a migration.');
 }

@@ -2,6 +2,7 @@
 import type { ModelOutput, RequestInput, RequestOutput, SegmentRef, ToolOutput } from '../format/calls.js';
 import { outcomeIn } from '../format/ledger.js';
 import type { SuppliedResult } from '../format/repairs.js';
+import { reenactedSteps } from './briefing.js';
 import { decisionOf, isEventTimeout, isWrite, kindOf, requestEnding } from './calls.js';
 import { allCalls } from './earlier-calls.js';
 import type { CallRecord } from './facts.js';
@@ -21,6 +22,8 @@ export interface ReusableCall {
   readonly requestId?: string;
   readonly madeAt: number;
   readonly endedAt: number;
+  /** Since when its segment has had the code that gave it its key. */
+  readonly keyedAt: number;
 }
 
 type RecordedReset = Pick<Segment['resets'][number], 'at' | 'baseRunId' | 'note' | 'repairs'>;
@@ -59,6 +62,8 @@ export class ReusableCalls {
   private readonly byKey = new Map<string, ReusableCall[]>();
   private readonly resets = new Map<string, RecordedReset>();
   private readonly writeTimes: number[] = [];
+  /** The ids under which events were published before a migration, by those that the new code gives them. */
+  private readonly eventIds = new Map<string, string>();
 
   get size(): number {
     return this.byKey.size;
@@ -67,6 +72,9 @@ export class ReusableCalls {
   add({ segment, live }: Sighting): void {
     for (const reset of segment.resets) this.resets.set(`${reset.baseRunId} ${reset.at}`, reset);
     if (live) return;
+    for (const { step, key } of reenactedSteps(segment))
+      if (step.kind === 'publish' && key) this.eventIds.set(key, this.eventId(step.event.id));
+    const keyedAt = Math.max(segment.startedAt, ...segment.resets.map(({ at }) => at));
     const ref = { workflowId: segment.workflowId, runId: segment.runId };
     for (const call of allCalls(segment)) {
       if (isWrite(call)) this.writeTimes.push(call.at);
@@ -86,16 +94,29 @@ export class ReusableCalls {
         requestId: (call.input as Partial<RequestInput>).request?.id,
         madeAt: call.at,
         endedAt: endedAt(segment, call),
+        keyedAt,
       } as const;
       this.byKey.set(key, [...(this.byKey.get(key) ?? []), found]);
     }
   }
 
+  /** After a migration a key may be another call's. The migrated segment has the calls of before under their new keys. */
+  private withKey(key: string): ReusableCall[] {
+    const migrations = [...this.resets.values()].filter(({ note }) => note?.migration);
+    return (this.byKey.get(key) ?? []).filter(({ keyedAt }) => migrations.every(({ at }) => at <= keyedAt));
+  }
+
+  /** The id that an event with this one has had, or else this one. */
+  eventId(id: string): string {
+    return this.eventIds.get(id) ?? id;
+  }
+
   /** A later reset asked for the call to be made again. A plain one does for every error, but for a timeout that a write followed. */
-  private isVoid({ key, kind, left, endedAt }: ReusableCall): boolean {
+  private isVoid({ key, kind, left, madeAt, endedAt }: ReusableCall): boolean {
     return [...this.resets.values()].some(({ at, note }) => {
       if (at < endedAt) return false;
-      if (note) return note.from !== undefined || note.repeat?.includes(key);
+      const isBeforeNode = note?.fromTime !== undefined && madeAt < note.fromTime && endedAt <= note.fromTime;
+      if (note) return (note.from !== undefined && !isBeforeNode) || note.repeat?.includes(key);
       const isActedOn = kind === 'request' && this.writeTimes.some((written) => endedAt <= written && written <= at);
       return left === 'error' && !isActedOn;
     });
@@ -103,7 +124,7 @@ export class ReusableCalls {
 
   /** The call whose output one with this key gets. */
   standing(key: string): ReusableCall | undefined {
-    const calls = (this.byKey.get(key) ?? [])
+    const calls = this.withKey(key)
       .filter((call) => call.left && !this.isVoid(call))
       .sort((one, other) => other.endedAt - one.endedAt);
     return calls.find(({ left }) => left === 'value') ?? calls[0];
@@ -113,26 +134,25 @@ export class ReusableCalls {
   supplied(key: string): SuppliedResult | undefined {
     for (const { note, repairs } of [...this.resets.values()].sort((one, other) => other.at - one.at)) {
       const found = repairs?.results.find((result) => result.key === key);
-      if (found || note?.from !== undefined) return found;
+      if (found || (note?.from ?? note?.migration) !== undefined) return found;
     }
     return undefined;
   }
 
   /** Another id that the request with this key has had. */
   formerId(key: string, id: string): string | undefined {
-    return this.byKey.get(key)?.find(({ requestId }) => requestId !== id)?.requestId;
+    return this.withKey(key).find(({ requestId }) => requestId !== id)?.requestId;
   }
 
   /** Whether an answer that a reset may re-apply has been set aside. */
   isAskedAgain(key: string): boolean {
-    return !this.standing(key) && (this.byKey.get(key) ?? []).some((call) => this.isVoid(call));
+    return !this.standing(key) && this.withKey(key).some((call) => this.isVoid(call));
   }
 
   /** One call for each key: the one that stands, or else the latest. */
   all(): ReusableCall[] {
-    return [...this.byKey].map(
-      ([key, calls]) =>
-        this.standing(key) ?? calls.reduce((latest, call) => (call.endedAt > latest.endedAt ? call : latest)),
-    );
+    const latest = (key: string): ReusableCall | undefined =>
+      this.withKey(key).sort((one, other) => other.endedAt - one.endedAt)[0];
+    return [...this.byKey.keys()].flatMap((key) => this.standing(key) ?? latest(key) ?? []);
   }
 }

@@ -112,8 +112,16 @@ class Steps {
       return { ...base, kind: 'publish', address, event, end: call.end?.error ? undefined : this.endOf(call) };
     }
     if (!kind) return this.aboutEntry(base, call);
-    const { args } = call.input as ToolInput;
-    const tool = { ...base, key, tool: toolNameOf(call), args, hash: hashArguments(args), result: storedResult(call) };
+    const { args, forModel } = call.input as ToolInput;
+    const tool = {
+      ...base,
+      key,
+      tool: toolNameOf(call),
+      args,
+      hash: hashArguments(args),
+      result: storedResult(call),
+      forModel,
+    };
     if (kind === 'read') return { ...tool, kind, ...ending };
     return { ...tool, kind: 'write', ...(call.type === ACTIVITY.recall ? this.recall(call) : this.write(call)) };
   }

@@ -97,12 +97,14 @@ export class TakeOver {
     const {
       opening,
       inbox: earlier,
+      seed,
       migration,
       failure,
     } = await CancellationScope.nonCancellable(() => this.briefing());
     if (failure) throw this.misfit(failure);
     if (opening ?? migration) await CancellationScope.nonCancellable(async () => list());
     if (!migration) {
+      run.migrationSeed = seed ?? run.migrationSeed;
       if (earlier) inbox.takeOver(earlier);
       requests.releaseAnswers('reset');
       watchForResets();

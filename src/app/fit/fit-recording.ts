@@ -10,6 +10,7 @@ import { Renames } from '../../graph/renames.js';
 import type { KeyDefinition } from '../../graph/storage-key.js';
 import { PRIVATE_PREFIX } from '../../interpreter/store.js';
 import { agentNamed, type App } from '../load-app.js';
+import { mayBeParsed } from './parsed-values.js';
 import { fitPosition } from './position.js';
 import { withEachValue } from './saved-values.js';
 
@@ -23,16 +24,6 @@ interface Shaped {
 
 function refusal(message: string): AgentError {
   return errorOf({ code: 'CodeChanged', message });
-}
-
-/** What such a schema has made of a value need not fit it. */
-function transforms(schema: Schema): boolean {
-  try {
-    schema['~standard'].jsonSchema?.output({ target: 'draft-2020-12' });
-    return false;
-  } catch (error) {
-    return /transform/i.test(messageOf(error));
-  }
 }
 
 export class Fitting {
@@ -60,7 +51,7 @@ export class Fitting {
   private async value(shaped: Shaped, stored: Json, isParsed: boolean): Promise<Json> {
     const { what, schema, migrate } = shaped;
     const before = await validate(schema, decodeValue(stored), 'CodeChanged', `The schema refuses ${what}`);
-    if (before.ok || (isParsed && !migrate && transforms(schema))) return stored;
+    if (before.ok || (isParsed && (await mayBeParsed(schema, decodeValue(stored))))) return stored;
     const value = this.migrate(shaped, stored, before);
     const after = await validate(schema, value, 'CodeChanged', `The schema refuses the migration of ${what}`);
     return this.stored(what, isParsed && after.ok ? after.value : value, after);
@@ -100,7 +91,7 @@ export class Fitting {
 
   private async step(step: Step): Promise<Step> {
     if (step.kind === 'read' || step.kind === 'write')
-      return { ...step, result: await this.result(step.tool, step.result) };
+      return step.forModel ? step : { ...step, result: await this.result(step.tool, step.result) };
     if ((step.kind === 'verify' || step.kind === 'settle') && step.finding && 'result' in step.finding) {
       const result = (await this.result(step.tool, step.finding.result)) ?? step.finding.result;
       return { ...step, finding: { ...step.finding, result } };

@@ -15,6 +15,7 @@ import { encodeValue } from '../../core/values.js';
 import type { AgentDefinition } from '../../graph/agent-definition.js';
 import type { GraphNode } from '../../graph/node.js';
 import type { PlacedNode, Renames } from '../../graph/renames.js';
+import { postOrder } from '../../graph/walk.js';
 import { misfit, nodeGone } from '../../interpreter/reenactment/misfits.js';
 import { PRIVATE_PREFIX } from '../../interpreter/store.js';
 import { withEachValue } from './saved-values.js';
@@ -139,6 +140,27 @@ function withVisitsRenamed(state: RunState, ids: ReadonlyMap<string, string>, re
   };
 }
 
+function leadsTo(graph: GraphNode, from: GraphNode, to: GraphNode): boolean {
+  const { definition } = graph.core;
+  if (definition.kind !== 'graph') return false;
+  const { edgesFrom } = definition.wiring();
+  return postOrder([from], (node) => (edgesFrom.get(node) ?? []).map((edge) => edge.to)).includes(to);
+}
+
+/** What lies before a carried position is not re-enacted, so a write that has moved from there to behind it would be made again. */
+function refuseWritesAhead({ ledger }: RunState, chain: PlacedNode[], visits: SavedVisit[], renames: Renames): void {
+  for (const { node, visit, tool, status, doubt, outstanding } of ledger?.entries ?? []) {
+    const placed = (status === 'done' || doubt) && !outstanding ? renames.find(node) : undefined;
+    const own = placed ? chainTo(placed) : [];
+    const depth = own.findIndex((level, at) => level.node !== chain[at]?.node);
+    const [graph, position, writer] = [chain[depth - 1]?.node, chain[depth]?.node, own[depth]?.node];
+    if (!graph || !position || !writer || !isWithin(visit, visits[depth - 1]?.id ?? '')) continue;
+    if (!leadsTo(graph, position, writer) || leadsTo(graph, writer, position)) continue;
+    const message = `The run has called ${tool} here, and would come to this node again, since it now lies after "${position.name}". Keep their order for open runs, or let them end on their own code.`;
+    throw errorOf(misfit(node, message));
+  }
+}
+
 /** The path of the node at which a run was carried over. */
 export function carriedAt(state: RunState): string {
   const { path = '', frame } = levelsOf(state).at(-1) ?? {};
@@ -177,6 +199,7 @@ export function fitPosition(state: RunState, agent: AgentDefinition, renames: Re
     if (innermost.kind === 'graph') frame.position = innermost.position;
     outer = frame;
   }
-  const moved = { ...state, frames, root: visits[0] ?? state.root };
-  return withKnownTools(withVisitsRenamed(moved, ids, renames), agent, chain);
+  const moved = withVisitsRenamed({ ...state, frames, root: visits[0] ?? state.root }, ids, renames);
+  refuseWritesAhead(moved, chain, visits, renames);
+  return withKnownTools(moved, agent, chain);
 }

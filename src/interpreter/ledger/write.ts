@@ -67,7 +67,7 @@ export function verifyEntry(run: Run, site: CallSite, entry: StoredEntry): Promi
   });
 }
 
-function decoded(result: Result<Json>): Result<unknown> {
+export function decoded(result: Result<Json>): Result<unknown> {
   return result.ok ? { ok: true, value: decodeValue(result.value) } : result;
 }
 

@@ -3,11 +3,12 @@
 import type { Failure } from '../../core/failure.js';
 import { hashJson } from '../../core/hash.js';
 import type { Json } from '../../core/json.js';
-import { hashArguments } from '../../format/ledger.js';
+import { hashArguments, type StoredEntry } from '../../format/ledger.js';
 import { addressHash } from '../../format/mailbox.js';
 import { substanceOf, type HumanRequest } from '../../format/people.js';
 import {
   isOpen,
+  type AgentStep,
   type MadeCall,
   type MigrationOrders,
   type ModelStep,
@@ -25,19 +26,22 @@ import type { Script } from './script.js';
 /** What becomes of a call that the new code adds before the run's position. */
 export interface NewCalls {
   make(call: CallOf<'model' | 'read'>): Promise<MadeCall> | 'now' | 'never';
-  /** For one that the operator has allowed. */
-  readonly writes: 'now' | 'never';
+  /** For one that the operator has allowed. A plan makes none, and looks ahead with a guessed result. */
+  readonly writes: 'now' | 'guessed';
+}
+
+/** The writes of a sub-agent, and of its own, that the world may know of. */
+function entriesOf({ recording, ledger }: AgentStep): StoredEntry[] {
+  const below = recording?.steps.flatMap((step) => (step.kind === 'agent' ? entriesOf(step) : [])) ?? [];
+  const own = [...(recording?.entries ?? ledger?.entries ?? []), ...(recording?.state?.ledger?.entries ?? [])];
+  return [...own.filter((one) => one.status !== 'failed' || one.doubt), ...below];
 }
 
 /** Whether the world may know of a step, so that the new code must come to it. */
 function hasEffect(step: Step): boolean {
   if (step.kind === 'write') return step.outcome === 'done' || step.outcome === 'threw' || step.outcome === 'cutOff';
-  if (step.kind !== 'agent') return false;
-  const entries = step.recording?.entries ?? step.ledger?.entries ?? [];
-  const carried = step.recording?.state?.ledger?.entries ?? [];
-  return (
-    step.ledger?.complete === false || [...entries, ...carried].some((one) => one.status !== 'failed' || one.doubt)
-  );
+  if (step.kind === 'publish') return true;
+  return step.kind === 'agent' && (step.ledger?.complete === false || entriesOf(step).length > 0);
 }
 
 function askedCall({ request }: RequestStep): { name: string; args: Json } {
@@ -54,6 +58,8 @@ export class MigrationRules implements Rules {
   readonly added: Call[] = [];
   /** A branch stands at a new call that was not made, so nothing is known of what follows. */
   isCutShort = false;
+  /** A new write has been given a guessed result, so a failure from there on may be the guess's. */
+  isGuessing = false;
   /** The keys of model calls whose reply went to another call, before their own came. */
   readonly misplaced: string[] = [];
   private readonly script: Script;
@@ -94,14 +100,42 @@ export class MigrationRules implements Rules {
     return ruled;
   }
 
-  private addEffect(call: Call, name: string, what: string, ruling: Ruling): Ruling {
-    if (this.orders.allow.includes(name))
-      return this.add(
-        call,
-        () => ruling,
-        () => false,
-      );
+  private addEffect(call: Call, name: string, what: string, ruling: () => Ruling = () => 'later'): Ruling {
+    if (this.orders.allow.includes(name)) return this.add(call, ruling, () => false);
     return this.refuse(why.newEffect(call.site.node, what, name));
+  }
+
+  /** A guess would get into its prompt or its arguments, so none is made past one. */
+  private make(call: CallOf<'model' | 'read'>): Ruling {
+    return this.isGuessing ? 'never' : this.newCalls.make(call);
+  }
+
+  private perform(call: CallOf<'write' | 'publish'>): Ruling {
+    if (this.newCalls.writes === 'now') return 'now';
+    this.isGuessing = true;
+    const { id, node, key } = call.site;
+    const { now } = this.reenactment.playback;
+    const step = { id, node, startedAt: now, end: { at: now, order: 0 } };
+    if (call.kind === 'publish') return { ...step, kind: 'publish', address: call.address, event: call.event };
+    const { tool, args, hash } = call;
+    return {
+      ...step,
+      kind: 'write',
+      key,
+      tool: tool.name,
+      args,
+      hash,
+      outcome: 'done',
+      result: { ok: true, value: {} },
+    };
+  }
+
+  /** For a new call of a tool that a sub-agent has called, unless the code has come to that sub-agent. */
+  private refuseIfInlined({ site, tool }: CallOf<'write' | 'approval'>): 'never' | undefined {
+    const mayHaveCalled = (step: AgentStep): boolean =>
+      step.ledger?.complete === false || entriesOf(step).some((entry) => entry.tool === tool.name);
+    const caller = this.script.find('agent', mayHaveCalled);
+    return caller && this.refuse(why.calledBySubAgent(site.node, tool.name, caller));
   }
 
   ruleOn(call: Call): Ruling {
@@ -141,13 +175,13 @@ export class MigrationRules implements Rules {
     if (own) this.misplaced.push(own.key);
     const next = this.script.findAt(site, 'model', ({ key }) => !this.orders.exact.includes(key));
     if (next) this.lent.add(next);
-    return next ?? this.add(call, () => this.newCalls.make(call));
+    return next ?? this.add(call, () => this.make(call));
   }
 
   private read(call: CallOf<'read'>): Ruling {
     const isSame = (step: Step): boolean =>
       step.kind === 'read' && step.tool === call.tool.name && step.hash === call.hash;
-    return this.script.findAt(call.site, 'read', isSame) ?? this.add(call, () => this.newCalls.make(call), isSame);
+    return this.script.findAt(call.site, 'read', isSame) ?? this.add(call, () => this.make(call), isSame);
   }
 
   private write(call: CallOf<'write'>): Ruling {
@@ -157,15 +191,15 @@ export class MigrationRules implements Rules {
     const other = this.script.findNear(site, 'write', (step) => step.tool === tool.name && hasEffect(step));
     if (other && this.orders.accept.includes(tool.name)) return other;
     if (other) return this.refuse(why.otherArguments(site.node, other, args));
-    // No plan can see past a new write, so it must not be one that may take a recorded write's place.
+    // A plan may not see past a new write, so it must not be one that may take a recorded write's place.
     const replaced = this.script.find(
       'write',
-      (step) => hasEffect(step) && (this.script.isAt(site, step) || this.isGone(step)),
+      (step) => hasEffect(step) && !this.accepts(step.node) && (this.script.isAt(site, step) || this.isGone(step)),
     );
     if (replaced && this.orders.allow.includes(tool.name)) return this.refuse(why.writeNotReached(replaced));
     if (this.unasked.has(tool.name))
       return this.refuse(why.misfit(site.node, `The code would call ${tool.name} once more than the run has.`));
-    return this.addEffect(call, tool.name, `call ${tool.name}`, this.newCalls.writes);
+    return this.refuseIfInlined(call) ?? this.addEffect(call, tool.name, `call ${tool.name}`, () => this.perform(call));
   }
 
   private approval(call: CallOf<'approval'>): Ruling {
@@ -194,7 +228,7 @@ export class MigrationRules implements Rules {
     const other = this.script.findNear(site, 'approval', isOfTool);
     if (other && !this.orders.allow.includes(tool.name))
       return this.refuse(why.otherApproval(site.node, tool.name, askedCall(other).args, args));
-    return this.addEffect(call, tool.name, `call ${tool.name}`, 'later');
+    return this.refuseIfInlined(call) ?? this.addEffect(call, tool.name, `call ${tool.name}`);
   }
 
   /** Nobody is asked about a call that has been made. */
@@ -238,7 +272,7 @@ export class MigrationRules implements Rules {
       hashJson([addressHash(address), event.value]);
     const { topic } = call.address;
     const step = this.script.findNear(call.site, 'publish', (one) => digest(one) === digest(call));
-    return step ?? this.addEffect(call, topic, `publish an event of ${topic}`, this.newCalls.writes);
+    return step ?? this.addEffect(call, topic, `publish an event of ${topic}`, () => this.perform(call));
   }
 
   /** One that still runs is re-enacted in turn, and so its writes are checked there. */
@@ -251,7 +285,7 @@ export class MigrationRules implements Rules {
     if (!step) {
       const gone = this.script.find('agent', (one) => isOfAgent(one) && this.isGone(one));
       if (gone) return this.refuse(why.stepGone(gone, site.node));
-      return this.addEffect(call, agent.name, `run the sub-agent ${agent.name}`, 'later');
+      return this.addEffect(call, agent.name, `run the sub-agent ${agent.name}`);
     }
     const isFixed = step.end !== undefined && hasEffect(step) && step.hash !== hash;
     if (!isFixed || this.orders.accept.includes(agent.name)) return step;
@@ -265,6 +299,8 @@ export class MigrationRules implements Rules {
     // The tool had no `verify` then, and the run went on from its doubt.
     const end = { at: this.reenactment.playback.now, order: 0 };
     if (kind === 'verify') return { kind, id: site.id, node: site.node, entry, tool, startedAt: end.at, end };
+    this.isCutShort ||= this.isGuessing;
+    if (this.isGuessing) return 'never';
     return this.refuse(
       why.misfit(site.node, `This saga would fail in the new code, and undo ${tool}. "polder replay" shows its nodes.`),
     );
@@ -273,10 +309,10 @@ export class MigrationRules implements Rules {
   private misfitOfUntaken(step: Step, book: Book): Failure | undefined {
     if (isOpen(step) && step.kind !== 'model' && step.kind !== 'read' && this.isGone(step)) return why.stepGone(step);
     if (this.isCutShort) return undefined;
-    if (hasEffect(step))
-      return step.kind === 'write'
-        ? why.writeNotReached(step)
-        : why.notReached(step, 'It has made writes: keep a way to it.');
+    if (step.kind === 'agent' && hasEffect(step)) return why.notReached(step, 'It has made writes: keep a way to it.');
+    if (step.kind === 'write' && hasEffect(step) && !this.accepts(step.node)) return why.writeNotReached(step);
+    if (step.kind === 'publish' && !this.accepts(step.node))
+      return why.notReached(step, `It could be published again. If it will not be, pass --accept ${step.node}.`);
     const isUndoing = step.kind === 'undo' || step.kind === 'settle';
     if (isUndoing && step.end && book.get(step.entry)?.status === 'done')
       return why.notReached(step, 'The run would go on as if that call stood: keep the saga.');

@@ -41,7 +41,8 @@ export class Migration {
     stage: Stage,
     newCalls: NewCalls,
   ) {
-    this.reenactment = new Reenactment(recording, stage, (own) => {
+    run.migrationSeed = orders.seed;
+    this.reenactment = new Reenactment({ ...recording, ticks: [...recording.ticks, orders.at] }, stage, (own) => {
       return new MigrationRules(own, new Renames(run.agent.strategy), orders, newCalls);
     });
     this.rules = this.reenactment.rules as MigrationRules;

@@ -3,7 +3,7 @@ import type { Failure } from '../../core/failure.js';
 import { preview } from '../../core/text.js';
 import { decodeValue } from '../../core/values.js';
 import type { Json } from '../../core/json.js';
-import type { Step, WriteStep } from '../../format/recording.js';
+import type { AgentStep, Step, WriteStep } from '../../format/recording.js';
 
 export function misfit(node: string, message: string): Failure {
   return { code: 'CodeChanged', node, message };
@@ -89,7 +89,14 @@ export function newEffect(node: string, what: string, name: string): Failure {
 export function writeNotReached({ node, tool, args }: WriteStep): Failure {
   return misfit(
     node,
-    `The run has called ${callText(tool, args)}, and the code does not come to that call. Keep a way to it for open runs, or let them end on their own code.`,
+    `The run has called ${callText(tool, args)}, and the code does not come to that call. Keep a way to it for open runs, or pass --accept ${node} to leave it outstanding in the ledger.`,
+  );
+}
+
+export function calledBySubAgent(node: string, tool: string, step: AgentStep): Failure {
+  return misfit(
+    node,
+    `The code would call ${tool}, and the sub-agent ${step.agent} at ${step.node} may have made that very call. Keep that sub-agent before it for open runs, or let them end on their own code.`,
   );
 }
 

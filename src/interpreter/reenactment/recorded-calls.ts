@@ -1,14 +1,13 @@
 // Calls of models, tools and sub-agents, as a re-enactment answers them.
 import { failed, type Result } from '../../core/failure.js';
-import type { Json } from '../../core/json.js';
 import { outcomeUnknown } from '../../core/tool.js';
-import { decodeValue } from '../../core/values.js';
 import { visitOfCall } from '../../format/ids.js';
 import { hashArguments, type StoredEntry } from '../../format/ledger.js';
 import type { WriteStep } from '../../format/recording.js';
 import type { AssistantMessage } from '../../prompt/messages.js';
 import { hashOfMessage } from '../../prompt/transcript.js';
 import type { CallSite, ChildCall, Effects, LedgerEffects, Reenacting, WriteWatcher } from '../effects.js';
+import { decoded } from '../ledger/write.js';
 import type { Run } from '../run.js';
 import type { Call, Reenactment } from './reenactment.js';
 
@@ -17,10 +16,6 @@ type Calls = Pick<Effects, 'callModel' | 'callTool' | 'callAgent'> &
   Pick<Reenacting, 'write'> & { readonly isWriting: boolean };
 
 const CANCELLED = failed('Cancelled', 'The call was cancelled.');
-
-function decoded(result: Result<Json> = CANCELLED): Result<unknown> {
-  return result.ok ? { ok: true, value: decodeValue(result.value) } : result;
-}
 
 function about<Kind>(kind: Kind, site: CallSite, { id, tool }: StoredEntry): Call & { kind: Kind } {
   return { kind, site, entry: id, tool } as Call & { kind: Kind };
@@ -110,7 +105,7 @@ export function recordedCalls(reenactment: Reenactment, live: Effects, run: () =
       return reenactment.answer(
         { kind: 'read', site, tool, args, hash },
         {
-          recorded: ({ result }) => decoded(result),
+          recorded: ({ result = CANCELLED }) => decoded(result),
           live: () => live.callTool(site, tool, args),
           stepOf: ({ result }) => ({ kind: 'read', ...now(site), ...ended(), tool: tool.name, args, hash, result }),
         },
@@ -121,7 +116,7 @@ export function recordedCalls(reenactment: Reenactment, live: Effects, run: () =
       const step = entering;
       entering = undefined;
       if (!step) return live.ledger.recall(site, tool, args, answer);
-      return playback.wait(step.end).then(() => decoded(step.result));
+      return playback.wait(step.end).then(() => decoded(step.result ?? CANCELLED));
     },
 
     verify(site, entry) {
@@ -152,7 +147,7 @@ export function recordedCalls(reenactment: Reenactment, live: Effects, run: () =
           { kind: 'agent', site, ...call, hash: hashArguments(input) },
           {
             isAwaited: true,
-            recorded({ usage, ledger, result }) {
+            recorded({ usage, ledger, result = CANCELLED }) {
               if (usage) used(usage);
               account.close(ledger);
               run().throwIfCancelled();

@@ -2,7 +2,7 @@
 import { failed } from '../../core/failure.js';
 import { hashArguments } from '../../format/ledger.js';
 import { addressHash } from '../../format/mailbox.js';
-import type { Cue, RequestStep } from '../../format/recording.js';
+import { wasAsked, type Cue, type RequestStep } from '../../format/recording.js';
 import { answeredValue, approvedArguments, noMessage, questionRequest } from '../decisions.js';
 import type { Approval, CallSite, Effects } from '../effects.js';
 import type { Reenactment } from './reenactment.js';
@@ -27,8 +27,10 @@ export function recordedWaits(reenactment: Reenactment, live: Effects): Waits {
   function reopened(site: CallSite, timeoutMs?: number, step?: RequestStep): [CallSite, number | undefined] {
     if (!step) return [site, timeoutMs];
     const { id, deadline } = step.request;
-    const wasAsked = step.opened?.needed.ok === true && step.opened.needed.value;
-    return [{ ...site, reopens: { id, wasAsked } }, deadline === undefined ? undefined : leftUntil(deadline)];
+    return [
+      { ...site, reopens: { id, wasAsked: wasAsked(step) === true } },
+      deadline === undefined ? undefined : leftUntil(deadline),
+    ];
   }
 
   return {

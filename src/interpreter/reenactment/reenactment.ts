@@ -1,7 +1,6 @@
 // Runs a graph from a recording: what is recorded is not done again, and rules decide about the rest.
 import type { Json } from '../../core/json.js';
 import type { Schema } from '../../core/schema.js';
-import { parseVisitId } from '../../format/ids.js';
 import type { StoredEntry } from '../../format/ledger.js';
 import type { EventAddress, Publication } from '../../format/mailbox.js';
 import type { HumanRequest } from '../../format/people.js';
@@ -157,9 +156,7 @@ export class Reenactment {
     script.entered(node, visit.id);
     this.places.set(visit, { node, place });
     const site = { id: visit.id, node: visit.path, key: '' };
-    const isOfVisit = ({ id }: Step): boolean =>
-      parseVisitId(id).at(-1)?.visit === parseVisitId(visit.id).at(-1)?.visit;
-    for (let edit; (edit = script.findAt(site, 'edit', isOfVisit));) {
+    for (let edit; (edit = script.findAt(site, 'edit', (step) => script.isOfRound(visit.id, step)));) {
       script.take(edit, site);
       place.store.put(storeName(place, edit), edit.value);
     }

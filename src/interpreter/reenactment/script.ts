@@ -8,8 +8,8 @@ import type { CallSite } from '../effects.js';
 /** A visit, as the recording may know it. */
 interface KnownVisit {
   readonly placed: PlacedNode;
-  /** The branches around it that only their index tells apart. */
-  readonly lanes: readonly { names: readonly string[]; index: number }[];
+  /** It and the visits around it. Only a branch that nothing else tells apart has an `index`. */
+  readonly levels: readonly { names: readonly string[]; number?: number; index?: number }[];
 }
 
 function lastName(path: string): string {
@@ -23,7 +23,8 @@ function needsIndex(fork: GraphNode | undefined, branch: GraphNode): boolean {
   return definition.kind === 'map' || definition.branches.filter(({ name }) => name === branch.name).length > 1;
 }
 
-function isInLanes({ id }: Step, { lanes }: KnownVisit): boolean {
+function isInLanes({ id }: Step, visit: KnownVisit): boolean {
+  const lanes = visit.levels.filter(({ index }) => index !== undefined);
   // The history may not tell: a timer has no id, and a very long one is shortened.
   if (lanes.length === 0 || !id.includes('#') || id.includes('…')) return true;
   const levels = parseVisitId(id);
@@ -46,9 +47,10 @@ export class Script {
   entered(node: GraphNode, visit: string): void {
     const outer = this.visits.get(visit.slice(0, Math.max(0, visit.lastIndexOf('/'))));
     const placed = placeNode(node, outer?.placed);
-    const index = needsIndex(outer?.placed.node, node) ? parseVisitId(visit).at(-1)?.branch : undefined;
-    const own = index === undefined ? [] : [{ names: [node.name, ...placed.paths.map(lastName)], index }];
-    this.visits.set(visit, { placed, lanes: [...(outer?.lanes ?? []), ...own] });
+    const { visit: number, branch } = parseVisitId(visit).at(-1) ?? {};
+    const index = needsIndex(outer?.placed.node, node) ? branch : undefined;
+    const own = { names: [node.name, ...placed.paths.map(lastName)], number, index };
+    this.visits.set(visit, { placed, levels: [...(outer?.levels ?? []), own] });
   }
 
   /** Whether a step was made at this call's node and in its lane, under any name that the node has had. */
@@ -56,6 +58,15 @@ export class Script {
     const visit = this.visits.get(visitOfCall(site.id));
     if (!visit) return step.node === site.node;
     return visit.placed.paths.includes(step.node) && isInLanes(step, visit);
+  }
+
+  /** Whether a step was also made in this round of every loop around the visit. */
+  isOfRound(visit: string, step: Step): boolean {
+    const levels = this.visits.get(visit)?.levels ?? [];
+    return parseVisitId(step.id).every(({ name, visit: number }) => {
+      const namesakes = levels.filter(({ names }) => names.includes(name));
+      return namesakes.length === 0 || namesakes.some((level) => level.number === number);
+    });
   }
 
   /** The oldest step that fits and that no call has taken. */

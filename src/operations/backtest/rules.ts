@@ -9,7 +9,15 @@ import type { RunInfo } from '../../core/tool.js';
 import { decodeValue } from '../../core/values.js';
 import { runInfoOf } from '../../format/calls.js';
 import { shownRequest } from '../../format/people.js';
-import type { AgentStep, Cue, MadeCall, RequestStep, Step, WriteStep } from '../../format/recording.js';
+import {
+  wasAsked,
+  type AgentStep,
+  type Cue,
+  type MadeCall,
+  type RequestStep,
+  type Step,
+  type WriteStep,
+} from '../../format/recording.js';
 import { approvalRequest, checkDecision } from '../../interpreter/decisions.js';
 import type { Call, CallOf, Deliberation } from '../../interpreter/reenactment/reenactment.js';
 import type { Script } from '../../interpreter/reenactment/script.js';
@@ -41,10 +49,6 @@ function refusalOf({ tool, args }: CallOf<'read' | 'write'>): Result<never> | un
 
 function wasRefused({ outcome, result }: WriteStep): boolean {
   return outcome === 'notStarted' && result?.ok === false && result.error.code === 'InvalidToolCall';
-}
-
-function wasAsked({ opened }: RequestStep): boolean | undefined {
-  return opened?.needed.ok ? opened.needed.value : undefined;
 }
 
 export class BacktestRules implements PartRules {

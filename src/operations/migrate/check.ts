@@ -6,7 +6,7 @@ import { checkOpenRuns, type OpenRunsReport } from '../replay/replay.js';
 import type { Replayer } from '../replay/replayer.js';
 import { openRunIds, prepare, readOpenSegments, refusalText, type Planner } from './plan.js';
 import type { RunMigration } from './report.js';
-import { SeenNodes } from './unknown-renames.js';
+import { Warnings } from './warnings.js';
 
 type Judged = Pick<RunMigration, 'id' | 'reason'>;
 
@@ -26,14 +26,18 @@ export async function checkDeploy(
   const replayed = await checkOpenRuns(client, taskQueue, replayer);
   const report: DeployReport = { ...replayed, safe: [], needsMigrate: [], cannotMove: [] };
   const broken = new Map(replayed.broken.map((run) => [run.id, run]));
-  const planner: Planner = { client, app, options: {}, divergenceOf: ({ workflowId }) => broken.get(workflowId) };
-  const seen = new SeenNodes();
+  const warnings = new Warnings();
+  const planner: Planner = {
+    client,
+    app,
+    warnings,
+    options: {},
+    divergenceOf: ({ workflowId }) => broken.get(workflowId),
+  };
   for (const id of await openRunIds(client, taskQueue, app)) {
     if (replayed.pinned.includes(id)) continue;
     try {
-      const segments = await readOpenSegments(client, id);
-      for (const segment of segments) seen.add(segment);
-      const prepared = await prepare(planner, segments);
+      const prepared = await prepare(planner, await readOpenSegments(client, id));
       if (typeof prepared === 'string') report.safe.push(id);
       else report.needsMigrate.push({ id, reason: prepared.need.reason });
     } catch (error) {
@@ -41,5 +45,5 @@ export async function checkDeploy(
       if (error.code !== 'RunClosed') report.cannotMove.push({ id, reason: refusalText(error) });
     }
   }
-  return { report, warnings: seen.unknownRenames(app) };
+  return { report, warnings: warnings.all(app) };
 }

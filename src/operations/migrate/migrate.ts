@@ -21,7 +21,7 @@ import {
   type Prepared,
 } from './plan.js';
 import type { MigrateOptions, MigrationReport, RunMigration } from './report.js';
-import { SeenNodes } from './unknown-renames.js';
+import { Warnings } from './warnings.js';
 
 /** For a call in flight to end, and for a run to stand still. */
 const BUSY_PATIENCE_MS = 5_000;
@@ -34,7 +34,6 @@ type Verdict = Omit<RunMigration, 'id'>;
 export type Migrating = Omit<MigrateOptions, 'app'> & { needWorker?: (taskQueue: string) => Promise<void> };
 
 class Migrator {
-  readonly seen = new SeenNodes();
   private hasWorker = true;
 
   constructor(
@@ -60,7 +59,6 @@ class Migrator {
     const { client } = this.planner;
     for (let giveUpAt: number | undefined; ; await delay(POLL_MS)) {
       const segments = await readOpenSegments(client, id);
-      for (const segment of segments) this.seen.add(segment);
       const prepared = await prepare(this.planner, segments);
       if (typeof prepared === 'string') return { status: 'unchanged', reason: prepared };
 
@@ -109,7 +107,8 @@ export function migrateRuns(
     const divergenceOf: Planner['divergenceOf'] = async (segment) =>
       (await replaySegment(replayer, segment)).divergence;
     const calls = new DirectCalls(app);
-    const migrator = new Migrator({ client, app, options, divergenceOf }, calls, options);
+    const warnings = new Warnings();
+    const migrator = new Migrator({ client, app, options, warnings, divergenceOf }, calls, options);
     try {
       const { concurrency, signal, onProgress } = options;
       const ids = options.all ? await openRunIds(client, taskQueue, app) : (options.ids ?? []);
@@ -125,7 +124,7 @@ export function migrateRuns(
         signal,
         onProgress: (outcome, progress) => onProgress?.(migrationOf(outcome), progress),
       });
-      return { runs: outcomes.map(migrationOf), warnings: migrator.seen.unknownRenames(app) };
+      return { runs: outcomes.map(migrationOf), warnings: warnings.all(app) };
     } finally {
       await calls.close();
     }

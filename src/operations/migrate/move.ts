@@ -3,59 +3,85 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import type { DirectCalls } from '../../app/direct-calls.js';
-import { AgentError, describeFailure } from '../../core/failure.js';
+import { AgentError, describeFailure, type Failure } from '../../core/failure.js';
+import type { RunInfo } from '../../core/tool.js';
 import type { ResumeNote } from '../../format/calls.js';
 import { ACTIVITY, FORMAT } from '../../format/names.js';
 import type { MadeCall } from '../../format/recording.js';
+import { NOT_REAPPLIED } from '../../host/grpc.js';
+import type { CallOf } from '../../interpreter/reenactment/reenactment.js';
 import { reenactedCalls } from '../../record/briefing.js';
 import { isWrite } from '../../record/calls.js';
 import { keepMadeCall, readMadeCall } from '../../record/made-calls.js';
 import type { Segment } from '../../record/segment.js';
 import { sealed } from '../resume/plan.js';
 import { moveAfterReset } from '../resume/version.js';
-import { planOf, readOpenSegments, rehearseInFull, type OpenSegments, type Planner, type Prepared } from './plan.js';
+import {
+  isMidway,
+  planOf,
+  readOpenSegments,
+  rehearseInFull,
+  type OpenSegments,
+  type Planner,
+  type Prepared,
+} from './plan.js';
 import type { Setting } from './rehearsal.js';
 import type { MigrationPlan } from './report.js';
 
 const ACTIVITY_STARTED = 2;
-const [EXCLUDE_SIGNALS, EXCLUDE_UPDATES] = [1, 2];
 /** Where a run that no worker has touched is reset: just after its first task was scheduled. */
 const BEFORE_ANY_TASK = 3;
 const POLL_MS = 100;
 const OPENING: readonly string[] = [ACTIVITY.reenacted, ACTIVITY.readLedger, ACTIVITY.request];
 
-/** A failure is not kept, so that the next try asks again. A tool's own refusal is an answer like any other. */
-function maker(client: Client, calls: DirectCalls, made: string[]): Setting['make'] {
+/**
+ * A model's reply is kept at once, and serves a later try too. A read is put into `reads`, since by then it may be stale.
+ * A failure is not kept, so that the next try asks again. A tool's own refusal is an answer like any other.
+ */
+function maker(client: Client, calls: DirectCalls, made: string[], reads: Map<string, MadeCall>): Setting['make'] {
+  function refusal({ code, message }: Failure): AgentError {
+    return new AgentError(code, `A call that the code adds has failed: ${message}`);
+  }
+  async function ask({ site: { key, node }, call }: CallOf<'model'>): Promise<MadeCall> {
+    const kept = await readMadeCall(client, key);
+    if (kept) return kept;
+    const fresh = await calls.model(node, call);
+    if (!fresh.result.ok) throw refusal(fresh.result.error);
+    await keepMadeCall(client, key, fresh);
+    return fresh;
+  }
+  async function read({ site: { key }, tool, args }: CallOf<'read'>, run: RunInfo): Promise<MadeCall> {
+    const known = reads.get(key);
+    if (known) return known;
+    const { outcome, result } = await calls.read(tool, args, run, key);
+    if (!result.ok && outcome !== 'failed') throw refusal(result.error);
+    reads.set(key, { result });
+    return { result };
+  }
   return async (call, run) => {
-    const { key, node } = call.site;
-    async function make(): Promise<MadeCall> {
-      const { outcome, ...fresh } =
-        call.kind === 'model'
-          ? { outcome: undefined, ...(await calls.model(node, call.call)) }
-          : await calls.read(call.tool, call.args, run, key);
-      if (fresh.result.ok || outcome === 'failed') return keepMadeCall(client, key, fresh);
-      throw new AgentError(
-        fresh.result.error.code,
-        `A call that the code adds has failed: ${fresh.result.error.message}`,
-      );
-    }
-    const result = (await readMadeCall(client, key)) ?? (await make());
-    if (!made.includes(key)) made.push(key);
+    const result = await (call.kind === 'model' ? ask(call) : read(call, run));
+    if (!made.includes(call.site.key)) made.push(call.site.key);
     return result;
   };
 }
 
-/** Makes each once, also if the migration is tried again. It gives the plan as far as it can then be seen. */
+/** It gives the plan as far as it can be seen with their results. */
 export async function makeNewCalls(
-  planner: Planner,
+  { client, app, warnings }: Planner,
   calls: DirectCalls,
   tip: Segment,
-  prepared: Prepared,
+  { recording, orders, plan }: Prepared,
 ): Promise<MigrationPlan> {
-  const { recording, orders, plan } = prepared;
   if (!plan.partial) return plan;
-  const setting = { app: planner.app, orders, make: maker(planner.client, calls, orders.made) };
-  return planOf(await rehearseInFull(setting, tip, recording), plan);
+  const reads = new Map<string, MadeCall>();
+  const rehearsal = await rehearseInFull(
+    { app, orders, make: maker(client, calls, orders.made, reads) },
+    tip,
+    recording,
+  );
+  for (const [key, read] of reads) await keepMadeCall(client, key, read);
+  warnings.addRewordings(rehearsal.reworded);
+  return planOf(rehearsal, plan);
 }
 
 /** What a reset would cut off: a write, or any call that a worker is making. */
@@ -100,7 +126,7 @@ export async function reset(
     reason: JSON.stringify(note),
     requestId: randomUUID(),
     // The recording has them, each in its place.
-    resetReapplyExcludeTypes: [EXCLUDE_SIGNALS, EXCLUDE_UPDATES],
+    resetReapplyExcludeTypes: [NOT_REAPPLIED.signals, NOT_REAPPLIED.updates],
     postResetOperations: plan.movesTo ? [moveAfterReset(plan.movesTo)] : [],
     identity: client.options.identity,
   });
@@ -128,10 +154,15 @@ export async function untilTakenUp(
       throw error;
     });
     if (segments?.[0].runId !== runId) return true;
-    const { end } = segments[0];
-    if (end?.failure) {
-      const message = `It moved while it was being migrated, and has failed with ${describeFailure(end.failure)} Nothing was repeated. Migrate it again.`;
-      throw new AgentError('CodeChanged', message);
+    const { failure } = segments[0].end ?? {};
+    const blocked = segments.find((segment) => segment.options.reenacts && isMidway(segment))?.blocked;
+    const stopped = failure ? `failed with ${describeFailure(failure)}` : blocked && `a blocked sub-agent: ${blocked}`;
+    if (stopped) {
+      const why = 'The workers have other code, or the run did what its plan could not see';
+      throw new AgentError(
+        'CodeChanged',
+        `${why}, and it has ${stopped} Nothing was repeated or undone. Migrate it again.`,
+      );
     }
     if (segments.every(isTakenUp)) return true;
   }

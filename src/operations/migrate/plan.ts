@@ -5,7 +5,7 @@ import { agentNamed, type App } from '../../app/load-app.js';
 import { AgentError, errorOf, type Failure } from '../../core/failure.js';
 import type { Awaitable } from '../../core/json.js';
 import { preview } from '../../core/text.js';
-import { refuseLargeRecording, type MigrationOrders, type Recording } from '../../format/recording.js';
+import { isOpen, refuseLargeRecording, type MigrationOrders, type Recording } from '../../format/recording.js';
 import { memoOf } from '../../format/workflow.js';
 import { misfit } from '../../interpreter/reenactment/misfits.js';
 import { migrationReset, reenactedCalls } from '../../record/briefing.js';
@@ -17,12 +17,14 @@ import { refuseForeign } from '../../record/stored-run.js';
 import type { Divergence } from '../replay/report.js';
 import { pinnedVersion, versionToMoveTo } from '../resume/version.js';
 import { rehearse, type Rehearsal, type Setting } from './rehearsal.js';
+import type { Warnings } from './warnings.js';
 import type { MigrateOptions, MigrationPlan, PlannedStep, RunMigration } from './report.js';
 
 export interface Planner {
   readonly client: Client;
   readonly app: App;
   readonly options: Pick<MigrateOptions, 'allow' | 'accept' | 'by'>;
+  readonly warnings: Warnings;
   /** Where the code parts from a segment's history, if it does. */
   divergenceOf(segment: Segment): Awaitable<Divergence | undefined>;
 }
@@ -51,8 +53,8 @@ export function refusalText({ node, message }: Pick<Failure, 'node' | 'message'>
 }
 
 /** A migration that has not got through its record yet, or has failed there. */
-function isMidway(segment: Segment): boolean {
-  return migrationReset(segment) !== undefined && reenactedCalls(segment).length === 0;
+export function isMidway(segment: Segment): boolean {
+  return (segment.options.reenacts ?? migrationReset(segment)) !== undefined && reenactedCalls(segment).length === 0;
 }
 
 async function withRunningChildren(client: Client, segment: Segment): Promise<OpenSegments> {
@@ -121,7 +123,8 @@ export function planOf(rehearsal: Rehearsal, rest: Pick<MigrationPlan, 'reshaped
 }
 
 async function firstDivergence(planner: Planner, segments: OpenSegments): Promise<Prepared['need'] | undefined> {
-  if (segments[0].end) return { reason: 'Its last migration failed.' };
+  const isStuck = (segment: Segment): boolean => isMidway(segment) && (segment.end ?? segment.blocked) !== undefined;
+  if (segments.some(isStuck)) return { reason: 'Its last migration failed.' };
   for (const segment of segments) {
     const found = await planner.divergenceOf(segment);
     if (found) return { node: found.node, reason: `It recorded ${found.recorded}, and the code now has ${found.now}.` };
@@ -134,10 +137,17 @@ function startsAfresh({ state, steps }: Recording): boolean {
   return !state && steps.every((step) => step.kind !== 'agent' || !step.recording || startsAfresh(step.recording));
 }
 
+function asksPerson({ steps }: Recording): boolean {
+  return steps.some((step) =>
+    step.kind === 'agent' ? step.recording && asksPerson(step.recording) : step.kind === 'question' && isOpen(step),
+  );
+}
+
 /** It gives the reason if the run needs no migration, and throws why it cannot move. */
 export async function prepare(planner: Planner, segments: OpenSegments): Promise<Prepared | string> {
-  const { client, app, options } = planner;
+  const { client, app, options, warnings } = planner;
   const [tip] = segments;
+  for (const segment of segments) warnings.addNodesOf(segment);
   if (!tip.end && isMidway(tip) && tip.blocked === undefined)
     return 'It has been migrated, and a worker has yet to take it up.';
 
@@ -150,12 +160,20 @@ export async function prepare(planner: Planner, segments: OpenSegments): Promise
     (reshaped[0] === undefined ? undefined : { reason: `The schema no longer takes ${reshaped[0]}.` }) ??
     (movesTo && { reason: 'It is pinned to an earlier version.' });
   const { allow = [], accept = [], by } = options;
-  const orders = { by, allow: [...allow], accept: [...accept], exact: [], made: [], seed: recording.base.runId };
+  const orders = {
+    by,
+    allow: [...allow],
+    accept: [...accept],
+    exact: [],
+    made: [],
+    seed: recording.base.runId,
+    at: Date.now(),
+  };
   if (!need) {
-    const { lacking } = startsAfresh(recording)
-      ? { lacking: undefined }
-      : await rehearseRun({ app, orders }, tip, recording);
-    if (lacking) throw errorOf(lacking);
+    const isAfresh = startsAfresh(recording);
+    const found = isAfresh && !asksPerson(recording) ? undefined : await rehearseRun({ app, orders }, tip, recording);
+    if (found?.lacking && !isAfresh) throw errorOf(found.lacking);
+    warnings.addRewordings(found?.reworded ?? []);
     return 'It goes on under this code as it is.';
   }
 
@@ -175,5 +193,6 @@ export async function prepare(planner: Planner, segments: OpenSegments): Promise
     );
   refuseLargeRecording(recording);
   const rehearsal = await rehearseInFull({ app, orders }, tip, recording);
+  warnings.addRewordings(rehearsal.reworded);
   return { recording, orders, need, plan: planOf(rehearsal, { reshaped, movesTo }) };
 }

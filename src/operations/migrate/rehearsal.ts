@@ -5,7 +5,14 @@ import { describeFailure, failureOf, type Failure } from '../../core/failure.js'
 import type { RunInfo } from '../../core/tool.js';
 import { runInfoOf } from '../../format/calls.js';
 import { FORMAT } from '../../format/names.js';
-import { isOpen, type MadeCall, type MigrationOrders, type Recording, type Step } from '../../format/recording.js';
+import {
+  isOpen,
+  wasAsked,
+  type MadeCall,
+  type MigrationOrders,
+  type Recording,
+  type Step,
+} from '../../format/recording.js';
 import type { AgentDefinition } from '../../graph/agent-definition.js';
 import { unservedReads } from '../../graph/data-flow/ahead.js';
 import type { GraphNode } from '../../graph/node.js';
@@ -45,7 +52,7 @@ export interface Rehearsal {
   /** See `MigrationRules.misplaced`. */
   misplaced: string[];
   /** The open questions that go on in other words, each with a hash of those. */
-  reworded: { node: string; wording: string }[];
+  reworded: { node: string; wording: string; was: string; now: string }[];
 }
 
 const KINDS: readonly string[] = [
@@ -70,8 +77,7 @@ function nameOf(about: Call | Step): string | undefined {
 
 function planned(about: Call | Step, node: string = 'site' in about ? about.site.node : about.node): PlannedStep[] {
   const name = nameOf(about);
-  const isUnasked =
-    about.kind === 'approval' && 'opened' in about && about.opened?.needed.ok && !about.opened.needed.value;
+  const isUnasked = about.kind === 'approval' && 'opened' in about && wasAsked(about) === false;
   return KINDS.includes(about.kind) && !isUnasked
     ? [{ kind: about.kind as PlannedStep['kind'], node, ...(name && { name }) }]
     : [];
@@ -136,6 +142,14 @@ function joined(one: Rehearsal, other: Rehearsal): Rehearsal {
   };
 }
 
+function rewording(call: Call, step: Step | undefined): Rehearsal['reworded'] {
+  const asked = step?.kind === 'question' ? step.request : undefined;
+  if (call.kind !== 'question' || asked?.kind !== 'question') return [];
+  const wording = wordingOf(call.request);
+  const texts = { was: asked.question, now: call.request.question };
+  return wording === wordingOf(asked) ? [] : [{ node: call.site.node, wording, ...texts }];
+}
+
 /** Past a new call the plan cannot see, and takes the rest of the record to hold. */
 function summary(run: Run, { reenactment, rules }: Migration, failure: Failure | undefined): Rehearsal {
   const { script, standing, recording } = reenactment;
@@ -147,7 +161,7 @@ function summary(run: Run, { reenactment, rules }: Migration, failure: Failure |
   return {
     misfit: failure,
     lacking: unservedRead(run, reenactment),
-    partial,
+    partial: partial || rules.isGuessing,
     kept: recording.steps
       .filter((step) => step.end && (partial || script.played.has(step)))
       .flatMap((step) => planned(step)),
@@ -155,11 +169,7 @@ function summary(run: Run, { reenactment, rules }: Migration, failure: Failure |
     dropped: partial ? [] : script.untaken.filter((step) => !step.cancelled).flatMap((step) => planned(step)),
     standsAt: [...waiting.flatMap(({ call }) => planned(call)), ...unseen.filter(isOpen).flatMap(expected)],
     misplaced: rules.misplaced,
-    reworded: waiting.flatMap(({ call, step }) =>
-      call.kind === 'question' && step?.kind === 'question' && wordingOf(step.request) !== wordingOf(call.request)
-        ? [{ node: call.site.node, wording: wordingOf(call.request) }]
-        : [],
-    ),
+    reworded: waiting.flatMap(({ call, step }) => rewording(call, step)),
   };
 }
 
@@ -175,7 +185,7 @@ export async function rehearse(
   const run = new Run(agent, switched.effects, { ...settings, format: FORMAT, extension: recording.extension });
   let unmade: Failure | undefined;
   const migration: Migration = new Migration(run, recording, orders, memoryStage(scheduler), {
-    writes: 'never',
+    writes: 'guessed',
     make(call) {
       const making = make && inThePresent(() => make(call, runInfoOf(run.owner)));
       making?.catch((error: unknown) => {
@@ -193,7 +203,10 @@ export async function rehearse(
     const working = scheduler.cancellable(() =>
       withinLimits(run, undefined, () => runAgent(run, startFrom(recording))),
     );
-    working.result.catch((error: unknown) => (failure = failureOf(blame(error))));
+    working.result.catch((error: unknown) => {
+      if (migration.rules.isGuessing) migration.rules.isCutShort = true;
+      else failure = failureOf(blame(error));
+    });
     return migration.play();
   }
   const chance = { now: () => playback.now, random: migration.random };

@@ -64,6 +64,6 @@ export interface RunMigration {
 /** What `migrate` gives. */
 export interface MigrationReport {
   runs: RunMigration[];
-  /** Renames of nodes that none of these runs has had. */
+  /** Renames of nodes that none of these runs has had, and open questions that go on in other words. */
   warnings: { node: string; message: string }[];
 }

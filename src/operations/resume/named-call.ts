@@ -3,6 +3,7 @@ import { AgentError } from '../../core/failure.js';
 import { preview, suggestion } from '../../core/text.js';
 import { idPrefixOfChild } from '../../format/ids.js';
 import { kindOf } from '../../record/calls.js';
+import { allCalls } from '../../record/earlier-calls.js';
 import type { StoredRun } from '../../record/stored-run.js';
 import { inspectRun } from '../inspect/inspect.js';
 import { visitsIn, type CallReport, type RunReport } from '../inspect/report.js';
@@ -21,7 +22,7 @@ export interface NamedCall extends PlacedCall {
 function callsIn(run: StoredRun, { root }: RunReport, idPrefix = '', nodePrefix = ''): NamedCall[] {
   const records = new Map(
     run.segments.flatMap((segment) =>
-      segment.calls.map((call) => [`${call.at} ${call.id}`, { segment, call }] as const),
+      allCalls(segment).map((call) => [`${call.at} ${call.id}`, { segment, call }] as const),
     ),
   );
   return visitsIn(root).flatMap(({ calls, subAgent, path }) => {

@@ -230,6 +230,7 @@ export async function prepareResume(
   const { again, release, settlements } = orders;
   const note: ResumeNote = {
     ...noteFor(run, point, from?.node, options),
+    fromTime: from?.again,
     repeat: [...new Set(culprits.flatMap(({ call }) => entryOf(call) ?? []))],
     again,
     release,

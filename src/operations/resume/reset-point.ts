@@ -144,10 +144,12 @@ function firstTask({ tasks }: Segment): number {
 }
 
 /** In order, with the task that recorded each. Those of sub-agents are not among them. */
-export function enteredVisits({ segments }: StoredRun): (ResetPoint & { id: string })[] {
+export function enteredVisits({ segments }: StoredRun): (ResetPoint & { id: string; again?: number })[] {
   return segments.flatMap((segment) =>
     segment.journal.flatMap(({ entry, task }) =>
-      entry.type === 'node' ? [{ segment, task: entry.again ? firstTask(segment) : task, id: entry.visit }] : [],
+      entry.type === 'node'
+        ? [{ segment, task: entry.again ? firstTask(segment) : task, id: entry.visit, again: entry.again }]
+        : [],
     ),
   );
 }
@@ -192,7 +194,10 @@ export function pointOfEntry({ segments }: StoredRun, wanted: string): ResetPoin
 }
 
 /** Before the latest visit to a node. In a map that is a visit for each item. */
-export function pointOfNode(run: StoredRun, wanted: string): ResetPoint & { node: string; visits: string[] } {
+export function pointOfNode(
+  run: StoredRun,
+  wanted: string,
+): ResetPoint & { node: string; visits: string[]; again?: number } {
   const visits = enteredVisits(run);
   const found = visits.filter(({ id }) => matches(id, wanted));
   const exact = found.filter(({ id }) => pathOfVisit(id) === wanted);
@@ -208,6 +213,7 @@ export function pointOfNode(run: StoredRun, wanted: string): ResetPoint & { node
     return {
       segment: first.segment,
       task: first.task,
+      again: first.again,
       node: pathOfVisit(first.id),
       visits: [...firstOfEach.values()].reverse(),
     };

@@ -7,6 +7,7 @@ import { preview } from '../../core/text.js';
 import type { ExtensionInput, SettleInput } from '../../format/calls.js';
 import type { Finding } from '../../format/ledger.js';
 import { CHECK_SETTLEMENT, FORMAT } from '../../format/names.js';
+import { NOT_REAPPLIED } from '../../host/grpc.js';
 import { limitReached } from '../../record/last-work.js';
 import { readSegment, serverStore } from '../../record/segment.js';
 import { everySegment, loadRun, type StoredRun } from '../../record/stored-run.js';
@@ -16,8 +17,6 @@ import { underLock } from '../run-lock.js';
 import type { SettlementCheck } from './ledger-plan.js';
 import { prepareResume, type PreparedResume, type ResumeOptions, type ResumePlan } from './plan.js';
 import { moveAfterReset } from './version.js';
-
-const EXCLUDE_UPDATES = 2;
 
 const CHECK_TIMEOUT = 30_000;
 
@@ -162,7 +161,7 @@ async function reset(
     workflowTaskFinishEventId: point.task as never,
     reason: JSON.stringify(note),
     requestId: randomUUID(),
-    resetReapplyExcludeTypes: dropUpdates ? [EXCLUDE_UPDATES] : [],
+    resetReapplyExcludeTypes: dropUpdates ? [NOT_REAPPLIED.updates] : [],
     postResetOperations: plan.movesTo ? [moveAfterReset(plan.movesTo)] : [],
     identity: client.options.identity,
   });

@@ -10,22 +10,19 @@ import {
   parallelMap,
   saga,
   singleRunStrategy,
-  strategy,
   subAgent,
   topic,
   unwrap,
-  user,
   type AgentOptions,
   type Context,
-  type Node,
 } from 'polder';
 import { z } from 'zod';
 import { edition } from './edition.js';
+import { common, isFirst, line, thinking, waiting, type Step } from './steps.js';
 import { book, lookUp, pay, refund } from './tools.js';
 
-type Step = Node<string, string>;
+export * from './pitfalls.js';
 
-const isFirst = edition === 'first';
 const isCareless = edition === 'careless';
 const orderOf = (ctx: Context) => ctx.agentInput as string;
 const settled = topic('settled', z.number());
@@ -37,20 +34,6 @@ const newTotal = () =>
     ? createStorageKey('total', shape)
     : createStorageKey('total', shape, { migrate: (euros: number) => ({ cents: euros * 100 }) });
 const total = (isFirst ? oldTotal() : newTotal()) as ReturnType<typeof createStorageKey<unknown>>;
-
-function line(name: string, steps: Step[]): Step {
-  return strategy<string, string>(name, ({ nodeStart, nodeFinish, edge }) => {
-    steps.forEach((one, index) => edge(steps[index - 1] ?? nodeStart).forwardTo(one));
-    edge(steps.at(-1) ?? nodeStart).forwardTo(nodeFinish);
-  });
-}
-
-const thinking = (name: string): Step =>
-  node(name, async (order: string, { llm }) => {
-    llm.appendPrompt(user(`${order}\n${name}`));
-    await llm.requestLLM();
-    return order;
-  });
 
 const paying = node('pay', async (order: string, ctx) => {
   const paid = unwrap(await ctx.callTool(pay, { order, amount: 40 })) as object;
@@ -73,20 +56,11 @@ const booking = node(
   { reads: [total] },
 );
 
-/** The waiting node under this edition's name. */
-function waiting(make: (name: string) => Step): Step {
-  if (isFirst) return make('wait');
-  if (edition === 'third') return make('linger').renamedFrom('hold');
-  return isCareless ? make('hold') : make('hold').renamedFrom('wait');
-}
-
 function before(name: string): Step[] {
   if (isFirst) return [thinking('think'), paying];
   const moved = edition === 'second' ? paying.renamedFrom(`${name}/pay`) : paying;
   return [thinking('triage'), looking, thinking('think'), line('billing', [moved])];
 }
-
-const common = { input: z.string(), model: 'openai/gpt-test' } as const;
 
 function agentOf(name: string, make: (name: string) => Step, options: Partial<AgentOptions<string, string>> = {}) {
   return agent({ name, ...common, ...options, strategy: line(name, [...before(name), waiting(make), booking]) });

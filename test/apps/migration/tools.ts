@@ -55,3 +55,11 @@ export const lookUp = tool({
     return 'gold';
   },
 });
+
+export const balance = tool({
+  name: 'balance',
+  description: 'Gives what is owed.',
+  input: z.object({ order: z.string() }),
+  effect: 'read',
+  execute: ({ order }): number => (existsSync(`${order}.down`) ? 6 : 5),
+});

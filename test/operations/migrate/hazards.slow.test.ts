@@ -4,6 +4,7 @@ import { afterEach, beforeEach, describe, expect, it } from 'vitest';
 import { loadApp } from '../../../src/app/load-app.js';
 import { reset } from '../../../src/operations/migrate/move.js';
 import { prepare, readOpenSegments, type Prepared } from '../../../src/operations/migrate/plan.js';
+import { Warnings } from '../../../src/operations/migrate/warnings.js';
 import { Deployment, editions, Order, until, type Edition } from './editions.js';
 
 const RESTLESS = { alwaysContinueAsNew: true };
@@ -142,6 +143,7 @@ describe('an approval that races the migration', () => {
       client,
       app: await loadApp(editions.second),
       options: {},
+      warnings: new Warnings(),
       divergenceOf: () => ({ recorded: '', now: '' }),
     };
     const planned = await readOpenSegments(client, order.id);

@@ -69,7 +69,7 @@ const think = async ({ llm }: Context, text: string) => (llm.appendPrompt(user(t
 const wait = asking('wait');
 
 function plan(nodes: Node<string, string>[], steps: Step[], given: Partial<MigrationOrders> = {}, make?: () => never) {
-  const orders = { allow: [], accept: [], exact: [], made: [], seed: 'seed', ...given };
+  const orders = { allow: [], accept: [], exact: [], made: [], seed: 'seed', at: 20_000, ...given };
   const tip = { options: {}, firstRunId: 'scope', workflowId: 'run', agent: 'top' } as Segment;
   return rehearseInFull({ app: appOf(agentOf(line('top', nodes))), orders, make }, tip, recordingOf(steps));
 }
@@ -114,7 +114,7 @@ describe('a recorded write', () => {
     const failing = doing('check', () => Promise.reject(new Error('No.')));
     const undoable = writing('pay', { undo: () => expect.unreachable() });
     const agent = agentOf(saga(line('top', [calling('pay', undoable, () => 40), failing, wait])));
-    const orders = { allow: [], accept: [], exact: [], made: [], seed: '' };
+    const orders = { allow: [], accept: [], exact: [], made: [], seed: '', at: 20_000 };
     const tip = { options: {}, firstRunId: 'scope', workflowId: 'run', agent: 'top' } as Segment;
     await expect(
       rehearseInFull({ app: appOf(agent, undoable), orders }, tip, recordingOf(steps)),
@@ -125,13 +125,36 @@ describe('a recorded write', () => {
 describe('a new write before the position', () => {
   const nodes = [calling('tell', notify, () => 1), wait];
 
-  it('needs --allow, and then the plan cannot see past it', async () => {
+  it('needs --allow, and then the plan is only a guess', async () => {
     await expect(plan(nodes, [WAITS])).rejects.toMatchObject(refusal('top/tell', '--allow notify'));
     expect(await plan(nodes, [WAITS], { allow: ['notify'] })).toMatchObject({
       added: [{ kind: 'write', name: 'notify' }],
       standsAt: [{ node: 'top/wait' }],
       partial: true,
     });
+  });
+
+  it('does not hide a recorded write behind it that no longer fits, and may itself make a node fail', async () => {
+    const steps = [paid('pay', 1_000, 40), WAITS];
+    await expect(plan([nodes[0]!, calling('pay', pay, () => 41), wait], steps, { allow: ['notify'] })).rejects.toMatchObject(
+      refusal('top/pay', '--accept pay'),
+    );
+    const needsResult = doing('tell', async (ctx) => (unwrap(await ctx.callTool(notify, 1)) as string).trim());
+    expect(await plan([needsResult, calling('pay', pay, () => 40), wait], steps, { allow: ['notify'] })).toMatchObject({
+      partial: true,
+      dropped: [],
+    });
+  });
+
+  it('is refused, though allowed, if a sub-agent that is gone has called that tool', async () => {
+    const entry = { id: 'e', tool: 'pay', effect: 'once', node: 'pay', visit: '', hash: '', status: 'done' } as const;
+    const ran: Step = {
+      ...{ kind: 'agent', ...at('payer', 1_000), ...ended(1_000), agent: 'payer', workflowId: 'run/payer' },
+      ...{ scope: '', budget: {}, hash: '', ledger: { entries: [entry], complete: true } },
+    };
+    await expect(plan([calling('pay', pay, () => 40), wait], [ran, WAITS], { allow: ['pay'] })).rejects.toMatchObject(
+      refusal('top/pay', 'the sub-agent payer at top/payer may have made that very call'),
+    );
   });
 
   it('is refused where it may take the place of a recorded one', async () => {
@@ -219,6 +242,38 @@ it('refuses to lose an event that the run has taken', async () => {
   await expect(plan([picky, wait], [taken, WAITS])).rejects.toMatchObject(
     refusal('top/hear', 'take the recorded event'),
   );
+});
+
+it('refuses to drop a published event, which the code could publish again', async () => {
+  const address = { topic: 'paid', key: 'run' };
+  const told = { kind: 'publish', ...at('tell', 1_000), ...ended(1_000), address, event: { id: 'e', value: 1 } } as Step;
+  await expect(plan([wait], [told, WAITS])).rejects.toMatchObject(refusal('top/tell', 'could be published again'));
+});
+
+it('takes a new sleep for over if it would have ended by the time of the plan', async () => {
+  const steps = [paid('pay', 1_000, 40), WAITS];
+  const after = (ms: number) => [doing('nap', (ctx) => ctx.sleep(ms)), calling('pay', pay, () => 40), wait];
+  expect(await plan(after(15_000), steps)).toMatchObject({ standsAt: [{ kind: 'question' }] });
+  await expect(plan(after(25_000), steps)).rejects.toMatchObject(refusal('top/pay', 'does not come to that call'));
+});
+
+describe('a result that its schema has transformed', () => {
+  const output = z.object({ due: z.date().optional(), cents: z.string().transform(Number), unit: z.string() });
+  async function fitted(value: object, more: object = {}) {
+    const app = appOf(agentOf(wait), writing('pay', { output, migrateResult: () => ({ cents: '1', unit: 'new' }) }));
+    const step = { ...paid('pay', 1_000, 40), result: { ok: true, value }, ...more } as Step;
+    return (await new Fitting(app).recording(recordingOf([step]))).steps[0];
+  }
+
+  it('is not migrated for that, but is if another part does not fit', async () => {
+    const value = { cents: 4000, unit: 'EUR' };
+    expect(await fitted(value)).toMatchObject({ result: { value } });
+    expect(await fitted({ cents: 4000 })).toMatchObject({ result: { value: { cents: 1, unit: 'new' } } });
+  });
+
+  it('is left alone if it is what a model was told', async () => {
+    expect(await fitted({ text: 'Paid.' }, { forModel: true })).toMatchObject({ result: { value: { text: 'Paid.' } } });
+  });
 });
 
 describe('a value that its schema refuses', () => {

@@ -1,19 +1,34 @@
-// A rename that matches nothing is most likely mistyped. Only runs can tell, since the old code is gone.
+// What may be a mistake in a deploy. Only runs can tell, since the old code is gone.
+import { carriedAt } from '../../app/fit/position.js';
 import type { App } from '../../app/load-app.js';
-import { suggestion } from '../../core/text.js';
+import { preview, suggestion } from '../../core/text.js';
 import { pathOfVisit } from '../../format/ids.js';
 import { Renames } from '../../graph/renames.js';
 import type { GraphProblem } from '../../graph/validate.js';
 import { briefingOf } from '../../record/briefing.js';
 import { restoredState } from '../../record/model-requests.js';
 import type { Segment } from '../../record/segment.js';
-import { carriedAt } from '../../app/fit/position.js';
+import type { Rehearsal } from './rehearsal.js';
 
-/** The paths of the nodes that runs have been in, by agent. */
-export class SeenNodes {
+export class Warnings {
+  /** One for each node, with the words of one run. */
+  private readonly rewordings = new Map<string, GraphProblem>();
+  /** The paths of the nodes that runs have been in. */
   private readonly byAgent = new Map<string, Set<string>>();
 
-  add(segment: Segment): void {
+  /** A question that is put before an open one in the same node looks the same as a rewording, and would get its answer. */
+  addRewordings(reworded: Rehearsal['reworded']): void {
+    for (const { node, was, now } of reworded) {
+      const message = `A person was asked ${preview(was)}, and their answer will go to ${preview(now)}. If that is another question, give it a node of its own.`;
+      if (was !== now) this.rewordings.set(node, { node, message });
+    }
+  }
+
+  all(app: App): GraphProblem[] {
+    return [...this.rewordings.values(), ...this.unknownRenames(app)];
+  }
+
+  addNodesOf(segment: Segment): void {
     const seen = this.byAgent.get(segment.agent) ?? new Set();
     this.byAgent.set(segment.agent, seen);
     const state = restoredState(segment);
@@ -26,7 +41,8 @@ export class SeenNodes {
       path.split('/').forEach((_name, level, names) => seen.add(names.slice(0, level + 1).join('/')));
   }
 
-  unknownRenames({ agents }: App): GraphProblem[] {
+  /** A rename that matches nothing is most likely mistyped. */
+  private unknownRenames({ agents }: App): GraphProblem[] {
     return [...this.byAgent].flatMap(([name, seen]) => {
       const strategy = agents.get(name)?.strategy;
       const names = [...new Set([...seen].map((path) => path.slice(path.lastIndexOf('/') + 1)))];
