@@ -10,7 +10,7 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { blame } from '../core/blame.js';
-import { AgentError, describeFailure } from '../core/failure.js';
+import { AgentError } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import { decodeValue } from '../core/values.js';
 import { FLAG } from '../format/flags.js';
@@ -128,7 +128,6 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
   const watchForResets = (): void => void world.goingBack.watch(run.ledger).catch(() => undefined);
   if (!takeOver) watchForResets();
   const entries = (): StoredEntry[] | undefined => (parent ? run.ledger.book.report() : undefined);
-  const isStuck = (): boolean => parent !== undefined && takeOver?.hasMisfit === true;
 
   let deadline = continued ? continued.deadline : firstDeadline(run);
 
@@ -156,11 +155,9 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
     };
     ending = await (takeOver?.run(run, { list: () => list(world, options), perform, watchForResets }) ?? perform());
   } catch (thrown) {
-    // This fails only the task. If the sub-agent failed, its parent's sagas would undo what the migration keeps.
-    if (isStuck()) throw new Error(describeFailure(blame(thrown)), { cause: thrown });
     throw currentCancellation() ?? runFailure(blame(thrown), run.usage, entries());
   } finally {
-    if (!isStuck()) await close();
+    await close();
   }
   if ('output' in ending)
     return parent ? { output: ending.output, usage: run.usage, ledger: entries() } : ending.output;

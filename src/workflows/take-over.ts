@@ -1,7 +1,7 @@
 // The start of a segment that may be a migration: it re-enacts the record of the one before, and then goes on live.
 import { CancellationScope, condition, workflowInfo } from '@temporalio/workflow';
 import { awaitableLater } from '../core/awaitable.js';
-import { AgentError, errorOf, type Failure } from '../core/failure.js';
+import { AgentError, describeFailure, errorOf, type Failure } from '../core/failure.js';
 import { countWithin } from '../core/json.js';
 import { FLAG } from '../format/flags.js';
 import { MAX_JOURNAL_BATCH_BYTES } from '../format/limits.js';
@@ -13,7 +13,7 @@ import { SwitchedEffects } from '../interpreter/reenactment/effects.js';
 import { Migration } from '../interpreter/reenactment/migration.js';
 import type { Stage } from '../interpreter/reenactment/playback.js';
 import type { Run } from '../interpreter/run.js';
-import { standInForChance } from './activator.js';
+import { failTask, standInForChance } from './activator.js';
 import { decide } from './decide.js';
 import { BOOKKEEPING } from './dispatcher.js';
 import type { TemporalWorld } from './effects.js';
@@ -75,6 +75,8 @@ export class TakeOver {
   }
 
   private misfit(failure: Failure): AgentError {
+    // If a sub-agent failed, its parent's sagas would undo what the migration keeps.
+    if (this.options.parent) failTask(new Error(describeFailure(failure)));
     this.hasMisfit = true;
     this.world.requests.releaseAnswers('moved');
     return errorOf(failure);

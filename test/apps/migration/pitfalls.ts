@@ -51,7 +51,11 @@ export const rewound = agentOf('rewound', [
 
 const payout = topic('payout', z.number());
 const publishing = (name: string) => doing(name, (_, ctx) => ctx.publish(payout, 40));
-export const teller = agentOf('teller', [renamed(publishing, 'tell', 'announce'), asking('wait'), calling('book', book)]);
+export const teller = agentOf('teller', [
+  renamed(publishing, 'tell', 'announce'),
+  asking('wait'),
+  calling('book', book),
+]);
 
 const fee = createStorageKey('fee', z.number());
 const rounds = createStorageKey('rounds', z.number());

@@ -179,7 +179,8 @@ it('fails a run whose record no longer fits, undoes nothing, and migrates it aga
   expect(await migrate('second', order)).toMatchObject({ status: 'migrated' });
   await order.run.approve(request);
   expect(await order.run.result()).toBe('refunded');
-  expect(order.done).toEqual(ONCE_EACH);
+  // Each try makes the new read, and only the first the new model call.
+  expect(order.done).toEqual([...ONCE_EACH, 'lookUp'].sort());
 });
 
 it("does not have a sub-agent's saga undo what the migration keeps", async () => {

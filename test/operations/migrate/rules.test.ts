@@ -136,9 +136,9 @@ describe('a new write before the position', () => {
 
   it('does not hide a recorded write behind it that no longer fits, and may itself make a node fail', async () => {
     const steps = [paid('pay', 1_000, 40), WAITS];
-    await expect(plan([nodes[0]!, calling('pay', pay, () => 41), wait], steps, { allow: ['notify'] })).rejects.toMatchObject(
-      refusal('top/pay', '--accept pay'),
-    );
+    await expect(
+      plan([nodes[0]!, calling('pay', pay, () => 41), wait], steps, { allow: ['notify'] }),
+    ).rejects.toMatchObject(refusal('top/pay', '--accept pay'));
     const needsResult = doing('tell', async (ctx) => (unwrap(await ctx.callTool(notify, 1)) as string).trim());
     expect(await plan([needsResult, calling('pay', pay, () => 40), wait], steps, { allow: ['notify'] })).toMatchObject({
       partial: true,
@@ -246,7 +246,13 @@ it('refuses to lose an event that the run has taken', async () => {
 
 it('refuses to drop a published event, which the code could publish again', async () => {
   const address = { topic: 'paid', key: 'run' };
-  const told = { kind: 'publish', ...at('tell', 1_000), ...ended(1_000), address, event: { id: 'e', value: 1 } } as Step;
+  const told = {
+    kind: 'publish',
+    ...at('tell', 1_000),
+    ...ended(1_000),
+    address,
+    event: { id: 'e', value: 1 },
+  } as Step;
   await expect(plan([wait], [told, WAITS])).rejects.toMatchObject(refusal('top/tell', 'could be published again'));
 });
 
