@@ -75,11 +75,12 @@ function wantsToJoin({ id, ifExists }: { id?: string; ifExists?: unknown }): boo
   throw new AgentError('InvalidInput', `The option ifExists takes "join", and needs an id that a retry would repeat.`);
 }
 
-const fileStores = new WeakMap<AgentClient, Files>();
+/** A framework may bundle one copy of this module for each route, and share a client between them. */
+const FILES = Symbol.for('polder.files');
 
 /** The store that a client's `upload` writes to. */
-export function filesOf(client: AgentClient): Files | undefined {
-  return fileStores.get(client);
+export function filesOf(client: AgentClient): Files {
+  return Reflect.get(client, FILES) as Files;
 }
 
 /** Starts runs of agents, and finds them again. */
@@ -98,7 +99,7 @@ export class AgentClient {
       app: options.app ?? '.',
       dataConverter: options.client.options.dataConverter,
     });
-    fileStores.set(this, this.files);
+    Object.defineProperty(this, FILES, { value: this.files });
     this.taskQueue = chooseTaskQueue(options.taskQueue);
     this.workerTimeoutMs = toMilliseconds(options.workerTimeout ?? DEFAULT_WORKER_TIMEOUT_MS, 'workerTimeout');
   }

@@ -62,7 +62,7 @@ export async function withOwnFiles<Body>(client: AgentClient, user: User, body: 
   if (urls.length > MAX_FILES_IN_BODY)
     throw new AgentError('PayloadTooLarge', `A request may name ${MAX_FILES_IN_BODY} files. Send fewer.`);
   for (const url of urls) {
-    const bytes = proofs.has(url) ? await filesOf(client)?.read(url).catch(unlessMissing) : undefined;
+    const bytes = proofs.has(url) ? await filesOf(client).read(url).catch(unlessMissing) : undefined;
     if (!bytes || proofOf(user, bytes) !== proofs.get(url))
       throw new AgentError('Forbidden', `${url} is not a file of yours. Upload it, and pass on all of the answer.`);
   }

@@ -16,7 +16,7 @@ afterAll(() => app.close());
 
 async function startStudio(args: string[], options: CliOptions) {
   const program = startPolder(['studio', '--json', ...args], options);
-  await expect.poll(() => program.stdout() || program.stderr()).toContain('token');
+  await expect.poll(program.stdout).toContain('}');
   const { url, token } = JSON.parse(program.stdout());
   /** Not `fetch`, which lets nobody set the host. */
   async function send(method: string, path: string, headers: Record<string, string> = {}, body?: object) {

@@ -2,6 +2,7 @@
 import { basename } from 'node:path';
 import { findModule } from '../../app/app-files.js';
 import { untilAborted } from '../../core/awaitable.js';
+import { AppAtHand } from '../../http/app-at-hand.js';
 import { FileSource } from '../../http/sources/file-source.js';
 import { ServerSource } from '../../http/sources/server-source.js';
 import type { RunSource } from '../../http/sources/source.js';
@@ -25,7 +26,11 @@ function appFolder({ app }: Options): string | undefined {
 
 async function serveUntil(signal: AbortSignal, source: RunSource, options: Options): Promise<void> {
   installRuntime();
-  const handler = studioHandler(source, appFolder(options), options.temporalUi);
+  const app = new AppAtHand(appFolder(options));
+  // Before the link is shown, so that the first screen does not wait for it.
+  const standing = await untilAborted(app.standing(), signal);
+  if (!standing.loaded) printNote(`Graphs, forms and steps will be missing. ${standing.reason}`);
+  const handler = studioHandler(source, app, options.temporalUi);
   const studio = await listenLocally(() => handler, options.port);
   try {
     if (options.json) printJson({ url: studio.url, token: studio.token });

@@ -3,6 +3,7 @@ import type { Client } from '@temporalio/client';
 import { loadConfig } from '../../app/load-app.js';
 import { AgentClient, type AgentClientOptions } from '../../client/agent-client.js';
 import { connectClient, serverTarget } from '../../host/connect.js';
+import { AppAtHand } from '../../http/app-at-hand.js';
 import type { Handler } from '../../http/serve.js';
 import { ServerSource } from '../../http/sources/server-source.js';
 import type { CommonOptions } from '../command.js';
@@ -29,7 +30,7 @@ export class DevStudio {
       this.connected = { client: await connectClient(serverTarget(this.server?.address), dataConverter), files };
     }
     const client = new AgentClient({ ...this.connected, taskQueue: this.taskQueue, app });
-    return studioHandler(new ServerSource(client), app, this.server?.uiUrl);
+    return studioHandler(new ServerSource(client), new AppAtHand(app), this.server?.uiUrl);
   }
 
   /** A worker with the latest code now serves this task queue. */

@@ -6,7 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { AgentError, messageOf } from '../../core/failure.js';
 import { parseJson, type Awaitable } from '../../core/json.js';
-import { AppAtHand } from '../../http/app-at-hand.js';
+import type { AppAtHand } from '../../http/app-at-hand.js';
 import { refusal } from '../../http/responses.js';
 import { serve, type Handler } from '../../http/serve.js';
 import type { RunSource } from '../../http/sources/source.js';
@@ -36,9 +36,9 @@ function callerOf({ headers }: Request): unknown {
 }
 
 /** Whoever has the token may do all that the command line may. */
-export function studioHandler(source: RunSource, app: string | undefined, temporalUi?: string): Handler {
+export function studioHandler(source: RunSource, app: AppAtHand, temporalUi?: string): Handler {
   const name = currentUser() ?? 'studio';
-  const site = { source, app: new AppAtHand(app), streams: new OpenStreams(), temporalUi, setsCaller: true };
+  const site = { source, app, streams: new OpenStreams(), temporalUi, setsCaller: true };
   return serve({ ...site, page: 'studio' }, (request) => new User({ name, caller: callerOf(request) }, true));
 }
 
