@@ -32,6 +32,7 @@ it('describes every route in its OpenAPI document', async () => {
   expect(paths['/api/runs/{id}/call'].get.parameters).toMatchObject([
     { name: 'id', in: 'path' },
     { name: 'call', in: 'query', required: true },
+    { name: 'latest', in: 'query', required: false },
   ]);
   expect(paths['/api/runs'].get.parameters).toContainEqual({
     name: 'waiting',

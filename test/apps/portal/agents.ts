@@ -52,7 +52,9 @@ export const regret = agent({
 export const ask = agent({
   name: 'ask',
   input: z.unknown(),
-  strategy: node('ask', async (_: unknown, ctx) => unwrap(await ctx.askHuman({ question: 'How many?', answer: z.number() }))),
+  strategy: node('ask', async (_: unknown, ctx) =>
+    unwrap(await ctx.askHuman({ question: 'How many?', answer: z.number() })),
+  ),
 });
 
 export const echo = agent({
