@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { toJsonText } from '../core/text.js';
+import { wellFormed } from '../core/well-formed.js';
 import { packageRoot } from '../host/own-files.js';
 import type { BacktestReport } from '../operations/backtest/report.js';
 import type { RunData } from './shapes.js';
@@ -21,7 +22,7 @@ export function singleFilePage(data: PageData): string {
   const [script, style] = [built('studio.js'), built('studio.css')];
   const policy = `default-src 'none'; script-src ${hashSource(script)}; style-src ${hashSource(style)}; font-src data:; base-uri 'none'; form-action 'none'`;
   // With no "<" in it, the data cannot end the element that holds it.
-  const json = toJsonText(data).replaceAll('<', '\\u003c');
+  const json = toJsonText(wellFormed(data)).replaceAll('<', '\\u003c');
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">

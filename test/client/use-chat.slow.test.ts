@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { rm } from 'node:fs/promises';
@@ -8,10 +7,11 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { build } from 'esbuild';
-import { chromium, type Browser } from 'playwright-core';
+import type { Browser } from 'playwright-core';
 import { handleChatRequest } from 'polder/client';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { ModelError } from '../../src/models/gateway.js';
+import { launchChromium } from '../support/browser.js';
 import { projectRoot } from '../support/folders.js';
 import { gate } from '../support/people.js';
 import { paying, serveChat } from './chat-app.js';
@@ -38,10 +38,9 @@ const server = createServer((incoming, out) => void route(incoming, out).catch((
 
 beforeAll(async () => {
   const entryPoints = [`${projectRoot}test/apps/chat/page.jsx`];
-  const executablePath = execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim();
   [app, browser, script] = await Promise.all([
     serveChat(),
-    chromium.launch({ executablePath }),
+    launchChromium(),
     build({ entryPoints, bundle: true, write: false, jsx: 'automatic' }).then((built) => built.outputFiles[0]!.text),
     once(server.listen(0, '127.0.0.1'), 'listening'),
   ]);

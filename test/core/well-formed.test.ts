@@ -3,7 +3,6 @@ import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '
 import type { Run, RunEvent } from 'polder/client';
 import { expect, it } from 'vitest';
 import { toUIMessageStreamResponse } from '../../src/client/web/ui-response.js';
-import { embeddedJson, markup } from '../../src/operations/inspect/page/markup.js';
 import { runSpan } from '../../src/telemetry/gen-ai.js';
 import { Spans } from '../../src/telemetry/spans.js';
 import { hasLoneSurrogate } from '../support/properties.js';
@@ -31,8 +30,4 @@ it("mends the web UI's stream", async () => {
   const body = await toUIMessageStreamResponse({ events } as unknown as Run<unknown>).text();
   expect(hasLoneSurrogate(body)).toBe(false);
   expect(body).toContain(`{"${MENDED}":"${MENDED}"}`);
-});
-
-it('mends a page, and the data in it', () => {
-  expect(markup`${HALF} ${embeddedJson({ [HALF]: HALF })}`.source).toBe(`${MENDED} {"${MENDED}":"${MENDED}"}`);
 });

@@ -1,8 +1,6 @@
 import { agent, createStorageKey, describeGraph, node, parallel, strategy, subAgent, type Node } from 'polder';
 import { expect, it } from 'vitest';
 import { z } from 'zod';
-import { graphSvg } from '../../src/operations/inspect/page/graph-svg.js';
-import type { VisitReport } from '../../src/operations/inspect/report.js';
 import { sequence } from '../teams/support.js';
 
 const city = createStorageKey<string>('city');
@@ -63,14 +61,4 @@ it('lists a shared subgraph once, though 2^40 paths reach it', () => {
   let graph: Node<unknown, unknown> = step('leaf');
   for (let level = 0; level < 40; level++) graph = sequence('level', sequence('a', graph), sequence('b', graph));
   expect(describeGraph(graph).nodes).toHaveLength(121);
-});
-
-it('lets the run page draw a graph that contains itself, one level deeper than the run went', () => {
-  const visit = (...children: VisitReport[]) => ({ name: 'down', children, calls: [] }) as unknown as VisitReport;
-  const { source } = graphSvg(visit(visit()), new Set(), describeGraph(recursive));
-  expect([...source.matchAll(/class="node (\w+)/g)].map(([, state]) => state)).toEqual([
-    'visited',
-    'visited',
-    'unvisited',
-  ]);
 });

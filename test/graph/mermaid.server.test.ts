@@ -1,7 +1,6 @@
-import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import type { Mermaid } from 'mermaid';
-import { chromium, type Browser, type Page } from 'playwright-core';
+import type { Browser, Page } from 'playwright-core';
 import {
   asMermaidDiagram,
   node,
@@ -14,6 +13,7 @@ import {
 } from 'polder';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { isAgent } from '../../src/graph/agent-definition.js';
+import { launchChromium } from '../support/browser.js';
 import { projectRoot } from '../support/folders.js';
 import { sequence } from '../support/graphs.js';
 
@@ -22,7 +22,7 @@ declare const mermaid: Mermaid;
 let browser: Browser;
 let page: Page;
 beforeAll(async () => {
-  browser = await chromium.launch({ executablePath: execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim() });
+  browser = await launchChromium();
   page = await browser.newPage({ offline: true });
   await page.addScriptTag({ path: `${projectRoot}node_modules/mermaid/dist/mermaid.min.js` });
 });

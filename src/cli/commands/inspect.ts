@@ -1,9 +1,8 @@
-import { loadApp } from '../../app/load-app.js';
 import { AgentError } from '../../core/failure.js';
 import { counted, preview } from '../../core/text.js';
-import type { GraphNode } from '../../graph/node.js';
+import { runData } from '../../http/run-data.js';
+import { singleFilePage } from '../../http/single-file-page.js';
 import { inspectRun } from '../../operations/inspect/inspect.js';
-import { runPage } from '../../operations/inspect/page/run-page.js';
 import { callsIn, type CallReport, type RunReport } from '../../operations/inspect/report.js';
 import type { CommonOptions } from '../command.js';
 import { writeOutputFile } from '../files.js';
@@ -31,16 +30,12 @@ function callNamed(report: RunReport, wanted: string): CallReport {
   );
 }
 
-/** The page is drawn from the history alone if the app is not at hand. */
-async function strategyOf(agent: string, folder: string): Promise<GraphNode | undefined> {
-  return (await loadApp(folder).catch(() => undefined))?.agents.get(agent)?.strategy;
-}
-
 export async function action(target: string, options: Options): Promise<void> {
-  const report = inspectRun(await namedRun(target, options));
+  const stored = await namedRun(target, options);
+  const report = inspectRun(stored);
   const call = options.prompt === undefined ? undefined : callNamed(report, options.prompt);
   if (options.html !== undefined) {
-    await writeOutputFile(options.html, runPage(report, await strategyOf(report.agent, options.app)));
+    await writeOutputFile(options.html, singleFilePage({ run: await runData(stored, options.app) }));
     printNote(`Wrote ${options.html}.`);
   }
   if (options.json) printJson(call ? { ...call, request: call.request?.() } : report);

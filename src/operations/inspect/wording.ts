@@ -1,4 +1,4 @@
-// How the terminal, the page and a replay's differences put a report's facts and prompts.
+// How the terminal, the studio and a replay's differences put a report's facts and prompts.
 import { describeFailure } from '../../core/failure.js';
 import { counted, shorten, toJsonText, toText } from '../../core/text.js';
 import type { UsageTotal } from '../../core/usage.js';

@@ -1,12 +1,11 @@
-import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import type { Payload, PayloadCodec } from '@temporalio/common';
-import { chromium } from 'playwright-core';
 import type { TestApp } from 'polder/testing';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { importRun } from '../../../src/record/history-file.js';
+import { launchChromium } from '../../support/browser.js';
 import { onSuiteServer, polder } from '../../support/cli.js';
 import { Case, deploy, model, oldApp, scratch } from '../../support/cases.js';
 
@@ -89,9 +88,7 @@ describe('the commands', () => {
   it('write a page that works in a browser, with no request and no markup from a run', async () => {
     const file = scratch('run.html');
     expect((await cli('inspect', reading.id, '--html', file, '--app', oldApp)).code).toBe(0);
-    const executablePath =
-      process.env.CHROMIUM_PATH ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim();
-    const browser = await chromium.launch({ executablePath });
+    const browser = await launchChromium();
     onTestFinished(() => browser.close());
     const page = await browser.newPage();
     const noticed: string[] = [];
@@ -99,17 +96,15 @@ describe('the commands', () => {
     page.on('pageerror', (error) => noticed.push(error.message));
     await page.goto(pathToFileURL(file).href);
 
-    expect(await page.locator('#graph .node.visited').allTextContents()).toEqual(
-      expect.arrayContaining(['request', 'execute ×2', 'sendResults ×2']),
-    );
-    expect([await page.locator('.edge.taken').count(), await page.locator('.edge:not(.taken)').count()]).toEqual([
-      5, 1,
-    ]);
-    expect(await page.locator('#transcript .user pre').textContent()).toBe(HOSTILE);
-    await page.locator('#timeline button.tool').first().click();
-    expect(await page.locator('#transcript .result pre').textContent()).toBe('2'.repeat(400));
-    await page.locator('#graph [data-node=request]').click();
-    expect(await page.locator('#transcript .part b').allTextContents()).toEqual(['system', 'user', 'reply']);
+    const texts = (selector: string) => expect.poll(() => page.locator(selector).allTextContents());
+    await texts('.node.visited:not(.group) text').toEqual(['request', 'execute', '×2', 'sendResults', '×2']);
+    expect([await page.locator('.edge.taken').count(), await page.locator('.edge.plain').count()]).toEqual([5, 1]);
+    await page.locator('.timeline-row.tool').first().click();
+    await texts('.step-pane .value').toContain('2'.repeat(400));
+    await page.locator('[data-path$="/request"]').click();
+    await page.locator('.call-card button').click();
+    await texts('.message h3').toEqual(['System', 'User', 'Assistant']);
+    await texts('[data-role=user] p').toEqual([HOSTILE.replace('\u202e', '\\u202e')]);
     expect([await page.locator('img').count(), noticed]).toEqual([0, [pathToFileURL(file).href]]);
   });
 });
