@@ -49,7 +49,11 @@ module.exports = {
       [...below, 'models', 'files', 'activities', 'telemetry', 'mcp'],
       ['index', 'config', 'mcp'],
     ),
-    mayImport('operations-work-from-the-record', ['operations'], [...below, 'models', 'files', 'activities', 'memory', 'app']),
+    mayImport(
+      'operations-work-from-the-record',
+      ['operations'],
+      [...below, 'models', 'files', 'activities', 'memory', 'app'],
+    ),
     mayImport('client-drives-runs', ['client'], [...base, 'graph', 'host', 'record', 'files', 'operations']),
     mayImport('http-serves-a-client', ['http'], [...below, 'operations', 'client']),
     mayImport(
@@ -69,7 +73,7 @@ module.exports = {
       from: { path: layers('studio') },
       to: {
         path: '^src/',
-        pathNot: [layers('studio', 'core'), '^src/graph/describe\\.ts$', '^src/operations/inspect/wording\\.ts$'],
+        pathNot: [layers('studio', 'core'), '^src/(format/ids|graph/describe|operations/inspect/wording)\\.ts$'],
         dependencyTypesNot: ['type-only'],
       },
     },

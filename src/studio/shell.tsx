@@ -1,6 +1,6 @@
 // What is around every screen: the bar at the top, and the line that says when the server is out of reach.
 import { notifyManager } from '@tanstack/react-query';
-import { SunMoon } from 'lucide-react';
+import { Contrast } from 'lucide-react';
 import { useEffect, useSyncExternalStore, type ReactNode } from 'react';
 import { cache, useApi, useSession } from './api/queries.js';
 import { mayPass } from './api/requests.js';
@@ -43,7 +43,7 @@ function ThemeButton(): ReactNode {
     dataset.theme = next === system ? '' : next;
     localStorage.setItem(THEME_KEY, dataset.theme);
   }
-  return <IconButton icon={SunMoon} label="Switch between light and dark" onClick={toggle} />;
+  return <IconButton icon={Contrast} label="Switch between light and dark" onClick={toggle} />;
 }
 
 export function Navigation({ section }: { section: string }): ReactNode {

@@ -91,9 +91,14 @@ export function Chat({ agent, id, isOfAgent }: Props): ReactNode {
   const start = useStartFields(agent, Object.keys(agent.inputSchema?.properties ?? {}).length > 0);
   const attachments = useAttachments();
   const [text, setText] = useState('');
-  // These stay until a message is through, so that one which is sent again is not taken twice.
+  // The id changes with the text alone, so a message that is sent again after a lost answer is taken once.
   const [messageId, setMessageId] = useState(randomId);
   const [sent, setSent] = useState<(Sent & { text: string })[]>([]);
+
+  function write(changed: string): void {
+    setText(changed);
+    setMessageId(randomId());
+  }
 
   const send = useAction(() => {
     const message = { text, messageId, attachments: attachments.files };
@@ -107,8 +112,7 @@ export function Chat({ agent, id, isOfAgent }: Props): ReactNode {
     send.mutate(undefined, {
       onSuccess(receipt) {
         setSent([...sent, { ...receipt, text }]);
-        setText('');
-        setMessageId(randomId());
+        write('');
         attachments.clear();
         if (id === undefined) changeQuery({ run: receipt.id });
       },
@@ -181,7 +185,7 @@ export function Chat({ agent, id, isOfAgent }: Props): ReactNode {
             rows={1}
             value={text}
             readOnly={send.isPending}
-            onChange={({ target }) => setText(target.value)}
+            onChange={({ target }) => write(target.value)}
             onKeyDown={sendOnEnter}
           />
           <div className="row">

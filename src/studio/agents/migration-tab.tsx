@@ -4,9 +4,9 @@ import { CircleCheck, RotateCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { PlannedStep, RunMigration } from '../../operations/migrate/report.js';
 import { request } from '../api/requests.js';
-import { changeQuery, linkTo, usePlace } from '../location.js';
+import { linkTo, usePlace } from '../location.js';
 import { Badge } from '../ui/badges.js';
-import { Button, Field } from '../ui/controls.js';
+import { Button, Field, QueryInput } from '../ui/controls.js';
 import { Empty, Loaded, Notice, Refusal, type Tone } from '../ui/states.js';
 import { Facts, Text } from '../ui/values.js';
 
@@ -55,17 +55,9 @@ function RunPlan({ run: { id, status, reason, plan } }: { run: RunMigration }): 
 }
 
 function NamesField({ name, label, hint }: { name: string; label: string; hint: string }): ReactNode {
-  const { query } = usePlace();
   return (
     <Field label={label} hint={hint} optional>
-      {(field) => (
-        <input
-          {...field}
-          defaultValue={query[name]}
-          onBlur={({ target }) => changeQuery({ [name]: target.value })}
-          onKeyDown={({ key, currentTarget }) => key === 'Enter' && changeQuery({ [name]: currentTarget.value })}
-        />
-      )}
+      {(field) => <QueryInput {...field} name={name} />}
     </Field>
   );
 }
@@ -78,7 +70,7 @@ export function MigrationTab({ agent }: { agent: string }): ReactNode {
   const { query } = usePlace();
   const options = { allow: namesIn(query.allow), accept: namesIn(query.accept) };
   const pages = useInfiniteQuery({
-    queryKey: ['versioned', 'migration', agent, options],
+    queryKey: ['fixed', 'migration', agent, options],
     queryFn: ({ pageParam: after }) =>
       request('POST /api/agents/:name/migration-plan', { of: agent, body: { ...options, after } }),
     initialPageParam: undefined as string | undefined,

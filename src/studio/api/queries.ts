@@ -18,6 +18,7 @@ export const RETRY_MS = 1_500;
 /** How often a list that changes by itself is read again. */
 export const LIVE_MS = 3_000;
 
+// A key starts with what has it read again: any change (`live`), only its timer (`pages`), or nothing (`fixed`).
 // `networkMode`: the server may be on this machine, and reachable while the browser says that it is offline.
 export const cache: QueryClient = new QueryClient({
   defaultOptions: {
@@ -41,7 +42,7 @@ interface ReadOptions {
 export function useApi<R extends Route>(route: R, parts: Parts<R>, options: ReadOptions = {}): UseQueryResult<Answer<R>> {
   const { enabled, everyMs, version } = options;
   return useQuery({
-    queryKey: [version === undefined ? (parts as AnyParts).of : 'versioned', route, parts, version],
+    queryKey: version === undefined ? ['live', (parts as AnyParts).of, route, parts] : ['fixed', route, parts, version],
     queryFn: ({ signal }) => read(route, parts, signal),
     enabled,
     refetchInterval: everyMs,
@@ -55,11 +56,12 @@ type PagedRoute = 'GET /api/runs' | 'GET /api/doubts';
 export function usePages<R extends PagedRoute>(
   route: R,
   query: Api[R]['query'],
-  everyMs: number,
+  { everyMs, enabled }: { everyMs: number; enabled?: boolean },
 ): UseInfiniteQueryResult<InfiniteData<Answer<R>>> {
   return useInfiniteQuery({
     queryKey: ['pages', route, query],
     queryFn: ({ pageParam: after, signal }) => read(route, { query: { ...query, after } } as unknown as Parts<R>, signal),
+    enabled,
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page: Answer<R>) => page.next,
     refetchInterval: ({ state }) => everyMs * (state.data?.pages.length ?? 1),
@@ -68,7 +70,7 @@ export function usePages<R extends PagedRoute>(
 
 /** Reads again what is shown of one run. */
 export function refreshRun(id: string): Promise<void> {
-  return cache.invalidateQueries({ queryKey: [id] });
+  return cache.invalidateQueries({ queryKey: ['live', id] });
 }
 
 /** A change. It is never sent twice by itself, and whatever comes of it, the screen is read again. */
@@ -77,7 +79,7 @@ export function useAction<Given = void, Outcome = unknown>(
 ): UseMutationResult<Outcome, Error, Given> {
   return useMutation({
     mutationFn: act,
-    onSettled: () => void cache.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'versioned' }),
+    onSettled: () => void cache.invalidateQueries({ queryKey: ['live'] }),
   });
 }
 

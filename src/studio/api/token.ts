@@ -19,7 +19,7 @@ export function currentToken(): string | undefined {
 export function takeToken(): void {
   const token = /^#token=([\w-]+)/.exec(location.hash)?.[1];
   if (token === undefined) return;
-  history.replaceState(null, '', '#/');
+  location.replace('#/');
   inMemory = token;
   try {
     localStorage.setItem(KEY, token);

@@ -1,9 +1,11 @@
 // One case of a back-test: its two runs side by side.
 import { diffArrays } from 'diff';
-import { useEffect, useMemo, type ReactNode } from 'react';
+import { useMemo, type ReactNode } from 'react';
+import { isRecord } from '../../core/json.js';
 import { toJsonText } from '../../core/text.js';
 import type { BacktestCall, BacktestCase, BacktestRequest, BacktestRun } from '../../operations/backtest/report.js';
-import { usageText } from '../../operations/inspect/wording.js';
+import { messageText, usageText } from '../../operations/inspect/wording.js';
+import type { AssistantMessage } from '../../prompt/messages.js';
 import { FailureBlock } from '../run/failure.js';
 import { Badge } from '../ui/badges.js';
 import { ScreenHead, useFirst } from '../ui/screen.js';
@@ -81,6 +83,12 @@ function Sides<T>({ title, pairs, substance = (item) => item, children }: SidesP
   );
 }
 
+/** A long reply is only the start of its text. */
+function resultText(kind: BacktestCall['kind'], result: unknown): string {
+  const isReply = kind === 'model' && isRecord(result) && Array.isArray(result.toolCalls);
+  return isReply ? messageText({ ...result, role: 'assistant' } as AssistantMessage) : `← ${toJsonText(result)}`;
+}
+
 function callView({ kind, name, node, args, result, error, source }: BacktestCall): ReactNode {
   return (
     <>
@@ -93,7 +101,7 @@ function callView({ kind, name, node, args, result, error, source }: BacktestCal
         )}
       </div>
       {args !== undefined && <Text className="code faint">{toJsonText(args)}</Text>}
-      {result !== undefined && <Text className="code">{`→ ${toJsonText(result)}`}</Text>}
+      {result !== undefined && <Text className="code">{resultText(kind, result)}</Text>}
       {error && <FailureBlock of={error} />}
     </>
   );
@@ -145,7 +153,6 @@ export function CaseScreen({
     }),
     [before, after],
   );
-  useEffect(() => document.querySelector('main')?.scrollTo(0, 0), [id]);
   const lead = (
     <p className="dotted">
       <span>{agent}</span>

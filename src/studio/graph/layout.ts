@@ -9,6 +9,7 @@ export const HEAD_HEIGHT = 30;
 export const PADDING = 12;
 export const TOGGLE_WIDTH = 16;
 const END_SIZE = 10;
+const LOOP_SIZE = 18;
 const MAX_LABEL = 32;
 /** Past this many arrows the best ranking takes seconds. */
 const MAX_FOR_BEST_RANKING = 150;
@@ -49,6 +50,10 @@ function textWidth(text: string): number {
   return Math.ceil(ruler.measureText(text).width);
 }
 
+function labelWidth(label = ''): number {
+  return textWidth(label) * 0.85;
+}
+
 function curveThrough(points: readonly Point[]): string {
   const at = ({ x, y }: Point): string => `${x.toFixed(1)},${y.toFixed(1)}`;
   const steps = points.map((point, index) => {
@@ -59,6 +64,18 @@ function curveThrough(points: readonly Point[]): string {
   return steps.join(' ');
 }
 
+/** dagre leaves room for an edge from a node to itself, but its points for one are not on the node. */
+function loopAt({ x, y, width }: Placed, textRoom: number): Point & { points: Point[] } {
+  const [side, far] = [x + width / 2, x + width / 2 + LOOP_SIZE];
+  const points = [
+    { x: side, y: y + 7 },
+    { x: far, y: y + 9 },
+    { x: far, y: y - 7 },
+    { x: side, y: y - 3 },
+  ];
+  return { x: far + 4 + textRoom / 2, y, points };
+}
+
 /** The inside of a box, with `minWidth` at least. */
 function arrange({ boxes: inner, arrows }: Box, minWidth: number): Pick<Placed, 'boxes' | 'ends' | 'lines'> & Size {
   const boxes = inner.map(place);
@@ -67,7 +84,7 @@ function arrange({ boxes: inner, arrows }: Box, minWidth: number): Pick<Placed, 
     .map((name) => ({ name, width: END_SIZE, height: END_SIZE, x: 0, y: 0 }));
   const lines = arrows.map((arrow) => {
     const label = arrow.label && withMarksShown(shorten(arrow.label, MAX_LABEL));
-    const room = label ? { width: textWidth(label) * 0.85, height: 12, labelpos: 'r', labeloffset: 6 } : {};
+    const room = label ? { width: labelWidth(label), height: 12, labelpos: 'r', labeloffset: 6 } : {};
     return { ...arrow, ...room, label, x: 0, y: 0, points: [] as Point[] };
   });
 
@@ -79,6 +96,10 @@ function arrange({ boxes: inner, arrows }: Box, minWidth: number): Pick<Placed, 
   for (const placed of boxes) graph.setNode(id(placed.box.name), placed);
   for (const line of lines) graph.setEdge(id(line.from), id(line.to), line);
   layout(graph);
+  for (const line of lines) {
+    const own = line.from === line.to && boxes.find(({ box }) => box.name === line.from);
+    if (own) Object.assign(line, loopAt(own, labelWidth(line.label)));
+  }
 
   const { width = 0, height = 0 } = graph.graph();
   const outerWidth = Math.max(minWidth, width + 2 * PADDING);

@@ -1,4 +1,5 @@
 // What a run's visits leave on its graph: the nodes that it has been in, and the ways between them.
+import { isWithin } from '../../format/ids.js';
 import type { RunView, VisitRow } from '../../http/shapes.js';
 
 export const START = 'nodeStart';
@@ -19,12 +20,17 @@ export interface Trodden {
 
 type Run = Pick<RunView, 'visits' | 'active' | 'status' | 'waiting'>;
 
+/** Whether an open run is in this visit, or in one inside it. */
+export function isStillIn({ active }: Run, { id }: VisitRow): boolean {
+  return active.some((innermost) => isWithin(innermost, id));
+}
+
 export function wayId(from: string, to: string): string {
   return JSON.stringify([from, to]);
 }
 
 /** For each visit, the index of the one around it, or -1. */
-export function parentsOf(visits: readonly VisitRow[]): number[] {
+function parentsOf(visits: readonly VisitRow[]): number[] {
   const around: number[] = [];
   return visits.map(({ depth }, index) => {
     around[depth] = index;
@@ -43,11 +49,11 @@ function indexesWhere(visits: readonly VisitRow[], test: (visit: VisitRow) => bo
 }
 
 /** The visits in which the run still is, or was stopped: the last at each level, and branches that lasted to the end. */
-function unfinishedIn({ visits, active, status }: Run, parents: readonly number[]): Set<number> {
+function unfinishedIn({ visits, status }: Run, active: ReadonlySet<string>, parents: readonly number[]): Set<number> {
   if (status === 'completed') return new Set();
-  if (active.length > 0)
+  if (active.size > 0)
     return withAncestors(
-      indexesWhere(visits, ({ id }) => active.includes(id)),
+      indexesWhere(visits, ({ id }) => active.has(id)),
       parents,
     );
   const lastChildren = new Map(parents.map((parent, index) => [parent, index]));
@@ -68,7 +74,8 @@ function newNode(name: string): Trodden {
 export function trailOf(run: Run, upTo?: number): Trodden | undefined {
   const visits = upTo === undefined ? run.visits : run.visits.slice(0, upTo + 1);
   const parents = parentsOf(run.visits);
-  const unfinished = new Set([...unfinishedIn(run, parents), ...withAncestors([upTo ?? -1], parents)]);
+  const active = new Set(run.active);
+  const unfinished = new Set([...unfinishedIn(run, active, parents), ...withAncestors([upTo ?? -1], parents)]);
   const failed = withAncestors(
     indexesWhere(visits, ({ error, caught }) => Boolean(error) && !caught),
     parents,
@@ -91,8 +98,7 @@ export function trailOf(run: Run, upTo?: number): Trodden | undefined {
     if (parent >= 0 && branch === undefined && !visits[parent]?.subAgent) go(parent, name);
     if (error) failed.add(index);
     if (failed.has(index)) node.state = 'failed';
-    else if (run.active.includes(id))
-      node.state = run.waiting.some((wait) => wait.node === path) ? 'waiting' : 'active';
+    else if (active.has(id)) node.state = run.waiting.some((wait) => wait.node === path) ? 'waiting' : 'active';
   }
   for (const visit of reached.keys()) if (!unfinished.has(visit) && !failed.has(visit)) go(visit, FINISH);
   return nodes[0];

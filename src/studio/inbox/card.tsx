@@ -1,11 +1,13 @@
 // The frame of one thing in the inbox.
 import { Check } from 'lucide-react';
-import { useId, type ReactNode } from 'react';
+import { useId, useState, type ReactNode } from 'react';
 import type { OfRun } from '../../http/shapes.js';
 import { inlined } from '../api/inlined.js';
-import { useSession } from '../api/queries.js';
+import { useApi, useSession } from '../api/queries.js';
 import { linkTo } from '../location.js';
 import { Labels } from '../ui/badges.js';
+import { Loaded } from '../ui/states.js';
+import { PlainValue } from '../ui/values.js';
 import { inWords, withMarksShown } from '../ui/wording.js';
 
 interface Props {
@@ -14,6 +16,26 @@ interface Props {
   title: string;
   isClosed: boolean;
   children: ReactNode;
+}
+
+function TaskInput({ runId }: { runId: string }): ReactNode {
+  const run = useApi('GET /api/runs/:id', { of: runId, query: { latest: true } }, { version: 'input' });
+  return (
+    <Loaded from={run} what="The task">
+      {({ input }) => <PlainValue of={input} />}
+    </Loaded>
+  );
+}
+
+/** It is read only when it is opened. */
+function Background({ runId }: { runId: string }): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>What the task was given</summary>
+      {isOpen && <TaskInput runId={runId} />}
+    </details>
+  );
 }
 
 export function Card({ of: { runId, agent, labels }, badges, title, isClosed, children }: Props): ReactNode {
@@ -31,14 +53,17 @@ export function Card({ of: { runId, agent, labels }, badges, title, isClosed, ch
         </div>
         {children}
       </div>
-      <footer className="row">
-        <p className="dotted">
-          <span>{inWords(agent)}</span>
-          <span>
-            {inlined ? reference : <a href={linkTo([page === 'inbox' ? 'inbox' : 'runs', runId])}>{reference}</a>}
-          </span>
-        </p>
-        <Labels of={labels} />
+      <footer className="stack tight">
+        <div className="row">
+          <p className="dotted">
+            <span>{inWords(agent)}</span>
+            <span>
+              {inlined ? reference : <a href={linkTo([page === 'inbox' ? 'inbox' : 'runs', runId])}>{reference}</a>}
+            </span>
+          </p>
+          <Labels of={labels} />
+        </div>
+        <Background runId={runId} />
       </footer>
     </article>
   );

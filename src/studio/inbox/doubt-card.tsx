@@ -54,7 +54,6 @@ function Confirmation({ outcome, busy, onConfirm, onBack, children }: ConfirmPro
         <b>You are saying that it {outcome.happened ? 'went through' : 'did not go through'}.</b>
         <Text>{children}</Text>
       </Notice>
-      {/* Back comes first, so that a double tap on the button before does not confirm. */}
       <div className="decision">
         <Button disabled={busy} onClick={onBack}>
           Back
@@ -85,7 +84,9 @@ function ResumeConfirmation(props: ConfirmProps): ReactNode {
   const again = plan.data.calls.filter(isWriteAgain).map(({ name = '' }) => inWords(name));
   const repeats =
     again.length > 0 ? `These are tried again: ${again.join(', ')}.` : 'Nothing that it has done is done twice.';
-  return <Confirmation {...props}>{`The task had stopped, and now goes on. ${repeats}`}</Confirmation>;
+  return (
+    <Confirmation {...props}>{`The task had ended, and is taken up again from this point. ${repeats}`}</Confirmation>
+  );
 }
 
 export function DoubtCard({ doubt, isGone }: { doubt: Doubt; isGone?: boolean }): ReactNode {

@@ -1,5 +1,5 @@
 import { Inbox } from 'lucide-react';
-import { useMemo, type ReactNode } from 'react';
+import { useEffect, useMemo, type ReactNode } from 'react';
 import { counted } from '../../core/text.js';
 import type { Doubt, InboxRequest } from '../../http/shapes.js';
 import { LIVE_MS, useApi, usePages, useSession } from '../api/queries.js';
@@ -14,6 +14,7 @@ import { useSteadyList } from './steady-list.js';
 export const INBOX_QUERY = { limit: 200 };
 /** To find doubts, the server reads histories. */
 const DOUBTS_EVERY_MS = 20_000;
+const CHECKED_UNASKED = 200;
 const NO_DOUBTS: readonly Doubt[] = [];
 
 type Item = InboxRequest | Doubt;
@@ -26,13 +27,14 @@ function keyOf(item: Item): string {
   return JSON.stringify([item.runId, isDoubt(item) ? item.entry.id : item.id]);
 }
 
-function Cards({
-  requests,
-  doubts = NO_DOUBTS,
-}: {
+interface CardsProps {
   requests: readonly InboxRequest[];
   doubts?: readonly Doubt[];
-}): ReactNode {
+  /** The server has more than these, so one that is no longer listed may only have been pushed out. */
+  hasMore?: { requests: boolean; doubts: boolean };
+}
+
+function Cards({ requests, doubts = NO_DOUBTS, hasMore }: CardsProps): ReactNode {
   // A saga that asks about an entry has a question of its own.
   const items = useMemo(
     () => [...requests, ...doubts.filter(({ entry }) => !requests.some((one) => one.entry === entry.id))],
@@ -52,9 +54,9 @@ function Cards({
     <div className="stack">
       {shown.map(({ key, item, isGone }) =>
         isDoubt(item) ? (
-          <DoubtCard key={key} doubt={item} isGone={isGone} />
+          <DoubtCard key={key} doubt={item} isGone={isGone && !hasMore?.doubts} />
         ) : (
-          <RequestCard key={key} request={item} isGone={isGone} />
+          <RequestCard key={key} request={item} isGone={isGone && !hasMore?.requests} />
         ),
       )}
       {more}
@@ -83,15 +85,23 @@ export function RunInboxScreen({ id }: { id: string }): ReactNode {
 }
 
 export function InboxScreen(): ReactNode {
-  const { user } = useSession();
+  const { user, isLive } = useSession();
   const { assignee } = usePlace().query;
   const open = useApi('GET /api/requests', { query: { ...INBOX_QUERY, assignee } }, { everyMs: LIVE_MS });
-  const pages = usePages('GET /api/doubts', {}, DOUBTS_EVERY_MS);
+  // Only an operator can settle one.
+  const seeksDoubts = !assignee && (user.mayOperate || !isLive);
+  const pages = usePages('GET /api/doubts', {}, { everyMs: DOUBTS_EVERY_MS, enabled: seeksDoubts });
   const doubts = useMemo(
-    () => (assignee ? undefined : pages.data?.pages.flatMap((page) => page.doubts)),
-    [assignee, pages.data],
+    () => (seeksDoubts ? pages.data?.pages.flatMap((page) => page.doubts) : undefined),
+    [seeksDoubts, pages.data],
   );
   const checked = pages.data?.pages.reduce((sum, page) => sum + page.runs, 0) ?? 0;
+  const { fetchNextPage } = pages;
+  const looksFurther =
+    seeksDoubts && pages.hasNextPage && !pages.isFetching && !pages.isError && checked < CHECKED_UNASKED;
+  useEffect(() => {
+    if (looksFurther) void fetchNextPage();
+  }, [looksFurther, checked, fetchNextPage]);
 
   const { requests = [], total = 0 } = open.data ?? {};
   const assignees = [...new Set([assignee, ...user.roles, ...requests.map((one) => one.assignee)])].filter(
@@ -122,14 +132,21 @@ export function InboxScreen(): ReactNode {
         </select>
       </ScreenHead>
       <Loaded from={open} what="The inbox">
-        {(data) => <Cards key={assignee} requests={data.requests} doubts={doubts} />}
+        {(data) => (
+          <Cards
+            key={assignee}
+            requests={data.requests}
+            doubts={doubts}
+            hasMore={{ requests: total > requests.length, doubts: pages.hasNextPage }}
+          />
+        )}
       </Loaded>
       {total > requests.length && (
         <p className="faint">These are the {requests.length} most urgent. The others follow as these are answered.</p>
       )}
       {pages.isLoading && open.data && <p className="faint">Looking for unknown outcomes…</p>}
       {pages.error && <Notice tone="warn">Unknown outcomes could not be looked for. {problemText(pages.error)}</Notice>}
-      {pages.hasNextPage && !assignee && (
+      {pages.hasNextPage && seeksDoubts && (
         <div className="row">
           <span className="faint">The latest {counted(checked, 'task')} were checked for unknown outcomes.</span>
           <Button busy={pages.isFetchingNextPage} onClick={() => void pages.fetchNextPage()}>

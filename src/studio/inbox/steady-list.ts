@@ -3,7 +3,7 @@ import { useState } from 'react';
 export interface Listed<T> {
   key: string;
   item: T;
-  /** The server no longer lists it. */
+  /** The server no longer lists it. Unless it lists all, that does not mean that the item is done with. */
   isGone: boolean;
 }
 

@@ -67,7 +67,11 @@ export function useLiveRun(id: string): LiveRun {
       }
     }
     void follow();
-    return () => stop.abort();
+    return () => {
+      stop.abort();
+      // The ledger may have been read a moment before the end that the run's view has seen.
+      void refreshRun(id);
+    };
   }, [id, isOpen]);
 
   return { view, isLoadingEarlier: isLong && whole.isPending, drafts };

@@ -38,10 +38,11 @@ function optionsSchema({ visits }: RunView): SchemaNode {
 
 export function ResumeDialog({ run, onClose }: { run: RunView; onClose: () => void }): ReactNode {
   const schema = useMemo(() => optionsSchema(run), [run]);
+  const isCompleted = run.status === 'completed';
   const [draft, setDraft] = useState<Resume>({});
-  const [planned, setPlanned] = useState(draft);
+  const [planned, setPlanned] = useState(isCompleted ? undefined : draft);
   const plan = useResumePlan(run.id, planned);
-  const resume = useAction(() => request('POST /api/runs/:id/resume', { of: run.id, body: planned }));
+  const resume = useAction(() => request('POST /api/runs/:id/resume', { of: run.id, body: draft }));
   // Only the options whose plan is on the screen can be sent.
   const isPlanned = draft === planned;
 
@@ -58,10 +59,16 @@ export function ResumeDialog({ run, onClose }: { run: RunView; onClose: () => vo
   return (
     <Dialog title="Resume this run" onClose={onClose}>
       <Form onSubmit={submit}>
-        {!isPlanned && <p className="faint">The options have changed, so the plan has to be made again.</p>}
+        {!isPlanned && (
+          <p className="faint">
+            {planned
+              ? 'The options have changed, so the plan has to be made again.'
+              : 'The run has completed. To run part of it again, choose a node.'}
+          </p>
+        )}
         {isPlanned && plan.isPending && <Loading>Making the plan…</Loading>}
         {isPlanned && plan.data && <Plan of={plan.data} />}
-        <details open={run.status === 'completed'}>
+        <details open={isCompleted}>
           <summary>Options</summary>
           <div className="stack">
             <SchemaFields

@@ -12,10 +12,11 @@ import type { Tone } from '../ui/states.js';
 import { Facts, Text } from '../ui/values.js';
 
 /** A plan is never kept, since the run may have changed by the next time that it is wanted. */
-export function useResumePlan(id: string, options: Resume): UseQueryResult<ResumePlan> {
+export function useResumePlan(id: string, options: Resume | undefined): UseQueryResult<ResumePlan> {
   return useQuery({
-    queryKey: ['versioned', 'plan', id, options],
+    queryKey: ['fixed', 'plan', id, options],
     queryFn: () => request('POST /api/runs/:id/resume', { of: id, body: { ...options, dryRun: true } }),
+    enabled: options !== undefined,
     retry: false,
     gcTime: 0,
     staleTime: Infinity,
@@ -47,13 +48,13 @@ export function Plan({ of: plan }: { of: ResumePlan }): ReactNode {
     12,
   );
   const added = Object.entries(extension).map(([limit, amount]) => `${limit} +${amount}`);
-  const point = from ?? after?.node;
   return (
     <div className="stack">
       <Facts
         of={[
-          ['Goes back to', point ? `before ${point}` : 'before it stopped'],
-          ['Stays as it is', counted(kept, 'earlier call')],
+          ['Had stopped', after && `${after.code}${after.node ? ` at ${after.node}` : ''}`],
+          ['Goes back to', from],
+          ['Stays as it is', kept > 0 && counted(kept, 'earlier call')],
           ['Limits', added.join(', ')],
           ['Moves to', movesTo && `${movesTo.deploymentName} ${movesTo.buildId}`],
           ...repairs.map((repair) => ['By hand', <Text>{repairText(repair)}</Text>] as const),
@@ -65,7 +66,6 @@ export function Plan({ of: plan }: { of: ResumePlan }): ReactNode {
             <thead>
               <tr>
                 <th>Call</th>
-                <th>Node</th>
                 <th>If the run comes to it</th>
               </tr>
             </thead>
@@ -74,8 +74,9 @@ export function Plan({ of: plan }: { of: ResumePlan }): ReactNode {
                 const [text, tone] = actionOf(call);
                 return (
                   <tr key={index}>
-                    <td>{call.name ?? call.kind}</td>
-                    <td className="faint text">{call.node}</td>
+                    <td>
+                      <b>{call.name ?? call.kind}</b> <span className="faint text">{call.node}</span>
+                    </td>
                     <td>
                       <Badge tone={tone}>{text}</Badge>
                     </td>

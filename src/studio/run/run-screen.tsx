@@ -47,7 +47,7 @@ function Actions({ run }: { run: RunView }): ReactNode {
   const [open, setOpen] = useState<'cancel' | 'resume'>();
   const close = (): void => setOpen(undefined);
   return (
-    <div className="row pushed">
+    <div className="row pushed run-actions">
       {/^https?:/.test(run.temporalUrl ?? '') && (
         <a className="button quiet" href={run.temporalUrl} target="_blank" rel="noreferrer">
           Temporal UI <ExternalLink />
@@ -149,7 +149,12 @@ function Run({ run, live }: { run: RunView; live: LiveRun }): ReactNode {
       <Tabs
         of={[
           { id: 'steps', name: 'Steps', content: <Steps run={run} graph={agent?.graph} drafts={live.drafts} /> },
-          isLive && agent?.chat && { id: 'chat', name: 'Chat', content: <Chat agent={agent} id={run.id} /> },
+          isLive &&
+            agent?.chat && {
+              id: 'chat',
+              name: 'Chat',
+              content: <Chat key={run.resumes.length} agent={agent} id={run.id} />,
+            },
           { id: 'ledger', name: 'Ledger', content: <LedgerTab run={run} /> },
           { id: 'details', name: 'Details', content: <RunDetails run={run} /> },
           (isAsking || tab === 'requests') && {

@@ -4,6 +4,7 @@ import { useEffect, useMemo, useRef, type KeyboardEvent, type ReactNode } from '
 import type { CallRow, RunView, VisitRow } from '../../http/shapes.js';
 import { elapsed, visitLabel } from '../../operations/inspect/wording.js';
 import { useSession } from '../api/queries.js';
+import { isStillIn } from '../graph/trail.js';
 import { useNow } from '../ui/time.js';
 import { withMarksShown } from '../ui/wording.js';
 import { CALL_LOOKS, callTone } from './call-looks.js';
@@ -35,7 +36,8 @@ function Label({ row: { visit, call } }: { row: Row }): ReactNode {
     <>
       <Icon className="toned" aria-label={name} />
       <span className="clipped">
-        {withMarksShown(call.name)} {call.error && <span className="toned">{call.error.code}</span>}
+        {withMarksShown(call.kind === 'approval' ? `approval of ${call.name}` : call.name)}{' '}
+        {call.error && <span className="toned">{call.error.code}</span>}
       </span>
     </>
   );
@@ -61,14 +63,13 @@ export function Timeline({ run, chosen, onChoose }: Props): ReactNode {
     // The calls of a visit are below it.
     scrollPaddingEnd: 2 * ROW_HEIGHT,
   });
-  useEffect(() => list.scrollToIndex(index), [list, index]);
+  useEffect(() => void list.scrollToIndex(index), [list, index]);
 
   const now = useNow(1_000);
   const isGoingOn = useSession().isLive && run.status === 'running';
   const { startedAt: start = 0, endedAt: lastSeen = 0 } = run.visits[0] ?? {};
   const end = isGoingOn ? Math.max(now, lastSeen) : lastSeen;
   const share = (milliseconds: number): string => `${(100 * milliseconds) / Math.max(1, end - start)}%`;
-  const isInside = ({ id }: VisitRow): boolean => run.active.some((active) => `${active}/`.startsWith(`${id}/`));
 
   function move(event: KeyboardEvent): void {
     const all = rows.length;
@@ -93,7 +94,7 @@ export function Timeline({ run, chosen, onChoose }: Props): ReactNode {
           const row = rows[item.index] as Row;
           const { visit, call } = row;
           const { startedAt } = call ?? visit;
-          const endedAt = call ? (call.endedAt ?? end) : isInside(visit) ? end : visit.endedAt;
+          const endedAt = call ? (call.endedAt ?? end) : isStillIn(run, visit) ? end : visit.endedAt;
           const tone = call ? callTone(call) : visit.error && (visit.caught ? 'warn' : 'bad');
           return (
             <div

@@ -6,6 +6,7 @@ import { callFacts, elapsed, visitLabel } from '../../operations/inspect/wording
 import type { Drafts } from '../api/events.js';
 import { inlined } from '../api/inlined.js';
 import { useApi } from '../api/queries.js';
+import { isStillIn } from '../graph/trail.js';
 import { changeQuery, linkTo } from '../location.js';
 import { Badge } from '../ui/badges.js';
 import { Comparison } from '../ui/comparison.js';
@@ -101,8 +102,12 @@ function StepValues({ step }: { step: Step }): ReactNode {
 
 function Reenacted({ run, visit }: { run: RunView; visit: VisitRow }): ReactNode {
   // What an open run is still inside changes. The rest changes only with a resume or a migration.
-  const isOpen = run.active.some((active) => `${active}/`.startsWith(`${visit.id}/`));
-  const version = [run.resumes.length, run.migrations?.length, isOpen && run.visits.length].join();
+  const version = [
+    run.startedAt,
+    run.resumes.length,
+    run.migrations?.length,
+    isStillIn(run, visit) && run.visits.length,
+  ].join();
   // A step that is only passed, by a held key or by a run that races on, is not asked for.
   const enabled = useSettled(inlined ? 0 : 80);
   const step = useApi('GET /api/runs/:id/step', { of: run.id, query: { visit: visit.id } }, { version, enabled });
@@ -131,7 +136,7 @@ export function VisitPane({ run, visit, drafts, isOverview }: Props): ReactNode 
         <span className="faint clipped path" title={path}>
           {withMarksShown(path)}
         </span>
-        {!run.active.includes(visit.id) && <span className="faint number pushed">{elapsed(endedAt - startedAt)}</span>}
+        {!isStillIn(run, visit) && <span className="faint number pushed">{elapsed(endedAt - startedAt)}</span>}
       </div>
       <div className="pane-body stack" tabIndex={0}>
         {error && (

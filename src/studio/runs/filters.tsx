@@ -6,7 +6,7 @@ import type { RunStanding } from '../../record/list-runs.js';
 import { useApi } from '../api/queries.js';
 import { changeQuery, linkTo, type Query } from '../location.js';
 import { STANDINGS } from '../ui/badges.js';
-import { Button, Form } from '../ui/controls.js';
+import { Button, QueryInput } from '../ui/controls.js';
 import { momentText } from '../ui/wording.js';
 
 const MINUTE = 60_000;
@@ -108,7 +108,7 @@ export function Filters({ query, isFiltered }: { query: Query; isFiltered: boole
   const agents = [...new Set([...known, ...(query.agent ? [query.agent] : [])])];
   const span = spanIn(query);
   return (
-    <Form className="row filters" role="search" onSubmit={() => undefined}>
+    <div className="row filters" role="search">
       <Pick
         label="Agent"
         value={query.agent}
@@ -135,19 +135,12 @@ export function Filters({ query, isFiltered }: { query: Query; isFiltered: boole
         ]}
         onChange={(time) => changeQuery({ time, span: undefined })}
       />
-      <input
-        key={query.labels}
-        aria-label="Labels"
-        placeholder="Labels, as name=value"
-        defaultValue={query.labels}
-        onBlur={({ target }) => changeQuery({ labels: target.value.trim() })}
-        onKeyDown={({ key, currentTarget }) => key === 'Enter' && changeQuery({ labels: currentTarget.value.trim() })}
-      />
+      <QueryInput name="labels" aria-label="Labels" placeholder="label=value" />
       {isFiltered && (
         <Button look="quiet" icon={X} onClick={() => location.assign(linkTo(['runs']))}>
           Clear
         </Button>
       )}
-    </Form>
+    </div>
   );
 }

@@ -88,7 +88,7 @@ export function RunsScreen(): ReactNode {
   const { query } = usePlace();
   const now = useNow(30_000);
   const selection = selectionOf(query, now);
-  const pages = usePages('GET /api/runs', { ...selection.runs, limit: PAGE_SIZE }, LIVE_MS);
+  const pages = usePages('GET /api/runs', { ...selection.runs, limit: PAGE_SIZE }, { everyMs: LIVE_MS });
   const runs = pages.data?.pages.flatMap((page) => page.runs) ?? [];
   const { isLive } = useSession();
   return (

@@ -1,5 +1,6 @@
 import { LoaderCircle, type LucideIcon } from 'lucide-react';
-import { useEffect, useId, useRef, type ComponentProps, type ReactNode } from 'react';
+import { useEffect, useId, useRef, useState, type ComponentProps, type ReactNode } from 'react';
+import { changeQuery, usePlace } from '../location.js';
 
 interface ButtonProps extends ComponentProps<'button'> {
   look?: 'primary' | 'danger' | 'quiet';
@@ -61,6 +62,25 @@ export function Field({ label, hint, optional, children }: FieldProps): ReactNod
         </p>
       )}
     </div>
+  );
+}
+
+/** A text field for one value of the address's query, which it changes on Enter and on being left. */
+export function QueryInput({ name, ...rest }: ComponentProps<'input'> & { name: string }): ReactNode {
+  const value = usePlace().query[name] ?? '';
+  const [typed, setTyped] = useState<string>();
+  function apply(): void {
+    if (typed !== undefined) changeQuery({ [name]: typed.trim() });
+    setTyped(undefined);
+  }
+  return (
+    <input
+      {...rest}
+      value={typed ?? value}
+      onChange={({ target }) => setTyped(target.value)}
+      onBlur={apply}
+      onKeyDown={({ key }) => key === 'Enter' && apply()}
+    />
   );
 }
 

@@ -14,6 +14,7 @@ interface HeadProps {
 export function ScreenHead({ title, parent, lead, children }: HeadProps): ReactNode {
   useEffect(() => {
     document.title = `${title} · Polder`;
+    document.querySelector('main')?.scrollTo(0, 0);
   }, [title]);
   return (
     <header className="screen-head">
