@@ -8,6 +8,7 @@ import { benchFile, Lab, type Scenario } from './lab.js';
 import { liveText } from './live-text.js';
 import { describeMachine, printMachine } from './machine.js';
 import { history, latency, nodes, throughput } from './scenarios/against-peers.js';
+import { backtest } from './scenarios/backtest.js';
 import { check } from './scenarios/checking.js';
 import { largeTranscript, longRun, manyWrites, wideMap } from './scenarios/endurance.js';
 import { actions, rateLimit, streams } from './scenarios/real-time.js';
@@ -23,6 +24,7 @@ const SCENARIOS: Record<string, Scenario> = {
   'rate-limit': rateLimit,
   nodes,
   replay,
+  backtest,
   parallel,
   length,
   heap,

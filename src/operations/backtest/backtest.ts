@@ -69,6 +69,9 @@ function refuseBadSettings(app: App, settings: BacktestSettings): void {
   for (const [name, cap = 0] of Object.entries(budget) as [string, number | undefined][])
     if (!['modelCalls', 'tokens', 'cost'].includes(name) || !(cap >= 0))
       refuse('budget', 'amounts of modelCalls, tokens or cost', budget);
+  for (const [name, time] of Object.entries({ since: settings.since, until: settings.until }))
+    if (time !== undefined && !(time instanceof Date && !Number.isNaN(time.getTime())))
+      refuse(name, 'a valid Date', time);
   if (!(margin >= 0 && margin < 1)) refuse('margin', 'a number from 0 to below 1', margin);
   for (const [name, scorer] of Object.entries(scorers))
     if (typeof scorer !== 'function') refuse(`scorers.${name}`, 'a function', scorer);

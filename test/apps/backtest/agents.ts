@@ -136,3 +136,11 @@ export const lotteries = agent({
     chain(nodeStart, draw('first'), subAgent(lottery), draw('last'), nodeFinish);
   }),
 });
+
+export const echo = agent({
+  name: 'echo',
+  input,
+  strategy: node('echo', async (_input: string, ctx) => {
+    for (;;) ctx.reply(`${unwrap(await ctx.nextMessage())}!`);
+  }),
+});
