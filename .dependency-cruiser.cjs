@@ -64,7 +64,7 @@ module.exports = {
     mayImport(
       'cli-comes-last',
       ['cli'],
-      [...below, 'models', 'files', 'activities', 'mcp', 'server', 'app', 'operations', 'client', 'http'],
+      [...below, 'models', 'files', 'activities', 'mcp', 'memory', 'server', 'app', 'operations', 'client', 'http'],
       ['config', 'worker'],
     ),
     {

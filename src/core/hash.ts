@@ -2,9 +2,16 @@ import { sha256 } from '@noble/hashes/sha2';
 import { bytesToHex } from '@noble/hashes/utils';
 import { utf8 } from './json.js';
 
-/** 128 bits of SHA-256, in hex. The sandbox has no `crypto`. Stored format. */
+let sha256InHex = (text: string): string => bytesToHex(sha256(utf8(text)));
+
+/** The sandbox has no `crypto`. Where there is one, its SHA-256 is several times as fast. */
+export function hashWith(native: typeof sha256InHex): void {
+  sha256InHex = native;
+}
+
+/** 128 bits of SHA-256, in hex. Stored format. */
 export function hashText(text: string): string {
-  return bytesToHex(sha256(utf8(text)).subarray(0, 16));
+  return sha256InHex(text).slice(0, 32);
 }
 
 export function hashJson(value: unknown): string {

@@ -74,8 +74,9 @@ export class Fitting {
   }
 
   private async result(tool: string, result: Result<Json> | undefined): Promise<Result<Json> | undefined> {
-    const { output: schema, migrateResult: migrate } = this.app.tools.get(tool)?.implementation ?? {};
-    if (!schema || !result?.ok) return result;
+    const { output: schema, migrateResult: migrate, modelView } = this.app.tools.get(tool)?.implementation ?? {};
+    // What an MCP tool has told a model is not its output, and a step does not say who called.
+    if (!schema || !result?.ok || modelView) return result;
     const shaped = { what: `a recorded result of ${tool}`, schema, migrate, declare: `Give ${tool} a migrateResult` };
     return { ok: true, value: await this.value(shaped, result.value, true) };
   }

@@ -1,6 +1,10 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { refuseInvalidApp } from '../../app/check-app.js';
 import { loadApp, type App } from '../../app/load-app.js';
+import { singleFilePage } from '../../http/single-file-page.js';
+import { ignoreUnhandledRejections } from '../../memory/harmless-rejections.js';
 import { runBacktest, type BacktestSettings } from '../../operations/backtest/backtest.js';
 import { saveReport } from '../../operations/backtest/folder.js';
 import type { BacktestReport } from '../../operations/backtest/report.js';
@@ -9,7 +13,7 @@ import { isRunId, type Target } from '../../operations/backtest/sources.js';
 import type { ModelId } from '../../prompt/messages.js';
 import type { CommonOptions } from '../command.js';
 import { EXIT, Interrupted, interruptSignal, UsageError } from '../exit.js';
-import { namedValues, readJson } from '../files.js';
+import { cannotWrite, namedValues, readJson, writeOutputFile } from '../files.js';
 import { backtestText, spendText } from '../reports/backtest-text.js';
 import { withConnection } from '../session/connection.js';
 import { printJson, printNote, printResult } from '../terminal/output.js';
@@ -68,8 +72,12 @@ function exitCodeOf({ gate, counts, stopped, estimate }: BacktestReport, isGated
 
 export async function action(given: string[], options: Options): Promise<void> {
   if (given.some((target) => target.trim() === '')) throw new UsageError('An id or a file must not be empty.');
+  // The live calls would be paid for by the time that the page is written.
+  if (options.html !== undefined && !existsSync(dirname(options.html)))
+    throw cannotWrite(options.html, 'there is no such folder');
   const app = await loadApp(options.app);
   refuseInvalidApp(app);
+  ignoreUnhandledRejections();
   const settings = await settingsOf(app, options);
   const targets: Target[] = [];
   for (const target of given) targets.push(target === '-' ? await buffer(process.stdin) : target);
@@ -90,4 +98,7 @@ export async function action(given: string[], options: Options): Promise<void> {
   process.exitCode = exitCodeOf(report, isGated);
   // A folder that cannot be written, as in some CI, is no reason to fail a back-test that has been printed.
   if (!report.estimate) await saveReport(app.dir, report).catch((error: Error) => printNote(error.message));
+  if (options.html === undefined) return;
+  await writeOutputFile(options.html, singleFilePage({ backtest: report }));
+  printNote(`Wrote ${options.html}.`);
 }

@@ -1,4 +1,4 @@
-import { createWriteStream } from 'node:fs';
+import { createWriteStream, statSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import type { AgentClient } from '../../client/agent-client.js';
@@ -53,6 +53,7 @@ async function exportSet(client: AgentClient, runs: readonly SegmentLocator[], o
     }
     return;
   }
+  if (statSync(out, { throwIfNoEntry: false })?.isFile() === false) throw cannotWrite(out, 'it is not a plain file');
   // An earlier set may hold histories that have expired since, so only a whole one replaces it.
   const partial = `${out}.partial`;
   try {

@@ -8,6 +8,7 @@ import type { ModelGateway } from '../../models/gateway.js';
 import type { ModelId } from '../../prompt/messages.js';
 import type { RunFilter } from '../../record/run-set.js';
 import { refusalOf } from '../many-runs.js';
+import { hasHistory } from './blank-recording.js';
 import { caseRunner, type CaseOutcome } from './case-runner.js';
 import { checkedValues } from './held-values.js';
 import { KeptCalls } from './kept-calls.js';
@@ -98,7 +99,7 @@ class Intake {
 
   take({ id, recording, expected }: Case): Case | undefined {
     const { runId } = recording.base;
-    if (runId === '' && this.ids.has(id))
+    if (!hasHistory(recording) && this.ids.has(id))
       throw new AgentError('InvalidInput', `Another case has the id ${preview(id)}. Give each its own.`);
     if (this.isFull || this.runs.has(runId || id)) return undefined;
     this.runs.add(runId || id);

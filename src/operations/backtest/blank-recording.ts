@@ -21,3 +21,7 @@ export function blankRecording(agent: string, { scope, at }: { scope: string; at
     seeds: [{ at, runId: scope }],
   };
 }
+
+export function hasHistory({ base }: WholeRecording): boolean {
+  return base.runId !== '';
+}

@@ -8,6 +8,7 @@ import { decodeValue } from '../../core/values.js';
 import { Renames } from '../../graph/renames.js';
 import { withCost } from '../../models/models-config.js';
 import type { WholeRecording } from '../../record/whole-recording.js';
+import { hasHistory } from './blank-recording.js';
 import { changesBetween } from './changes.js';
 import { estimateRest } from './estimate.js';
 import { Withheld } from './live-calls.js';
@@ -69,7 +70,7 @@ class CaseRun {
     private readonly before: Side | undefined,
   ) {
     const { id, expected, recording } = given;
-    this.hasHistory = recording.base.runId !== '';
+    this.hasHistory = hasHistory(recording);
     this.input = decodeValue(recording.state ? recording.state.agentInput : recording.input);
     const isExpected = this.hasNoScorers && expected !== undefined;
     this.scorers = isExpected ? { asExpected: scoreEquality() } : settings.scorers;
@@ -117,10 +118,10 @@ class CaseRun {
   }
 
   private async scoresBefore(): Promise<Record<string, number | undefined>> {
-    const { before, hasHistory, settings, given } = this;
+    const { before, settings, given } = this;
     const earlier = Object.entries(settings.baseline.get(given.id)?.scores ?? {});
     const scores =
-      hasHistory && before
+      this.hasHistory && before
         ? await this.scoring.score(before.run)
         : Object.fromEntries(earlier.map(([name, { after }]) => [name, after]));
     return before && this.hasNoScorers ? { ...scores, sameWrites: 1 } : scores;
@@ -132,10 +133,11 @@ class CaseRun {
     const before = this.before && forReport(this.before.run);
     const isUntouched = status === 'same' && this.hasHistory && !this.trial?.playthrough.hasParted;
     const late = recording.state ? ['Its oldest histories are gone, so it is played from where the rest begin.'] : [];
+    const gaps = this.before?.hasGaps ? ['Its history leaves out some nodes, so its path is not compared.'] : [];
     return {
       ...{ id, agent: recording.agent, status, reason, input: this.input, expected },
       writes: { before: before?.writes ?? [], after: (isUntouched ? before : after)?.writes ?? [] },
-      ...{ changes: NO_CHANGES, simulated: false, ...rest, notes: [...late, ...notes] },
+      ...{ changes: NO_CHANGES, simulated: false, ...rest, notes: [...late, ...gaps, ...notes] },
       // Most cases are untouched, and then share one object.
       ...{ before, after: isUntouched ? before : after && forReport(after) },
     };
@@ -210,8 +212,7 @@ export function caseRunner(app: App, settings: CaseSettings): (given: Case) => P
   }
   return (given) => {
     const earlier = settings.baseline.get(given.id)?.after;
-    const before =
-      given.recording.base.runId === '' ? earlier && { run: earlier } : recordedSide(given.recording, renamesOf);
+    const before = hasHistory(given.recording) ? recordedSide(given.recording, renamesOf) : earlier && { run: earlier };
     return new CaseRun(app, settings, given, before).outcome();
   };
 }

@@ -1,5 +1,4 @@
-// What each call gets in a back-test. Every answer is a step, or the promise of a model's reply or a read: the rules
-// have no way to send a call to the world.
+// What each call gets in a back-test. Every answer is a step: the rules have no way to send a call to the world.
 import { needsApproval, type Execution, type RunnableTool } from '../../activities/execute-tool.js';
 import { describeFailure, unwrap, type Result } from '../../core/failure.js';
 import { fromJson } from '../../core/from-json.js';
@@ -10,12 +9,13 @@ import { decodeValue } from '../../core/values.js';
 import { runInfoOf } from '../../format/calls.js';
 import { shownRequest } from '../../format/people.js';
 import {
+  isOpen,
   wasAsked,
   type AgentStep,
   type Cue,
-  type MadeCall,
   type RequestStep,
   type Step,
+  type StepOf,
   type WriteStep,
 } from '../../format/recording.js';
 import { approvalRequest, checkDecision } from '../../interpreter/decisions.js';
@@ -24,12 +24,12 @@ import type { Script } from '../../interpreter/reenactment/script.js';
 import { subRecording } from '../../record/whole-recording.js';
 import type { Part, PartRules } from '../playback/playthrough.js';
 import { isSame, sameStep } from '../playback/same-step.js';
-import { blankRecording } from './blank-recording.js';
+import { blankRecording, hasHistory } from './blank-recording.js';
 import type { BacktestCall } from './report.js';
 import { callStandIn } from './stand-ins.js';
 import type { Trial } from './trial.js';
 
-type Answer = Step | 'never' | Deliberation | Promise<MadeCall>;
+type Answer = Step | 'never' | Deliberation;
 
 /** A loop that reads and sleeps would otherwise get the same answer for ever. */
 const MAX_MADE_UP_STEPS = 10_000;
@@ -53,6 +53,7 @@ function wasRefused({ outcome, result }: WriteStep): boolean {
 
 export class BacktestRules implements PartRules {
   private readonly script: Script;
+  private readonly paired = new Set<Step>();
   /** The recorded writes whose results went to other calls, by those calls' entries. */
   private readonly lenders = new Map<string, WriteStep>();
 
@@ -95,21 +96,37 @@ export class BacktestRules implements PartRules {
     return 'never';
   }
 
+  /** At the call's own place, or else wherever its node may have been. */
+  private same<Found extends Step>(call: Call): Found | undefined {
+    const step = sameStep(this.script, call) ?? this.script.find<Step['kind']>(call.kind, (one) => isSame(call, one));
+    return step as Found | undefined;
+  }
+
   /** What was cancelled then may be waited for now. */
   private isOfUse(step: Step): boolean {
     return !step.cancelled || !this.part.playthrough.hasParted;
   }
 
-  /** At the call's own place, or else wherever its node may have been. */
-  private same<Found extends Step>(call: Call): Found | undefined {
-    const step = sameStep(this.script, call) ?? this.script.find<Step['kind']>(call.kind, (one) => isSame(call, one));
-    return step && this.isOfUse(step) ? (step as Found) : undefined;
+  /** The recorded call of this place that one which differs stands for. The place's calls are paired in their order. */
+  private counterpart<Kind extends 'model' | 'write'>(
+    { site }: Call,
+    kind: Kind,
+    fits: (step: StepOf<Kind>) => boolean = () => true,
+  ): StepOf<Kind> | undefined {
+    const isFree = (step: StepOf<Kind>): boolean => !this.paired.has(step) && fits(step);
+    const own = this.script.findAt<Kind>(site, kind, (step) => step.id === site.id && isFree(step));
+    const step = own ?? this.script.findAt<Kind>(site, kind, isFree);
+    if (step) this.paired.add(step);
+    return step;
   }
 
   private standIn(call: CallOf<'read' | 'write'>, toStep: (execution: Execution) => Step): Deliberation | undefined {
     const run = { ...this.run, idempotencyKey: call.site.key };
     const executing = callStandIn(this.trial.settings, call.tool, call.args, run);
-    return executing && { ruling: executing.then((execution) => this.madeUp(call, toStep(execution), 'simulated')) };
+    return (
+      executing &&
+      this.trial.deliberate(executing.then((execution) => this.madeUp(call, toStep(execution), 'simulated')))
+    );
   }
 
   ruleOn(call: Call): Answer {
@@ -123,7 +140,7 @@ export class BacktestRules implements PartRules {
       case 'write':
         return this.write(call);
       case 'approval':
-        return { ruling: this.trial.watch(this.approval(call)) };
+        return this.trial.deliberate(this.approval(call));
       case 'question':
         return this.question(call);
       case 'sleep':
@@ -141,16 +158,21 @@ export class BacktestRules implements PartRules {
     }
   }
 
+  /** A live reply comes when the recorded one did, so that the clock, races and interrupts stay as they were. */
   private model(call: CallOf<'model'>): Answer {
     const { trial } = this;
     const { live, resample } = trial.settings;
     const same = resample ? undefined : this.same(call);
-    if (same) return same;
+    if (same && this.isOfUse(same)) return same;
+    const step = { ...this.here(call), kind: 'model', model: call.call.model } as const;
+    const recorded = this.counterpart(call, 'model');
+    if (recorded && isOpen(recorded)) return this.madeUp(call, { ...step, end: undefined }, 'none');
+    const latest = { at: this.part.recording.ticks.at(-1), order: 0 };
+    const end = recorded ? (recorded.end ?? latest) : step.end;
     return trial.callLive(call.site.key, async (key) => {
-      const made = await live.model(key, call.site.node, call.call);
-      if (!made.result.ok && made.result.error.code === 'ModelFailed')
-        trial.outage ??= describeFailure(made.result.error);
-      return made;
+      const { result, lost } = await live.model(key, call.site.node, call.call);
+      if (!result.ok && result.error.code === 'ModelFailed') trial.outage ??= describeFailure(result.error);
+      return this.madeUp(call, { ...step, result, lost, end }, 'live');
     });
   }
 
@@ -166,17 +188,11 @@ export class BacktestRules implements PartRules {
     const given = this.standIn(call, (execution) => ({ ...step, result: execution.result }));
     if (given) return given;
     const { live, liveReads } = trial.settings;
-    if (liveReads) return trial.callLive(call.site.key, (key) => live.read(key, call.tool, call.args, this.run));
-    return this.miss(call, `the record has no read ${call.tool.name} ${preview(decodeValue(call.args))}`, step);
-  }
-
-  /** The recorded call of that tool at that place, whose result can stand for this one's. */
-  private lenderFor({ site, tool }: CallOf<'write'>): WriteStep | undefined {
-    const lent = new Set(this.lenders.values());
-    const canLend = (step: WriteStep): boolean =>
-      step.tool === tool.name && step.end?.at !== undefined && step.outcome !== 'notStarted' && !lent.has(step);
-    const own = this.script.findAt(site, 'write', (step) => step.id === site.id && canLend(step));
-    return own ?? this.script.findAt(site, 'write', canLend);
+    if (!liveReads)
+      return this.miss(call, `the record has no read ${call.tool.name} ${preview(decodeValue(call.args))}`, step);
+    return trial.callLive(call.site.key, async (key) =>
+      this.madeUp(call, { ...step, ...(await live.read(key, call.tool, call.args, this.run)) }, 'live'),
+    );
   }
 
   private write(call: CallOf<'write'>): Answer {
@@ -186,7 +202,11 @@ export class BacktestRules implements PartRules {
     const step = this.toolStep(call, 'write');
     if (refusal) return this.madeUp(call, { ...step, outcome: 'notStarted', result: refusal }, 'recorded');
 
-    const lender = this.lenderFor(call);
+    const lender = this.counterpart(
+      call,
+      'write',
+      ({ tool, end, outcome }) => tool === call.tool.name && end?.at !== undefined && outcome !== 'notStarted',
+    );
     if (lender) {
       this.lenders.set(step.key, lender);
       const { outcome, withheld, result, end } = lender;
@@ -211,8 +231,9 @@ export class BacktestRules implements PartRules {
   /** It stays open, unless the case has no history and the test plays its people. */
   private async newRequest(call: Call, request: RequestStep['request']): Promise<RequestStep> {
     const { trial } = this;
-    const hasHistory = trial.playthrough.root.recording.base.runId !== '';
-    const decision = hasHistory ? undefined : await trial.settings.answer?.(shownRequest(request));
+    const decision = hasHistory(trial.playthrough.root.recording)
+      ? undefined
+      : await trial.settings.answer?.(shownRequest(request));
     if (decision && decision.action !== 'answer') unwrap(checkDecision(decision, request.kind));
     const opened = { ...this.now, needed: { ok: true, value: true } as const };
     const step = { ...this.here(call), kind: request.kind, request, opened, decision, end: decision && this.now };
@@ -245,7 +266,7 @@ export class BacktestRules implements PartRules {
     const { site, request, answer } = call;
     const other = this.script.findAt(site, 'question');
     if (!other?.decision || !checkDecision(other.decision, 'question', answer).ok)
-      return { ruling: this.trial.watch(this.newRequest(call, request)) };
+      return this.trial.deliberate(this.newRequest(call, request));
     // It answers no second question, and is not itself among what the run did.
     this.script.take(other, site);
     this.script.giveBack(other);
@@ -270,7 +291,7 @@ export class BacktestRules implements PartRules {
 
   private event(call: CallOf<'event'>): Answer {
     const { topic, key } = call.address;
-    const step = this.same<Extract<Step, { kind: 'event' }>>(call);
+    const step = this.same<StepOf<'event'>>(call);
     const problem = step?.event && call.problemWith(step.event.value);
     if (problem) return this.miss(call, `the recorded event is set aside: ${problem}`);
     return step ?? this.miss(call, `the record has no event of ${preview(topic)} under the key ${preview(key)}`);

@@ -176,9 +176,9 @@ export function recordedSide(recording: WholeRecording, renamesOf: (agent: strin
 }
 
 function playedAccount({ journal, reenactment, subAgents }: Part, trial: Trial): Account {
-  const steps = [...reenactment.script.played].map(([step, { id, node, step: index }]) => {
+  const steps = [...reenactment.script.played].map(([step, { id, node }]) => {
     const inner = subAgents.get(step);
-    const source = trial.sources.get(step) ?? (typeof index === 'number' ? 'recorded' : 'live');
+    const source = trial.sources.get(step) ?? 'recorded';
     return { step, id, node, source, inner: inner && playedAccount(inner, trial) };
   });
   return { journal, steps, presentPath: (path) => path };

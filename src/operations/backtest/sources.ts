@@ -132,14 +132,12 @@ export class Sources {
   }
 
   private async inEntry({ text, line }: Entry, file: string): Promise<Case | undefined> {
-    if (text.includes('\ufffd') && !text.includes('"eventId"'))
+    const hasEvents = text.includes('"eventId"');
+    if (!hasEvents && text.includes('\ufffd'))
       throw new AgentError('InvalidInput', 'It is not UTF-8 or UTF-16 text. Save the file as UTF-8.');
     const json = readJsonText(text, 'It may be cut short');
     if ('value' in json) return this.inJson(json.value, line ? `${basename(file)}:${line}` : basename(file));
-    throw new AgentError(
-      text.includes('"eventId"') ? 'InvalidHistory' : 'InvalidInput',
-      `It is not JSON: ${json.problem}.`,
-    );
+    throw new AgentError(hasEvents ? 'InvalidHistory' : 'InvalidInput', `It is not JSON: ${json.problem}.`);
   }
 
   private async *inFile(file: CaseFile): AsyncGenerator<Source> {

@@ -2,8 +2,9 @@
 import { AgentError } from '../../core/failure.js';
 import { hashJson } from '../../core/hash.js';
 import type { JsonObject } from '../../core/json.js';
-import type { MadeCall, Step } from '../../format/recording.js';
+import type { Step } from '../../format/recording.js';
 import type { AgentDefinition } from '../../graph/agent-definition.js';
+import type { Deliberation } from '../../interpreter/reenactment/reenactment.js';
 import type { ModelId } from '../../prompt/messages.js';
 import { subRecording, type WholeRecording } from '../../record/whole-recording.js';
 import { Playthrough } from '../playback/playthrough.js';
@@ -32,7 +33,7 @@ export function everyStep({ steps }: WholeRecording): Step[] {
 
 export class Trial {
   readonly playthrough: Playthrough;
-  /** Where the steps that the rules have made up got their results. Any other is recorded, or else live. */
+  /** Where the steps that the rules have made up got their results. Any other is recorded. */
   readonly sources: Map<Step, BacktestCall['source']> = new Map();
   /** The requests that nobody was given before. */
   readonly newRequests: Set<Step> = new Set();
@@ -64,20 +65,21 @@ export class Trial {
     return (this.recorded ??= new Set(everyStep(this.playthrough.root.recording)));
   }
 
-  /** Work whose failure is none of the run's: it ends the trial. */
-  watch<T>(work: Promise<T>): Promise<T> {
-    work.catch((error: unknown) => {
+  /** For an answer that takes a while. If it fails, that is no failure of the run, and ends the trial. */
+  deliberate(finding: Promise<Step>): Deliberation {
+    const ruling = finding.catch((error: unknown) => {
       this.halt ??= { error };
       this.playthrough.playback.stop();
+      return 'never' as const;
     });
-    return work;
+    return { ruling };
   }
 
   /** `make` is given a key that is the same when the back-test is run again. */
-  callLive(siteKey: string, make: (key: string) => Promise<MadeCall>): Promise<MadeCall> {
+  callLive(siteKey: string, make: (key: string) => Promise<Step>): Deliberation {
     this.playthrough.hasParted = true;
     this.isLive = true;
-    return this.watch(make(hashJson([siteKey, this.number])));
+    return this.deliberate(make(hashJson([siteKey, this.number])));
   }
 
   /** It rejects with `Withheld` if a live call was not made. */

@@ -1,7 +1,9 @@
 // Plays a whole run in memory, with its sub-agents, on one recorded clock. Its world is silent: a call gets what the rules
 // give it, or no answer. So nothing here can run a tool.
+import { createHash } from 'node:crypto';
 import { blame } from '../../core/blame.js';
 import { errorOf, failureOf, type Result } from '../../core/failure.js';
+import { hashWith } from '../../core/hash.js';
 import type { Json } from '../../core/json.js';
 import { decodeValue } from '../../core/values.js';
 import { FLAG } from '../../format/flags.js';
@@ -23,6 +25,8 @@ import { MemoryScheduler } from '../../memory/scheduler.js';
 import { memoryStage, silentEffects } from '../../memory/stage.js';
 import { subRecording, type WholeRecording } from '../../record/whole-recording.js';
 import { recordedRandom } from './recorded-random.js';
+
+hashWith((text) => createHash('sha256').update(text).digest('hex'));
 
 export interface PartRules extends Rules {
   /** The step whose recording the sub-agent is played from. Without a recording, the step's result stands for it. */

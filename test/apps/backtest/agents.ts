@@ -11,6 +11,7 @@ import {
   subAgent,
   topic,
   unwrap,
+  user,
   type Context,
 } from 'polder';
 import { z } from 'zod';
@@ -142,5 +143,19 @@ export const echo = agent({
   input,
   strategy: node('echo', async (_input: string, ctx) => {
     for (;;) ctx.reply(`${unwrap(await ctx.nextMessage())}!`);
+  }),
+});
+
+/** The clock goes into a write, after a reply. */
+export const stamped = agent({
+  name: 'stamped',
+  input,
+  model: 'openai-chat/desk',
+  params: edited('params') ? { maxOutputTokens: 99 } : {},
+  systemPrompt: 'Judge.',
+  strategy: node('stamped', async (id: string, ctx) => {
+    ctx.llm.appendPrompt(user(id));
+    await ctx.llm.requestLLM();
+    return unwrap(await ctx.callTool(hold, { id: `${id} at ${Date.now()}` }));
   }),
 });

@@ -67,6 +67,7 @@ const runs = Object.fromEntries([
     record('bt-hurried', 'hurried', '40'),
     record('bt-race', 'race', '40-opened'),
     record('bt-lotteries', 'lotteries', '40', undefined, { alwaysContinueAsNew: true }),
+    record('bt-stamped', 'stamped', '40'),
     record('bt-invalid', 'desk', 40),
     record('bt-cancelled', 'sleeper', '40', async (run) => {
       await until(async () => (await run.ledger())[0]?.status === 'done');

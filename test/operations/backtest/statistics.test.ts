@@ -16,11 +16,11 @@ const table = (both: number, lost: number, gained: number, neither: number) => [
 const rounded = (interval: number[] | undefined, digits: number) => interval?.map((end) => Number(end.toFixed(digits)));
 
 describe('published examples', () => {
-  // Fagerland, Lydersen and Laake (2014), Statistics in Medicine 33, with the data of Bentur et al. (2009).
-  test("Bonett and Price's interval for airway hyper-responsiveness in 21 children", () => {
-    const { difference, interval } = scoreDifference(table(1, 7, 1, 12));
-    expect(difference).toBeCloseTo(-0.286, 3);
-    expect(rounded(interval, 3)).toEqual([-0.508, -0.013]);
+  // The data of Cavo et al. (2012), as `Wald_CI_BonettPrice_paired_2x2` of the R package contingencytables prints it.
+  test("Bonett and Price's interval for the response of 161 patients", () => {
+    const { difference, interval } = scoreDifference(table(59, 16, 6, 80));
+    expect(difference).toBeCloseTo(-0.0621, 4);
+    expect(rounded(interval, 4)).toEqual([-0.1195, -0.0032]);
   });
 
   // R's `sleep`, from Student (1908), as `t.test(paired = TRUE)` prints it.
