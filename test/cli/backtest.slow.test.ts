@@ -106,7 +106,9 @@ test('from that file and with no server, a prompt edit names exactly the 7 refun
 });
 
 test('the text puts changed writes first, and too few cases exit with 3', async () => {
-  const { code, stdout } = await command('half', 'backtest', idOf(3), idOf(4), '--gate', '0.05');
+  const page = join(folder, 'report.html');
+  const { code, stdout } = await command('half', 'backtest', idOf(3), idOf(4), '--gate', '0.05', '--html', page);
+  expect(readFileSync(page, 'utf8')).toContain('"after":{"args":{"id":"23-3-opened","amount":11.5}}');
   expect(stdout.split('\n').slice(0, 3)).toEqual([
     'Writes change in 1 of 2 cases',
     expect.stringMatching(/^ {2}CASE +TOOL +BEFORE +AFTER$/),

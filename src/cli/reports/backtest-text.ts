@@ -150,15 +150,18 @@ export function backtestText(report: BacktestReport, isGated: boolean): string {
   const reasons = (wanted: string): string[][] =>
     grouped(cases, ({ status, reason = '' }) => (status === wanted ? [reason] : []));
   const measures = [
-    ...Object.entries(scores).map(([name, score]) => [name, ...differenceCells(score, 3), VERDICTS[score.verdict]]),
+    ...Object.entries(scores).map(([name, score]) => [name, ...differenceCells(score, 3), isGated ? VERDICTS[score.verdict] : '']),
     ...(usage.tokens ? [['tokens', ...differenceCells(usage.tokens, 1)]] : []),
     ...(usage.cost ? [['cost', ...differenceCells(usage.cost, 5)]] : []),
   ];
   const isCompared = cases.some(({ before }) => before);
+  const compared = cases.filter(({ before, reason }) => before && reason === undefined).length;
+  const some = compared < cases.length + report.counts.notRun ? ' that could be compared' : '';
+  const noWrites = compared > 0 ? [`No write changes in ${counted(compared, 'case')}${some}.`, ''] : [];
   const writes = `Writes change in ${altered.length} of ${counted(cases.length, 'case')}`;
   return [
     ...section(writes, ['CASE', 'TOOL', 'BEFORE', 'AFTER'], altered.flatMap(writeRows), Infinity),
-    ...(altered.length === 0 && isCompared ? [`No write changes in ${counted(cases.length, 'case')}.`, ''] : []),
+    ...(altered.length === 0 ? noWrites : []),
     ...section('Outputs', ['CASE', isCompared ? 'BEFORE' : 'EXPECTED', 'AFTER'], cases.flatMap(outputRows)),
     ...section('Paths, from where they part', ['CASE', 'BEFORE', 'AFTER'], cases.flatMap(pathRows)),
     ...section('New requests to people', ['CASE', 'NODE', 'REQUEST'], cases.flatMap(requestRows)),

@@ -3,6 +3,9 @@ import { createReadStream } from 'node:fs';
 import type { TextDecoder } from 'node:util';
 import { decoderFor } from '../../host/files.js';
 
+/** A lone brace, or a list that goes on in the next line. */
+const OPENS_DOCUMENT = /^(\{|\[(.*[^\]])?)$/s;
+
 /** A path, or bytes that have been read already. */
 export type CaseFile = { name: string; bytes?: Uint8Array };
 
@@ -33,7 +36,8 @@ export async function* entriesOf(file: CaseFile): AsyncGenerator<Entry> {
   for await (const text of linesOf(file)) {
     line++;
     if (text.trim() === '') continue;
-    if (isFirst && /^\s*(\[\s*)?\{?\s*$/.test(text)) whole = [];
+    if (text.includes('\0') && isFirst) throw new Error('it is not text, and may be compressed');
+    if (isFirst && OPENS_DOCUMENT.test(text.trim())) whole = [];
     isFirst = false;
     if (whole) whole.push(text);
     else yield { text, line };

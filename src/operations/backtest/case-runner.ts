@@ -26,7 +26,7 @@ export interface CaseSettings extends TrialSettings {
   readonly baseline: ReadonlyMap<string, BacktestCase>;
 }
 
-/** `usages`: of the trials that stayed on the record. */
+/** `usages`: of the trials that nothing stopped early. */
 export type CaseOutcome =
   { row: BacktestCase; usages: UsageTotal[] } | { withheld: Withheld['why']; estimate: UsageTotal };
 
@@ -106,7 +106,8 @@ class CaseRun {
     const after = playedSide(trial, !this.hasHistory || before?.run.ending === 'waiting');
     const { run, newRequests } = after;
     const open = newRequests.filter(({ action }) => !action);
-    const changes = before ? changesBetween(before, after, newRequests) : { ...NO_CHANGES, requests: open };
+    let changes = before ? changesBetween(before, after, newRequests) : { ...NO_CHANGES, requests: open };
+    if (trial.outage) changes = NO_CHANGES;
     const trouble = this.trouble(trial, run);
     const scores = await this.scoring.score(trouble ? { ...run, ending: 'failed' } : run);
     const fallsShort = !before && Object.values(scores).some((score) => score < 1);
@@ -155,13 +156,15 @@ class CaseRun {
       rank(one) < rank(worst) ? one : worst,
     );
     const paired = Object.keys(scores).map(
-      (name) => [name, { before: before[name], after: mean(outcomes.map((one) => one.scores[name] ?? 0)) }] as const,
+      (name) => [name, this.scoring.fault ? { after: 0 } : { before: before[name], after: mean(outcomes.map((one) => one.scores[name] ?? 0)) }] as const,
     );
     const trials = outcomes.map((one) => one.status);
+    const { fault } = this.scoring;
+    const wentAsFar = outcomes.filter((one) => !one.reason && one.changes.requests.every(({ action }) => action));
     return {
       row: this.row({
-        status,
-        reason,
+        status: fault ? 'failed' : status,
+        reason: fault ? describeFailure(fault) : reason,
         changes,
         notes,
         trials,
@@ -169,7 +172,7 @@ class CaseRun {
         simulated: isSimulated,
         scores: Object.fromEntries(paired),
       }),
-      usages: outcomes.flatMap((one) => (one.status === 'same' || one.status === 'changed' ? [one.run.usage] : [])),
+      usages: wentAsFar.map((one) => one.run.usage),
     };
   }
 

@@ -120,7 +120,7 @@ export interface BacktestReport {
   /** `worse` if any score is, and otherwise `tooFewCases` if any is. */
   gate: { verdict: Verdict; margin: number };
   counts: Record<CaseStatus | 'unreadable' | 'notRun', number>;
-  /** For a run, over the cases that have both sides and stayed on the record. `cost` needs prices. */
+  /** For a run, over the cases that have both sides, and that nothing stopped early. `cost` needs prices. */
   usage: { tokens?: Difference; cost?: Difference };
   /** What the live calls used. `kept`: the replies that an earlier back-test had paid for. */
   spent: UsageTotal & { kept: number };

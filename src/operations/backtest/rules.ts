@@ -21,6 +21,7 @@ import {
 import { approvalRequest, checkDecision } from '../../interpreter/decisions.js';
 import type { Call, CallOf, Deliberation } from '../../interpreter/reenactment/reenactment.js';
 import type { Script } from '../../interpreter/reenactment/script.js';
+import { inThePresent, withOwnChance } from '../../memory/chance.js';
 import { subRecording } from '../../record/whole-recording.js';
 import type { Part, PartRules } from '../playback/playthrough.js';
 import { isSame, sameStep } from '../playback/same-step.js';
@@ -244,7 +245,9 @@ export class BacktestRules implements PartRules {
   /** The tool's rule is asked again, since it is part of the code. A person's decision holds for the same arguments alone. */
   private async approval(call: CallOf<'approval'>): Promise<Step> {
     const { site, tool, args, earlier } = call;
-    const needed = await needsApproval(tool as unknown as RunnableTool, args, this.run, earlier);
+    // It ran on a worker, so it has the run's time, and draws none of the run's numbers.
+    const chance = { now: () => this.now.at, random: () => inThePresent(Math.random) };
+    const needed = await withOwnChance(chance, () => needsApproval(tool as unknown as RunnableTool, args, this.run, earlier));
     const same = this.same<RequestStep>(call);
     if (same && (!same.opened || wasAsked(same) === (needed.ok ? needed.value : undefined))) {
       this.script.take(same, site);

@@ -1,5 +1,5 @@
 // Runs the scorers on the sides of one case.
-import { AgentError, messageOf, unwrap } from '../../core/failure.js';
+import { AgentError, messageOf, unwrap, type Failure } from '../../core/failure.js';
 import { hashJson } from '../../core/hash.js';
 import { isRecord } from '../../core/json.js';
 import type { Schema } from '../../core/schema.js';
@@ -38,6 +38,8 @@ const finding: Schema<boolean> = {
 };
 
 export class Scoring {
+  /** Why a scorer gave no score. The case's changes are still worth showing. */
+  fault: Failure | undefined;
   /** Sides that are alike get one judgement, so that a judge's own noise shows as no difference. */
   private readonly judgements = new Map<string, Promise<boolean>>();
 
@@ -70,20 +72,22 @@ export class Scoring {
     return judgement;
   }
 
+  private noScore(message: string): number {
+    this.fault ??= { code: 'ScorerFailed', message };
+    return 0;
+  }
+
   private async scoreBy(name: string, scorer: Scorer, run: BacktestRun): Promise<number> {
     let given: unknown;
     try {
       given = await scorer({ ...run, ...this.about, judge: (judging) => this.judge(judging) });
     } catch (error) {
       if (error instanceof Withheld || (error instanceof AgentError && error.code === 'InvalidConfig')) throw error;
-      throw new AgentError('ScorerFailed', `The scorer "${name}" threw: ${messageOf(error)}`);
+      return this.noScore(`The scorer "${name}" threw: ${messageOf(error)}`);
     }
     if (typeof given === 'boolean' || (typeof given === 'number' && given >= 0 && given <= 1)) return Number(given);
     const gave = typeof given === 'number' ? given : preview(given);
-    throw new AgentError(
-      'ScorerFailed',
-      `The scorer "${name}" gave ${gave}. Return true, false or a number from 0 to 1.`,
-    );
+    return this.noScore(`The scorer "${name}" gave ${gave}. Return true, false or a number from 0 to 1.`);
   }
 
   async score(run: BacktestRun): Promise<Record<string, number>> {

@@ -152,7 +152,7 @@ export class Sources {
       problem = REASONS[(error as NodeJS.ErrnoException).code ?? ''] ?? messageOf(error);
     }
     if (problem === undefined) return;
-    const error = new AgentError('InvalidInput', `It cannot be read: ${problem}. Check the path.`);
+    const error = new AgentError('InvalidInput', `It cannot be read: ${problem}. Give an export or a JSON Lines file.`);
     yield { name, load: () => Promise.reject(error) };
   }
 }

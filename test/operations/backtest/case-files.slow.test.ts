@@ -1,6 +1,7 @@
 // Cases with no history, and files as people save and damage them. No server is asked.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { backtest, scriptedModel, type BacktestOptions } from 'polder/testing';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { reply } from '../../apps/backtest/replies.js';
@@ -115,6 +116,14 @@ test('each bad line is named, and the rest run', async () => {
   expect(report).toMatchObject({ counts: { same: 1, unreadable: 11 }, gate: { verdict: 'tooFewCases' } });
 });
 
+test('a compressed file and a list of cases are each named once', async () => {
+  const { unreadable } = await play([saved(gzipSync(lines.join('\n'))), saved('[{"input": "1"},\n{"input": "2"}]')]);
+  expect(unreadable.map(({ error }) => error.message)).toEqual([
+    expect.stringContaining('may be compressed'),
+    expect.stringContaining('one to a line'),
+  ]);
+});
+
 const history = JSON.parse(readFileSync('test/histories/refunds/1-helpDesk.json', 'utf8'));
 const other = 'test/histories/refunds/2-tickets.json';
 const refunds = { app: 'examples/refunds' };
@@ -166,6 +175,14 @@ test.each([
     code: 'InvalidInput',
     message: expect.stringContaining(name),
   });
+});
+
+test("the docs' test passes", async () => {
+  // #region backtest
+  const report = await backtest(['test/histories/refunds'], { app: 'examples/refunds' });
+  expect(report.cases.map(({ status }) => status)).toEqual(['same', 'same']);
+  expect(report.modelCalls).toBe(0);
+  // #endregion
 });
 
 test('an id needs a client', async () => {

@@ -252,6 +252,7 @@ test('people, messages, events and time are played back', async () => {
 test("a provider's outage fails a case, and is no change", async () => {
   const found = await one('half', 'plain', { model: scriptedModel([]) });
   expect(found).toMatchObject({ status: 'failed', reason: expect.stringContaining('ModelFailed') });
+  expect(found.changes).toEqual({ writes: [], output: false, path: false, requests: [] });
 });
 
 test('trials are averaged by case, and the worst is shown', async () => {
@@ -292,7 +293,8 @@ describe('scorers', () => {
     [() => 7, 'gave 7. Return true, false or a number from 0 to 1'],
     [() => Promise.reject(new Error('No key.')), 'threw: No key.'],
   ])('that are faulty fail the case', async (faulty, message) => {
-    const found = await one('', 'plain', { scorers: { faulty } });
+    const found = await one('half', 'opened', { scorers: { faulty } });
+    expect(found.changes.writes).toHaveLength(1);
     expect(found).toMatchObject({ status: 'failed', reason: expect.stringContaining(`"faulty" ${message}`) });
   });
 });

@@ -43,7 +43,6 @@ describe('in 2,000 seeded back-tests, the interval holds the true difference', (
       () => method(Array.from({ length: cases }, () => draw(random))).interval!,
     );
     const share = intervals.filter(([low, high]) => low <= truth && truth <= high).length / intervals.length;
-    if (process.env.POLDER_DEBUG) console.log(expect.getState().currentTestName, share);
     return share;
   }
 
