@@ -24,8 +24,8 @@ export const folders = readdirSync('test/histories');
 export const historiesIn = (folder: string) =>
   readdirSync(`test/histories/${folder}`).map((name) => `test/histories/${folder}/${name}`);
 
-/** The others have a node that never ends, or that reads the real clock through Temporal's `workflowInfo()`. */
-export const playsInMemory = (file: string) => !/\/(paused|overran)[.-]/.test(file);
+/** The others have a node that never ends or that calls Temporal's `workflowInfo()`, or were begun by other code. */
+export const playsInMemory = (file: string) => !/\/(paused|overran|answered-by-old-id)[.-]/.test(file);
 
 /** A mailbox is no run, so its histories lie apart. Each name is that of a segment. */
 export const MAILBOX_SEGMENTS = ['first', 'continued'] as const;

@@ -150,7 +150,11 @@ export function backtestText(report: BacktestReport, isGated: boolean): string {
   const reasons = (wanted: string): string[][] =>
     grouped(cases, ({ status, reason = '' }) => (status === wanted ? [reason] : []));
   const measures = [
-    ...Object.entries(scores).map(([name, score]) => [name, ...differenceCells(score, 3), isGated ? VERDICTS[score.verdict] : '']),
+    ...Object.entries(scores).map(([name, score]) => [
+      name,
+      ...differenceCells(score, 3),
+      isGated ? VERDICTS[score.verdict] : '',
+    ]),
     ...(usage.tokens ? [['tokens', ...differenceCells(usage.tokens, 1)]] : []),
     ...(usage.cost ? [['cost', ...differenceCells(usage.cost, 5)]] : []),
   ];

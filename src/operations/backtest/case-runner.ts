@@ -156,10 +156,16 @@ class CaseRun {
       rank(one) < rank(worst) ? one : worst,
     );
     const paired = Object.keys(scores).map(
-      (name) => [name, this.scoring.fault ? { after: 0 } : { before: before[name], after: mean(outcomes.map((one) => one.scores[name] ?? 0)) }] as const,
+      (name) =>
+        [
+          name,
+          this.scoring.fault
+            ? { after: 0 }
+            : { before: before[name], after: mean(outcomes.map((one) => one.scores[name] ?? 0)) },
+        ] as const,
     );
-    const trials = outcomes.map((one) => one.status);
     const { fault } = this.scoring;
+    const trials = outcomes.map((one) => (fault ? 'failed' : one.status));
     const wentAsFar = outcomes.filter((one) => !one.reason && one.changes.requests.every(({ action }) => action));
     return {
       row: this.row({

@@ -247,7 +247,9 @@ export class BacktestRules implements PartRules {
     const { site, tool, args, earlier } = call;
     // It ran on a worker, so it has the run's time, and draws none of the run's numbers.
     const chance = { now: () => this.now.at, random: () => inThePresent(Math.random) };
-    const needed = await withOwnChance(chance, () => needsApproval(tool as unknown as RunnableTool, args, this.run, earlier));
+    const needed = await withOwnChance(chance, () =>
+      needsApproval(tool as unknown as RunnableTool, args, this.run, earlier),
+    );
     const same = this.same<RequestStep>(call);
     if (same && (!same.opened || wasAsked(same) === (needed.ok ? needed.value : undefined))) {
       this.script.take(same, site);

@@ -82,7 +82,7 @@ export class Sources {
       this.listed = await matchingRuns(client, taskQueue, this.filter, (agent) => this.app.agents.has(agent));
     }
     let count = 0;
-    for await (const _source of this.all()) count++;
+    for (const sources = this.all(); !(await sources.next()).done;) count++;
     return count;
   }
 

@@ -6,7 +6,7 @@ import type { Seed, WholeRecording } from '../../record/whole-recording.js';
 export function recordedRandom({ seeds, base }: WholeRecording, now: () => number): () => number {
   const streams = new Map<Seed, () => number>();
   return () => {
-    const seed = seeds.findLast(({ at }) => at <= now()) ?? (seeds[0] as Seed);
+    const seed = (seeds.findLast(({ at }) => at <= now()) ?? seeds[0]) as Seed;
     const stream =
       streams.get(seed) ??
       ('runId' in seed ? workflowRandom(seed.runId) : migrationRandom(seed.migration, base.workflowId));

@@ -343,3 +343,12 @@ test('a sub-agent whose history is gone counts as it reported, and the case says
   expect(found).toMatchObject({ status: 'same', notes: [expect.stringContaining('sub-agent desk is not at hand')] });
   expect(found?.writes.before).toContainEqual(refundOf('40-opened', 40));
 });
+
+test('a run whose oldest histories are gone is played from its carried state', async () => {
+  const exported = runs['bt-continued']!;
+  const lacking = { ...exported, polder: { ...exported.polder, others: exported.polder.others.slice(2) } };
+  vi.stubEnv('EDITS', '');
+  const { cases, modelCalls } = await backtest([lacking], { app, model: scriptedModel([]) });
+  expect(cases).toMatchObject([{ status: 'same', input: '40-opened', notes: [expect.stringContaining('are gone')] }]);
+  expect([modelCalls, cases[0]?.writes.after]).toEqual([0, [refundOf('40-opened', 40)]]);
+});
