@@ -14,6 +14,7 @@ import { largeTranscript, longRun, manyWrites, wideMap } from './scenarios/endur
 import { actions, rateLimit, streams } from './scenarios/real-time.js';
 import { replay } from './scenarios/replay.js';
 import { cancel, heap, length, parallel, takeover } from './scenarios/scaling.js';
+import { studio } from './scenarios/studio.js';
 
 const SCENARIOS: Record<string, Scenario> = {
   history,
@@ -36,6 +37,7 @@ const SCENARIOS: Record<string, Scenario> = {
   'wide-map': wideMap,
   'many-writes': manyWrites,
   check,
+  studio,
 };
 
 function installPeers(): void {
