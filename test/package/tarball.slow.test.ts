@@ -1,10 +1,12 @@
 // The package as a user gets it.
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { launchChromium } from '../support/browser.js';
 import { projectRoot } from '../support/folders.js';
 import { startProgram } from '../support/cli.js';
 
@@ -16,6 +18,23 @@ async function succeed(cwd: string, program: string, ...args: string[]) {
   const { code, stdout, stderr } = await startProgram(program, args, { cwd, stdin: '' }).ended;
   expect(code, stdout + stderr).toBe(0);
   return stdout;
+}
+
+/** The installed package serves its page, which shows a run, and none of the page's libraries was installed. */
+async function showsARunInTheStudio(app: string) {
+  const polder = join(app, 'node_modules/.bin/polder');
+  const history = join(projectRoot, 'test/histories/refunds/2-tickets.json');
+  const studio = startProgram(polder, ['studio', history, '--json'], { cwd: app });
+  await expect.poll(() => studio.stdout() || studio.stderr()).toContain('token');
+  const { url, token } = JSON.parse(studio.stdout());
+  const browser = await launchChromium();
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage();
+  await page.goto(`${url}/#token=${token}`);
+  await page.locator('.runs a').click();
+  await expect.poll(() => page.locator('.node.visited').count()).toBeGreaterThan(1);
+  expect(await (await fetch(`${url}/licences.txt`)).text()).toMatch(/SIL OPEN FONT LICENSE[^]*^react-dom /m);
+  expect(['react', '@dagrejs', '@tanstack'].filter((name) => existsSync(join(app, 'node_modules', name)))).toEqual([]);
 }
 
 beforeAll(async () => {
@@ -50,4 +69,23 @@ test('right after installing only the tarball, init makes an app that runs, chec
   cpSync(join(app, 'test/agents.test.ts'), join(app, 'test/more.test.ts'));
   expect(readJson(join(app, 'package.json')).scripts.test).not.toContain('*');
   expect(await succeed(app, 'npm', 'test')).toMatch(/pass 2\b/);
+  await showsARunInTheStudio(app);
 }, 300_000);
+
+test('installing from a git URL builds the studio', async () => {
+  // A repository of the files as they are now, committed or not.
+  const [repository, app] = [join(scratch, 'repository'), join(scratch, 'from git')];
+  const listed = await succeed(projectRoot, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
+  for (const file of listed.split('\0').filter((name) => name && existsSync(join(projectRoot, name))))
+    cpSync(join(projectRoot, file), join(repository, file));
+  await succeed(repository, 'git', 'init', '--quiet');
+  await succeed(repository, 'git', 'add', '--all');
+  const author = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false'];
+  await succeed(repository, 'git', ...author, 'commit', '--quiet', '--message', 'All');
+
+  mkdirSync(app);
+  await succeed(app, 'npm', 'init', '--yes');
+  const url = `git+${pathToFileURL(repository).href}`;
+  await succeed(app, 'npm', 'install', url, '--prefer-offline', '--ignore-scripts=false', '--no-audit', '--no-fund');
+  await showsARunInTheStudio(app);
+}, 900_000);
