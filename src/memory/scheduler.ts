@@ -1,5 +1,6 @@
 // Cancellation and time for runs in memory. Time passes only when nothing else can happen.
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { setMaxListeners } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { DefaultLogger } from '@temporalio/worker';
 import { untilAborted } from '../core/awaitable.js';
@@ -7,8 +8,33 @@ import { AgentError } from '../core/failure.js';
 import type { Cancellable } from '../interpreter/effects.js';
 import { announceMemoryRuns } from '../workflows/sdk-functions.js';
 
+/**
+ * A signal that aborts with the one around it. Node 20 never frees one of `AbortSignal.any` that has a listener, and with
+ * it a whole run.
+ */
+class Stop {
+  private readonly controller = new AbortController();
+  private readonly inner: Stop[] = [];
+  readonly signal = this.controller.signal;
+
+  constructor(outer?: Stop) {
+    setMaxListeners(Infinity, this.signal);
+    if (outer?.signal.aborted) this.abort(outer.signal.reason);
+    else outer?.inner.push(this);
+  }
+
+  abort(reason: unknown): void {
+    // In a loop, since graphs may nest thousands deep.
+    const stops: Stop[] = [this];
+    for (const { controller, inner } of stops) {
+      controller.abort(reason);
+      for (const stop of inner.splice(0)) stops.push(stop);
+    }
+  }
+}
+
 interface Scope {
-  readonly signal: AbortSignal;
+  readonly stop: Stop;
   /** Calls in flight in this scope and in those inside it. */
   readonly calls: Set<Promise<unknown>>;
   /** Sagas and clean-ups likewise. Time goes on while they run. */
@@ -34,7 +60,7 @@ const logger = new DefaultLogger('INFO');
 announceMemoryRuns(() => (current.getStore() ? logger : undefined));
 
 export class MemoryScheduler {
-  private readonly root: Scope = { signal: new AbortController().signal, calls: new Set(), awaited: new Set() };
+  private readonly root: Scope = { stop: new Stop(), calls: new Set(), awaited: new Set() };
   private readonly timers = new Set<{ at: number; fire: () => void }>();
   private advancing = false;
   private time = Date.now();
@@ -56,23 +82,23 @@ export class MemoryScheduler {
 
   /** Aborts when the work that asks is cancelled. */
   get signal(): AbortSignal {
-    return AbortSignal.any([this.scope.signal]);
+    return this.scope.stop.signal;
   }
 
   cancellation(): Error | undefined {
-    return this.scope.signal.aborted ? (this.scope.signal.reason as Error) : undefined;
+    return this.signal.aborted ? (this.signal.reason as Error) : undefined;
   }
 
   cancellable<T>(work: (cancel: () => void) => Promise<T>): Cancellable<T> {
-    const controller = new AbortController();
-    const cancel = (): void => controller.abort(new AgentError('Cancelled', 'The work was cancelled.'));
+    const stop = new Stop(this.scope.stop);
+    const cancel = (): void => stop.abort(new AgentError('Cancelled', 'The work was cancelled.'));
     const scope: Scope = {
-      signal: AbortSignal.any([this.scope.signal, controller.signal]),
+      stop,
       calls: new Set(),
       awaited: new Set(),
       outer: this.scope,
     };
-    const abandoned = untilAborted(new Promise<never>(() => undefined), scope.signal).catch(
+    const abandoned = untilAborted(new Promise<never>(() => undefined), stop.signal).catch(
       async (cancellation: unknown) => {
         await untilStill(scope);
         throw cancellation;
@@ -84,8 +110,8 @@ export class MemoryScheduler {
   /** Runs work that a cancel waits for. With `isShielded`, the cancel does not reach it. */
   async awaited<T>(work: () => Promise<T>, isShielded: boolean): Promise<T> {
     const outer = this.scope;
-    const signal = isShielded ? new AbortController().signal : outer.signal;
-    const running = current.run({ owner: this, scope: { signal, calls: new Set(), awaited: new Set(), outer } }, work);
+    const stop = isShielded ? new Stop() : outer.stop;
+    const running = current.run({ owner: this, scope: { stop, calls: new Set(), awaited: new Set(), outer } }, work);
     for (const { awaited } of withOuter(outer)) awaited.add(running);
     try {
       return await running;
