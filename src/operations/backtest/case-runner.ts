@@ -38,11 +38,12 @@ interface TrialOutcome extends Pick<BacktestCase, 'status' | 'reason' | 'changes
 
 const WORST_FIRST: readonly CaseStatus[] = ['failed', 'offRecord', 'changed', 'same'];
 const NO_CHANGES: BacktestCase['changes'] = { writes: [], output: false, path: false, requests: [] };
-const MAX_RESULT_CHARACTERS = 1_000;
+const MAX_RESULT_CHARACTERS = 300;
 
 /** Scorers have seen the whole. A report of a thousand runs cannot hold every page that they read. */
-function forReport(run: BacktestRun): BacktestRun {
+function forReport(run: BacktestRun, isUntouched = false): BacktestRun {
   const calls = run.calls.map((call) => {
+    if (isUntouched && call.kind === 'read') return { ...call, result: undefined };
     const text = toJsonText(call.result);
     // A part of a string would keep the whole in memory, so it is copied.
     return text.length > MAX_RESULT_CHARACTERS
@@ -131,8 +132,8 @@ class CaseRun {
   private row(fields: Pick<BacktestCase, 'status' | 'trials' | 'scores'> & Partial<BacktestCase>): BacktestCase {
     const { id, recording, expected } = this.given;
     const { status, reason, after, notes = [], ...rest } = fields;
-    const before = this.before && forReport(this.before.run);
     const isUntouched = status === 'same' && this.hasHistory && !this.trial?.playthrough.hasParted;
+    const before = this.before && forReport(this.before.run, isUntouched);
     const late = recording.state ? ['Its oldest histories are gone, so it is played from where the rest begin.'] : [];
     const gaps = this.before?.hasGaps ? ['Its history leaves out some nodes, so its path is not compared.'] : [];
     return {

@@ -16,7 +16,7 @@ export interface BacktestCall {
   /** The model, the tool or the topic. */
   name: string;
   args?: unknown;
-  /** For a model, its text and the calls that it asks for. In a report, a long one is the start of its text. */
+  /** For a model, its text and the calls that it asks for. A report cuts a long one, and has none for an untouched run's reads. */
   result?: unknown;
   error?: Failure;
   /** `simulated`: the result is that of another call, or the test's. `none`: the case ended here. */
