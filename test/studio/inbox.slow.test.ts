@@ -9,8 +9,8 @@ let app: StudioApp;
 beforeAll(async () => void (app = await serveStudioApp()));
 afterAll(() => app.close());
 
-async function openInbox(name: string, shop: string, roles: string[] = []) {
-  const { url } = await mount(app, 'inbox');
+async function openInbox(name: string, shop: string, roles: string[] = [], options = {}) {
+  const { url } = await mount(app, options);
   const cookies = [cookieOf({ name, roles, labels: { shop } })];
   return open(url, { ...PHONE, timezoneId: 'Europe/Zurich', storageState: { cookies, origins: [] } });
 }
@@ -20,7 +20,7 @@ const ticket = (shop: string) => app.start('tickets', { orderId: 'A-2', complain
 it('asks for a sign-in, and then shows only the inbox of that user', async () => {
   const [own, other] = await Promise.all([ticket('bern'), ticket('basel')]);
   await Promise.all([waitingFor(own), waitingFor(other)]);
-  const { page, context, go } = await open((await mount(app, 'inbox')).url, PHONE);
+  const { page, context, go } = await open((await mount(app)).url, PHONE);
   await textIn(page.getByRole('alert')).toContain('You are not signed in');
   await context.addCookies([cookieOf({ name: 'ben', labels: { shop: 'bern' } })]);
   const cards = page.getByRole('article');
@@ -50,6 +50,17 @@ it('moves no card when others come and go', async () => {
   await first.deny(request!.id);
   await textIn(cards.first()).toContain('This no longer needs an answer.');
   expect(await cards.nth(1).boundingBox()).toEqual(place);
+});
+
+it('edits an approval on a server that lacks the app’s code', async () => {
+  const run = await ticket('thun');
+  const { page } = await openInbox('ana', 'thun', ['finance'], { app: undefined });
+  await page.getByText('What the task was given').click();
+  await textIn(page.locator('footer')).toContain('Order id A-2');
+  await press(page, 'Edit');
+  await page.getByLabel('Amount').fill('300');
+  await press(page, 'Approve with changes');
+  expect(await run.result()).toBe('We have refunded 300 EUR.');
 });
 
 it('answers with a form from the schema, and rounds or guesses no number', async () => {

@@ -1,9 +1,9 @@
-// The page as a team mounts it: under a prefix, behind a sign-in by cookie.
+// The inbox as a team mounts it: under a prefix, behind a sign-in by cookie.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { createHandler, type HttpUser } from 'polder/http';
+import { createHandler, type HandlerOptions, type HttpUser } from 'polder/http';
 import { onTestFinished } from 'vitest';
 import { APP, type StudioApp } from './studio-app.js';
 
@@ -26,8 +26,8 @@ function authenticate({ headers }: Request) {
   return cookie && !headers.has('authorization') ? JSON.parse(decodeURIComponent(cookie)) : undefined;
 }
 
-export async function mount({ client }: StudioApp, page: 'inbox' | 'studio') {
-  const handler = createHandler({ client, app: APP, basePath: '/team/ops', page, authenticate });
+export async function mount({ client }: StudioApp, options: Partial<HandlerOptions> = {}) {
+  const handler = createHandler({ client, app: APP, basePath: '/team/ops', page: 'inbox', authenticate, ...options });
   const server = createServer(getRequestListener(handler, { overrideGlobalObjects: false }));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => server.close().closeAllConnections());

@@ -1,6 +1,6 @@
 // An engineer's way through the studio, in Chromium.
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { waitingFor } from '../support/people.js';
+import { gate, startRestless, waitingFor } from '../support/people.js';
 import { follow, inBrowser, press, serveStudioApp, startStudio, textIn, type StudioApp } from './studio-app.js';
 import { OPENING, REST } from './support-model.js';
 
@@ -55,6 +55,23 @@ it('takes a run from its start form, through live text and an edited approval, t
   await textIn(step.locator('.message')).toMatch(
     new RegExp(`^System You work in .* User Order A-2 for 900 EUR never arrived\\. Assistant ${REST} .* Tool results`),
   );
+});
+
+it('shows the latest part of a run that has continued as new, then all of it, and follows it on', async () => {
+  const run = await startRestless(app.client, 'tickets', { orderId: 'A-2', complaint: '' });
+  const [request] = await waitingFor(run);
+  const { page, go } = await openStudio();
+  const earlier = gate();
+  await page.route(`**/api/runs/${run.id}`, (route) => earlier.opened.then(() => route.continue()));
+  await go(`/runs/${run.id}`);
+  const [main, timeline] = [page.locator('main'), page.getByRole('listbox')];
+  await textIn(main).toContain('The rest is being read.');
+  await textIn(timeline).toMatch(/^(?!.*find_order).*approval of refund/);
+  earlier.open();
+  await textIn(timeline).toMatch(/find_order.*approval of refund/);
+  await textIn(main).not.toContain('The rest is being read.');
+  await run.approve(request!.id);
+  await textIn(main).toMatch(/Completed .* close .* We have refunded 900 EUR/);
 });
 
 it('shows the plan of a resume first, and pays nothing twice', async () => {

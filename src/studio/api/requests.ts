@@ -38,7 +38,7 @@ function unreachable(status: number, method: string): ApiError {
   return new ApiError(status, 'Unreachable', `The server cannot be reached.${remedy}`);
 }
 
-export function errorIn(text: string, status: number): ApiError | undefined {
+function errorIn(text: string, status: number): ApiError | undefined {
   const body = parseJson(text)?.value;
   if (!isRecord(body) || !isRecord(body.error)) return undefined;
   const { code, message } = (body as unknown as ErrorBody).error;

@@ -31,7 +31,7 @@ interface NodeProps extends Marks {
 function Tally({ text, right, tone }: { text: string; right: number; tone: string }): ReactNode {
   const width = 10 + 6.4 * text.length;
   return (
-    <g className={`tally ${tone}`} transform={`translate(${right - width + 7} -8)`}>
+    <g className={`tally ${tone}`} transform={`translate(${right - Math.min(width / 2 + 2, 14)} -8)`}>
       <rect width={width} height={15} rx={7.5} />
       <text x={width / 2} y={7.5}>
         {text}
