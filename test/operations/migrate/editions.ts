@@ -16,10 +16,14 @@ export const until = <T>(holds: () => T | Promise<T>) => vi.waitUntil(holds, { t
 
 const folder = mkdtempSync(join(tmpdir(), 'polder-migration-'));
 
-function edition(name: string) {
-  const app = join(folder, name);
+const CODEC = `const flip = async (payloads) => payloads.map((one) => ({ ...one, data: one.data?.map((byte) => byte ^ 255) }));
+  export default { dataConverter: { payloadCodecs: [{ encode: flip, decode: flip }] } };`;
+
+function edition(name: string, config?: string) {
+  const app = join(folder, config ? `${name}-configured` : name);
   cpSync(join(projectRoot, 'test/apps/migration'), app, { recursive: true });
   writeFileSync(join(app, 'edition.ts'), `export const edition: string = '${name}';\n`);
+  if (config) writeFileSync(join(app, 'polder.config.ts'), config);
   return app;
 }
 
@@ -28,11 +32,13 @@ export const editions = {
   second: join(projectRoot, 'test/apps/migration'),
   third: edition('third'),
   careless: edition('careless'),
+  firstWithCodec: edition('first', CODEC),
+  secondWithCodec: edition('second', CODEC),
 };
 export type Edition = keyof typeof editions;
 
 /** A prompt is an order and a word, which goes into that order's ledger. */
-const standIn = await startStandIn({
+export const standIn = await startStandIn({
   reply({ prompt }) {
     const last = prompt.at(-1);
     const [order = '', word] = last?.role === 'user' ? last.text.split('\n') : [];
