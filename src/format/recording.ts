@@ -50,8 +50,6 @@ interface ToolStepBase extends StepBase {
   args: Json;
   hash: string;
   result?: Result<Json>;
-  /** The result is what the tool tells a model, and not its output. */
-  forModel?: true;
 }
 
 export interface ReadStep extends ToolStepBase {

@@ -112,7 +112,7 @@ class Steps {
       return { ...base, kind: 'publish', address, event, end: call.end?.error ? undefined : this.endOf(call) };
     }
     if (!kind) return this.aboutEntry(base, call);
-    const { args, forModel } = call.input as ToolInput;
+    const { args } = call.input as ToolInput;
     const tool = {
       ...base,
       key,
@@ -120,7 +120,6 @@ class Steps {
       args,
       hash: hashArguments(args),
       result: storedResult(call),
-      forModel,
     };
     if (kind === 'read') return { ...tool, kind, ...ending };
     return { ...tool, kind: 'write', ...(call.type === ACTIVITY.recall ? this.recall(call) : this.write(call)) };

@@ -92,7 +92,7 @@ export class Fitting {
 
   private async step(step: Step): Promise<Step> {
     if (step.kind === 'read' || step.kind === 'write')
-      return step.forModel ? step : { ...step, result: await this.result(step.tool, step.result) };
+      return { ...step, result: await this.result(step.tool, step.result) };
     if ((step.kind === 'verify' || step.kind === 'settle') && step.finding && 'result' in step.finding) {
       const result = (await this.result(step.tool, step.finding.result)) ?? step.finding.result;
       return { ...step, finding: { ...step.finding, result } };

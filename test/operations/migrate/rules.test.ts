@@ -266,8 +266,9 @@ it('takes a new sleep for over if it would have ended by the time of the plan', 
 describe('a result that its schema has transformed', () => {
   const output = z.object({ due: z.date().optional(), cents: z.string().transform(Number), unit: z.string() });
   async function fitted(value: object, more: object = {}) {
-    const app = appOf(agentOf(wait), writing('pay', { output, migrateResult: () => ({ cents: '1', unit: 'new' }) }));
-    const step = { ...paid('pay', 1_000, 40), result: { ok: true, value }, ...more } as Step;
+    const migrateResult = () => ({ cents: '1', unit: 'new' });
+    const app = appOf(agentOf(wait), writing('pay', { output, migrateResult, ...more }));
+    const step = { ...paid('pay', 1_000, 40), result: { ok: true, value } } as Step;
     return (await new Fitting(app).recording(recordingOf([step]))).steps[0];
   }
 
@@ -277,8 +278,8 @@ describe('a result that its schema has transformed', () => {
     expect(await fitted({ cents: 4000 })).toMatchObject({ result: { value: { cents: 1, unit: 'new' } } });
   });
 
-  it('is left alone if it is what a model was told', async () => {
-    expect(await fitted({ text: 'Paid.' }, { forModel: true })).toMatchObject({ result: { value: { text: 'Paid.' } } });
+  it('is left alone if it may be what a model was told', async () => {
+    expect(await fitted({ text: 'Paid.' }, { modelView: {} })).toMatchObject({ result: { value: { text: 'Paid.' } } });
   });
 });
 
