@@ -1,6 +1,6 @@
 import type { Client, WorkflowOptions } from '@temporalio/client';
 import type { Priority } from '@temporalio/common';
-import type { RunMemo, StartOptions, StartValues } from '../format/workflow.js';
+import { startMemo, type StartOptions, type StartValues } from '../format/workflow.js';
 import type { Attachment, ModelId } from '../prompt/messages.js';
 import { AgentError, unwrap } from '../core/failure.js';
 import { isRecord, utf8, type Json } from '../core/json.js';
@@ -8,7 +8,7 @@ import { preview, withinSize } from '../core/text.js';
 import { encodePayload } from '../core/values.js';
 import { MAX_CALLER_BYTES, MAX_PAYLOAD_BYTES } from '../format/limits.js';
 import { checkedLabels, labelHashes } from '../format/labels.js';
-import { LABEL_INDEX, MEMO_KEY, FORMAT } from '../format/names.js';
+import { LABEL_INDEX } from '../format/names.js';
 import { checkAttachments } from '../format/people.js';
 import { hasLabelIndex } from '../host/label-index.js';
 
@@ -101,7 +101,7 @@ export async function startSettings(
   return {
     args: hasOptions ? [stored, options] : [stored],
     priority,
-    memo: labels && { [MEMO_KEY]: { format: FORMAT, labels } satisfies RunMemo },
+    memo: startMemo(labels),
     typedSearchAttributes: labels && (await hasLabelIndex(client)) ? [{ key, value: labelHashes(labels) }] : undefined,
   };
 }

@@ -6,7 +6,7 @@ import type { SegmentRef } from './calls.js';
 import type { JournalEntry, TraceRecord } from './journal.js';
 import type { Labels } from './labels.js';
 import { hashArguments, type Inheritance, type StoredEntry } from './ledger.js';
-import { MEMO_KEY } from './names.js';
+import { FORMAT, MEMO_KEY } from './names.js';
 import type { Answer, HumanRequest, InboxMessage, MessageReceipt } from './people.js';
 import type { RecordingRef } from './recording.js';
 import type { RunState } from './state.js';
@@ -103,6 +103,11 @@ export interface RunMemo {
   place?: PlaceInRun;
   /** At the end of a Temporal run. */
   usage?: RunUsage;
+}
+
+/** What a segment with labels starts with, so that it is its tenant's before it has written a memo of its own. */
+export function startMemo(labels: Labels | undefined): Record<string, RunMemo> | undefined {
+  return labels && { [MEMO_KEY]: { format: FORMAT, labels } };
 }
 
 /** Polder's memo in a run's description or listing. */

@@ -4,7 +4,7 @@ import {
   ApplicationFailure,
   CancellationScope,
   condition,
-  continueAsNew,
+  makeContinueAsNewFunc,
   defineUpdate,
   setHandler,
   workflowInfo,
@@ -18,7 +18,7 @@ import type { StoredEntry } from '../format/ledger.js';
 import { FORMAT, UPDATE } from '../format/names.js';
 import { BETWEEN_RUNS } from '../format/people.js';
 import type { Opening } from '../format/recording.js';
-import { startDigest, type Continuation, type StartOptions } from '../format/workflow.js';
+import { startDigest, startMemo, type Continuation, type StartOptions } from '../format/workflow.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
 import { firstDeadline, storedOutput, withinLimits } from '../interpreter/lifecycle.js';
 import { undoCarriedSaga } from '../interpreter/ledger/saga.js';
@@ -69,7 +69,6 @@ function list(
   { labels: given, continued, parent, indexed }: StartOptions,
 ): Promise<void> | undefined {
   const labels = checkedLabels(given);
-  showInListings(world, { labels, parent });
   return labels && !indexed && !parent && !continued ? indexLabels(world, labels) : undefined;
 }
 
@@ -144,6 +143,8 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
   }
 
   try {
+    // Before all that can fail, since the last memo is written in any case, and its labels say whose run it is.
+    showInListings(world, { labels: checkedLabels(options.labels), parent });
     const { overrun } = world;
     const otherLimit = (): Promise<AgentError> =>
       condition(() => historyIsFull() || overrun.error !== undefined).then(
@@ -180,7 +181,9 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
     requests: world.requests.save(),
     migrationSeed: run.migrationSeed,
   };
-  return continueAsNew(null, {
+  // Without a memo it gets the one that this segment started with, and a plain client gave that no labels.
+  const memo = options.labels && { ...workflowInfo().memo, ...startMemo(options.labels) };
+  return makeContinueAsNewFunc({ memo })(null, {
     ...options,
     format: FORMAT,
     scope: ownScope,

@@ -17,7 +17,7 @@ import { ownDetails, subAgentGone } from '../format/failures.js';
 import { childId, idPrefixOfChild } from '../format/ids.js';
 import type { LedgerReading, StoredEntry, ToParent } from '../format/ledger.js';
 import { FORMAT, LABEL_INDEX, SIGNAL } from '../format/names.js';
-import type { ChildOutput, StartOptions } from '../format/workflow.js';
+import { startMemo, type ChildOutput, type StartOptions } from '../format/workflow.js';
 import type { CallSite, ChildCall, Effects } from '../interpreter/effects.js';
 import type { SubAgentAccount } from '../interpreter/ledger/sub-agent.js';
 import { checkChildInput } from '../interpreter/lifecycle.js';
@@ -107,6 +107,7 @@ export class SubAgents {
       return executeChild<(input: unknown, options: StartOptions) => Promise<ChildOutput>>(agent.name, {
         workflowId,
         args: [input, options],
+        memo: startMemo(labels),
         typedSearchAttributes: own.typedSearchAttributes.getAll().filter(({ key }) => key.name === LABEL_INDEX),
         cancellationType: ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED,
         parentClosePolicy: ParentClosePolicy.REQUEST_CANCEL,
