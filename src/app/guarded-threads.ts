@@ -20,7 +20,7 @@ export function guardWorkflowThreads(): void {
     if (!settings.workflowBundle.code.includes(GUARDED_RUN)) return createUnguarded(options);
     const threads = Array.from(
       { length: threadPoolSize },
-      () => new WorkerThreadClient(startOwnThread('workflow-thread'), logger, patchActivationCallback),
+      () => new WorkerThreadClient(startOwnThread('host/workflow-thread'), logger, patchActivationCallback),
     );
     const start = {
       ...settings,

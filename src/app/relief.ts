@@ -39,7 +39,7 @@ export class ReliefThread implements Relief, WorkerPlugin {
     const { connection, options } = worker;
     if (!connection || !settingsOf(connection)) return next(worker);
     const data: ReliefData = { namespace: options.namespace, identity: options.identity, memory: this.tokens.memory };
-    const thread = startOwnThread('relief-thread', data);
+    const thread = startOwnThread('host/relief-thread', data);
     thread.on('error', (error) => {
       Runtime.instance().logger.warn('The thread for heartbeats has failed.', { error });
     });

@@ -25,9 +25,9 @@ export function cacheFolder(): string {
   return resolve(XDG_CACHE_HOME || (process.platform === 'win32' && LOCALAPPDATA) || usual, 'polder');
 }
 
-/** Starts a thread from a file of host/. That is the build also when the source is running, since a thread gets no TypeScript loader. */
-export function startOwnThread(name: 'workflow-thread' | 'relief-thread', workerData?: unknown): Thread {
-  const file = pathToFileURL(join(packageRoot, 'dist', 'host', `${name}.js`));
+/** Starts a thread from one of Polder's modules. That is the build also when the source is running, since a thread gets no TypeScript loader. */
+export function startOwnThread(name: `${string}-thread`, workerData?: unknown): Thread {
+  const file = pathToFileURL(join(packageRoot, 'dist', `${name}.js`));
   // Not the file itself: a thread inherits Node's flags, and under `--input-type` cannot start from a module.
   return new Thread(`import(${JSON.stringify(file)})`, { eval: true, workerData });
 }

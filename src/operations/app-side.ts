@@ -5,4 +5,4 @@ export { divergenceBefore, replayRun } from './replay/replay.js';
 export { withReplayer } from './replay/replayer.js';
 export { checkRepairs } from './resume/check-repairs.js';
 export { AppCatalog } from './app-catalog.js';
-export { playedVisits } from './playback/played-visits.js';
+export { stepThrough } from './playback/stepping.js';

@@ -58,7 +58,8 @@ function placeOf({ raw, runId, closeTime, startTime }: Row): Place {
 
 function placeIn(cursor: string): Place {
   const place = parseJson(Buffer.from(cursor, 'base64url').toString())?.value;
-  const second = Array.isArray(place) && /^([\d-]{10}T[\d:]{8})\.\d{9}Z$/.exec(String(place[1]))?.[1];
+  const time: unknown = Array.isArray(place) && place[1];
+  const second = typeof time === 'string' && /^([\d-]{10}T[\d:]{8})\.\d{9}Z$/.exec(time)?.[1];
   if (second && new Date(`${second}Z`).toJSON() === `${second}.000Z`) return place as Place;
   throw new AgentError(
     'InvalidInput',

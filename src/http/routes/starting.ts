@@ -2,9 +2,10 @@
 import { z } from 'zod';
 import { newWorkflowId } from '../../client/agent-client.js';
 import type { RunOptions } from '../../client/run-options.js';
-import { RunLink } from '../../client/run-link.js';
+import { isOpen, RunLink } from '../../client/run-link.js';
 import { AgentError } from '../../core/failure.js';
 import { formatBytes, preview } from '../../core/text.js';
+import { publicEntry } from '../../format/ledger.js';
 import type { ModelId } from '../../prompt/messages.js';
 import * as answers from '../answers.js';
 import { MAX_UPLOAD_BYTES } from '../limits.js';
@@ -25,18 +26,27 @@ function refuseReserved(name: string, what: string): void {
 }
 
 /** Only the backend can have put somebody else's run under a tenant's prefix. It is not joined or sent to. */
-async function refuseOthersId({ source, user }: Site & { user: User }, id: string): Promise<void> {
-  const client = source.client();
+async function refuseTakenId(asked: Site & { user: User }, id: string, joins: boolean): Promise<void> {
+  const client = asked.source.client();
   const taken = await new RunLink(client.client, id).find();
-  if (taken && !(await describeFor(user, client, { workflowId: id, runId: taken.runId })))
+  if (!taken) return;
+  if (!(await describeFor(asked.user, client, { workflowId: id, runId: taken.runId })))
     throw new AgentError('InvalidInput', `The id ${preview(id)} cannot be used. Take another.`);
+  if (!joins && !isOpen(taken) && !asked.user.mayOperate) await refuseHidingDoubts(asked, id);
+}
+
+/** Only the latest run under an id can be settled, so a new one would take a doubtful payment out of the inbox. */
+async function refuseHidingDoubts({ source, user }: Site & { user: User }, id: string): Promise<void> {
+  const { entries } = await (await source.find(id, user)).ledger();
+  if (entries.some(({ entry }) => publicEntry(entry).inDoubt))
+    user.mustOperate(`The run ${preview(id)} has ended with a write in doubt. To use its id again`);
 }
 
 /** The settings of a new run. Who it belongs to comes from the user alone. */
 async function startOf(
   asked: Site & { user: User },
   agent: string,
-  start: Start,
+  start: Start & Pick<RunOptions, 'ifExists'>,
 ): Promise<RunOptions & { id: string; input: unknown }> {
   const { user, app } = asked;
   const { storage, model } = start;
@@ -45,7 +55,7 @@ async function startOf(
   refuseUnofferedAgent(asked, catalog, agent);
   const id = start.id === undefined ? newWorkflowId(agent) : user.ownId(start.id);
   refuseReserved(id, 'An id');
-  if (start.id !== undefined) await refuseOthersId(asked, id);
+  if (start.id !== undefined) await refuseTakenId(asked, id, start.ifExists === 'join');
   return {
     id,
     storage,
@@ -67,7 +77,7 @@ export const startingRoutes: Routes<`POST /api/${'runs' | 'agents/:name/messages
         const { agent, attachments, ifExists, ...start } = await withOwnFiles(client, asked.user, asked.body);
         if (ifExists && start.id === undefined)
           throw new AgentError('InvalidInput', 'ifExists needs an id that a retry would repeat.');
-        const { input, ...options } = await startOf(asked, agent, start);
+        const { input, ...options } = await startOf(asked, agent, { ...start, ifExists });
         return { id: (await client.start(agent, input, { ...options, attachments, ifExists })).id };
       },
     },

@@ -21,7 +21,8 @@ function playOnce(catalog: AppCatalog, stored: StoredRun): Promise<PlayedVisits>
     .map(({ runId, tasks, end }) => `${runId} ${tasks.length} ${end?.status}`)
     .sort()
     .join();
-  const playing = known.get(version) ?? loadAppSide().then(({ playedVisits }) => playedVisits(catalog.app, stored));
+  const playing = known.get(version) ?? loadAppSide().then(({ stepThrough }) => stepThrough(catalog.app, stored));
+  playing.catch(() => known.delete(version));
   plays.set(catalog, known.set(version, playing));
   return playing;
 }

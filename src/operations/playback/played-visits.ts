@@ -1,6 +1,6 @@
 // What went into and came out of each visit of a run. No history holds that, so the run is played again on the app's code.
 import type { App } from '../../app/load-app.js';
-import { AgentError, describeFailure, type Failure } from '../../core/failure.js';
+import { describeFailure, type Failure } from '../../core/failure.js';
 import { hashJson } from '../../core/hash.js';
 import type { Json } from '../../core/json.js';
 import { preview, shorten } from '../../core/text.js';
@@ -9,8 +9,7 @@ import { idPrefixOfChild, pathOfVisit } from '../../format/ids.js';
 import type { JournalEvent } from '../../format/journal.js';
 import type { Effects, Reenacting, RunObserver } from '../../interpreter/effects.js';
 import type { Place } from '../../interpreter/place.js';
-import { everySegment, type StoredRun } from '../../record/stored-run.js';
-import { wholeRecording, type WholeRecording } from '../../record/whole-recording.js';
+import type { WholeRecording } from '../../record/whole-recording.js';
 import { playAsItHappened, type PlayedAsItHappened } from './as-it-happened.js';
 import type { Part } from './playthrough.js';
 
@@ -34,7 +33,7 @@ export interface PlayedVisits {
   /** By the ids that the run's clients know. */
   visits: Map<string, PlayedVisit>;
   /** Why there are none. */
-  limit?: { why: 'codeChanged' | 'notReached'; reason: string };
+  limit?: { why: 'noApp' | 'codeChanged' | 'notReached'; reason: string };
 }
 
 type Values = Record<string, Json>;
@@ -150,31 +149,15 @@ function differenceOf({ root, parted }: PlayedAsItHappened): string | undefined 
   return `it makes another call at ${part.nodePrefix}${call.site.node}`;
 }
 
-function noVisits(why: 'codeChanged' | 'notReached', reason: string): PlayedVisits {
-  return { visits: new Map(), limit: { why, reason } };
-}
-
 function otherCode(how: string): PlayedVisits {
-  return noVisits(
-    'codeChanged',
-    `Played again, the code does not do what this run did: ${how}. Use the code of that time.`,
-  );
+  const reason = `Played again, the code does not do what this run did: ${how}. Use the code of that time.`;
+  return { visits: new Map(), limit: { why: 'codeChanged', reason } };
 }
 
-/** No model is asked, and no tool runs. */
-export async function playedVisits(app: App, run: StoredRun): Promise<PlayedVisits> {
-  const agent = app.agents.get(run.last.agent);
-  if (!agent) return otherCode(`it has no agent ${preview(run.last.agent)}`);
-  // It would hold this process as it held the worker.
-  if (everySegment(run).some(({ overran }) => overran))
-    return noVisits('notReached', 'A node of this run computed for too long, so it is not played again.');
-  let recording: WholeRecording;
-  try {
-    recording = wholeRecording(run);
-  } catch (error) {
-    if (error instanceof AgentError) return noVisits('notReached', error.message);
-    throw error;
-  }
+/** It runs the app's nodes in the thread that calls it. */
+export async function playedVisits(app: App, name: string, recording: WholeRecording): Promise<PlayedVisits> {
+  const agent = app.agents.get(name);
+  if (!agent) return otherCode(`it has no agent ${preview(name)}`);
 
   const onlooker = new Onlooker();
   const adapt = (effects: Effects, part: Part): Effects => onlooker.watch(effects, part);
