@@ -48,12 +48,15 @@ function argumentCells({ before, after }: WriteChange): [string, string] {
   return sideBySide(differing(old, present), differing(present, old));
 }
 
-function writeRows({ id, changes, trials, simulated, status }: BacktestCase): string[][] {
+function writeRows({ id, changes, trials, simulated, status, after }: BacktestCase): string[][] {
   const unsteady = trials.some((one) => one !== status);
-  const share = unsteady ? [`in ${trials.filter((one) => one === status).length} of ${trials.length} trials`] : [];
+  const share = unsteady
+    ? [`${trials.filter((one) => one !== 'same').length} of ${trials.length} trials not the same`]
+    : [];
   return changes.writes.map((change) => {
-    const how = change.needsApproval ? ['needs approval'] : status === 'offRecord' ? ['then off record'] : [];
-    const notes = [...how, ...(simulated && how.length === 0 ? ['simulated'] : []), ...share];
+    const how = change.needsApproval ? ['needs approval'] : after?.ending === 'offRecord' ? ['then off record'] : [];
+    const order = change.overtakes === undefined ? [] : [`now before ${change.overtakes}`];
+    const notes = [...order, ...how, ...(simulated && how.length === 0 ? ['simulated'] : []), ...share];
     return [id, change.tool, ...argumentCells(change), notes.join(', ')];
   });
 }
@@ -89,11 +92,11 @@ function pathRows({ id, before, after, changes }: BacktestCase): string[][] {
 }
 
 function requestRows({ id, changes }: BacktestCase): string[][] {
-  return changes.requests.map(({ node, tool, args, question = '', action }) => [
+  return changes.requests.map(({ node, tool, args, question = '', action, dropped }) => [
     id,
     node,
     shorten(tool ? `approve ${tool} ${toJsonText(args)}` : question, 2 * CELL_CHARACTERS),
-    action ? 'answered as before' : 'nobody has answered',
+    dropped ? 'no longer asked' : action ? 'answered as before' : 'nobody has answered',
   ]);
 }
 
@@ -144,6 +147,12 @@ function summary({ cases, counts, spent, estimate, stopped }: BacktestReport): s
   ];
 }
 
+/** A case that stops at a new request says nothing of the writes beyond it. */
+function isComparedToEnd({ before, reason, changes }: BacktestCase): boolean {
+  const waits = changes.requests.some(({ action, dropped }) => !action && !dropped);
+  return before !== undefined && reason === undefined && !waits;
+}
+
 export function backtestText(report: BacktestReport, isGated: boolean): string {
   const { cases, scores, usage, unreadable, gate, estimate } = report;
   const altered = cases.filter(({ changes }) => changes.writes.length > 0);
@@ -159,7 +168,7 @@ export function backtestText(report: BacktestReport, isGated: boolean): string {
     ...(usage.cost ? [['cost', ...differenceCells(usage.cost, 5)]] : []),
   ];
   const isCompared = cases.some(({ before }) => before);
-  const compared = cases.filter(({ before, reason }) => before && reason === undefined).length;
+  const compared = cases.filter(isComparedToEnd).length;
   const some = compared < cases.length + report.counts.notRun ? ' that could be compared' : '';
   const noWrites = compared > 0 ? [`No write changes in ${counted(compared, 'case')}${some}.`, ''] : [];
   const writes = `Writes change in ${altered.length} of ${counted(cases.length, 'case')}`;
@@ -168,7 +177,7 @@ export function backtestText(report: BacktestReport, isGated: boolean): string {
     ...(altered.length === 0 ? noWrites : []),
     ...section('Outputs', ['CASE', isCompared ? 'BEFORE' : 'EXPECTED', 'AFTER'], cases.flatMap(outputRows)),
     ...section('Paths, from where they part', ['CASE', 'BEFORE', 'AFTER'], cases.flatMap(pathRows)),
-    ...section('New requests to people', ['CASE', 'NODE', 'REQUEST'], cases.flatMap(requestRows)),
+    ...section('Changed requests to people', ['CASE', 'NODE', 'REQUEST'], cases.flatMap(requestRows)),
     ...section('Off the record', ['CASE', 'WHY'], reasons('offRecord')),
     ...section('Failed', ['CASE', 'WHY'], reasons('failed')),
     ...section(

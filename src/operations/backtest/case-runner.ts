@@ -151,11 +151,13 @@ class CaseRun {
     do outcomes.push(await this.play(recording, outcomes.length + 1));
     while (this.trial?.isLive && outcomes.length < this.settings.trials);
     const before = await this.scoresBefore();
-    const rank = ({ status, changes }: TrialOutcome): number =>
-      WORST_FIRST.indexOf(status) * 2 - Math.sign(changes.writes.length);
-    const { status, reason, changes, notes, run, isSimulated, scores } = outcomes.reduce((worst, one) =>
-      rank(one) < rank(worst) ? one : worst,
+    const ranked = outcomes.toSorted(
+      (one, other) => WORST_FIRST.indexOf(one.status) - WORST_FIRST.indexOf(other.status),
     );
+    const worst = ranked[0] as TrialOutcome;
+    const { status, reason } = worst;
+    // A trial that stopped early must not hide the payment that another one changed.
+    const { changes, notes, run, isSimulated, scores } = ranked.find((one) => one.changes.writes.length > 0) ?? worst;
     const paired = Object.keys(scores).map(
       (name) =>
         [

@@ -2,8 +2,8 @@
 import type { Json } from '../../core/json.js';
 import { toJsonText } from '../../core/text.js';
 import { hashArguments } from '../../format/ledger.js';
-import type { BacktestCase, BacktestRequest, BacktestRun, WriteChange } from './report.js';
-import type { Side } from './sides.js';
+import type { BacktestCall, BacktestCase, BacktestRequest, BacktestRun, WriteChange } from './report.js';
+import type { Side, Timing } from './sides.js';
 
 type Effect = { tool: string; node: string; args: unknown; needsApproval?: true };
 
@@ -51,6 +51,43 @@ function changedWrites(
   return isCut ? changes : [...changes, ...gone.map(({ args, ...call }) => ({ ...call, before: { args } }))];
 }
 
+/** The writes that now come before one that they had waited for. Calls that run side by side have no order to lose. */
+function movedWrites(before: Side, after: Side): WriteChange[] {
+  const recorded = new Map<string, (Timing & { index: number })[]>();
+  for (const [index, [{ name, args }, timing]] of [...(before.timings ?? [])].entries()) {
+    const key = digest([name, args]);
+    recorded.set(key, [...(recorded.get(key) ?? []), { ...timing, index }]);
+  }
+  /** By lane, the write so far that came last in the record. */
+  const latest = new Map<string, { call: BacktestCall; index: number; startedAt: number }>();
+  const moved = new Map<BacktestCall, string>();
+  for (const [call, { lane }] of after.timings ?? []) {
+    const was = recorded.get(digest([call.name, call.args]))?.shift();
+    if (!was) continue;
+    const ahead = latest.get(lane);
+    if (!ahead || ahead.index < was.index) latest.set(lane, { call, ...was });
+    else if ((was.endedAt ?? Infinity) <= ahead.startedAt && !moved.has(ahead.call)) moved.set(ahead.call, call.name);
+  }
+  return [...moved].map(([{ name, node, args }, overtakes]) => ({
+    tool: name,
+    node,
+    before: { args },
+    after: { args },
+    overtakes,
+  }));
+}
+
+function requestKey({ tool, args, question }: BacktestRequest): string {
+  return digest([tool, args, question]);
+}
+
+/** A question in other words is a new request, and stands for the old one. */
+function droppedRequests(before: BacktestRun, after: BacktestRun): BacktestRequest[] {
+  const gone = lacking(before.requests, after.requests, requestKey);
+  const added = lacking(after.requests, before.requests, requestKey);
+  return lacking(gone, added, ({ tool }) => tool ?? '').map((request) => ({ ...request, dropped: true }));
+}
+
 /** Whether each side may have more than is known of it. */
 interface Cuts {
   before: boolean;
@@ -72,17 +109,18 @@ function pathDiffers(before: Side, after: Side, cuts: Cuts): boolean {
 }
 
 export function changesBetween(before: Side, after: Side, newRequests: BacktestRequest[]): BacktestCase['changes'] {
-  const keyOf = ({ tool, args, question }: BacktestRequest): string => digest([tool, args, question]);
   // With no history every request is new, though a baseline may have had it.
-  const requests = before.order ? newRequests : lacking(newRequests, before.run.requests, keyOf);
+  const requests = before.order ? newRequests : lacking(newRequests, before.run.requests, requestKey);
   const open = requests.filter(({ action }) => !action);
   const cuts = { before: before.run.ending === 'waiting', after: after.run.ending === 'offRecord' || open.length > 0 };
   const endOf = ({ ending, output, error }: BacktestRun): string => digest([ending, output, error?.code]);
+  const writes = changedWrites(before.run, after.run, open, cuts.after);
   return {
-    writes: changedWrites(before.run, after.run, open, cuts.after),
+    // Once a write has come or gone, there is no telling which of two alike has moved.
+    writes: writes.length > 0 ? writes : movedWrites(before, after),
     output:
       (!cuts.after && endOf(before.run) !== endOf(after.run)) || differs(cuts, before.run.replies, after.run.replies),
     path: pathDiffers(before, after, cuts),
-    requests,
+    requests: cuts.after ? requests : [...requests, ...droppedRequests(before.run, after.run)],
   };
 }

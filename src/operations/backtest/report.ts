@@ -32,6 +32,8 @@ export interface BacktestRequest {
   question?: string;
   /** What the person did. Absent if nobody answered. */
   action?: 'approve' | 'answer' | 'deny' | 'abort';
+  /** Among a case's changes: it was made then, and is not now. */
+  dropped?: true;
 }
 
 /** One side of a case. */
@@ -60,6 +62,8 @@ export interface WriteChange {
   after?: { args: unknown };
   /** The call would first need an approval that nobody has given, so it is not among the writes. */
   needsApproval?: true;
+  /** The call is as it was, but now comes before a call of this tool that it followed. */
+  overtakes?: string;
 }
 
 /** `offRecord`: it came to a call that the record has no answer to. `failed`: the code fails where it did not, or cannot take the case. */
@@ -79,14 +83,14 @@ export interface BacktestCase {
     /** The ending, the output or the replies. */
     output: boolean;
     path: boolean;
-    /** Those that nobody was given before. */
+    /** Those that nobody was given before, and those that nobody is given now. */
     requests: BacktestRequest[];
   };
   /** Some of its results are simulated, so what follows them is less certain. */
   simulated: boolean;
   /** Absent for a case with no history and no baseline. */
   before?: BacktestRun;
-  /** The first of its trials that has its status. Absent if the case could not be started. */
+  /** Its worst trial that changes a write, or else its worst. Absent if the case could not be started. */
   after?: BacktestRun;
   /** The status of each trial. A case that asks no model has one. */
   trials: CaseStatus[];

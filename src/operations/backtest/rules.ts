@@ -200,7 +200,10 @@ export class BacktestRules implements PartRules {
     const same = this.same<WriteStep>(call);
     const refusal = refusalOf(call);
     if (same && (same.withheld || wasRefused(same) === (refusal !== undefined))) return same;
-    const step = this.toolStep(call, 'write');
+    // A saga repeats a call in doubt under its key.
+    const entry = this.part.run.ledger.book.get(call.site.key);
+    const isRepeat = entry?.effect === 'idempotent' && entry.doubt !== undefined;
+    const step = { ...this.toolStep(call, 'write'), key: isRepeat ? entry.id : this.trial.freeKey(call.site.key) };
     if (refusal) return this.madeUp(call, { ...step, outcome: 'notStarted', result: refusal }, 'recorded');
 
     const lender = this.counterpart(

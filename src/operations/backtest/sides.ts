@@ -3,7 +3,7 @@ import type { Failure } from '../../core/failure.js';
 import type { Json } from '../../core/json.js';
 import { addUsage, NO_USAGE } from '../../core/usage.js';
 import { decodeValue } from '../../core/values.js';
-import { parseVisitId, pathOfVisit, visitOfCall } from '../../format/ids.js';
+import { laneOf, parseVisitId, pathOfVisit, visitOfCall } from '../../format/ids.js';
 import type { JournalEvent } from '../../format/journal.js';
 import type { AgentStep, RequestStep, Step, StepOf } from '../../format/recording.js';
 import type { Renames } from '../../graph/renames.js';
@@ -14,10 +14,19 @@ import { usageOfReply } from './live-calls.js';
 import type { BacktestCall, BacktestRequest, BacktestRun } from './report.js';
 import type { Trial } from './trial.js';
 
+/** Where and when a write ran. In one lane, nodes run one after another. */
+export interface Timing {
+  readonly lane: string;
+  readonly startedAt: number;
+  readonly endedAt?: number;
+}
+
 export interface Side {
   readonly run: BacktestRun;
   /** By visit, the nodes that were entered in it. Branches end in any order, so a whole path cannot be compared. */
   readonly order?: ReadonlyMap<string, readonly string[]>;
+  /** Of the writes that a history tells one by one, in the order of `run.calls`. */
+  readonly timings?: ReadonlyMap<BacktestCall, Timing>;
   /** The history left out some nodes. */
   readonly hasGaps?: boolean;
 }
@@ -54,6 +63,7 @@ class Summary {
   readonly run: BacktestRun;
   readonly order = new Map<string, string[]>();
   readonly requests = new Map<Step, BacktestRequest>();
+  readonly timings = new Map<BacktestCall, Timing>();
   hasGaps = false;
   /** The arguments of the ledger's entries. */
   private readonly entries = new Map<string, unknown>();
@@ -61,7 +71,7 @@ class Summary {
   constructor(ending: Pick<BacktestRun, 'ending' | 'output' | 'error'>, account: Account) {
     this.run = { ...ending, path: [], calls: [], writes: [], requests: [], replies: [], usage: NO_USAGE };
     this.addNodes(account, '', '');
-    this.addSteps(account, '');
+    this.addSteps(account, '', '');
     for (const event of account.journal) if (event.type === 'reply') this.run.replies.push(event.text);
   }
 
@@ -86,10 +96,12 @@ class Summary {
   }
 
   /** A saga repeats a call in doubt under its key, and that is no second write. */
-  private addWrite(key: string, call: Omit<BacktestCall, 'kind'>): void {
+  private addWrite(key: string, call: Omit<BacktestCall, 'kind'>, timing?: Timing): void {
     if (this.entries.has(key)) return;
     this.entries.set(key, call.args);
-    this.run.calls.push({ kind: 'write', ...call });
+    const write: BacktestCall = { kind: 'write', ...call };
+    this.run.calls.push(write);
+    if (timing) this.timings.set(write, timing);
     this.run.writes.push({ tool: call.name, args: call.args });
   }
 
@@ -102,9 +114,10 @@ class Summary {
     if (usage) this.run.usage = addUsage(this.run.usage, usage.total);
   }
 
-  private addSteps({ steps }: Account, prefix: string): void {
+  private addSteps({ steps }: Account, prefix: string, outerLane: string): void {
     const { run } = this;
-    for (const { step, source, inner, node: own } of steps) {
+    for (const { step, id, source, inner, node: own } of steps) {
+      const lane = outerLane + laneOf(id);
       const node = prefix + own;
       const add = (call: Omit<BacktestCall, 'node' | 'source'>): void => void run.calls.push({ ...call, node, source });
       if (step.kind === 'model') {
@@ -112,8 +125,10 @@ class Summary {
         run.usage = addUsage(run.usage, { modelCalls: 1, ...usageOfReply(step) });
       }
       if (step.kind === 'read') add({ kind: 'read', name: step.tool, args: decodeValue(step.args), ...resultOf(step) });
-      if (step.kind === 'write' && !step.withheld && step.outcome !== 'notStarted')
-        this.addWrite(step.key, { node, source, name: step.tool, args: decodeValue(step.args), ...resultOf(step) });
+      if (step.kind === 'write' && !step.withheld && step.outcome !== 'notStarted') {
+        const call = { node, source, name: step.tool, args: decodeValue(step.args), ...resultOf(step) };
+        this.addWrite(step.key, call, { lane, startedAt: step.startedAt, endedAt: step.end?.at });
+      }
       if (step.kind === 'undo')
         add({ kind: 'undo', name: step.tool, args: this.entries.get(step.entry), ...resultOf(step.report ?? {}) });
       if (step.kind === 'publish')
@@ -131,7 +146,7 @@ class Summary {
         run.requests.push(request);
         this.requests.set(step, request);
       }
-      if (inner) this.addSteps(inner, `${node}/`);
+      if (inner) this.addSteps(inner, `${node}/`, lane);
       else if (step.kind === 'agent') this.addReported(step, node);
     }
   }
@@ -192,6 +207,6 @@ export function playedSide(trial: Trial, isOpen: boolean): Side & { newRequests:
   let ending: Pick<BacktestRun, 'ending'> = { ending: isOpen || waitsForPerson ? 'waiting' : 'offRecord' };
   if (result) ending = result.ok ? endingOf(result.value, undefined) : endingOf(undefined, result.error);
   if (trial.miss) ending = { ending: 'offRecord' };
-  const { run, order, requests } = new Summary(ending, playedAccount(root, trial));
-  return { run, order, newRequests: [...trial.newRequests].flatMap((step) => requests.get(step) ?? []) };
+  const { run, order, timings, requests } = new Summary(ending, playedAccount(root, trial));
+  return { run, order, timings, newRequests: [...trial.newRequests].flatMap((step) => requests.get(step) ?? []) };
 }

@@ -45,6 +45,7 @@ export class Trial {
   isLive = false;
   private halt: { error: unknown } | undefined;
   private recorded: Set<Step> | undefined;
+  private writeKeys: Set<string> | undefined;
 
   constructor(
     agent: AgentDefinition,
@@ -63,6 +64,18 @@ export class Trial {
   /** Those of all the run's agents. */
   get recordedSteps(): ReadonlySet<Step> {
     return (this.recorded ??= new Set(everyStep(this.playthrough.root.recording)));
+  }
+
+  /**
+   * The key for a write that the record lacks. Another call may have taken the recorded write of this very place, and
+   * under one key the two would count as one payment.
+   */
+  freeKey(own: string): string {
+    this.writeKeys ??= new Set([...this.recordedSteps].flatMap((step) => (step.kind === 'write' ? [step.key] : [])));
+    let key = own;
+    while (this.writeKeys.has(key)) key = hashJson([key, 'again']);
+    this.writeKeys.add(key);
+    return key;
   }
 
   /** For an answer that takes a while. If it fails, that is no failure of the run, and ends the trial. */

@@ -21,7 +21,7 @@ export function CaseBadge({ status }: { status: CaseStatus }): ReactNode {
 }
 
 export function WriteChangeView({ change, children }: { change: WriteChange; children?: ReactNode }): ReactNode {
-  const { tool, node, before, after, needsApproval } = change;
+  const { tool, node, before, after, needsApproval, overtakes } = change;
   return (
     <li className="card write-change">
       <div className="row">
@@ -31,7 +31,7 @@ export function WriteChangeView({ change, children }: { change: WriteChange; chi
         ) : !after ? (
           <Badge tone="bad">No longer made</Badge>
         ) : (
-          <Badge tone="warn">Other arguments</Badge>
+          <Badge tone="warn">{overtakes === undefined ? 'Other arguments' : `Now before ${overtakes}`}</Badge>
         )}
         {needsApproval && <Badge tone="neutral">Would need approval</Badge>}
         <span className="faint text">{node}</span>

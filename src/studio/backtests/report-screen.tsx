@@ -133,7 +133,7 @@ function differencesText({ changes: { writes, output, path, requests }, reason, 
     writes.length > 0 && counted(writes.length, 'write'),
     output && 'output',
     path && 'path',
-    requests.length > 0 && counted(requests.length, 'new request'),
+    requests.length > 0 && counted(requests.length, 'request'),
   ];
   return `${reason ?? parts.filter(Boolean).join(', ')}${simulated ? ' (partly simulated)' : ''}`;
 }

@@ -159,3 +159,27 @@ export const stamped = agent({
     return unwrap(await ctx.callTool(hold, { id: `${id} at ${Date.now()}` }));
   }),
 });
+
+/** Its edits alter what is paid, and leave every write's arguments as they were. */
+export const checkout = agent({
+  name: 'checkout',
+  input,
+  strategy: saga(
+    strategy<string, string>('checkout', ({ nodeStart, nodeFinish, chain }) => {
+      const pay = (id: string, { callTool }: Context) => callTool(refund, { id, amount: parseInt(id) });
+      const prepare = node('prepare', async (id: string, ctx) => {
+        if (!edited('unasked')) unwrap(await ctx.askHuman({ question: 'Is it in order?' }));
+        if (edited('twice')) unwrap(await pay(id, ctx));
+        if (!edited('swapped')) unwrap(await ctx.callTool(hold, { id }));
+        return id;
+      });
+      const finish = node('finish', async (id: string, ctx) => {
+        unwrap(await pay(id, ctx));
+        if (edited('swapped')) unwrap(await ctx.callTool(hold, { id }));
+        if (edited('broken')) throw new AgentError('app.Broken', 'The new code is broken.');
+        return 'Paid.';
+      });
+      chain(nodeStart, prepare, finish, nodeFinish);
+    }),
+  ),
+});

@@ -19,7 +19,7 @@ export const refund = tool({
   description: 'Pays money back.',
   input: z.object({ id: z.string(), amount: z.number().refine((amount) => amount <= 30 || !edited('cap')) }),
   effect: 'once',
-  needsApproval: ({ amount }) => amount > (edited('strict') ? 10 : 100),
+  needsApproval: ({ amount }) => !edited('lax') && amount > (edited('strict') ? 10 : 100),
   execute({ id, amount }) {
     note(`refund ${id} ${amount}`);
     if (id.includes('doubt')) throw new Error('504');

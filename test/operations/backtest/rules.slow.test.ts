@@ -68,6 +68,7 @@ const runs = Object.fromEntries([
     record('bt-race', 'race', '40-opened'),
     record('bt-lotteries', 'lotteries', '40', undefined, { alwaysContinueAsNew: true }),
     record('bt-stamped', 'stamped', '40'),
+    record('bt-checkout', 'checkout', '40', async (run) => run.answer((await asked(run)).id, 'Yes.')),
     record('bt-invalid', 'desk', 40),
     record('bt-cancelled', 'sleeper', '40', async (run) => {
       await until(async () => (await run.ledger())[0]?.status === 'done');
@@ -167,6 +168,23 @@ describe('a changed write', () => {
     expect([found.before?.output, found.after?.output]).toEqual(['Sorry.', 'Refunded.']);
   });
 
+  test('is one that is now made twice, first by an earlier node', async () => {
+    const found = await one('twice', 'checkout');
+    expect(found.status).toBe('offRecord');
+    expect(found.changes.writes).toEqual([expect.objectContaining({ after: { args: refundOf('40', 40).args } })]);
+
+    const { changes } = await one('twice,broken', 'checkout', { tools: { refund: () => ({ paid: 40 }) } });
+    expect(changes.writes.map(({ tool }) => tool)).toEqual(['refund', 'refund.undo', 'hold.undo', 'refund.undo']);
+  });
+
+  test('is one that now comes before a write that it followed', async () => {
+    const { args } = refundOf('40', 40);
+    expect(await one('swapped', 'checkout')).toMatchObject({
+      status: 'changed',
+      changes: { writes: [{ tool: 'refund', before: { args }, after: { args }, overtakes: 'hold' }] },
+    });
+  });
+
   test('is one that the schema now refuses', async () => {
     const { writes, changes } = await one('cap', 'plain');
     expect(writes).toEqual({ before: [refundOf('40', 40)], after: [] });
@@ -202,6 +220,16 @@ describe('an approval', () => {
       modelCalls: 0,
       cases: [{ status: 'changed', changes: { requests: [{ tool: 'refund' }] } }],
     });
+  });
+});
+
+test.each([
+  ['lax', 'approved', { kind: 'approval', tool: 'refund', args: { amount: 400 }, action: 'approve' }],
+  ['unasked', 'checkout', { kind: 'question', question: 'Is it in order?' }],
+])('a payment that nobody is asked about any more is a change: %s', async (edit, id, request) => {
+  expect(await one(edit, id)).toMatchObject({
+    status: 'changed',
+    changes: { writes: [], requests: [{ ...request, dropped: true }] },
   });
 });
 
@@ -266,6 +294,21 @@ test('trials are averaged by case, and the worst is shown', async () => {
   const { cases, scores } = await play('params', ['plain'], { model: unsteady, trials: 4 });
   expect(cases).toMatchObject([{ status: 'changed', trials: ['same', 'changed', 'same', 'same'] }]);
   expect(scores.sameWrites).toMatchObject({ cases: 1, before: 1, after: 0.75, verdict: 'tooFewCases' });
+});
+
+test('a trial that leaves the record hides no write that another has changed', async () => {
+  let runsBegun = 0;
+  const astray = scriptedModel((request) =>
+    request.prompt.length === 2 && ++runsBegun === 1
+      ? { toolCalls: [{ name: 'findOrder', args: { id: 'other' } }] }
+      : reply(request),
+  );
+  expect(await one('half', 'opened', { model: astray, trials: 2 })).toMatchObject({
+    status: 'offRecord',
+    trials: ['offRecord', 'changed'],
+    writes: { after: [refundOf('40-opened', 20)] },
+    changes: { writes: [{ tool: 'refund' }] },
+  });
 });
 
 describe('scorers', () => {
