@@ -18,6 +18,7 @@ import type { Scorers } from './scoring.js';
 import { Sources, type Case, type Server, type Source, type Target } from './sources.js';
 import { refuseUnknownTools, type StandIns } from './stand-ins.js';
 import { tally, type Outcome } from './tally.js';
+import { everyStep } from './trial.js';
 
 /** What to play, and how. The filters choose among a server's runs, or among those that are given. */
 export interface BacktestSettings extends RunFilter, StandIns {
@@ -86,25 +87,28 @@ function refuseBadSettings(app: App, settings: BacktestSettings): void {
   refuseUnknownTools(app, tools);
 }
 
-/** Loads each case once, however often it is given, and no more than `limit`. */
+/** Takes no more cases than `limit`, and a run again only if it has gone further: a later export may have its payment. */
 class Intake {
-  private readonly runs = new Set<string>();
+  /** How far each had come. */
+  private readonly runs = new Map<string, number>();
   private readonly ids = new Set<string>();
 
   constructor(private readonly limit: number = Infinity) {}
 
   get isFull(): boolean {
-    return this.runs.size >= this.limit;
+    return this.ids.size >= this.limit;
   }
 
   take({ id, recording, expected }: Case): Case | undefined {
     const { runId } = recording.base;
     if (!hasHistory(recording) && this.ids.has(id))
       throw new AgentError('InvalidInput', `Another case has the id ${preview(id)}. Give each its own.`);
-    if (this.isFull || this.runs.has(runId || id)) return undefined;
-    this.runs.add(runId || id);
-    // A workflow id may have been used again.
-    const own = this.ids.has(id) ? `${id} (${runId})` : id;
+    const progress = recording.ticks.length + everyStep(recording).length;
+    if (this.isFull || progress <= (this.runs.get(runId || id) ?? -1)) return undefined;
+    this.runs.set(runId || id, progress);
+    // A workflow id may also have been used again.
+    let own = this.ids.has(id) ? `${id} (${runId})` : id;
+    for (let number = 2; this.ids.has(own); number++) own = `${id} (${runId}, ${number})`;
     this.ids.add(own);
     return { id: own, recording, expected };
   }

@@ -149,6 +149,14 @@ test('a damaged export is named and counted, and the rest run', async () => {
   );
 });
 
+test('a run that was exported while open is played again from a later export', async () => {
+  const [open, closed] = ['open', 'closed'].map((when) => `test/histories/release-1/approvals-waiting.${when}.json`);
+  const endings = async (files: string[]) =>
+    (await backtest(files, { app: 'test/releases/1/app' })).cases.map(({ before }) => before?.ending);
+  expect(await endings([open!, closed!, closed!])).toEqual(['waiting', 'completed']);
+  expect(await endings([closed!, open!])).toEqual(['completed']);
+});
+
 test('filters choose among files too, and say so if none is left', async () => {
   expect((await backtest([history, other], { ...refunds, agent: 'tickets' })).cases).toHaveLength(1);
   expect((await backtest([history, other], { ...refunds, limit: 1 })).cases).toMatchObject([{ agent: 'helpDesk' }]);
