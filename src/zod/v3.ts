@@ -1,6 +1,6 @@
 // Describes the schemas of `zod/v3` as zod 4 describes its own.
 import { ignoreOverride, parseDef, zodToJsonSchema, type Options } from 'zod-to-json-schema';
-import type { ZodTypeAny } from 'zod/v3';
+import type { ZodType } from 'zod/v3';
 import type { Described } from '../core/native-types.js';
 import { addConverter, type JsonSchemaConverter } from '../core/schema.js';
 
@@ -23,18 +23,21 @@ function overrideWith(describeNative?: (part: Described) => void): Options['over
 
 addConverter((schema) => {
   if (!('_def' in schema) || '_zod' in schema || schema['~standard'].vendor !== 'zod') return undefined;
-  const input: JsonSchemaConverter['input'] = ({ libraryOptions }) =>
-    zodToJsonSchema(schema as ZodTypeAny, {
-      pipeStrategy: 'input',
-      // An object that drops unknown fields accepts them, and one that keeps them says so.
-      removeAdditionalStrategy: 'strict',
-      allowedAdditionalProperties: undefined,
-      postProcess: (described, def) =>
-        'unknownKeys' in def && def.unknownKeys === 'passthrough'
-          ? { additionalProperties: {}, ...described }
-          : described,
-      override: overrideWith(libraryOptions?.override as ((part: Described) => void) | undefined),
-    });
-  // Nothing is known of what a transform gives.
-  return { input, output: () => ({}) };
+  const side =
+    (io: 'input' | 'output'): JsonSchemaConverter['input'] =>
+    ({ libraryOptions }) =>
+      zodToJsonSchema(schema as ZodType<unknown>, {
+        pipeStrategy: io,
+        // Nothing is known of what a transform gives.
+        effectStrategy: io === 'input' ? 'input' : 'any',
+        // An object that drops unknown fields accepts them, and one that keeps them says so.
+        removeAdditionalStrategy: 'strict',
+        allowedAdditionalProperties: undefined,
+        postProcess: (described, def) =>
+          'unknownKeys' in def && def.unknownKeys === 'passthrough'
+            ? { additionalProperties: {}, ...described }
+            : described,
+        override: overrideWith(libraryOptions?.override as ((part: Described) => void) | undefined),
+      });
+  return { input: side('input'), output: side('output') };
 });

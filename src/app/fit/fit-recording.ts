@@ -49,7 +49,7 @@ export class Fitting {
 
   /** `isParsed`: the run holds what the schema gave, and not what it was given. */
   private async value(shaped: Shaped, stored: Json, isParsed: boolean): Promise<Json> {
-    const { what, schema, migrate } = shaped;
+    const { what, schema } = shaped;
     const before = await validate(schema, decodeValue(stored), 'CodeChanged', `The schema refuses ${what}`);
     if (before.ok || (isParsed && (await mayBeParsed(schema, decodeValue(stored))))) return stored;
     const value = this.migrate(shaped, stored, before);

@@ -151,7 +151,7 @@ class Chat {
 
   private respond({ cursor, messageId }: SentMessage, inPage: readonly PagePart[] = []): Response {
     const { showReasoning = true, headers } = this.options;
-    const chat = { isUsers: this.isUsers.bind(this) as Chat['isUsers'] };
+    const chat = { isUsers: (request: HumanRequest): request is Approval => this.isUsers(request) };
     const settings = { ...this.options, showReasoning, cursor, messageId, chat };
     const run = { events: this.events.bind(this, messageId), pending: () => this.run.pending() };
     return streamResponse((signal) => new PageReply(inPage).lacking(chunksOf(run, settings, signal)), headers);

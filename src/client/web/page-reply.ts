@@ -9,7 +9,7 @@ import { keyOfPart, type Chunk } from './ui-drafts.js';
 /** Whether a value is this one of the page's, which has been through a response. */
 export function isShownAs(value: unknown, inPage: unknown): boolean {
   const sent = JSON.parse(toJsonText(wellFormed(value ?? null))) as Json;
-  return hashJson(sent) === hashJson((inPage ?? null) as Json);
+  return hashJson(sent) === hashJson(inPage ?? null);
 }
 
 function keyIn({ providerMetadata }: PagePart): unknown {

@@ -14,5 +14,5 @@ export function shownRepairs({ edits, results }: Repairs): Repair[] | undefined 
     ...edits.map((edit): Repair => ({ kind: 'set', ...edit, node: pathOfVisit(edit.visit) })),
     ...results.map(({ key: _key, ...result }): Repair => ({ kind: 'result', ...result })),
   ];
-  return shown.length > 0 ? shown.map((one) => ({ ...one, value: decodeValue(one.value as never) })) : undefined;
+  return shown.length > 0 ? shown.map((one) => ({ ...one, value: decodeValue(one.value) })) : undefined;
 }

@@ -2,6 +2,7 @@
 import { createStorageKey, node, parallelMap, saga, tool, topic, unwrap, user, type Context, type Node } from 'polder';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
+import { z as z3 } from 'zod/v3';
 import { Fitting } from '../../../src/app/fit/fit-recording.js';
 import type { App } from '../../../src/app/load-app.js';
 import { hashJson } from '../../../src/core/hash.js';
@@ -272,10 +273,12 @@ describe('a result that its schema has transformed', () => {
     return (await new Fitting(app).recording(recordingOf([step]))).steps[0];
   }
 
-  it('is not migrated for that, but is if another part does not fit', async () => {
+  const ofZod3 = z3.object({ cents: z3.string().transform(Number), unit: z3.string() });
+
+  it.each([output, ofZod3])('is not migrated for that, but is if another part does not fit: %#', async (output) => {
     const value = { cents: 4000, unit: 'EUR' };
-    expect(await fitted(value)).toMatchObject({ result: { value } });
-    expect(await fitted({ cents: 4000 })).toMatchObject({ result: { value: { cents: 1, unit: 'new' } } });
+    expect(await fitted(value, { output })).toMatchObject({ result: { value } });
+    expect(await fitted({ cents: 4000 }, { output })).toMatchObject({ result: { value: { cents: 1, unit: 'new' } } });
   });
 
   it('is left alone if it may be what a model was told', async () => {
