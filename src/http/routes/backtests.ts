@@ -3,6 +3,7 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { AgentError } from '../../core/failure.js';
+import { parseJson } from '../../core/json.js';
 import { preview } from '../../core/text.js';
 import type { BacktestReport } from '../../operations/backtest/report.js';
 import * as answers from '../answers.js';
@@ -47,7 +48,9 @@ export const backtestRoutes: Routes<`GET /api/backtests${'' | '/:name'}`> = {
       const file = (await savedReports(asked)).get(asked.name);
       if (!file)
         throw new AgentError('NotFound', `There is no report ${preview(asked.name)}. Take a name from the list.`);
-      return JSON.parse(await readFile(file, 'utf8')) as BacktestReport;
+      const report = parseJson(await readFile(file, 'utf8'));
+      if (report) return report.value as BacktestReport;
+      throw new AgentError('InvalidInput', `The report ${preview(asked.name)} is damaged. Run the back-test again.`);
     },
   },
 };

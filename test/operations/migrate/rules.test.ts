@@ -9,6 +9,7 @@ import { hashJson } from '../../../src/core/hash.js';
 import { hashArguments } from '../../../src/format/ledger.js';
 import type { MigrationOrders, Recording, Step } from '../../../src/format/recording.js';
 import type { AgentDefinition } from '../../../src/graph/agent-definition.js';
+import { withModelView } from '../../../src/graph/tool.js';
 import { rehearseInFull } from '../../../src/operations/migrate/plan.js';
 import type { Segment } from '../../../src/record/segment.js';
 import { agentOf, line } from '../../support/migrations.js';
@@ -266,9 +267,9 @@ it('takes a new sleep for over if it would have ended by the time of the plan', 
 
 describe('a result that its schema has transformed', () => {
   const output = z.object({ due: z.date().optional(), cents: z.string().transform(Number), unit: z.string() });
-  async function fitted(value: object, more: object = {}) {
+  async function fitted(value: object, more: object = {}, modelView?: never) {
     const migrateResult = () => ({ cents: '1', unit: 'new' });
-    const app = appOf(agentOf(wait), writing('pay', { output, migrateResult, ...more }));
+    const app = appOf(agentOf(wait), withModelView(writing('pay', { output, migrateResult, ...more }), modelView));
     const step = { ...paid('pay', 1_000, 40), result: { ok: true, value } } as Step;
     return (await new Fitting(app).recording(recordingOf([step]))).steps[0];
   }
@@ -282,7 +283,7 @@ describe('a result that its schema has transformed', () => {
   });
 
   it('is left alone if it may be what a model was told', async () => {
-    expect(await fitted({ text: 'Paid.' }, { modelView: {} })).toMatchObject({ result: { value: { text: 'Paid.' } } });
+    expect(await fitted({ text: 'Paid.' }, {}, {} as never)).toMatchObject({ result: { value: { text: 'Paid.' } } });
   });
 });
 
