@@ -169,6 +169,8 @@ const entry = outline<Shape.Ledger['entries'][number]>(
     inDoubt: flag,
     outstanding: flag,
     madeAt: time,
+    triedAt: time,
+    undoing: flag,
     resultSchema: jsonSchema.optional(),
   },
   'One call of a tool that writes',
@@ -212,8 +214,9 @@ export const runEvent: z.ZodType<RunEvent> = outline<RunEvent>(
   'Something that the run did. Its other fields depend on its type, and the last has the type "end"',
 );
 
-export const resumePlan: z.ZodType<ResumePlan> = outline<ResumePlan>(
+export const resumePlan: z.ZodType<ResumePlan & { segment: string }> = outline<ResumePlan & { segment: string }>(
   {
+    segment: text,
     id: text,
     after: failure.optional(),
     kept: count,

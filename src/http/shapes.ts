@@ -68,7 +68,7 @@ export interface Api {
   /** Operator. For an open run. A closed one is settled by `resume`, with `settle`. */
   'POST /api/runs/:id/settle': { body: { entry: string } & Outcome; answer: Done };
   /** Operator. With `dryRun` it gives the plan, and changes nothing. */
-  'POST /api/runs/:id/resume': { body: Resume; answer: ResumePlan };
+  'POST /api/runs/:id/resume': { body: Resume; answer: ResumePlan & { segment: string } };
 
   /** The open questions and approvals of all runs, the nearest deadline first. `total` may be more than are listed. */
   'GET /api/requests': {
@@ -214,8 +214,15 @@ export type Step = { visit: string; emitted: { name: string; data: unknown }[] }
 );
 
 export interface Ledger {
-  /** `resultSchema` is for the form that settles one, and needs the app's code. */
-  entries: (LedgerEntry & { madeAt: number; resultSchema?: JsonSchema })[];
+  entries: (LedgerEntry & {
+    madeAt: number;
+    /** It changes when the call is made again, under the same id. */
+    triedAt: number;
+    /** The doubt is about its `undo`. */
+    undoing?: true;
+    /** For the form that settles it. It needs the app's code. */
+    resultSchema?: JsonSchema;
+  })[];
   /** Parts of the run that the server no longer has, so that entries may be missing. */
   gaps: string[];
 }
@@ -253,11 +260,14 @@ export type Decision = { requestId: string; reason?: string } & (
   | { action: 'abort' }
 );
 
-export type Outcome = Settlement | { happened: true };
+/** With the entry's `triedAt`, it is refused if the call has been made again since. */
+export type Outcome = (Settlement | { happened: true }) & { triedAt?: number };
 
 /** See `ResumeOptions`. `set` and `results` need the app's code. */
 export interface Resume {
   dryRun?: boolean;
+  /** That of a plan. The resume is refused if the run has been resumed since. */
+  segment?: string;
   from?: string;
   /** Such as "2 hours". */
   timeout?: string;

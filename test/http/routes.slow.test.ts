@@ -135,7 +135,10 @@ it('finds doubtful payments, settles an open run, and resumes a failed one after
   const [first, second] = (await user.get('/api/doubts')).doubts;
   expect(first).toMatchObject({ runId: open.id, entry: { inDoubt: true, resultSchema: { required: ['reference'] } } });
 
-  expect(await user.post(`${open.path}/settle`, { entry: first.entry.id, happened: false })).toEqual({ ok: true });
+  const found = { entry: first.entry.id, happened: false, triedAt: first.entry.triedAt };
+  const ofEarlierTry = { ...found, triedAt: found.triedAt - 1 };
+  expect(await user.post(`${open.path}/settle`, ofEarlierTry)).toMatchObject({ code: 'AlreadyAnswered' });
+  expect(await user.post(`${open.path}/settle`, found)).toEqual({ ok: true });
   const event = { topic: 'booked', key: open.id };
   expect(await user.post('/api/events', { ...event, value: { on: 'soon' } })).toMatchObject({ refused: 400 });
   expect(await user.post('/api/events', { ...event, value: { on: '2031-02-03' } })).toEqual({ ok: true });
@@ -150,8 +153,11 @@ it('finds doubtful payments, settles an open run, and resumes a failed one after
   const plan = await user.post(`${failed.path}/resume`, { settle, dryRun: true });
   expect(plan.calls).toMatchObject([{ name: 'refund', action: 'reuse' }]);
   expect(await user.get(failed.path)).toMatchObject({ status: 'failed' });
-  expect(await user.post(`${failed.path}/resume`, { settle })).toHaveProperty('runId');
+  expect(await user.post(`${failed.path}/resume`, { settle, segment: plan.segment })).toHaveProperty('runId');
   expect(await user.ended(failed.path)).toMatchObject({ output: 'Paid as R-late' });
+  expect(await user.post(`${failed.path}/resume`, { from: 'tell', segment: plan.segment })).toMatchObject({
+    message: expect.stringContaining('since that plan was made'),
+  });
   expect((await user.get(`${failed.path}/ledger`)).entries).toMatchObject([{ settledBy: 'root' }]);
   expect(await user.get(`${failed.path}/step${query('visit', 'claim#1/tell#1')}`)).toMatchObject({
     output: 'Paid as R-late',

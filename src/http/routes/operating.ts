@@ -7,14 +7,26 @@ import type { Settlement } from '../../core/tool.js';
 import * as answers from '../answers.js';
 import type { Routes } from '../route.js';
 import type { Outcome } from '../shapes.js';
+import type { FoundRun } from '../sources/source.js';
 import { withOwnFiles } from '../uploads.js';
 
-const happened = { happened: z.literal(true), result: z.unknown().optional() };
-const didNotHappen = { happened: z.literal(false) };
+const triedAt = z.number().optional().describe("The entry's. The call must not have been made again since");
+const happened = { happened: z.literal(true), result: z.unknown().optional(), triedAt };
+const didNotHappen = { happened: z.literal(false), triedAt };
 const amount = z.number().min(0).optional();
 const values = z.record(z.string(), z.unknown()).optional();
 
-function settlement(outcome: Outcome, by: string): Settlement & { by: string } {
+/** A call that is made again keeps its entry's id, and what somebody has found out about one try says nothing of the next. */
+async function refuseStale(run: FoundRun, outcomes: Record<string, Outcome>): Promise<void> {
+  if (Object.values(outcomes).every((outcome) => outcome.triedAt === undefined)) return;
+  for (const { entry, ranAt } of (await run.ledger()).entries) {
+    if ((outcomes[entry.id]?.triedAt ?? ranAt) === ranAt) continue;
+    const message = `The call of ${entry.tool} may have been made again since you read its entry. This changed nothing. Look at it again.`;
+    throw new AgentError('AlreadyAnswered', message);
+  }
+}
+
+function settlement({ triedAt: _triedAt, ...outcome }: Outcome, by: string): Settlement & { by: string } {
   return outcome.happened ? { result: undefined, ...outcome, by } : { ...outcome, by };
 }
 
@@ -45,6 +57,7 @@ export const operatingRoutes: Routes<`POST /api/runs/:id/${'cancel' | 'settle' |
     answer: answers.done,
     async serve({ source, user, run, body }) {
       const { entry, ...outcome } = await withOwnFiles(source.client(), user, body);
+      await refuseStale(run, { [entry]: outcome });
       await source.client().get(run.id).settle(entry, settlement(outcome, user.name));
       return { ok: true };
     },
@@ -55,6 +68,7 @@ export const operatingRoutes: Routes<`POST /api/runs/:id/${'cancel' | 'settle' |
     operator: true,
     body: z.strictObject({
       dryRun: z.boolean().optional(),
+      segment: z.string().optional().describe("A plan's. The run must not have been resumed since"),
       from: z.string().optional(),
       timeout: z.string().optional().describe('Such as "2 hours"'),
       budget: z.strictObject({ modelCalls: amount, tokens: amount, cost: amount }).optional(),
@@ -68,11 +82,19 @@ export const operatingRoutes: Routes<`POST /api/runs/:id/${'cancel' | 'settle' |
     }),
     answer: answers.resumePlan,
     async serve({ source, app, user, run, body }) {
-      const { settle = {}, timeout, ...options } = await withOwnFiles(source.client(), user, body);
+      const {
+        settle = {},
+        timeout,
+        segment = run.segmentId,
+        ...options
+      } = await withOwnFiles(source.client(), user, body);
+      if (segment !== run.segmentId)
+        throw new AgentError('RunClosed', 'The run has been resumed since that plan was made. Make the plan again.');
+      await refuseStale(run, settle);
       const settled = Object.entries(settle).map(
         ([entry, outcome]) => [entry, settlement(outcome, user.name)] as const,
       );
-      return source
+      const plan = await source
         .client()
         .get(run.id)
         .resume({
@@ -82,6 +104,7 @@ export const operatingRoutes: Routes<`POST /api/runs/:id/${'cancel' | 'settle' |
           by: user.name,
           app: app.folder,
         });
+      return { ...plan, segment };
     },
   },
 };

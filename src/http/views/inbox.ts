@@ -22,9 +22,11 @@ export async function requestsView(run: FoundRun, user: User, app: AppCatalog | 
 export async function ledgerView(run: FoundRun, app: AppCatalog | undefined): Promise<Ledger> {
   const { entries, gaps } = await run.ledger();
   return {
-    entries: entries.map(({ entry, madeAt }) => ({
+    entries: entries.map(({ entry, madeAt, ranAt }) => ({
       ...publicEntry(entry),
       madeAt,
+      triedAt: ranAt,
+      undoing: entry.doubt === 'undoing' || undefined,
       resultSchema: app?.resultSchema(entry.tool),
     })),
     gaps,

@@ -1,10 +1,11 @@
 import { Check, LoaderCircle, MessageSquare, Plus, Square, X } from 'lucide-react';
 import { useEffect, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
-import type { AgentView, Sent } from '../../http/shapes.js';
+import type { AgentView, InboxRequest, Sent } from '../../http/shapes.js';
 import { followRun } from '../api/events.js';
 import { refreshRun, useAction, useApi } from '../api/queries.js';
 import { request } from '../api/requests.js';
 import { RequestCard } from '../inbox/request-card.js';
+import { useSteadyList } from '../inbox/steady-list.js';
 import { changeQuery, linkTo } from '../location.js';
 import { FailureText } from '../run/failure.js';
 import { Button, Form } from '../ui/controls.js';
@@ -75,6 +76,13 @@ function sendOnEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
   if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
   event.preventDefault();
   event.currentTarget.form?.requestSubmit();
+}
+
+/** One that is answered keeps its place while others are open. */
+function OpenRequests({ requests }: { requests: readonly InboxRequest[] }): ReactNode {
+  return useSteadyList(requests, ({ id }) => id).map(({ key, item, isGone }) => (
+    <RequestCard key={key} request={item} isGone={isGone} />
+  ));
 }
 
 interface Props {
@@ -163,9 +171,7 @@ export function Chat({ agent, id, isOfAgent }: Props): ReactNode {
         {queued.map((one) => (
           <LineView key={one.messageId} line={{ kind: 'user', text: one.text }} />
         ))}
-        {open.data?.requests.map((one) => (
-          <RequestCard key={one.id} request={one} />
-        ))}
+        {open.data?.requests[0] && <OpenRequests requests={open.data.requests} />}
         {state === 'ended' && (
           <Notice tone={error ? 'bad' : 'neutral'}>
             {error ? <FailureText of={error} /> : 'This conversation has ended.'}

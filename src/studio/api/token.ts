@@ -1,6 +1,7 @@
 // The token that `polder studio` prints in its link. Behind a team's own sign-in there is none.
 
 const KEY = 'polder.token';
+const LOOPBACK = ['127.0.0.1', 'localhost', '[::1]'];
 let inMemory: string | undefined;
 
 /** A browser may be set to keep nothing for a site, and then the token lasts as long as the page. */
@@ -18,7 +19,8 @@ export function currentToken(): string | undefined {
  */
 export function takeToken(): void {
   const token = /^#token=([\w-]+)/.exec(location.hash)?.[1];
-  if (token === undefined) return;
+  // Behind a team's sign-in, a token from a link would take the place of theirs.
+  if (token === undefined || !LOOPBACK.includes(location.hostname)) return;
   location.replace('#/');
   inMemory = token;
   try {

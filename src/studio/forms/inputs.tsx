@@ -30,6 +30,11 @@ function useTyped(first: string, read: (text: string) => Reading, onChange: Inpu
   return { value: text, onChange: change };
 }
 
+/** For a browser that does not fit a field to its text. A phone's line holds about this much. */
+function rowsFor(text: string): number {
+  return text.split('\n').reduce((rows, line) => rows + Math.max(1, Math.ceil(line.length / 35)), 0);
+}
+
 export function TextInput({ label, shape, required, value, onChange }: InputProps): ReactNode {
   const shared = {
     value: toText(value ?? ''),
@@ -43,7 +48,7 @@ export function TextInput({ label, shape, required, value, onChange }: InputProp
         shape.format === 'date' ? (
           <input type="date" {...field} {...shared} />
         ) : (
-          <textarea rows={1} dir="auto" {...field} {...shared} />
+          <textarea rows={rowsFor(shared.value)} dir="auto" {...field} {...shared} />
         )
       }
     </Field>

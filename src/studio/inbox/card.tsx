@@ -1,6 +1,6 @@
 // The frame of one thing in the inbox.
 import { Check } from 'lucide-react';
-import { useId, useState, type ReactNode } from 'react';
+import { useId, useLayoutEffect, useRef, useState, type ReactNode } from 'react';
 import type { OfRun } from '../../http/shapes.js';
 import { inlined } from '../api/inlined.js';
 import { useApi, useSession } from '../api/queries.js';
@@ -42,8 +42,16 @@ export function Card({ of: { runId, agent, labels }, badges, title, isClosed, ch
   const { page } = useSession();
   const id = useId();
   const reference = withMarksShown(runId);
+  const frame = useRef<HTMLElement>(null);
+  const openHeight = useRef(0);
+  // If it shrank as it closed, the next card's buttons would move under a finger.
+  useLayoutEffect(() => {
+    if (!frame.current) return;
+    frame.current.style.minHeight = isClosed ? `${openHeight.current}px` : '';
+    if (!isClosed) openHeight.current = frame.current.offsetHeight;
+  });
   return (
-    <article className={`card inbox-card ${isClosed ? 'closed' : ''}`} aria-labelledby={id}>
+    <article ref={frame} className={`card inbox-card ${isClosed ? 'closed' : ''}`} aria-labelledby={id}>
       <div className="stack">
         <div className="stack tight">
           <div className="row">{badges}</div>

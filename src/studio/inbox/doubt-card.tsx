@@ -44,7 +44,8 @@ function ResultForm({ doubt, onBack, onNext }: StageProps & { onNext: (outcome: 
 interface ConfirmProps extends StageProps {
   outcome: Outcome;
   busy: boolean;
-  onConfirm: () => void;
+  /** `segment` is that of the plan which was shown. */
+  onConfirm: (segment?: string) => void;
 }
 
 function Confirmation({ outcome, busy, onConfirm, onBack, children }: ConfirmProps & { children: string }): ReactNode {
@@ -58,7 +59,7 @@ function Confirmation({ outcome, busy, onConfirm, onBack, children }: ConfirmPro
         <Button disabled={busy} onClick={onBack}>
           Back
         </Button>
-        <Button look="primary" busy={busy} onClick={onConfirm}>
+        <Button look="primary" busy={busy} onClick={() => onConfirm()}>
           Confirm
         </Button>
       </div>
@@ -85,8 +86,23 @@ function ResumeConfirmation(props: ConfirmProps): ReactNode {
   const repeats =
     again.length > 0 ? `These are tried again: ${again.join(', ')}.` : 'Nothing that it has done is done twice.';
   return (
-    <Confirmation {...props}>{`The task had ended, and is taken up again from this point. ${repeats}`}</Confirmation>
+    <Confirmation
+      {...props}
+      onConfirm={() => props.onConfirm(plan.data.segment)}
+    >{`The task had ended, and is taken up again from this point. ${repeats}`}</Confirmation>
   );
+}
+
+/** Two kinds of doubt are not about whether the call went through, and to answer that would say something else. */
+function wordingOf({ tool, undoing }: Doubt['entry']): { title: string; about: string; needsEngineer?: true } {
+  if (tool === '*') {
+    const about = 'The server no longer has a part of its history, so nobody knows what it did then.';
+    return { title: 'What has this task done?', about, needsEngineer: true };
+  }
+  const lookUp = 'no clear answer came back. Look it up in the system that it was sent to.';
+  if (!undoing) return { title: `Did “${inWords(tool)}” go through?`, about: `It was started, but ${lookUp}` };
+  const about = `It went through, and was then to be undone, but ${lookUp}`;
+  return { title: `Was “${inWords(tool)}” undone?`, about, needsEngineer: true };
 }
 
 export function DoubtCard({ doubt, isGone }: { doubt: Doubt; isGone?: boolean }): ReactNode {
@@ -94,11 +110,13 @@ export function DoubtCard({ doubt, isGone }: { doubt: Doubt; isGone?: boolean })
   const { mayOperate, isLive } = useSession();
   const [stage, setStage] = useState<'result' | Outcome>();
   const isOpen = status === 'running';
-  const settle = useAction<Outcome>((outcome) =>
-    isOpen
+  const settle = useAction<Outcome & { segment?: string }>(({ segment, ...found }) => {
+    const outcome = { ...found, triedAt: entry.triedAt };
+    return isOpen
       ? request('POST /api/runs/:id/settle', { of: runId, body: { entry: entry.id, ...outcome } })
-      : request('POST /api/runs/:id/resume', { of: runId, body: { settle: { [entry.id]: outcome } } }),
-  );
+      : request('POST /api/runs/:id/resume', { of: runId, body: { segment, settle: { [entry.id]: outcome } } });
+  });
+  const { title, about, needsEngineer } = wordingOf(entry);
   const isClosed = settle.isSuccess || (isGone === true && !settle.isPending);
   const shared = { doubt, onBack: () => setStage(undefined) };
 
@@ -106,11 +124,17 @@ export function DoubtCard({ doubt, isGone }: { doubt: Doubt; isGone?: boolean })
     if (settle.isSuccess)
       return <Closing isOwn>Recorded: it {settle.variables.happened ? 'went' : 'did not go'} through.</Closing>;
     if (isClosed) return <Closing>This no longer needs checking.</Closing>;
+    if (needsEngineer) return <Closing>An engineer has to settle this, with “polder resume --settle”.</Closing>;
     if (!mayOperate)
       return <Closing>{isLive ? 'Only an operator can say what happened.' : 'This is a saved copy.'}</Closing>;
     if (stage === 'result') return <ResultForm {...shared} onNext={setStage} />;
     if (stage) {
-      const confirming = { ...shared, outcome: stage, busy: settle.isPending, onConfirm: () => settle.mutate(stage) };
+      const confirming = {
+        ...shared,
+        outcome: stage,
+        busy: settle.isPending,
+        onConfirm: (segment?: string) => settle.mutate({ ...stage, segment }),
+      };
       if (!isOpen) return <ResumeConfirmation {...confirming} />;
       return (
         <Confirmation {...confirming}>
@@ -132,10 +156,8 @@ export function DoubtCard({ doubt, isGone }: { doubt: Doubt; isGone?: boolean })
     </Badge>
   );
   return (
-    <Card of={doubt} badges={badge} title={`Did “${inWords(entry.tool)}” go through?`} isClosed={isClosed}>
-      <p className="faint description">
-        It was started, but no clear answer came back. Look it up in the system that it was sent to.
-      </p>
+    <Card of={doubt} badges={badge} title={title} isClosed={isClosed}>
+      <p className="faint description">{about}</p>
       <div className="particulars">
         <PlainValue of={entry.args} schema={tool?.parameters} />
       </div>

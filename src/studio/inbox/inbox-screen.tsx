@@ -24,7 +24,7 @@ function isDoubt(item: Item): item is Doubt {
 }
 
 function keyOf(item: Item): string {
-  return JSON.stringify([item.runId, isDoubt(item) ? item.entry.id : item.id]);
+  return JSON.stringify([item.runId, isDoubt(item) ? [item.entry.id, item.entry.triedAt] : item.id]);
 }
 
 interface CardsProps {
@@ -64,22 +64,34 @@ function Cards({ requests, doubts = NO_DOUBTS, hasMore }: CardsProps): ReactNode
   );
 }
 
-export function RunRequests({ id }: { id: string }): ReactNode {
+export function RunRequests({ id, doubts }: { id: string; doubts?: readonly Doubt[] }): ReactNode {
   const { isLive } = useSession();
   const open = useApi('GET /api/runs/:id/requests', { of: id }, { everyMs: isLive ? LIVE_MS : undefined });
   return (
     <Loaded from={open} what="The requests">
-      {({ requests }) => <Cards requests={requests} />}
+      {({ requests }) => <Cards requests={requests} doubts={doubts} />}
     </Loaded>
   );
 }
 
+function useDoubtsOf(id: string): readonly Doubt[] {
+  const reading = { everyMs: DOUBTS_EVERY_MS, enabled: useSession().user.mayOperate };
+  const run = useApi('GET /api/runs/:id', { of: id, query: { latest: true } }, reading).data;
+  const ledger = useApi('GET /api/runs/:id/ledger', { of: id }, reading).data;
+  return useMemo(() => {
+    if (!run || !ledger) return NO_DOUBTS;
+    const about = { runId: run.id, agent: run.agent, startedAt: run.startedAt, status: run.status };
+    return ledger.entries.filter(({ inDoubt }) => inDoubt).map((entry) => ({ ...about, entry }));
+  }, [run, ledger]);
+}
+
 /** The link to send to whoever has to answer. */
 export function RunInboxScreen({ id }: { id: string }): ReactNode {
+  const doubts = useDoubtsOf(id);
   return (
     <div className="screen slim">
       <ScreenHead title={id} parent={{ name: 'Inbox', link: linkTo(['inbox']) }} />
-      <RunRequests id={id} />
+      <RunRequests id={id} doubts={doubts} />
     </div>
   );
 }

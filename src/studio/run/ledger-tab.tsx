@@ -58,7 +58,7 @@ function Entries({ run, ledger: { entries, gaps } }: { run: RunView; ledger: Led
       {entries
         .filter(({ inDoubt }) => inDoubt)
         .map((entry) => (
-          <div key={entry.id} className="reading-width">
+          <div key={`${entry.id} ${entry.triedAt}`} className="reading-width">
             <DoubtCard
               doubt={{ runId: run.id, agent: run.agent, startedAt: run.startedAt, status: run.status, entry }}
             />

@@ -42,7 +42,9 @@ export function ResumeDialog({ run, onClose }: { run: RunView; onClose: () => vo
   const [draft, setDraft] = useState<Resume>({});
   const [planned, setPlanned] = useState(isCompleted ? undefined : draft);
   const plan = useResumePlan(run.id, planned);
-  const resume = useAction(() => request('POST /api/runs/:id/resume', { of: run.id, body: draft }));
+  const resume = useAction(() =>
+    request('POST /api/runs/:id/resume', { of: run.id, body: { ...draft, segment: plan.data?.segment } }),
+  );
   // Only the options whose plan is on the screen can be sent.
   const isPlanned = draft === planned;
 

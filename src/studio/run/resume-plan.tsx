@@ -12,7 +12,10 @@ import type { Tone } from '../ui/states.js';
 import { Facts, Text } from '../ui/values.js';
 
 /** A plan is never kept, since the run may have changed by the next time that it is wanted. */
-export function useResumePlan(id: string, options: Resume | undefined): UseQueryResult<ResumePlan> {
+export function useResumePlan(
+  id: string,
+  options: Resume | undefined,
+): UseQueryResult<ResumePlan & { segment: string }> {
   return useQuery({
     queryKey: ['fixed', 'plan', id, options],
     queryFn: () => request('POST /api/runs/:id/resume', { of: id, body: { ...options, dryRun: true } }),

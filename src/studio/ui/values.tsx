@@ -65,6 +65,24 @@ export function labelOf(key: string, shapes: readonly SchemaNode[]): string {
   return withMarksShown(title ?? inWords(key));
 }
 
+/** A tool gets what its schema makes of the arguments, so a default counts, and a field that it does not know may not. */
+function fieldsOf(
+  value: Record<string, unknown>,
+  [shape, ...others]: readonly SchemaNode[],
+): [key: string, field: unknown, remark?: string][] {
+  if (!shape?.properties || others.length > 0) return Object.entries(value);
+  const isKnown = (key: string): boolean =>
+    Boolean(propertyOf(shape, key) ?? shape.additionalProperties ?? shape.patternProperties);
+  const defaults = Object.keys(shape.properties).flatMap((key): [string, unknown, string][] => {
+    const fallback = propertyOf(shape, key)?.default;
+    return Object.hasOwn(value, key) || fallback === undefined ? [] : [[key, fallback, 'By default']];
+  });
+  const given = Object.entries(value).map(([key, field]): [string, unknown, string?] =>
+    isKnown(key) ? [key, field] : [key, field, 'The tool has no such field, and may ignore it'],
+  );
+  return [...given, ...defaults];
+}
+
 function plainly(value: unknown, shapes: readonly SchemaNode[], all: Shapes): ReactNode {
   if (typeof value === 'boolean') return value ? 'Yes' : 'No';
   if (typeof value === 'number') return String(value);
@@ -79,15 +97,19 @@ function plainly(value: unknown, shapes: readonly SchemaNode[], all: Shapes): Re
       </ul>
     );
   }
-  if (!isRecord(value) || Object.keys(value).length === 0) return <span className="faint">None</span>;
+  const fields = isRecord(value) ? fieldsOf(value, shapes) : [];
+  if (fields.length === 0) return <span className="faint">None</span>;
   return (
     <dl className="facts">
-      {Object.entries(value).map(([key, field]) => {
+      {fields.map(([key, field, remark]) => {
         const fieldShapes = all.ofAny(shapes.map((shape) => propertyOf(shape, key)));
         return (
           <Fragment key={key}>
             <dt>{labelOf(key, fieldShapes)}</dt>
-            <dd>{plainly(field, fieldShapes, all)}</dd>
+            <dd>
+              {plainly(field, fieldShapes, all)}
+              {remark && <p className="faint">{remark}</p>}
+            </dd>
           </Fragment>
         );
       })}

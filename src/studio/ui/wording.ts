@@ -26,7 +26,10 @@ export function inWords(name: string): string {
 
 /** Marks that reorder the text around them could make an amount or an account read as another, so they are spelled out. */
 export function withMarksShown(text: string): string {
-  return text.replace(/[\u202a-\u202e\u2066-\u2069]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
+  return text.replace(
+    /[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/g,
+    (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
 }
 
 export function fromNow(at: number, now: number): string {
