@@ -29,9 +29,10 @@ async function watched({ workflowId, events }: Pick<Segment, 'workflowId' | 'eve
   return calls;
 }
 
-/** The same, as `inspect` reports them. */
+/** The same, as `inspect` reports them. Of the calls before a migration, a watcher is told by the segment that made them. */
 function inspected(segment: Segment) {
-  const ended = [...callReports(segment)].filter(
+  const own = [...callReports(segment)].filter(([call]) => segment.calls.includes(call));
+  const ended = own.filter(
     ([{ end, cancelled }, { kind }]) => (kind === 'tool' && end) || (kind === 'model' && (end ?? cancelled)),
   );
   return Object.fromEntries(

@@ -4,7 +4,7 @@ import { bundleAgents } from 'polder/worker';
 import { expect, it } from 'vitest';
 import '../support/apps.js';
 import { shareBundles } from '../support/folders.js';
-import { appOf, folders, MAILBOX_SEGMENTS, mailboxHistory, TEST_APPS } from './recorded.js';
+import { appOf, folders, MAILBOX_SEGMENTS, mailboxHistory, QUICK_FOLDERS } from './recorded.js';
 import { expectAllToReplay } from './replay-folder.js';
 
 shareBundles('replays');
@@ -14,11 +14,7 @@ it('every example has a recorded history', () => {
   expect(folders, 'Run "npm run histories -- NAME".').toEqual(expect.arrayContaining(examples));
 });
 
-// Those of the examples take a bundle each, and are in the slow tier.
-it.each(Object.keys(TEST_APPS))(
-  'the recorded histories of %s replay one after another in one process',
-  expectAllToReplay,
-);
+it.each(QUICK_FOLDERS)('the recorded histories of %s replay one after another in one process', expectAllToReplay);
 
 it.each(MAILBOX_SEGMENTS)("a mailbox's %s segment replays", async (segment) => {
   const workflowBundle = await bundleAgents({ app: appOf('business') });

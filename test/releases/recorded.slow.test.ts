@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import '../support/apps.js';
 import { polder } from '../support/cli.js';
 import { shareBundles } from '../support/folders.js';
-import { appOf, folders, historiesIn, TEST_APPS } from './recorded.js';
+import { appOf, folders, historiesIn, QUICK_FOLDERS } from './recorded.js';
 import { expectAllToReplay } from './replay-folder.js';
 
 shareBundles('replays');
@@ -14,7 +14,7 @@ describe.each(folders)('the recorded histories of %s', (folder) => {
   });
 });
 
-it.each(folders.filter((folder) => !(folder in TEST_APPS)))(
-  'the recorded histories of the example %s replay one after another in one process',
+it.each(folders.filter((folder) => !QUICK_FOLDERS.includes(folder)))(
+  'the recorded histories of %s replay one after another in one process',
   expectAllToReplay,
 );

@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 /** The folder of test/histories that holds runs of the tests' own app. */
 export const OWN_RUNS = 'runs';
 
-export const TEST_APPS: Record<string, string> = {
+const TEST_APPS: Record<string, string> = {
   [OWN_RUNS]: 'test/apps/history',
   ledger: 'test/apps/ledger',
   faults: 'test/apps/faults',
@@ -15,6 +15,17 @@ export const TEST_APPS: Record<string, string> = {
   'release-1': 'test/releases/1/app',
   'release-1-faulty-model': 'test/releases/1/faulty-model',
 };
+
+/** Each folder takes a bundle, so the others are replayed in the slow tier alone. */
+export const QUICK_FOLDERS = [
+  OWN_RUNS,
+  'ledger',
+  'faults',
+  'cluster',
+  'business',
+  'release-1',
+  'release-1-faulty-model',
+];
 
 /** Each other folder is an example's. */
 export const appOf = (folder: string) => TEST_APPS[folder] ?? `examples/${folder}`;
