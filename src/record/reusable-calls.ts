@@ -100,10 +100,15 @@ export class ReusableCalls {
     }
   }
 
-  /** After a migration a key may be another call's. The migrated segment has the calls of before under their new keys. */
+  /**
+   * After a migration a key may be another call's, which must get no earlier answer and no stale read. The migrated segment
+   * has the calls of before under their new keys. A reply to the very same prompt is as good for the one call as for the other.
+   */
   private withKey(key: string): ReusableCall[] {
     const migrations = [...this.resets.values()].filter(({ note }) => note?.migration);
-    return (this.byKey.get(key) ?? []).filter(({ keyedAt }) => migrations.every(({ at }) => at <= keyedAt));
+    return (this.byKey.get(key) ?? []).filter(
+      ({ kind, keyedAt }) => kind === 'model' || migrations.every(({ at }) => at <= keyedAt),
+    );
   }
 
   /** The id that an event with this one has had, or else this one. */

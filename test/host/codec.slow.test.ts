@@ -140,7 +140,7 @@ it('carries large state through continue-as-new', async () => {
 it('hides what a person supplies to a resume, and who they are', async () => {
   const run = await app.client.start('parentOfFailure', SECRET);
   await run.result().catch(() => undefined);
-  await run.resume({ app: APP, set: { hoard: SECRET }, by: SECRET });
+  await run.resume({ app: APP, results: { stumble: SECRET }, by: SECRET });
   await run.result().catch(() => undefined);
   expect((await run.inspect()).resumes).toMatchObject([{ repairs: [{ value: SECRET, by: SECRET }] }]);
   await expectUnreadable(run.id);

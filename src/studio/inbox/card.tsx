@@ -48,7 +48,7 @@ export function Card({ of: { runId, agent, labels }, badges, title, isClosed, ch
   useLayoutEffect(() => {
     if (!frame.current) return;
     frame.current.style.minHeight = isClosed ? `${openHeight.current}px` : '';
-    if (!isClosed) openHeight.current = frame.current.offsetHeight;
+    if (!isClosed) openHeight.current = frame.current.getBoundingClientRect().height;
   });
   return (
     <article ref={frame} className={`card inbox-card ${isClosed ? 'closed' : ''}`} aria-labelledby={id}>

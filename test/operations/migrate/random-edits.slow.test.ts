@@ -130,12 +130,14 @@ it.concurrent.for(cases)('$name, edited by $edit after $answers answers', async 
   await Promise.all([drive(run), drive(fresh)]);
   const heard = async (of: Run<unknown>) => ((await of.result()) as { heard: string[] }).heard;
   const [calls, wanted] = [doneBy(run.id), doneBy(fresh.id)];
-  expect(new Set(calls).size, story).toBe(calls.length);
+  // A read that now comes after the run's position is made again.
+  const unrepeatable = calls.filter((call) => !call.startsWith('read'));
+  expect(new Set(unrepeatable).size, story).toBe(unrepeatable.length);
   // A run that Temporal can replay keeps its recorded results, whatever the arguments are now.
   if (status === 'unchanged' && ['relabel', 'swap'].includes(one.edit)) return;
   expect(await heard(run), story).toEqual(await heard(fresh));
   expect(
-    calls.filter((call) => call.startsWith('once') || !done.includes(call) || wanted.includes(call)),
+    [...new Set(calls)].filter((call) => call.startsWith('once') || !done.includes(call) || wanted.includes(call)),
     story,
   ).toEqual(wanted);
 });
