@@ -19,6 +19,8 @@ const WHOLE_WORDINGS = [
   /too many (input |prompt |total )?tokens|token.limit.exceeded|too (long|large) for (the |this )?model/i,
   /(prompt|input|request|conversation|messages?|tokens?)\b.{0,40}\bexceed\w* .{0,30}(context|tokens?\b|max\w* length)/i,
   /reduce the length of|range of input length|context the overflows|prompt exceeds max|(content|output|text)': string too long/i,
+  // Bedrock checks the prompt's characters against a schema. It names any other field that is too long.
+  /malformed input request: (#(\/(prompt|inputText|messages?|chat_history\S*|system\S*|messages\S*text))?: )?expected maxLength/i,
   /(上下文|输入|提示词?).{0,12}(超[过出长限]|过长)|超[过出].{0,12}(上下文|最大长度)/,
 ];
 /**

@@ -35,6 +35,8 @@ it.each([
   'The conversation does not fit: context size 4096, not enough room.',
   'Input prompt (35247 tokens) is too long and exceeds limit of 1000',
   'max_tokens must be at least 1, got -523.',
+  'Malformed input request: expected maxLength: 42000, actual: 50123, please reformat your input and try again.',
+  'Malformed input request: #/inputText: expected maxLength: 42000, actual: 50123',
   'Token limit reached',
   'Tokens in request exceed the limit',
   'Input is longer than the model can handle',
@@ -65,6 +67,7 @@ it.each<[string, number?]>([
   ['max_tokens: 99999 > 64000, which is the maximum allowed number of output tokens'],
   ["Invalid 'messages[1].tool_calls[0].id': string too long. Expected a string with maximum length 40."],
   ['messages.0.content.1.image.source.base64: image exceeds 5 MB maximum'],
+  ['Malformed input request: #/tools/0/name: expected maxLength: 64, actual: 70'],
   ['context deadline exceeded', 500],
   ['You exceeded your current quota.', 403],
 ])('%s is not', (message, status) => {
