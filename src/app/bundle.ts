@@ -40,7 +40,8 @@ function appPlugin(
   return (compiler) => {
     compiler.hooks.compilation.tap('polder', (compilation) => {
       const { readResource } = compiler.webpack.NormalModule.getCompilationHooks(compilation);
-      readResource.for(undefined).tap({ name: 'polder', stage: -1 }, ({ resourcePath }) => sources.get(resourcePath));
+      // Before the app's files are read, since a tool file's stub takes its place.
+      readResource.for(undefined).tap({ name: 'polder', stage: -2 }, ({ resourcePath }) => sources.get(resourcePath));
     });
     compiler.hooks.done.tap('polder', ({ compilation }) => onDone(compilation));
   };

@@ -17,7 +17,7 @@ export function zodEntriesPlugin(compiler: Compiler): void {
   compiler.hooks.compilation.tap('polder.zod', (compilation) => {
     NormalModule.getCompilationHooks(compilation)
       .readResource.for(undefined)
-      .tap({ name: 'polder.zod', stage: -1 }, ({ resourcePath }) =>
+      .tap({ name: 'polder.zod', stage: -2 }, ({ resourcePath }) =>
         unused.has(resourcePath) ? 'export {};' : undefined,
       );
   });

@@ -124,7 +124,13 @@ export const commonJsProject = {
       import prompt from './prompt.md';
       namespace legacy { export const text = [callable(), leaf, prompt]; }
       export = legacy;`,
+    'src/levels.ts': '\ufeffexport declare const enum Level { Low = 1, High = Low * 5 }',
+    'src/codes.d.ts': `/** See {@link Row}. */
+      export const enum Code { /** As in {@link Row}. */ Paid = 'paid' }
+      export interface Row { code: Code }`,
     'src/report.ts': `import * as callable from 'callable';
+      import { Code } from 'src/codes';
+      import { Level } from './levels';
       import { hidden } from 'callable';
       import compiled from 'compiled';
       import * as data from './data.json';
@@ -135,6 +141,7 @@ export const commonJsProject = {
       class Service { @mark unset: number; run(@mark id: string) { return id; } }
       export const report = () => ({
         called: callable(), hidden, compiled, rate: data.rate, text: legacy.text, view, marked, definesFields: 'unset' in new Service(),
+        declared: [Level.High, Code.Paid],
       });`,
   },
   report: {
@@ -146,5 +153,6 @@ export const commonJsProject = {
     view: 'b: bold',
     marked: ['unset', 'run(0)'],
     definesFields: false,
+    declared: [5, 'paid'],
   },
 };

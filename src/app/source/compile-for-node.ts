@@ -5,6 +5,7 @@ import { transformSync, type Output } from '@swc/core';
 import type { Jiti, TransformOptions } from 'jiti';
 import { messageOf } from '../../core/failure.js';
 import { swcOptions } from './compiler-options.js';
+import { withEnumValues } from './const-enums.js';
 import type { Tsconfig } from './tsconfig.js';
 
 interface BabelNode {
@@ -38,7 +39,10 @@ function syntaxProblem(message: string): string | undefined {
 
 function toJavaScript(tsconfig: Tsconfig, filename: string, source: string): Output {
   try {
-    return transformSync(source, { ...swcOptions(tsconfig, filename, source, 'es2022'), filename });
+    return transformSync(withEnumValues(filename, source), {
+      ...swcOptions(tsconfig, filename, source, 'es2022'),
+      filename,
+    });
   } catch (cause) {
     const error = new SyntaxError(syntaxProblem(stripVTControlCharacters(messageOf(cause))) ?? messageOf(cause));
     // The message has the place. The stack would name the file that imports it.

@@ -6,6 +6,7 @@ import enhancedResolve, { type ResolveContext } from 'enhanced-resolve';
 import { createPathsMatcher } from 'get-tsconfig';
 import { AgentError, messageOf } from '../../core/failure.js';
 import { TYPESCRIPT_FILE } from './compiler-options.js';
+import { DECLARATION_FILE, standsAlone } from './const-enums.js';
 import type { Tsconfig } from './tsconfig.js';
 
 /** Such a file's default export is its text. */
@@ -26,6 +27,10 @@ export function isInPackage(file: string): boolean {
 function inEveryRoot(path: string, roots: readonly string[]): string[] {
   const places = roots.map((root) => relative(root, path)).filter((place) => !place.startsWith('..'));
   return [path, ...places.flatMap((place) => roots.map((root) => join(root, place)))];
+}
+
+function declarationFiles(path: string): string[] {
+  return [path.replace(/(\.([cm]?)js)?$/, '.d.$2ts'), `${path}/index.d.ts`];
 }
 
 function aliasMatcher(tsconfig: Tsconfig): ReturnType<typeof createPathsMatcher> {
@@ -67,10 +72,11 @@ export function importResolver(tsconfig: Tsconfig, condition: 'node' | 'browser'
   return (request, issuer, seen = {}) => {
     if (!isAbsolute(issuer) || (isInPackage(issuer) && !TYPESCRIPT_FILE.test(issuer))) return undefined;
     // Vite's way to import text, so that a test under Vitest can load the same file.
-    for (const candidate of candidates(request.replace(/(?<=\.(md|txt))\?raw$/, ''), dirname(issuer))) {
+    const paths = candidates(request.replace(/(?<=\.(md|txt))\?raw$/, ''), dirname(issuer));
+    for (const candidate of [...paths, ...paths.flatMap(declarationFiles)]) {
       try {
-        const file = findFile({}, dirname(issuer), candidate, seen);
-        if (file && !/\.d\.[cm]?ts$/.test(file)) return file.replaceAll('\0', '');
+        const file = (findFile({}, dirname(issuer), candidate, seen) || '').replaceAll('\0', '');
+        if (DECLARATION_FILE.test(file) ? standsAlone(fs.readFileSync(file, 'utf8')) : file) return file;
       } catch {
         // The next may be there. If none is, Node or webpack says so.
       }

@@ -4,6 +4,7 @@ import { join, sep } from 'node:path';
 import type { BundleOptions } from '@temporalio/worker';
 import { packageRoot } from '../../host/own-files.js';
 import { swcOptions, TYPESCRIPT_FILE } from './compiler-options.js';
+import { withEnumValues } from './const-enums.js';
 import { textOfFile } from './module-imports.js';
 import { importResolver, TEXT_FILE } from './resolve-import.js';
 import type { Tsconfig } from './tsconfig.js';
@@ -45,9 +46,10 @@ function importsPlugin(tsconfig: Tsconfig): (compiler: Compiler) => void {
       });
       const { readResource } = compiler.webpack.NormalModule.getCompilationHooks(compilation);
       readResource.for(undefined).tap({ name: 'polder.source', stage: -1 }, (loading) => {
-        if (!TEXT_FILE.test(loading.resourcePath)) return undefined;
-        loading.addDependency(loading.resourcePath);
-        return textOfFile(loading.resourcePath);
+        const file = loading.resourcePath;
+        if (!TEXT_FILE.test(file) && !TYPESCRIPT_FILE.test(file)) return undefined;
+        loading.addDependency(file);
+        return TEXT_FILE.test(file) ? textOfFile(file) : withEnumValues(file, textOfFile(file));
       });
     });
   };
