@@ -5,7 +5,8 @@ export { AgentError, unwrap, type ErrorCode, type Failure, type Result } from '.
 export { isFileRef, type FileRef, type Files } from '../core/files.js';
 export type { TraceRecord } from '../format/journal.js';
 export type { Awaitable, Json, JsonObject, JsonSchema } from '../core/json.js';
-export type { Migration, Schema } from '../core/schema.js';
+// Code that is handed a `Schema` may ask it for its JSON Schema. So the wider type, which Polder takes, has another name.
+export type { Migration, Schema as AnySchema, SelfDescribingSchema as Schema } from '../core/schema.js';
 export type {
   ApprovalContext,
   LedgerEntry,
@@ -60,6 +61,7 @@ export { tool, workflowTool, type AnyTool, type Tool, type ToolOptions, type Wor
 export { validateJson } from '../core/from-json.js';
 export { validate } from '../core/schema.js';
 export { shorten, suggestion, toText } from '../core/text.js';
+export { mayRecover } from './llm-session.js';
 export { pairCalls } from '../prompt/pair-calls.js';
 export { topic, type Topic } from './topic.js';
 export { annotate, type NodeAnnotations, type Placeholder } from './annotations.js';

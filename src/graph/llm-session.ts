@@ -71,11 +71,19 @@ export interface LLMSession {
   ): Promise<Result<T>>;
   /** The reply as it is written. Leaving the loop early cancels the request. */
   requestLLMStreaming(options?: RequestOptions): AsyncIterable<StreamFrame>;
-  /**
-   * Whether to make up for a bad reply or a refused prompt. `remedy` says how, in a `polder.recovery` event, and is
-   * undefined if nothing is wrong. The answer is recorded, so a deploy that changes what counts as wrong blocks no run.
-   */
-  mayRecover(remedy: string | undefined): boolean;
   /** An independent copy, for a side request that should leave no trace here. No browser is shown its replies. */
   fork(): LLMSession;
+}
+
+/** The session that Polder gives a node. One that a program has made itself, as in a test, records nothing. */
+export interface RecordedSession extends LLMSession {
+  mayRecover(remedy: string | undefined): boolean;
+}
+
+/**
+ * Whether to make up for a bad reply or a refused prompt. `remedy` says how, in a `polder.recovery` event, and is
+ * undefined if nothing is wrong. The answer is recorded, so a deploy that changes what counts as wrong blocks no run.
+ */
+export function mayRecover(llm: LLMSession, remedy: string | undefined): boolean {
+  return 'mayRecover' in llm ? (llm as RecordedSession).mayRecover(remedy) : remedy !== undefined;
 }

@@ -3,7 +3,7 @@ import type { Schema } from '../core/schema.js';
 import { shorten } from '../core/text.js';
 import { FLAG } from '../format/flags.js';
 import { MAX_TRACE_TEXT } from '../format/limits.js';
-import type { LLMSession, RequestOptions, StructuredOptions } from '../graph/llm-session.js';
+import type { LLMSession, RecordedSession, RequestOptions, StructuredOptions } from '../graph/llm-session.js';
 import type { AnyTool } from '../graph/tool.js';
 import { candidateByPosition, jsonCandidates } from '../prompt/json-candidates.js';
 import { user, type AssistantMessage } from '../prompt/messages.js';
@@ -33,7 +33,7 @@ interface Exchange {
 }
 
 /** A session as one visit uses it. */
-export class Session extends PromptEditor implements LLMSession {
+export class Session extends PromptEditor implements RecordedSession {
   constructor(
     private readonly visit: Visit,
     place: Place,

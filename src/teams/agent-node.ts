@@ -5,7 +5,7 @@ import type {
   Contract,
   Failure,
   Node,
-  Schema,
+  AnySchema,
   Scope,
   StorageKey,
   ToolCall,
@@ -145,7 +145,7 @@ function build(name: string, options: Options, seat?: Seat): Node<unknown, unkno
  */
 export function agentNode<Out>(
   name: string,
-  options: AgentNodeOptions & { output: Schema<Out>; outputKey?: StorageKey<NoInfer<Out>> },
+  options: AgentNodeOptions & { output: AnySchema<Out>; outputKey?: StorageKey<NoInfer<Out>> },
 ): Node<unknown, Out>;
 /** An agent node whose output is the text of its answer. */
 export function agentNode(
@@ -155,7 +155,7 @@ export function agentNode(
 /** An agent node whose prompt a function writes, and whose output fits a schema. */
 export function agentNode<In, Out>(
   name: string,
-  options: AgentNodeFunctionOptions<In> & { output: Schema<Out>; outputKey?: StorageKey<NoInfer<Out>> },
+  options: AgentNodeFunctionOptions<In> & { output: AnySchema<Out>; outputKey?: StorageKey<NoInfer<Out>> },
 ): Node<In, Out>;
 /** An agent node whose prompt a function writes, and whose output is text. */
 export function agentNode<In>(

@@ -1,5 +1,15 @@
 // What a protocol is. The built-in ones use nothing else.
-import type { Awaitable, Context, Contract, Failure, GraphBuilder, Node, Schema, Scope } from '../graph/kit.js';
+import type {
+  AnySchema,
+  Awaitable,
+  Context,
+  Contract,
+  Failure,
+  GraphBuilder,
+  Node,
+  Schema,
+  Scope,
+} from '../graph/kit.js';
 
 /** A member, as a protocol sees it. */
 export interface TeamMember extends Readonly<Pick<Scope, 'tools' | 'model' | 'params'>> {
@@ -46,10 +56,10 @@ export type TeamStep =
   | { readonly note: string };
 
 /** A tool that a protocol gives every member. An error that it throws goes back to the model, and costs a turn. */
-export interface ProtocolTool<State, Args = unknown> {
+export interface ProtocolTool<State, Args = unknown, Input extends AnySchema<Args> = Schema<Args>> {
   readonly name: string;
   readonly description: string;
-  readonly input: Schema<Args>;
+  readonly input: Input;
   /** A reply that successfully calls only such tools ends the member's turn, with no result. */
   readonly endsTurn?: boolean;
   execute(args: Args, team: TeamView<State>, member: TeamMember): unknown;
@@ -77,6 +87,7 @@ export interface TeamProtocol<State = undefined> {
 }
 
 /** Infers the arguments of a protocol's tool from its schema. */
-export function protocolTool<State, Args>(tool: ProtocolTool<State, Args>): ProtocolTool<State> {
-  return tool;
+export function protocolTool<State, Args>(tool: ProtocolTool<State, Args, AnySchema<Args>>): ProtocolTool<State> {
+  // Polder can describe the schemas that do not describe themselves.
+  return tool as ProtocolTool<State, Args>;
 }

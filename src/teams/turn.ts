@@ -10,7 +10,7 @@ import type {
   Message,
   Node,
   Placeholder,
-  Schema,
+  AnySchema,
   StorageKey,
   SubgraphOptions,
   UserMessage,
@@ -29,7 +29,7 @@ export interface TurnOptions extends Pick<Contract, 'reads' | 'optionalReads'> {
   role?: string;
   instruction?: string;
   prompt: string | PromptFunction<never>;
-  output?: Schema;
+  output?: AnySchema;
   outputKey?: AnyKey;
   errorKey?: StorageKey<Failure>;
   session?: AgentSession;

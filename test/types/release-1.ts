@@ -7,8 +7,11 @@ import type {
   Edge,
   GraphBuilder,
   JudgeOptions,
+  LLMSession,
   Node,
+  ProtocolTool,
   Result,
+  Schema,
   Source,
   Target,
 } from 'polder';
@@ -111,3 +114,7 @@ export function send<In, Out>(
 
 expectTypeOf<SendOptions<string>>().toExtend<RunOptions>();
 export const inMemory: InMemoryOptions = {};
+
+export const inputOf = (tool: ProtocolTool<number, string>): Schema<string> => tool.input;
+// A program's own session, as in a test of a compression strategy, has release 1's members alone.
+expectTypeOf<'mayRecover'>().not.toExtend<keyof LLMSession>();

@@ -1,5 +1,5 @@
 // A summary of some messages: in one request, or in pieces if they do not fit the model's context.
-import { AgentError, user, type LLMSession, type Message } from '../../graph/kit.js';
+import { AgentError, mayRecover, user, type LLMSession, type Message } from '../../graph/kit.js';
 import { requestText } from '../asking.js';
 import { quoted } from '../wording.js';
 
@@ -74,7 +74,7 @@ async function inPieces(llm: LLMSession, instructions: Message[], text: string):
 
 function mayHalve(llm: LLMSession, { length }: string, isWorthIt = length >= 2 * SHORTEST_PIECE): boolean {
   const remedy = `The history is too long for one summary, so it is read in pieces of ${Math.ceil(length / 2)} characters.`;
-  return llm.mayRecover(isWorthIt ? remedy : undefined);
+  return mayRecover(llm, isWorthIt ? remedy : undefined);
 }
 
 /** Throws the failure at once if pieces cannot help. */

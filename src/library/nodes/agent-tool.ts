@@ -1,5 +1,5 @@
 import { AgentError, subAgent, workflowTool } from '../../graph/kit.js';
-import type { Agent, Context, Schema, Tool } from '../../graph/kit.js';
+import type { Agent, Context, AnySchema, Tool } from '../../graph/kit.js';
 import { jsonSchemaOf, objectOf, schemaFrom } from '../shapes.js';
 
 /** The arguments of an agent's tool: its input if that is an object, and otherwise `{ input }`. */
@@ -10,7 +10,7 @@ export type AgentToolArgs<In> = [In] extends [readonly unknown[]]
     : { input: In };
 
 /** Checks a value and leaves it as it is. The child parses its input, so a schema's transform would be applied twice. */
-function checkOnly(schema: Schema): Schema {
+function checkOnly(schema: AnySchema): AnySchema {
   async function check(value: unknown) {
     const checked = await schema['~standard'].validate(value);
     return checked.issues ? checked : { value };
@@ -27,7 +27,7 @@ export function agentTool<In, Out>(
   options: { name?: string; description?: string } = {},
 ): Tool<AgentToolArgs<In>, Out> {
   const child = subAgent(agent);
-  const input = checkOnly(agent.input as Schema);
+  const input = checkOnly(agent.input as AnySchema);
   // Providers take only an object as a tool's parameters.
   const wrapped = jsonSchemaOf(input).type !== 'object';
 

@@ -1,5 +1,5 @@
 import { annotate, node, system, toText, unwrap, user } from '../../graph/kit.js';
-import type { Awaitable, Context, LLMSession, ModelId, Node, Schema, UserMessage } from '../../graph/kit.js';
+import type { Awaitable, Context, LLMSession, ModelId, Node, AnySchema, UserMessage } from '../../graph/kit.js';
 import { sideSession } from '../asking.js';
 import { flag, indexBelow, objectOf, remark } from '../shapes.js';
 import { conversationOf, quoted } from '../wording.js';
@@ -16,7 +16,7 @@ export interface Verdict {
   feedback: string;
 }
 
-export const verdict: Schema<Verdict> = objectOf({ isCorrect: flag, feedback: remark });
+export const verdict: AnySchema<Verdict> = objectOf({ isCorrect: flag, feedback: remark });
 
 export function criticResult<In>({ isCorrect, feedback }: Verdict, input: In): CriticResult<In> {
   return { successful: isCorrect, feedback, input };
@@ -34,7 +34,7 @@ async function judge<T>(
   llm: LLMSession,
   { task, model }: JudgeOptions,
   exhibit: UserMessage,
-  answer: Schema<T>,
+  answer: AnySchema<T>,
 ): Promise<T> {
   const side = sideSession(llm, model);
   side.rewritePrompt(() => [system(task), exhibit]);

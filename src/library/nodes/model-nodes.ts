@@ -6,7 +6,7 @@ import type {
   Awaitable,
   Node,
   Result,
-  Schema,
+  AnySchema,
   StreamFrame,
   StructuredOptions,
   ToolMessage,
@@ -87,7 +87,7 @@ export function nodeLLMRequestStreaming<Out = StreamFrame[]>(
 /** Appends its input as user text, and gets a value that fits the schema. */
 export function nodeLLMRequestStructured<T>(
   name: string,
-  schema: Schema<T>,
+  schema: AnySchema<T>,
   options?: StructuredOptions<NoInfer<T>>,
 ): Node<string, Result<T>> {
   return afterText(name, (llm) => llm.requestLLMStructured(schema, options));
@@ -139,7 +139,7 @@ export function nodeLLMSendMessageStreaming<Out = StreamFrame[]>(
 /** Appends a ready message, and gets a value that fits the schema. */
 export function nodeLLMSendMessageStructured<T>(
   name: string,
-  schema: Schema<T>,
+  schema: AnySchema<T>,
   options?: StructuredOptions<NoInfer<T>>,
 ): Node<UserMessage | ToolMessage, Result<T>> {
   return afterMessage(name, (llm) => llm.requestLLMStructured(schema, options));
@@ -191,7 +191,7 @@ export function nodeLLMSendToolResultsStreaming<Out = StreamFrame[]>(
 /** Appends tool results, and gets a value that fits the schema. */
 export function nodeLLMSendToolResultsStructured<T>(
   name: string,
-  schema: Schema<T>,
+  schema: AnySchema<T>,
   options?: StructuredOptions<NoInfer<T>>,
 ): Node<readonly ToolResult[], Result<T>> {
   return afterResults(name, (llm) => llm.requestLLMStructured(schema, options));

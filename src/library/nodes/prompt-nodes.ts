@@ -1,6 +1,6 @@
 // Nodes that edit the session, and call no model.
 import { AgentError, annotate, node, responseFormat } from '../../graph/kit.js';
-import type { AssistantMessage, Awaitable, Context, Message, Node, Schema } from '../../graph/kit.js';
+import type { AssistantMessage, Awaitable, Context, Message, Node, AnySchema } from '../../graph/kit.js';
 
 /** Passes its input on. */
 export function nodeDoNothing<T>(name = 'nodeDoNothing'): Node<T, T> {
@@ -22,7 +22,7 @@ export function nodeAppendPrompt<T>(
 /** Asks for JSON of this schema in the graph's later requests, and passes its input on. `llm.parseStructured` reads it. */
 export function nodeSetStructuredOutput<T, Value = unknown>(
   name: string,
-  schema: Schema<Value>,
+  schema: AnySchema<Value>,
   options?: { examples?: readonly NoInfer<Value>[] },
 ): Node<T, T> {
   return node(

@@ -1,4 +1,13 @@
-import { AgentError, annotate, assistant, createStorageKey, node, shorten, subgraph } from '../../graph/kit.js';
+import {
+  AgentError,
+  annotate,
+  assistant,
+  createStorageKey,
+  mayRecover,
+  node,
+  shorten,
+  subgraph,
+} from '../../graph/kit.js';
 import type { Context, Duration, LLMSession, Message, Node, Result } from '../../graph/kit.js';
 import { nodeLLMCompressHistory } from '../compression/compress-history.js';
 import { HistoryCompressionStrategy } from '../compression/strategies.js';
@@ -88,7 +97,8 @@ export function conversationStrategy(options: ConversationOptions = {}): Node<st
     replyWithinLimit(text, ctx);
     storage.set(lastReply, text);
     if (result.ok || result.error.code !== 'ContextLengthExceeded') return false;
-    return llm.mayRecover(
+    return mayRecover(
+      llm,
       options.turn && compression && 'The turn did not fit the model, so the history is compressed.',
     );
   }

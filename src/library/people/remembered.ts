@@ -7,7 +7,7 @@ import {
   type JsonObject,
   type Message,
   type Result,
-  type Schema,
+  type AnySchema,
 } from '../../graph/kit.js';
 
 interface Part {
@@ -19,7 +19,7 @@ interface Part {
 /** An event holds 200 KB, and a character may take six bytes in it. */
 const PART_CHARACTERS = 30_000;
 
-const anyPart: Schema<Part, Part> = {
+const anyPart: AnySchema<Part, Part> = {
   '~standard': {
     version: 1,
     vendor: 'polder',

@@ -1,5 +1,5 @@
 // Makes room after a model has refused a prompt as too long. Nobody knows a model's context, so each step is tried on it.
-import { node, type AssistantMessage, type LLMSession, type Message, type Node } from '../../graph/kit.js';
+import { mayRecover, node, type AssistantMessage, type LLMSession, type Message, type Node } from '../../graph/kit.js';
 import { BRIDGE, compressHistory, preserved, startOfOpenTurn } from '../compression/compress-history.js';
 import type { CompressionOptions } from '../compression/compress-history.js';
 import { isOverflow } from '../compression/summary.js';
@@ -82,10 +82,10 @@ export function recoverFromOverflow(
       past.length > 0 && (!canShorten || sizeOf(past) >= sizeOf(prompt.slice(startOfOpenTurn(prompt))));
 
     const problem = 'The prompt is too long for the model';
-    if (llm.mayRecover(isPastTheCause ? `${problem}, so the history is compressed.` : undefined))
+    if (mayRecover(llm, isPastTheCause ? `${problem}, so the history is compressed.` : undefined))
       return summarize().then(askAgain);
     const remedy = `${problem}, so its longest parts are shortened to ${length} characters.`;
-    if (!llm.mayRecover(canShorten ? remedy : undefined)) throw error;
+    if (!mayRecover(llm, canShorten ? remedy : undefined)) throw error;
     shorten(llm, long, Math.max(length, SHORTEST_CUT));
     return askAgain();
   }

@@ -1,6 +1,7 @@
 // How the ready loops ask, so that what they get is calls or a whole answer.
 import {
   AgentError,
+  mayRecover,
   user,
   type AssistantMessage,
   type Awaitable,
@@ -30,7 +31,7 @@ interface Asking {
 function isSilenceAnAnswer(llm: LLMSession, reply: AssistantMessage): boolean {
   const last = llm.prompt.findLast((message) => message.role === 'tool');
   if (reply.truncated || !last?.results.every(({ result }) => result.ok)) return false;
-  return llm.mayRecover('The model has nothing to say after its last call, so its reply is empty.');
+  return mayRecover(llm, 'The model has nothing to say after its last call, so its reply is empty.');
 }
 
 /** A reply that is not empty, after making room for the prompt if need be. `mend` has the last word on it. */
@@ -77,11 +78,11 @@ export function requestInLoop(llm: LLMSession, asking: Asking = {}, retries = 0)
     // A structured answer may rightly have the shape of a call.
     const mayBeMeant = written === 'likely' || (isStructured && /^\s*[[{`]/.test(reply.text));
     const isCall = written !== undefined && (retries === 0 || !mayBeMeant);
-    if (llm.mayRecover(isCall ? 'The model wrote a call as text, which is not run.' : undefined))
+    if (mayRecover(llm, isCall ? 'The model wrote a call as text, which is not run.' : undefined))
       return askForRealCall(llm, reply, asking, retries);
     if (!reply.truncated) return reply;
     const remedy = 'The output limit cut the answer off, so the model is asked to go on.';
-    return llm.mayRecover(isStructured ? undefined : remedy) ? continueAnswer(llm, reply) : reply;
+    return mayRecover(llm, isStructured ? undefined : remedy) ? continueAnswer(llm, reply) : reply;
   }
   return requestWithRoom(llm, () => llm.requestLLM(), asking, mend);
 }

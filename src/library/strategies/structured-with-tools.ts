@@ -1,5 +1,5 @@
 import { assistant, node, strategy, toText, unwrap } from '../../graph/kit.js';
-import type { Node, Schema, StructuredOptions } from '../../graph/kit.js';
+import type { Node, AnySchema, StructuredOptions } from '../../graph/kit.js';
 import { nodeSetStructuredOutput } from '../nodes/prompt-nodes.js';
 import { wireToolLoop, type ToolLoopOptions } from './single-run.js';
 
@@ -11,7 +11,7 @@ export interface StructuredLoopOptions<In, Out> extends ToolLoopOptions, Omit<St
 
 /** A tool loop whose last reply is validated against a schema, and repaired if need be. */
 export function structuredOutputWithToolsStrategy<Out, In = string>(
-  schema: Schema<Out>,
+  schema: AnySchema<Out>,
   options: StructuredLoopOptions<In, NoInfer<Out>> = {},
 ): Node<In, Out> {
   const { name = 'structuredOutputWithTools', transform = toText, parallelTools, ...structured } = options;

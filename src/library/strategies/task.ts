@@ -1,5 +1,5 @@
 import { AgentError, annotate, createStorageKey, node, subgraph, user, workflowTool } from '../../graph/kit.js';
-import type { AnyTool, AssistantMessage, Context, LLMSession, Node, Schema, Scope, Tool } from '../../graph/kit.js';
+import type { AnyTool, AssistantMessage, Context, LLMSession, Node, AnySchema, Scope, Tool } from '../../graph/kit.js';
 import { afterResults } from '../asking.js';
 import { criticResult, verdict, type CriticResult, type Verdict } from '../nodes/judges.js';
 import { requestWithRoom } from '../recovery/request-answer.js';
@@ -20,7 +20,7 @@ export interface TaskOptions<In> extends Scope {
 const reminders = createStorageKey<number>('task.reminders');
 const taskInput = createStorageKey<unknown>('task.input');
 
-function finalizeTool<Out>(result: Schema<Out>, description: string): AnyTool {
+function finalizeTool<Out>(result: AnySchema<Out>, description: string): AnyTool {
   return workflowTool({
     name: 'finalize_task_result',
     description,
@@ -79,7 +79,7 @@ function taskSubgraph<In, Out>(
 /** A tool loop that ends when the model calls `finalize_task_result` with a `result` that fits `output`. */
 export function subgraphWithTask<In, Out>(
   name: string,
-  options: TaskOptions<In> & { output: Schema<Out> },
+  options: TaskOptions<In> & { output: AnySchema<Out> },
 ): Node<In, Out>;
 /** The same, ended by a tool of your own, whose result is the output. */
 export function subgraphWithTask<In, Out>(
@@ -90,7 +90,7 @@ export function subgraphWithTask<In, Out>(
 export function subgraphWithTask<In>(name: string, options: TaskOptions<In> & { output?: never }): Node<In, string>;
 export function subgraphWithTask(
   name: string,
-  { output = text, finishTool, ...options }: TaskOptions<unknown> & { output?: Schema; finishTool?: AnyTool },
+  { output = text, finishTool, ...options }: TaskOptions<unknown> & { output?: AnySchema; finishTool?: AnyTool },
 ): Node<unknown, unknown> {
   const tool = finishTool ?? finalizeTool(output, 'Call this when the task is done, with its result.');
   return taskSubgraph(name, options, { tool, output: (value) => value });

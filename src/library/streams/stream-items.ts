@@ -5,7 +5,7 @@ import {
   validate,
   validateJson,
   type Result,
-  type Schema,
+  type AnySchema,
   type StreamFrame,
 } from '../../graph/kit.js';
 import { preview } from '../wording.js';
@@ -64,7 +64,7 @@ async function* items<Piece, T>(
   }
 }
 
-function fit<T>(schema: Schema<T>, value: unknown): Promise<Result<T>> {
+function fit<T>(schema: AnySchema<T>, value: unknown): Promise<Result<T>> {
   return validate(schema, value, 'InvalidStructuredOutput', `The item ${preview(value)} does not fit the schema`);
 }
 
@@ -74,7 +74,7 @@ function fit<T>(schema: Schema<T>, value: unknown): Promise<Result<T>> {
  */
 export function markdownItems<T>(
   frames: AsyncIterable<StreamFrame>,
-  schema: Schema<T>,
+  schema: AnySchema<T>,
   options: ItemOptions & { read: (section: MarkdownSection) => unknown; level?: number },
 ): AsyncIterable<ItemFrame<T>> {
   const { read, level = 1 } = options;
@@ -92,7 +92,7 @@ export function markdownItems<T>(
  */
 export function jsonItems<T>(
   frames: AsyncIterable<StreamFrame>,
-  schema: Schema<T>,
+  schema: AnySchema<T>,
   options: ItemOptions & { field?: string } = {},
 ): AsyncIterable<ItemFrame<T>> {
   const parse = (text: string): Promise<Result<T>> =>

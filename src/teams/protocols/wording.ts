@@ -1,5 +1,5 @@
 // How protocols put a team into words, in prompts and in the fields of schemas. Nothing here is rendered as a template.
-import { toText, type JsonSchema, type Schema } from '../../graph/kit.js';
+import { toText, type JsonSchema, type AnySchema } from '../../graph/kit.js';
 import { text, withFallback } from '../../library/shapes.js';
 import type { TeamMember, TeamTurn, TeamView } from '../protocol.js';
 
@@ -34,11 +34,11 @@ export function assignment(input: unknown, { task, history }: Readonly<TeamView<
 }
 
 /** A field with a description. With a fallback, a model that leaves it out is not sent back for it. */
-export function field<T>(schema: Schema<T>, description: string, fallback?: T, more?: JsonSchema): Schema<T> {
+export function field<T>(schema: AnySchema<T>, description: string, fallback?: T, more?: JsonSchema): AnySchema<T> {
   return withFallback(schema, fallback, { description, ...more });
 }
 
 /** It lists the names and lets others pass, so that the protocol can answer with the nearest. */
-export function memberName(members: readonly TeamMember[], description: string): Schema<string> {
+export function memberName(members: readonly TeamMember[], description: string): AnySchema<string> {
   return field(text, description, '', { enum: members.map(({ name }) => name) });
 }
