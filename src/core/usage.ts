@@ -50,3 +50,31 @@ export function addUsage<Sum extends Usage>(total: Sum, more: Partial<UsageTotal
 export function bothUsages(one: Usage | undefined, other: Usage | undefined): Usage | undefined {
   return one && other ? addUsage(one, other) : (one ?? other);
 }
+
+function sumByName(tables: readonly Record<string, UsageTotal>[]): Record<string, UsageTotal> {
+  const sums = new Map<string, UsageTotal>();
+  for (const [name, used] of tables.flatMap((table) => Object.entries(table)))
+    sums.set(name, addUsage(sums.get(name) ?? NO_USAGE, used));
+  return Object.fromEntries(sums);
+}
+
+export function sumOfRuns(parts: readonly (RunUsage | undefined)[]): RunUsage {
+  const usages = parts.filter((part) => part !== undefined);
+  return {
+    total: usages.reduce((sum, { total }) => addUsage(sum, total), NO_USAGE),
+    byModel: sumByName(usages.map(({ byModel }) => byModel)),
+    byNode: sumByName(usages.map(({ byNode }) => byNode)),
+  };
+}
+
+/** A sub-agent's usage, with its nodes under the one that ran it. */
+export function placedUnder(node: string, usage: RunUsage): RunUsage {
+  const byNode = Object.entries(usage.byNode).map(([path, used]) => [`${node}/${path}`, used] as const);
+  return { ...usage, byNode: Object.fromEntries(byNode) };
+}
+
+/** Of one model call. */
+export function usageAt(node: string, model: string, used: Usage | undefined): RunUsage {
+  const total = addUsage(NO_USAGE, { modelCalls: 1, ...used });
+  return { total, byModel: { [model]: total }, byNode: { [node]: total } };
+}

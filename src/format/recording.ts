@@ -177,6 +177,8 @@ export interface Recording extends Opening {
   inbox: SavedInbox;
   closedRequests: SavedRequests['closed'];
   extension: Extension;
+  /** Of the steps that earlier migrations did not come to, which `steps` no longer has. */
+  droppedUsage?: RunUsage;
   /** Somebody has asked to cancel it. */
   cancelled?: true;
 }

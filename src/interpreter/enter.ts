@@ -3,7 +3,7 @@ import { andThen, settle } from '../core/awaitable.js';
 import { blame } from '../core/blame.js';
 import { AgentError, errorOf, failureOf, isRecoverable, markAsSubAgentsOwn, type Result } from '../core/failure.js';
 import { hashJson } from '../core/hash.js';
-import type { Budget, RunUsage } from '../core/usage.js';
+import { placedUnder, type Budget, type RunUsage } from '../core/usage.js';
 import { copyValue, encodePayload } from '../core/values.js';
 import { FLAG } from '../format/flags.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
@@ -200,7 +200,7 @@ async function runSubAgent(
       used: (reported) => (usage = reported),
     });
   } finally {
-    if (usage) run.absorb(meter, visit.path, usage);
+    if (usage) run.absorb(meter, placedUnder(visit.path, usage));
     // For one that never started.
     account.close({ entries: [], complete: true });
     release();

@@ -161,10 +161,10 @@ export class Run {
     this.spendAt(meter, node, more);
   }
 
-  /** Takes over a sub-agent's usage, with its nodes under the one that ran it. */
-  absorb(meter: Meter, node: string, { byModel, byNode }: RunUsage): void {
+  /** Takes over what was used elsewhere, as by a sub-agent. */
+  absorb(meter: Meter, { byModel, byNode }: RunUsage): void {
     for (const [model, total] of Object.entries(byModel)) addTo(this.usage.byModel, model, total);
-    for (const [path, total] of Object.entries(byNode)) this.spendAt(meter, `${node}/${path}`, total);
+    for (const [path, total] of Object.entries(byNode)) this.spendAt(meter, path, total);
   }
 
   private spendAt(innermost: Meter, node: string, more: Partial<UsageTotal>): void {

@@ -1,7 +1,9 @@
 // What a migrated segment's history says of the time before: the recording that it was given, and what it made of that.
 import { hashText } from '../core/hash.js';
+import { sumOfRuns, type RunUsage } from '../core/usage.js';
 import type { Page } from '../format/calls.js';
 import { ACTIVITY } from '../format/names.js';
+import { usageOfStep } from '../format/recorded-usage.js';
 import type { Briefing, Played, ReenactedInput, Step } from '../format/recording.js';
 import type { CallRecord, Moment, Reset } from './facts.js';
 import type { Segment } from './segment.js';
@@ -68,4 +70,14 @@ export function reenactedSteps(segment: Segment): Reenacted[] {
     open: open === true,
   });
   return notes.flatMap(({ input }) => (input as ReenactedInput).played.map(placed));
+}
+
+/** What the segment's migrations have left behind was still paid for. */
+export function droppedUsageOf(segment: Segment): RunUsage | undefined {
+  const recording = briefingOf(segment)?.migration?.recording;
+  const notes = reenactedCalls(segment);
+  if (!recording || notes.length === 0) return recording?.droppedUsage;
+  const played = new Set(notes.flatMap(({ input }) => (input as ReenactedInput).played.map(({ step }) => step)));
+  const dropped = recording.steps.filter((_step, index) => !played.has(index));
+  return sumOfRuns([recording.droppedUsage, ...dropped.map(usageOfStep)]);
 }

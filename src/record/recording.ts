@@ -7,7 +7,7 @@ import { trimmed } from '../format/ledger.js';
 import { MAX_REPORT_BYTES } from '../format/limits.js';
 import { ACTIVITY, DEADLINE_SUMMARY } from '../format/names.js';
 import type { Opening, Recording, Step } from '../format/recording.js';
-import { briefingOf, migrationReset, reenactedCalls, reenactedSteps } from './briefing.js';
+import { briefingOf, droppedUsageOf, migrationReset, reenactedCalls, reenactedSteps } from './briefing.js';
 import type { ChildRecord } from './facts.js';
 import { surveyLedger } from './ledger.js';
 import { restoredState } from './model-requests.js';
@@ -72,6 +72,7 @@ export function recordingOf(segment: Segment, opening: Opening, known: KnownEntr
     closedRequests: before?.closedRequests ?? options.continued?.requests.closed ?? [],
     deadline: before?.deadline ?? deadlineOf(segment),
     extension: (granted as Extension | undefined) ?? before?.extension ?? options.continued?.extension ?? {},
+    droppedUsage: droppedUsageOf(segment),
     ...(cancelRequested && { cancelled: true }),
   };
 }

@@ -1,10 +1,11 @@
 // What a segment has used, from its history.
-import { addUsage, bothUsages, NO_USAGE, type RunUsage, type Usage } from '../core/usage.js';
+import { bothUsages, sumOfRuns, usageAt, type RunUsage, type Usage } from '../core/usage.js';
 import { decodeValue } from '../core/values.js';
 import type { ModelInput, ModelOutput } from '../format/calls.js';
 import { lostUsageIn } from '../format/failures.js';
 import { ACTIVITY } from '../format/names.js';
 import type { AssistantMessage } from '../prompt/messages.js';
+import { droppedUsageOf } from './briefing.js';
 import { allCalls } from './earlier-calls.js';
 import type { CallRecord } from './facts.js';
 import { restoredState } from './model-requests.js';
@@ -22,18 +23,10 @@ export function usageOfSegment(segment: Segment): RunUsage {
   // A memo that follows this one is for listings, and may hold less.
   const recorded = segment.memos.find(({ memo }) => memo.usage)?.memo.usage;
   if (recorded) return recorded;
-  const before = restoredState(segment)?.usage;
-  const [byModel, byNode] = [
-    new Map(Object.entries(before?.byModel ?? {})),
-    new Map(Object.entries(before?.byNode ?? {})),
-  ];
-  let total = before?.total ?? NO_USAGE;
-  for (const call of allCalls(segment).filter(({ type }) => type === ACTIVITY.model)) {
+  const calls = allCalls(segment).filter(({ type }) => type === ACTIVITY.model);
+  const used = calls.map((call) => {
     const { model, node } = call.input as ModelInput;
-    const used = { modelCalls: 1, ...usageOfCall(call) };
-    total = addUsage(total, used);
-    byModel.set(model, addUsage(byModel.get(model) ?? NO_USAGE, used));
-    byNode.set(node, addUsage(byNode.get(node) ?? NO_USAGE, used));
-  }
-  return { total, byModel: Object.fromEntries(byModel), byNode: Object.fromEntries(byNode) };
+    return usageAt(node, model, usageOfCall(call));
+  });
+  return sumOfRuns([restoredState(segment)?.usage, droppedUsageOf(segment), ...used]);
 }

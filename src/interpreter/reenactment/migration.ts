@@ -1,12 +1,12 @@
 // One agent's part in a migration, up to where its record runs out. A plan and the migrated run both play it.
 import type { Failure } from '../../core/failure.js';
 import { hashJson } from '../../core/hash.js';
-import { bothUsages, NO_USAGE, type Usage } from '../../core/usage.js';
+import { NO_USAGE, sumOfRuns } from '../../core/usage.js';
 import { decodeValue } from '../../core/values.js';
 import { addressHash } from '../../format/mailbox.js';
-import { isOpen, type MigrationOrders, type ModelStep, type Opening, type Recording } from '../../format/recording.js';
+import { usageOfReply, usageOfStep } from '../../format/recorded-usage.js';
+import { isOpen, type MigrationOrders, type Opening, type Recording } from '../../format/recording.js';
 import { Renames } from '../../graph/renames.js';
-import type { AssistantMessage } from '../../prompt/messages.js';
 import type { RunStart } from '../run-agent.js';
 import type { Run } from '../run.js';
 import { restoreTranscripts } from '../saved-state.js';
@@ -23,10 +23,6 @@ export function migrationRandom(ordersSeed: string, workflowId: string): () => n
   const seed = `${ordersSeed} ${workflowId}`;
   let drawn = 0;
   return () => Number.parseInt(hashJson([seed, drawn++]).slice(0, 13), 16) / 2 ** 52;
-}
-
-function usageOf({ result, lost }: ModelStep): Usage | undefined {
-  return bothUsages(result?.ok ? (decodeValue(result.value) as AssistantMessage).usage : undefined, lost);
 }
 
 export class Migration {
@@ -59,11 +55,12 @@ export class Migration {
   accountForDropped(): void {
     const { run } = this;
     const { script, recording } = this.reenactment;
-    for (const step of recording.steps) {
-      const isDropped = !script.played.has(step);
-      if (step.kind === 'model' && (isDropped || step.cancelled))
-        run.spend({ total: NO_USAGE }, step.node, step.model, { modelCalls: isDropped ? 1 : 0, ...usageOf(step) });
-      if (!isDropped) continue;
+    const meter = { total: NO_USAGE };
+    const dropped = script.untaken;
+    run.absorb(meter, sumOfRuns([recording.droppedUsage, ...dropped.map(usageOfStep)]));
+    for (const step of script.played.keys())
+      if (step.kind === 'model' && step.cancelled) run.spend(meter, step.node, step.model, { ...usageOfReply(step) });
+    for (const step of dropped) {
       if (step.kind === 'event' && step.turn !== undefined) {
         const place = addressHash(step.address);
         run.eventTurns.set(place, Math.max(step.turn, run.eventTurns.get(place) ?? 0));

@@ -1,10 +1,10 @@
 // What a case would spend, judged by its record: the calls from the first changed one on, as they were then.
 import { jsonBytes } from '../../core/json.js';
 import { addUsage, NO_USAGE, type Usage, type UsageTotal } from '../../core/usage.js';
+import { usageOfReply } from '../../format/recorded-usage.js';
 import type { Step } from '../../format/recording.js';
 import type { ModelCall } from '../../interpreter/effects.js';
 import type { Part } from '../playback/playthrough.js';
-import { usageOfReply } from './live-calls.js';
 import type { Trial } from './trial.js';
 
 const BYTES_PER_TOKEN = 4;

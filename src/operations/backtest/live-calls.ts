@@ -4,14 +4,13 @@ import type { App } from '../../app/load-app.js';
 import { AgentError } from '../../core/failure.js';
 import type { Json } from '../../core/json.js';
 import type { RunInfo } from '../../core/tool.js';
-import { addUsage, bothUsages, NO_USAGE, type Budget, type Usage, type UsageTotal } from '../../core/usage.js';
-import { decodeValue } from '../../core/values.js';
+import { addUsage, NO_USAGE, type Budget, type UsageTotal } from '../../core/usage.js';
+import { usageOfReply } from '../../format/recorded-usage.js';
 import type { MadeCall } from '../../format/recording.js';
 import type { ActivityTool } from '../../graph/tool.js';
 import type { ModelCall } from '../../interpreter/effects.js';
 import { Estimates } from '../../interpreter/estimates.js';
 import { inThePresent } from '../../memory/chance.js';
-import type { AssistantMessage } from '../../prompt/messages.js';
 import type { KeptCalls } from './kept-calls.js';
 
 /** A live call that was not made, so that its case has no result. */
@@ -34,10 +33,6 @@ export interface LiveSettings {
 }
 
 const LIMITS = ['modelCalls', 'tokens', 'cost'] as const;
-
-export function usageOfReply({ result, lost }: Partial<MadeCall>): Usage | undefined {
-  return bothUsages(result?.ok ? (decodeValue(result.value) as AssistantMessage).usage : undefined, lost);
-}
 
 export class LiveCalls {
   spent: UsageTotal = NO_USAGE;

@@ -5,12 +5,12 @@ import { addUsage, NO_USAGE } from '../../core/usage.js';
 import { decodeValue } from '../../core/values.js';
 import { laneOf, parseVisitId, pathOfVisit, visitOfCall } from '../../format/ids.js';
 import type { JournalEvent } from '../../format/journal.js';
+import { usageOfReply } from '../../format/recorded-usage.js';
 import type { AgentStep, RequestStep, Step, StepOf } from '../../format/recording.js';
 import type { Renames } from '../../graph/renames.js';
 import type { AssistantMessage } from '../../prompt/messages.js';
 import { subRecording, type WholeRecording } from '../../record/whole-recording.js';
 import type { Part } from '../playback/playthrough.js';
-import { usageOfReply } from './live-calls.js';
 import type { BacktestCall, BacktestRequest, BacktestRun } from './report.js';
 import type { Trial } from './trial.js';
 

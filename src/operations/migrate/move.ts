@@ -25,7 +25,7 @@ import {
   type Planner,
   type Prepared,
 } from './plan.js';
-import type { Setting } from './rehearsal.js';
+import type { Setting } from './play-part.js';
 import type { MigrationPlan } from './report.js';
 
 const ACTIVITY_STARTED = 2;

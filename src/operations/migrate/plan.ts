@@ -16,7 +16,9 @@ import { readSegment, serverStore, type Segment } from '../../record/segment.js'
 import { refuseForeign } from '../../record/stored-run.js';
 import type { Divergence } from '../replay/report.js';
 import { pinnedVersion, versionToMoveTo } from '../resume/version.js';
-import { rehearse, type Rehearsal, type Setting } from './rehearsal.js';
+import type { Setting } from './play-part.js';
+import { rehearse, type Rehearsal } from './rehearsal.js';
+import { refuseInsertedQuestion } from './rewordings.js';
 import type { Warnings } from './warnings.js';
 import type { MigrateOptions, MigrationPlan, PlannedStep, RunMigration } from './report.js';
 
@@ -93,7 +95,7 @@ function countByKind(steps: readonly PlannedStep[]): MigrationPlan['kept'] {
 function rehearseRun(setting: Setting, tip: Segment, recording: Recording): Promise<Rehearsal> {
   const { options, firstRunId, workflowId } = tip;
   const settings = { scope: options.scope ?? firstRunId, runId: workflowId, start: options, model: options.model };
-  return rehearse(setting, agentNamed(setting.app, tip.agent), recording, settings);
+  return rehearse(setting, { agent: agentNamed(setting.app, tip.agent), recording, settings });
 }
 
 /** It adds to `orders.exact`, and throws why the run cannot move. */
@@ -108,6 +110,7 @@ export async function rehearseInFull(setting: Setting, tip: Segment, recording: 
   const refusal = found.misfit ?? found.lacking;
   if (refusal) throw errorOf(refusal);
   if (found.reworded.length === 0) return found;
+  refuseInsertedQuestion(found.reworded);
 
   const again = await rehearseRun({ ...setting, orders: { ...orders, seed: `${orders.seed} again` } }, tip, recording);
   const unsteady = found.reworded.find(({ wording }) => !again.reworded.some((other) => other.wording === wording));
@@ -173,6 +176,7 @@ export async function prepare(planner: Planner, segments: OpenSegments): Promise
     const isAfresh = startsAfresh(recording);
     const found = isAfresh && !asksPerson(recording) ? undefined : await rehearseRun({ app, orders }, tip, recording);
     if (found?.lacking && !isAfresh) throw errorOf(found.lacking);
+    refuseInsertedQuestion(found?.reworded ?? []);
     warnings.addRewordings(found?.reworded ?? []);
     return 'It goes on under this code as it is.';
   }

@@ -1,43 +1,16 @@
-// Plays a migration in memory, by the rules that the run itself will go by. No write is made, and no run is touched.
-import type { App } from '../../app/load-app.js';
-import { blame } from '../../core/blame.js';
-import { describeFailure, failureOf, type Failure } from '../../core/failure.js';
-import type { RunInfo } from '../../core/tool.js';
-import { runInfoOf } from '../../format/calls.js';
-import { FORMAT } from '../../format/names.js';
-import {
-  isOpen,
-  wasAsked,
-  type MadeCall,
-  type MigrationOrders,
-  type Recording,
-  type Step,
-} from '../../format/recording.js';
-import type { AgentDefinition } from '../../graph/agent-definition.js';
+// What a migration would do to a run and its sub-agents, from playing it in memory. No run is touched.
+import type { Failure } from '../../core/failure.js';
+import { isOpen, wasAsked, type Step } from '../../format/recording.js';
 import { unservedReads } from '../../graph/data-flow/ahead.js';
 import type { GraphNode } from '../../graph/node.js';
 import { Renames } from '../../graph/renames.js';
-import { withinLimits } from '../../interpreter/lifecycle.js';
 import type { Place } from '../../interpreter/place.js';
-import { SwitchedEffects } from '../../interpreter/reenactment/effects.js';
-import { wordingOf } from '../../interpreter/reenactment/migration-rules.js';
-import { Migration, startFrom } from '../../interpreter/reenactment/migration.js';
 import { misfit } from '../../interpreter/reenactment/misfits.js';
-import type { Call, CallOf, Reenactment } from '../../interpreter/reenactment/reenactment.js';
-import { runAgent } from '../../interpreter/run-agent.js';
-import { Run, type RunSettings } from '../../interpreter/run.js';
-import { inThePresent, withChance } from '../../memory/chance.js';
-import { withHarmlessRejections } from '../../memory/harmless-rejections.js';
-import { MemoryScheduler } from '../../memory/scheduler.js';
-import { memoryStage, silentEffects } from '../../memory/stage.js';
+import type { Call, Reenactment } from '../../interpreter/reenactment/reenactment.js';
+import type { Run } from '../../interpreter/run.js';
+import { playPart, type Part, type PlayedPart, type Setting } from './play-part.js';
 import type { PlannedStep } from './report.js';
-
-export interface Setting {
-  readonly app: App;
-  readonly orders: MigrationOrders;
-  /** Without it, a branch stops at its first new call. */
-  readonly make?: (call: CallOf<'model' | 'read'>, run: RunInfo) => Promise<MadeCall>;
-}
+import { rewordingsIn, type Rewording } from './rewordings.js';
 
 /** What came of an agent's part, with those of the sub-agents that it waits for. */
 export interface Rehearsal {
@@ -51,8 +24,7 @@ export interface Rehearsal {
   standsAt: PlannedStep[];
   /** See `MigrationRules.misplaced`. */
   misplaced: string[];
-  /** The open questions that go on in other words, each with a hash of those. */
-  reworded: { node: string; wording: string; was: string; now: string }[];
+  reworded: Rewording[];
 }
 
 const KINDS: readonly string[] = [
@@ -142,16 +114,8 @@ function joined(one: Rehearsal, other: Rehearsal): Rehearsal {
   };
 }
 
-function rewording(call: Call, step: Step | undefined): Rehearsal['reworded'] {
-  const asked = step?.kind === 'question' ? step.request : undefined;
-  if (call.kind !== 'question' || asked?.kind !== 'question') return [];
-  const wording = wordingOf(call.request);
-  const texts = { was: asked.question, now: call.request.question };
-  return wording === wordingOf(asked) ? [] : [{ node: call.site.node, wording, ...texts }];
-}
-
 /** Past a new call the plan cannot see, and takes the rest of the record to hold. */
-function summary(run: Run, { reenactment, rules }: Migration, failure: Failure | undefined): Rehearsal {
+function summary({ run, migration: { reenactment, rules }, failure }: PlayedPart): Omit<Rehearsal, 'reworded'> {
   const { script, standing, recording } = reenactment;
   const partial = rules.isCutShort;
   const renames = new Renames(run.agent.strategy);
@@ -169,57 +133,15 @@ function summary(run: Run, { reenactment, rules }: Migration, failure: Failure |
     dropped: partial ? [] : script.untaken.filter((step) => !step.cancelled).flatMap((step) => planned(step)),
     standsAt: [...waiting.flatMap(({ call }) => planned(call)), ...unseen.filter(isOpen).flatMap(expected)],
     misplaced: rules.misplaced,
-    reworded: waiting.flatMap(({ call, step }) => rewording(call, step)),
   };
 }
 
-export async function rehearse(
-  setting: Setting,
-  agent: AgentDefinition,
-  recording: Recording,
-  settings: Omit<RunSettings, 'format'>,
-): Promise<Rehearsal> {
-  const { app, orders, make } = setting;
-  const scheduler = new MemoryScheduler();
-  const switched = new SwitchedEffects(silentEffects(scheduler, app.tools));
-  const run = new Run(agent, switched.effects, { ...settings, format: FORMAT, extension: recording.extension });
-  let unmade: Failure | undefined;
-  const migration: Migration = new Migration(run, recording, orders, memoryStage(scheduler), {
-    writes: 'guessed',
-    make(call) {
-      const making = make && inThePresent(() => make(call, runInfoOf(run.owner)));
-      making?.catch((error: unknown) => {
-        unmade ??= { ...failureOf(blame(error)), node: call.site.node };
-        playback.stop();
-      });
-      return making ?? 'never';
-    },
-  });
-  const { playback, standing } = migration.reenactment;
-  switched.play(migration.reenactment, run);
+export async function rehearse(setting: Setting, part: Part): Promise<Rehearsal> {
+  const { settings } = part;
+  const played = await playPart(setting, part);
+  let whole: Rehearsal = { ...summary(played), reworded: await rewordingsIn(setting, part, played) };
 
-  let failure: Failure | undefined;
-  async function play(): Promise<Failure | undefined> {
-    const working = scheduler.cancellable(() =>
-      withinLimits(run, undefined, () => runAgent(run, startFrom(recording))),
-    );
-    working.result.catch((error: unknown) => {
-      if (migration.rules.isGuessing) migration.rules.isCutShort = true;
-      else failure = failureOf(blame(error));
-    });
-    return migration.play();
-  }
-  const chance = { now: () => playback.now, random: migration.random };
-  const refusal = await withChance(chance, () => withHarmlessRejections(() => scheduler.isCurrent, play));
-  const fails =
-    failure &&
-    misfit(
-      failure.node ?? agent.strategy.name,
-      `The run would fail with ${describeFailure({ ...failure, node: undefined })}`,
-    );
-  let whole = summary(run, migration, unmade ?? fails ?? refusal);
-
-  for (const { call, step } of standing) {
+  for (const { call, step } of played.migration.reenactment.standing) {
     if (whole.misfit || call.kind !== 'agent' || step?.kind !== 'agent' || !step.recording) continue;
     const start = { caller: settings.start?.caller, labels: settings.start?.labels };
     const own = {
@@ -230,7 +152,11 @@ export async function rehearse(
       ledger: call.ledger,
       parentsCaller: call.caller,
     };
-    const inner = await rehearse(setting, call.agent, { ...step.recording, input: call.input }, own);
+    const inner = await rehearse(setting, {
+      agent: call.agent,
+      recording: { ...step.recording, input: call.input },
+      settings: own,
+    });
     whole = joined(whole, placedUnder(call.site.node, inner));
   }
   return whole;

@@ -8,7 +8,7 @@ import type { GraphProblem } from '../../graph/validate.js';
 import { briefingOf } from '../../record/briefing.js';
 import { restoredState } from '../../record/model-requests.js';
 import type { Segment } from '../../record/segment.js';
-import type { Rehearsal } from './rehearsal.js';
+import type { Rewording } from './rewordings.js';
 
 export class Warnings {
   /** One for each node, with the words of one run. */
@@ -16,8 +16,8 @@ export class Warnings {
   /** The paths of the nodes that runs have been in. */
   private readonly byAgent = new Map<string, Set<string>>();
 
-  /** A question that is put before an open one in the same node looks the same as a rewording, and would get its answer. */
-  addRewordings(reworded: Rehearsal['reworded']): void {
+  /** A plan cannot always tell them from a new question, as when a model call follows that. */
+  addRewordings(reworded: readonly Rewording[]): void {
     for (const { node, was, now } of reworded) {
       const message = `A person was asked ${preview(was)}, and their answer will go to ${preview(now)}. If that is another question, give it a node of its own.`;
       if (was !== now) this.rewordings.set(node, { node, message });

@@ -89,3 +89,13 @@ export const shipper = agentOf('shipper', [
     await ctx.askHuman({ question: 'Ship the goods?' });
   }),
 ]);
+
+export const polite = agentOf('polite', [
+  doing('ask', (_, ctx) => ctx.askHuman({ question: isFirst ? 'Ship it?' : 'May we ship it?' })),
+]);
+
+export const mistyped = agentOf('mistyped', [isFirst ? asking('wait') : asking('wait').renamedFrom('wiat')]);
+
+export const aide = agentOf('aide', [thinking('help')]);
+/** Later editions need neither its model call nor its sub-agent. */
+export const thrifty = agentOf('thrifty', [...(isFirst ? [thinking('think'), subAgent(aide)] : []), waiting(asking)]);

@@ -15,6 +15,9 @@ const orders = {
   repaired: new Order(on, 'repaired'),
   checker: new Order(on, 'checker'),
   shipper: new Order(on, 'shipper'),
+  polite: new Order(on, 'polite'),
+  mistyped: new Order(on, 'mistyped'),
+  thrifty: new Order(on, 'thrifty'),
 };
 /** The ids of the requests that each had before the deploy. The last is open. */
 const asked = new Map<Order, string[]>();
@@ -139,11 +142,30 @@ describe('on workers with the new code', () => {
     await migrated(orders.checker);
   });
 
-  it('a warning says which question the answer to an open one will go to', async () => {
-    const { runs, warnings } = await on.client.migrate({ ids: [orders.shipper.id], app });
-    expect([runs[0]!.status, warnings]).toEqual([
-      'unchanged',
-      [{ node: 'shipper/ask', message: expect.stringMatching(/"Ship the goods\?".*"Pay a bonus\?"/) }],
+  it('a new question before an open one is refused, though the history replays', async () => {
+    expect(await migrate(orders.shipper)).toMatchObject({
+      status: 'refused',
+      reason: expect.stringMatching(/"Ship the goods\?".*"Pay a bonus\?" before that.*a node of its own/),
+    });
+  });
+
+  it('a warning gives both wordings of a question, and names a rename that matches nothing', async () => {
+    const { runs, warnings } = await on.client.migrate({ ids: [orders.polite.id, orders.mistyped.id], app });
+    expect(runs).toMatchObject([{ status: 'unchanged' }, { status: 'unchanged' }]);
+    expect(warnings).toEqual([
+      { node: 'polite/ask', message: expect.stringMatching(/"Ship it\?".*"May we ship it\?"/) },
+      { node: 'mistyped/wait', message: expect.stringMatching(/renamed from "wiat".*Did you mean "wait"/) },
     ]);
+  });
+
+  it('what a migration drops stays in the usage, also after the next one', async () => {
+    const { thrifty } = orders;
+    await migrated(thrifty);
+    await on.deploy('third');
+    await migrated(thrifty, { app: editions.third });
+    await thrifty.run.answer(openIn(thrifty), 'yes');
+    await thrifty.run.result();
+    const { total, byNode } = (await thrifty.run.status()).usage;
+    expect([total.modelCalls, Object.keys(byNode).sort()]).toEqual([2, ['thrifty/aide/aide/help', 'thrifty/think']]);
   });
 });

@@ -6,6 +6,7 @@ import { z as z3 } from 'zod/v3';
 import { Fitting } from '../../../src/app/fit/fit-recording.js';
 import type { App } from '../../../src/app/load-app.js';
 import { hashJson } from '../../../src/core/hash.js';
+import { jsonSchemaOf } from '../../../src/core/schema.js';
 import { hashArguments } from '../../../src/format/ledger.js';
 import type { MigrationOrders, Recording, Step } from '../../../src/format/recording.js';
 import type { AgentDefinition } from '../../../src/graph/agent-definition.js';
@@ -191,6 +192,35 @@ describe('a request', () => {
     const steps = [asked('first', 'Go on?', 'yes'), WAITS];
     await expect(plan(nodes, steps)).rejects.toMatchObject(refusal('top/first', '--accept top/first'));
     expect(await plan(nodes, steps, { accept: ['first'] })).toMatchObject({ added: [] });
+  });
+
+  describe('that is open takes no new question before it', () => {
+    const yes = async (ctx: Context, question: string) => unwrap(await ctx.askHuman({ question, answer: z.boolean() }));
+    const open: Step = {
+      ...WAITS,
+      request: { id: 'q@1', node: 'top/wait', kind: 'question', question: 'Go on?', schema: jsonSchemaOf(z.boolean()) },
+    } as Step;
+
+    it.each<[string, (ctx: Context) => Promise<unknown>]>([
+      ['straight before', async (ctx) => [await yes(ctx, 'Bonus?'), await yes(ctx, 'Go on?')]],
+      ['with another', async (ctx) => [await yes(ctx, 'Bonus?'), await yes(ctx, 'Tip?'), await yes(ctx, 'Go on?')]],
+      ['whose "no" leads to it', async (ctx) => (await yes(ctx, 'Bonus?')) || yes(ctx, 'Go on?')],
+      [
+        'whose answer pays',
+        async (ctx) => [(await yes(ctx, 'Bonus?')) && (await ctx.callTool(pay, 5)), await yes(ctx, 'Go on?')],
+      ],
+    ])('%s', async (_, work) => {
+      await expect(plan([doing('wait', work)], [open])).rejects.toMatchObject(refusal('top/wait', 'a node of its own'));
+    });
+
+    it('and finding that out calls no model, and ends where the node asks for ever', async () => {
+      const thinks = doing('wait', async (ctx) => [await yes(ctx, 'Shall we?'), await think(ctx, 'Why?')]);
+      const nags = doing('wait', async (ctx) => {
+        for (;;) await yes(ctx, 'Shall we?');
+      });
+      for (const reworded of [thinks, nags])
+        expect(await plan([reworded], [open], {}, () => expect.unreachable())).toMatchObject({ added: [] });
+    });
   });
 
   it('at a node that is gone is refused with the rename to declare, until that is accepted', async () => {
