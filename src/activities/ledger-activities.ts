@@ -5,8 +5,9 @@ import { failed, type Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import type { ToolContext } from '../core/tool.js';
 import type { AwaitStallInput, RecallInput, SettleInput, ToolOutput, UndoInput, VerifyInput } from '../format/calls.js';
-import type { Finding, Stalled } from '../format/ledger.js';
+import { ANY_TOOL, type Finding, type Stalled } from '../format/ledger.js';
 import { QUERY } from '../format/names.js';
+import { outcomeOfAllAttempts } from './attempts.js';
 import { awaitedTool } from './awaited-tool.js';
 import { currentClient, currentRun, readOwnSegment, toolContext, type ToolSupplies } from './current-activity.js';
 import { executeTool, type Execution, type RunnableTool } from './execute-tool.js';
@@ -34,8 +35,9 @@ export async function recallActivity({ claims, result, source, tool }: RecallInp
 async function attempt(tool: RunnableTool, args: Json, context: ToolContext): Promise<Execution> {
   const execution = await executeTool(tool, args, context);
   const { result, retry } = execution;
+  const outcome = outcomeOfAllAttempts(execution);
   if (!result.ok && retry) throw ApplicationFailure.retryable(result.error.message, result.error.code);
-  return execution;
+  return { result, outcome };
 }
 
 export function verifyActivity(tools: Tools, supplies: ToolSupplies): (input: VerifyInput) => Promise<Result<Json>> {
@@ -63,7 +65,7 @@ export function undoActivity(tools: Tools, supplies: ToolSupplies): (input: Undo
 }
 
 export function settleActivity(tools: Tools): (input: SettleInput) => Promise<Result<Finding>> {
-  return async ({ tool, settlement, runId }) => {
+  return async ({ entry, tool, settlement, runId }) => {
     if ('undone' in settlement) return { ok: true, value: { undone: true } };
     // "It did not happen" let the call run again, and that was cut off too. A reset then re-applies the old word.
     if (runId !== undefined && runId !== currentRun().runId)
@@ -71,6 +73,8 @@ export function settleActivity(tools: Tools): (input: SettleInput) => Promise<Re
         'RunOpen',
         'The run has moved on since the entry was read. Look at its ledger, and settle it again.',
       );
+    // With no entry it is a check for `resume`, whose caller waits and can try again.
+    if (entry && settlement.happened && tool !== ANY_TOOL) awaitedTool(tools, tool);
     return findingOf(tools, tool, settlement);
   };
 }

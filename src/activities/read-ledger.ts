@@ -4,7 +4,14 @@ import { WorkflowNotFoundError } from '@temporalio/client';
 import pLimit from 'p-limit';
 import { countWithin } from '../core/json.js';
 import type { Page, ReadLedgerInput, SegmentRef } from '../format/calls.js';
-import { applyFinding, findingIn, trimmed, type LedgerReading, type StoredEntry } from '../format/ledger.js';
+import {
+  applyFinding,
+  findingIn,
+  trimmed,
+  type Finding,
+  type LedgerReading,
+  type StoredEntry,
+} from '../format/ledger.js';
 import { MAX_READ_BYTES, MAX_READ_ENTRIES, MAX_REPORT_BYTES } from '../format/limits.js';
 import { ACTIVITY } from '../format/names.js';
 import { isWrite } from '../record/calls.js';
@@ -19,6 +26,7 @@ import { pagedActivity } from './pages.js';
 import { verifierOf } from './tool-recovery.js';
 
 const VERIFIED_AT_ONCE = 8;
+const VERIFY_WAIT_MS = 500;
 /** How long a sub-agent that nobody waits for may take over a write that it has begun. */
 const WRITE_GRACE_MS = 15_000;
 const POLL_MS = 250;
@@ -125,13 +133,28 @@ export function readLedgerActivity(
   tools: ReadonlyMap<string, RunnableTool>,
   supplies: ToolSupplies,
 ): (input: ReadLedgerInput) => Promise<Page> {
+  /** Undefined if nobody can tell, as on a worker whose tool has no `verify`. */
+  async function findingAbout(
+    { id, tool: name, args }: StoredEntry,
+    input: ReadLedgerInput,
+  ): Promise<Finding | undefined> {
+    const tool = tools.get(name);
+    if (!tool?.verifies || args === undefined) return undefined;
+    for (let attempt = 1; ; attempt++) {
+      const { result, retry } = await executeTool(verifierOf(tool), args, {
+        ...toolContext(input, id, supplies),
+        attempt,
+      });
+      if (!retry) return findingIn(result);
+      await Context.current().sleep(attempt * VERIFY_WAIT_MS);
+    }
+  }
+
   /** No workflow was there to ask about these, and the answer may have changed since one did. */
   async function verify(entry: StoredEntry, input: ReadLedgerInput): Promise<void> {
-    const tool = tools.get(entry.tool);
-    if (!tool?.verifies || !entry.doubt || entry.doubt === 'undoing' || entry.args === undefined) return;
-    const finding = findingIn(
-      (await executeTool(verifierOf(tool), entry.args, toolContext(input, entry.id, supplies))).result,
-    );
+    if (entry.doubt === 'undoing') return;
+    const finding = await findingAbout(entry, input);
+    // A call that was cut off runs again only if `verify` still says no.
     if (!finding) entry.mayRetry = undefined;
     else applyFinding(entry, finding);
     // It is known to have had no effect, so the call runs, and does not get its old error.

@@ -25,7 +25,7 @@ export function requestActivity(tools: Tools): (input: RequestInput) => Promise<
 
 export function checkEditActivity(tools: Tools): (input: CheckEditInput) => Promise<Result<null>> {
   return async ({ tool: name, args }) => {
-    const tool = tools.get(name);
+    const tool = awaitedTool(tools, name);
     const parsed = tool ? await parseArguments(tool, args) : missingTool(name);
     return parsed.ok ? { ok: true, value: null } : parsed;
   };

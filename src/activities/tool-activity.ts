@@ -5,9 +5,9 @@ import { outcomeUnknown } from '../core/tool.js';
 import type { ToolInput, ToolOutput } from '../format/calls.js';
 import { hashArguments, type Outcome } from '../format/ledger.js';
 import { MAX_EXTERNAL_RESULT_BYTES, MAX_REPORT_BYTES } from '../format/limits.js';
+import { outcomeOfAllAttempts } from './attempts.js';
 import { currentRun, runInfo, toolContext, type ToolSupplies } from './current-activity.js';
-import { executeTool, hadNoEffect, needsApproval, type Execution, type RunnableTool } from './execute-tool.js';
-import { currentHeartbeat } from './heartbeats.js';
+import { executeTool, needsApproval, type RunnableTool } from './execute-tool.js';
 import type { HistoryGuard } from './history-guard.js';
 import type { LateResults } from './late-results.js';
 import type { PromptCache } from './prompt-cache.js';
@@ -50,16 +50,6 @@ function refusalOf(tool: RunnableTool, input: ToolInput): ToolOutput | undefined
     info.attempt > 1 || info.currentAttemptScheduledTimestampMs > info.scheduledTimestampMs + SAME_MOMENT_MS;
   if (!isAgain || (tool.effect !== 'once' && input.effect !== 'once')) return undefined;
   return { ...outcomeUnknown(tool.name, 'Temporal has started it a second time'), outcome: 'cutOff' };
-}
-
-/** Temporal tells an attempt nothing of the one before but its last heartbeat, so that says if it changed nothing. */
-function outcomeOfAllAttempts(execution: Execution): Outcome {
-  if (!hadNoEffect(execution)) return execution.outcome;
-  const context = Context.current();
-  const { attempt } = context.info;
-  if (attempt > 1 && context.info.heartbeatDetails !== attempt - 1) return 'threw';
-  if (execution.retry) currentHeartbeat().details = () => attempt;
-  return execution.outcome;
 }
 
 export function toolActivity(tool: RunnableTool, host: ToolHost): (input: ToolInput) => Promise<ToolOutput> {

@@ -14,7 +14,7 @@ export class Outside {
   readonly effects: string[] = [];
   /** The idempotency key of each. */
   readonly keys: string[] = [];
-  /** By a tool's name, or by `undo` and the name: what happens before its effect, and after it. */
+  /** By a tool's name, or by `undo` or `verify` and the name: what happens before its effect, and after it. */
   before: Record<string, Hook> = {};
   after: Record<string, Hook> = {};
 

@@ -36,7 +36,8 @@ export const reserve = undoable('reserve', 'idempotent', { retries: 2 });
 export const mail = write('mail', 'idempotent');
 
 export const charge = undoable('charge', 'once', {
-  verify(args, ctx) {
+  async verify(args, ctx) {
+    await outsideOf(args, ctx).before['verify charge']?.(args, ctx);
     const happened = outsideOf(args, ctx).keys.includes(ctx.idempotencyKey);
     return happened ? { happened, result: { reference: ctx.idempotencyKey } } : { happened };
   },

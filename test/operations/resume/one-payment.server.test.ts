@@ -1,7 +1,8 @@
 // The ways in which a run comes to a payment a second time.
+import { AgentError } from 'polder';
 import { describe, it } from 'vitest';
 import { readSegment, serverStore } from '../../../src/record/segment.js';
-import { loseConnection, untilAborted } from '../../apps/ledger/outside.js';
+import { loseConnection, throwing, untilAborted } from '../../apps/ledger/outside.js';
 import { resetToStart } from '../../releases/1/driving.js';
 import { until } from '../../support/cases.js';
 import { collect, gate, ofType } from '../../support/people.js';
@@ -159,6 +160,14 @@ describe.concurrent('a resume', () => {
     },
   );
 
+  it('tries verify again if it throws when the run goes back', async ({ expect }) => {
+    const one = await new LedgerRun({ before: { charge: loseConnection } }).start('charger');
+    expect(await one.ending()).toBe('OutcomeUnknown');
+    one.before = { 'verify charge': (_, { attempt }) => attempt < 3 && closed() };
+    await one.run.resume();
+    expect([await one.ending(), one.effects]).toEqual([one.id, ['charge 5']]);
+  });
+
   it('starts an undone saga again, with new keys', async ({ expect }) => {
     const one = await new LedgerRun({ before: { check: untilAborted } }).start('order');
     await until(async () => (await one.statuses()).at(-1) === 'pay done');
@@ -193,4 +202,20 @@ it('a saga asks a person about a sub-agent whose history is gone', async ({ expe
   });
   await expect.poll(() => one.run.pending()).toMatchObject([{ question: expect.stringContaining('can be read') }]);
   expect(one.effects).toEqual(['reserve 1', 'pay 10']);
+});
+
+describe.concurrent('an undo that is turned down', () => {
+  it.for([
+    ['at every attempt leaves its call standing', closed, false],
+    ['after a lost connection is in doubt', loseConnection, true],
+  ] as const)('%s', async ([, first, inDoubt], { expect }) => {
+    const one = new LedgerRun({ before: { check: closed } });
+    const refused = throwing(new AgentError('app.Refunded', 'It is refunded already.', { retryable: false }));
+    one.before['undo pay'] = (_, { attempt }) => (attempt === 1 ? first() : refused());
+    await one.start('order');
+    await one.request();
+    const entry = (await one.run.ledger()).find(({ tool }) => tool === 'pay')!;
+    expect(entry.inDoubt ?? false).toBe(inDoubt);
+    await one.run.handle.terminate();
+  });
 });
