@@ -64,7 +64,9 @@ async function settlementsOf(
       throw new UsageError(
         `--settle takes ENTRY={"happened":false} or ENTRY={"happened":true,"result":…}. Check the shell's quoting, or write ENTRY=@file.`,
       );
-    settlements[entryNamed(entries, start)] = { by, ...(settlement as Settlement) };
+    const id = entryNamed(entries, start);
+    if (id in settlements) throw new UsageError(`--settle names the entry ${id} twice. Give each entry once.`);
+    settlements[id] = { by, ...(settlement as Settlement) };
   }
   return settlements;
 }

@@ -4,6 +4,7 @@ import type { Duration } from '../../core/duration.js';
 import { AgentError } from '../../core/failure.js';
 import { preview } from '../../core/text.js';
 import type { Settlement } from '../../core/tool.js';
+import { carryOutResume, planResume } from '../../operations/resume/resume.js';
 import * as answers from '../answers.js';
 import type { Routes } from '../route.js';
 import type { Outcome } from '../shapes.js';
@@ -24,6 +25,11 @@ async function refuseStale(run: FoundRun, outcomes: Record<string, Outcome>): Pr
     const message = `The call of ${entry.tool} may have been made again since you read its entry. This changed nothing. Look at it again.`;
     throw new AgentError('AlreadyAnswered', message);
   }
+}
+
+function refuseResumed(seen: string, latest: string): void {
+  if (seen !== latest)
+    throw new AgentError('RunClosed', 'The run has been resumed since that plan was made. Make the plan again.');
 }
 
 function settlement({ triedAt: _triedAt, ...outcome }: Outcome, by: string): Settlement & { by: string } {
@@ -88,22 +94,22 @@ export const operatingRoutes: Routes<`POST /api/runs/:id/${'cancel' | 'settle' |
         segment = run.segmentId,
         ...options
       } = await withOwnFiles(source.client(), user, body);
-      if (segment !== run.segmentId)
-        throw new AgentError('RunClosed', 'The run has been resumed since that plan was made. Make the plan again.');
+      refuseResumed(segment, run.segmentId);
       await refuseStale(run, settle);
       const settled = Object.entries(settle).map(
         ([entry, outcome]) => [entry, settlement(outcome, user.name)] as const,
       );
-      const plan = await source
-        .client()
-        .get(run.id)
-        .resume({
-          ...options,
-          timeout: timeout as Duration | undefined,
-          settle: Object.fromEntries(settled),
-          by: user.name,
-          app: app.folder,
-        });
+      const { client } = source.client();
+      const given = {
+        ...options,
+        timeout: timeout as Duration | undefined,
+        settle: Object.fromEntries(settled),
+        by: user.name,
+      };
+      const prepared = await planResume(client, run.id, given, app.folder);
+      // To plan takes a while, and reads the run anew.
+      refuseResumed(segment, prepared.run.last.runId);
+      const plan = options.dryRun ? prepared.plan : await carryOutResume(client, prepared);
       return { ...plan, segment };
     },
   },

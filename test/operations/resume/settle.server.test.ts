@@ -120,7 +120,17 @@ describe('the command line', () => {
     const { one, payment } = await failedInDoubt('after');
     const refused = await command(one, 'settle', one.id, payment, '--not-happened');
     expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('--settle') });
-    const resumed = await command(one, 'resume', one.id, '--settle', `${payment}=${JSON.stringify(paid)}`);
+    const settle = ['--settle', `${payment}=${JSON.stringify(paid)}`];
+    const twice = await command(
+      one,
+      'resume',
+      one.id,
+      ...settle,
+      '--settle',
+      `${payment.slice(0, 8)}={"happened":false}`,
+    );
+    expect(twice).toMatchObject({ code: 2, stderr: expect.stringContaining('twice') });
+    const resumed = await command(one, 'resume', one.id, ...settle);
     expect(resumed).toMatchObject({ code: 0, stdout: expect.stringContaining(one.id) });
     expect(one.effects).toEqual(['pay 10']);
   });
