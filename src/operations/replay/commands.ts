@@ -43,7 +43,9 @@ const OWN_ACTIVITIES: Record<string, string> = {
   [ACTIVITY.publish]: 'the publishing of an event',
   [ACTIVITY.hasIndex]: 'the indexing of labels',
   [ACTIVITY.loadState]: 'the loading of saved state',
-};
+  [ACTIVITY.readRecording]: 'a reading of the record for a migration',
+  [ACTIVITY.reenacted]: 'the end of a migration',
+} satisfies Record<(typeof ACTIVITY)[keyof typeof ACTIVITY], string>;
 
 function activity(type: string, id: string, { node }: Partial<ActivityInput> = {}): Described {
   const what = OWN_ACTIVITIES[type] ?? `a call of the tool "${type}"`;
