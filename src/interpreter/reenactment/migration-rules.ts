@@ -287,9 +287,9 @@ export class MigrationRules implements Rules {
       if (gone) return this.refuse(why.stepGone(gone, site.node));
       return this.addEffect(call, agent.name, `run the sub-agent ${agent.name}`);
     }
-    const isFixed = step.end !== undefined && hasEffect(step) && step.hash !== hash;
+    const isFixed = step.end !== undefined && step.hash !== hash;
     if (!isFixed || this.orders.accept.includes(agent.name)) return step;
-    const message = `The sub-agent ${agent.name} has made writes, and the code would give it another input. If that has the same effect, pass --accept ${agent.name}.`;
+    const message = `The sub-agent ${agent.name} has ended, and the code would give it another input. If what it did and gave still holds, pass --accept ${agent.name}.`;
     return this.refuse(why.misfit(site.node, message));
   }
 

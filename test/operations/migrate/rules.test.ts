@@ -1,5 +1,18 @@
 // What a plan makes of a recording, with no server.
-import { createStorageKey, node, parallelMap, saga, tool, topic, unwrap, user, type Context, type Node } from 'polder';
+import {
+  agent,
+  createStorageKey,
+  node,
+  parallelMap,
+  saga,
+  subAgent,
+  tool,
+  topic,
+  unwrap,
+  user,
+  type Context,
+  type Node,
+} from 'polder';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
 import { z as z3 } from 'zod/v3';
@@ -171,6 +184,18 @@ describe('a new write before the position', () => {
       refusal('top/wait', '--allow refund'),
     );
   });
+});
+
+it('a sub-agent that has ended gives its result only for the input that it had', async () => {
+  const helper = agent({ name: 'helper', input: z.string(), strategy: wait });
+  const helped: Step = {
+    ...{ kind: 'agent', ...at('helper', 1_000), ...ended(1_000), agent: 'helper', workflowId: 'run/helper' },
+    ...{ scope: 'helper', budget: {}, hash: hashArguments('order'), result: { ok: true, value: 'fine' } },
+  };
+  const nodes = [node('prefix', (order: string) => `new ${order}`), subAgent(helper), wait];
+  expect(await plan(nodes.slice(1), [helped, WAITS])).toMatchObject({ added: [], dropped: [] });
+  await expect(plan(nodes, [helped, WAITS])).rejects.toMatchObject(refusal('top/helper', '--accept helper'));
+  expect(await plan(nodes, [helped, WAITS], { accept: ['helper'] })).toMatchObject({ added: [], dropped: [] });
 });
 
 describe('a request', () => {
