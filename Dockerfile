@@ -8,7 +8,7 @@ COPY scripts/build-studio.js scripts/
 COPY src src
 RUN npm run build
 # The examples need these beside Polder's own dependencies.
-RUN for name in zod @modelcontextprotocol/server @opentelemetry/sdk-trace-base; do \
+RUN for name in zod @modelcontextprotocol/server @opentelemetry/sdk-trace-base libsql unpdf; do \
     npm pkg set "dependencies[$name]=$(node -p "require('./package.json').devDependencies['$name']")" \
     && npm pkg delete "devDependencies[$name]" || exit 1; \
   done \

@@ -1,7 +1,7 @@
 // Records the histories that test/histories lacks: `npm run histories`, or with the names of some folders. None is ever
 // written over, since one that stops replaying because Polder changed is a run that the release would break.
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -20,7 +20,7 @@ import {
 } from '../../src/testing.js';
 import { migrationRuns, repairRuns, rewordedRuns } from './deploy-recordings.js';
 import { ledgerOptions, ledgerRuns } from './ledger-recordings.js';
-import { appOf, MAILBOX_SEGMENTS, mailboxHistory, OWN_RUNS } from './recorded.js';
+import { appOf, MAILBOX_SEGMENTS, mailboxHistory, OWN_RUNS, recordedExamples } from './recorded.js';
 
 type Recordings = Record<string, (app: TestApp) => Promise<Run<unknown>>>;
 
@@ -245,8 +245,7 @@ async function recordMailbox() {
 
 Runtime.install({ logger: new DefaultLogger('ERROR') });
 const named = process.argv.slice(2);
-const examples = readdirSync('examples').filter((name) => existsSync(join(appOf(name), 'agents.ts')));
-const known = [...Object.keys(TEST_RUNS), ...examples];
+const known = [...Object.keys(TEST_RUNS), ...recordedExamples];
 const server = await startEmbeddedServer();
 try {
   for (const name of named.length > 0 ? named : known) {

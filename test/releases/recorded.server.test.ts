@@ -1,17 +1,16 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { Worker } from '@temporalio/worker';
 import { bundleAgents } from 'polder/worker';
 import { expect, it } from 'vitest';
 import '../support/apps.js';
 import { shareBundles } from '../support/folders.js';
-import { appOf, folders, MAILBOX_SEGMENTS, mailboxHistory, QUICK_FOLDERS } from './recorded.js';
+import { appOf, folders, MAILBOX_SEGMENTS, mailboxHistory, QUICK_FOLDERS, recordedExamples } from './recorded.js';
 import { expectAllToReplay } from './replay-folder.js';
 
 shareBundles('replays');
 
 it('every example has a recorded history', () => {
-  const examples = readdirSync('examples').filter((name) => existsSync(`${appOf(name)}/agents.ts`));
-  expect(folders, 'Run "npm run histories -- NAME".').toEqual(expect.arrayContaining(examples));
+  expect(folders, 'Run "npm run histories -- NAME".').toEqual(expect.arrayContaining(recordedExamples));
 });
 
 it.each(QUICK_FOLDERS)('the recorded histories of %s replay one after another in one process', expectAllToReplay);

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 
 /** The folder of test/histories that holds runs of the tests' own app. */
 export const OWN_RUNS = 'runs';
@@ -29,6 +29,11 @@ export const QUICK_FOLDERS = [
 
 /** Each other folder is an example's. */
 export const appOf = (folder: string) => TEST_APPS[folder] ?? `examples/${folder}`;
+
+/** Payables needs its bank and its database, and uses nothing that the other histories lack. */
+export const recordedExamples = readdirSync('examples').filter(
+  (name) => name !== 'payables' && existsSync(`${appOf(name)}/agents.ts`),
+);
 
 export const folders = readdirSync('test/histories');
 
