@@ -74,6 +74,10 @@ export const MADE_CALL = 'polder.madeCall';
 
 /** The custom event with which a migrated run goes on. */
 export const MIGRATED_EVENT = 'polder.migrated';
+/** A custom event with `{ reason }`: the run's workflow task fails, so it stands still until a worker has code that fits it. */
+export const BLOCKED_EVENT = 'polder.blocked';
+/** A custom event: the run that was blocked goes on. */
+export const UNBLOCKED_EVENT = 'polder.unblocked';
 
 /** The summary of the timer of an agent's timeout. That of a sleep is its node's path. */
 export const DEADLINE_SUMMARY = "the agent's timeout";

@@ -1,7 +1,7 @@
 // Runs that cannot go on, as `list`, `run`, `watch` and `inspect` show them.
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
-import { AgentClient, type Run } from 'polder/client';
+import { AgentClient, type Run, type RunEvent } from 'polder/client';
 import type { TestApp, TestAppOptions } from 'polder/testing';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { serve } from '../support/apps.js';
@@ -14,11 +14,13 @@ const env = onSuiteServer(taskQueue);
 let app: TestApp;
 const [renamed, below, thinking, bystander] = [1, 2, 3, 4].map(() => new Case(() => app)) as [Case, Case, Case, Case];
 
+const isBlocked = (event: RunEvent) => event.type === 'custom' && event.name === 'polder.blocked';
+
 /** What each reader says, once all of them say something. */
 async function reasons(run: Run<unknown>, client = app.client) {
-  const [event] = ofType(await collect(run.events(), ({ type }) => type === 'blocked'), 'blocked');
+  const [event] = ofType((await collect(run.events(), isBlocked)).filter(isBlocked), 'custom');
   const listed = await until(async () => (await client.list()).find(({ id }) => id === run.id)?.blocked);
-  return { watched: event?.reason, listed, inspected: (await run.inspect()).blocked };
+  return { watched: (event?.data as { reason: string }).reason, listed, inspected: (await run.inspect()).blocked };
 }
 
 const all = (pattern: RegExp) => {
@@ -49,7 +51,7 @@ it('says why a run no longer fits the code, and stops no other run', async () =>
 
   await (await bystander.start('paying')).run.result();
   expect(bystander.entries()).toEqual(['think', 'pay', 'after']);
-  expect(ofType(await collect(bystander.run.events()), 'blocked')).toEqual([]);
+  expect((await collect(bystander.run.events())).filter(isBlocked)).toEqual([]);
 
   const watching = startPolder(['watch', renamed.id, '--app', newApp], { env });
   const { stdout } = await polder(['list', '--app', newApp], { env });
@@ -73,8 +75,8 @@ it('says so of a model call whose prompt the code cannot give, and goes on with 
   await thinking.run.result();
   expect(thinking.entries()).toEqual(['think', 'pay', 'last']);
   expect(model.requests.findLast(({ node }) => node === 'rethought/last')?.prompt).toHaveLength(3);
-  const types = (await collect(thinking.run.events())).map(({ type }) => type);
-  expect(types.filter((type) => type.endsWith('blocked'))).toEqual(['blocked', 'unblocked']);
+  const names = ofType(await collect(thinking.run.events()), 'custom').map(({ name }) => name);
+  expect(names.filter((name) => name.endsWith('blocked'))).toEqual(['polder.blocked', 'polder.unblocked']);
 });
 
 it('says so of a run whose workflow task keeps timing out', async () => {

@@ -15,7 +15,7 @@ import type {
   Source,
   Target,
 } from 'polder';
-import type { AgentClient, PlannedCall, Run, RunOptions, SendOptions } from 'polder/client';
+import type { AgentClient, PlannedCall, Run, RunEvent, RunOptions, SendOptions } from 'polder/client';
 import type { InMemoryOptions } from 'polder/testing';
 import { expectTypeOf } from 'vitest';
 
@@ -118,3 +118,24 @@ export const inMemory: InMemoryOptions = {};
 export const inputOf = (tool: ProtocolTool<number, string>): Schema<string> => tool.input;
 // A program's own session, as in a test of a compression strategy, has release 1's members alone.
 expectTypeOf<'mayRecover'>().not.toExtend<keyof LLMSession>();
+
+// A switch over these is exhaustive, so neither may grow.
+expectTypeOf<RunEvent['type']>().toEqualTypeOf<
+  | 'node'
+  | 'caught'
+  | 'model'
+  | 'textDelta'
+  | 'restart'
+  | 'tool'
+  | 'subAgent'
+  | 'request'
+  | 'answered'
+  | 'listening'
+  | 'message'
+  | 'reply'
+  | 'unread'
+  | 'custom'
+  | 'trace'
+  | 'resumed'
+  | 'end'
+>();

@@ -93,7 +93,13 @@ it('a reply that calls a new tool waits for a worker that offers it', async () =
   await first.close();
 
   const run = (await serveForTest(APP, settings(taskQueue))).client.get(id);
-  for await (const event of run.events()) if (event.type === 'blocked' && event.reason.includes('"refund"')) break;
+  for await (const event of run.events())
+    if (
+      event.type === 'custom' &&
+      event.name === 'polder.blocked' &&
+      (event.data as { reason: string }).reason.includes('"refund"')
+    )
+      break;
   await serveForTest(editedApp(), settings(taskQueue));
   await expect.poll(effects).toEqual(['refund', 'credit']);
 });

@@ -12,19 +12,12 @@ import { EXIT, UsageError } from '../exit.js';
 import { readInput } from '../files.js';
 import { withConnection, type Connection } from '../session/connection.js';
 import { printJson, printResult } from '../terminal/output.js';
-import { LiveTextView, progressLine } from '../terminal/progress.js';
+import { blockageDetail, LiveTextView, progressLine } from '../terminal/progress.js';
 import { RequestQueue } from '../terminal/requests.js';
 import { isInteractive, Screen } from '../terminal/screen.js';
 import { type StartFlags, runOptionsOf } from './start-options.js';
 
-const NOTED: ReadonlySet<RunEvent['type']> = new Set([
-  'tool',
-  'caught',
-  'answered',
-  'unread',
-  'blocked',
-  'unblocked',
-] as const);
+const NOTED: ReadonlySet<RunEvent['type']> = new Set(['tool', 'caught', 'answered', 'unread'] as const);
 
 class Chat {
   private readonly screen = new Screen();
@@ -111,7 +104,8 @@ class Chat {
 
   private show(event: RunEvent): void {
     if (!event.audience) this.live?.take(event);
-    const line = NOTED.has(event.type) && progressLine(event);
+    const isNoted = NOTED.has(event.type) || blockageDetail(event) !== undefined;
+    const line = isNoted && progressLine(event);
     if (line) this.screen.line(line, { dim: true });
     if (event.type === 'unread') process.exitCode = EXIT.failed;
     if (event.type === 'reply') this.print(event, event.text);

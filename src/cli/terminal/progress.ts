@@ -1,11 +1,21 @@
 // A run's events as lines for people.
 import type { RunEvent } from '../../client/events/run-event.js';
 import { describeFailure } from '../../core/failure.js';
+import { isRecord } from '../../core/json.js';
 import { preview } from '../../core/text.js';
+import { BLOCKED_EVENT, UNBLOCKED_EVENT } from '../../format/names.js';
 import { blockedText } from '../../operations/inspect/wording.js';
 import { terminalLine } from './output.js';
 import { describeRequestEnding } from './requests.js';
 import type { Screen } from './screen.js';
+
+/** The words for an event which says that the run is blocked, or no longer is. */
+export function blockageDetail(event: RunEvent): string | undefined {
+  if (event.type !== 'custom') return undefined;
+  if (event.name === UNBLOCKED_EVENT) return 'no longer blocked';
+  if (event.name !== BLOCKED_EVENT || !isRecord(event.data)) return undefined;
+  return `blocked${event.node === undefined ? '' : ` at ${event.node}`}: ${blockedText(String(event.data.reason))}`;
+}
 
 function detailOf(event: RunEvent): string | undefined {
   switch (event.type) {
@@ -32,11 +42,7 @@ function detailOf(event: RunEvent): string | undefined {
     case 'unread':
       return `the run ends with unread messages: ${event.messageIds.join(', ')}`;
     case 'custom':
-      return `${event.name} ${preview(event.data)}`;
-    case 'blocked':
-      return `blocked${event.node === undefined ? '' : ` at ${event.node}`}: ${blockedText(event.reason)}`;
-    case 'unblocked':
-      return 'no longer blocked';
+      return blockageDetail(event) ?? `${event.name} ${preview(event.data)}`;
     case 'resumed':
       return 'resumed from here';
     default:

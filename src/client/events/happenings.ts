@@ -4,6 +4,7 @@ import { decodeValue } from '../../core/values.js';
 import type { InnerAudience, ModelInput, RequestInput, ToolInput } from '../../format/calls.js';
 import { callOfRequest, pathOfVisit } from '../../format/ids.js';
 import type { JournalEntry } from '../../format/journal.js';
+import { BLOCKED_EVENT, UNBLOCKED_EVENT } from '../../format/names.js';
 import { shownRequest, type HumanRequest, type InboxMessage } from '../../format/people.js';
 import type { ModelId } from '../../prompt/messages.js';
 import { blockedAfter } from '../../record/blockage.js';
@@ -98,7 +99,8 @@ export class Happenings {
   blockedBy(reason: string | undefined): Reading {
     if (reason === this.blocked) return NOTHING;
     this.blocked = reason;
-    return only(reason === undefined ? { type: 'unblocked' } : { type: 'blocked', reason });
+    if (reason === undefined) return only({ type: 'custom', name: UNBLOCKED_EVENT, data: {} });
+    return only({ type: 'custom', name: BLOCKED_EVENT, data: { reason } });
   }
 
   private noteMessage({ id, text }: InboxMessage): void {

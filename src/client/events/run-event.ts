@@ -32,9 +32,6 @@ export type Happening = {
   | { type: 'unread'; messageIds: string[] }
   | { type: 'custom'; name: string; data: unknown }
   | { type: 'trace'; record: TraceRecord }
-  /** Its workflow task fails, so it stands still until a worker has code that fits it. Then `unblocked` follows. */
-  | { type: 'blocked'; reason: string }
-  | { type: 'unblocked' }
   /** The run was reset to this point. What a watcher saw beyond it may happen again, or not at all. */
   | { type: 'resumed' }
   | { type: 'end'; status: 'completed'; output: unknown }
