@@ -25,7 +25,7 @@ export async function action(id: string, options: CommonOptions): Promise<void> 
     const entries = survey.entries.map(({ entry }) => publicEntry(entry));
     for (const gap of survey.gaps)
       printNote(terminalLine(`The server no longer has ${gap}, so entries may be missing.`));
-    if (options.json) return printJson(entries);
+    if (options.json) return printJson({ entries, gaps: survey.gaps });
     if (entries.length === 0) return printNote(`Run ${id} has called no idempotent or once tool.`);
     printResult(table([['ENTRY', 'STATUS', 'TOOL', 'ARGUMENTS', 'NODE', ''], ...entries.map(row)]));
 

@@ -113,7 +113,9 @@ describe('the command line', () => {
     ];
     expect(await command(one, ...words)).toMatchObject({ code: 0 });
     const { stdout } = await command(one, 'ledger', one.id, '--json');
-    expect(JSON.parse(stdout)[1]).toMatchObject({ id: payment, status: 'done', settledBy: 'ann' });
+    const { entries, gaps } = JSON.parse(stdout);
+    expect(entries[1]).toMatchObject({ id: payment, status: 'done', settledBy: 'ann' });
+    expect(gaps).toEqual([]);
   });
 
   it('settles with a resume', async () => {
