@@ -199,7 +199,10 @@ export class AgentClient {
   }
 
   /** Resumes the runs with these ids, or the task queue's that fit a filter, and waits for none. One's refusal stops no other. */
-  resume(runs: readonly string[] | ResumeFilter, options?: ResumeManyOptions): Promise<RunOutcome<ResumePlan>[]> {
+  resume(
+    runs: readonly string[] | ResumeFilter,
+    options?: ResumeManyOptions,
+  ): Promise<{ runs: RunOutcome<ResumePlan>[] }> {
     return resumeMany(patient(this.client), this.taskQueue, runs, options);
   }
 

@@ -121,8 +121,8 @@ async function resumeSeveral(
   };
   const runs = ids.length > 0 ? ids : { ...options, labels: options.label };
   const batch = { ...asked, dryRun, concurrency, onProgress, signal: connection.signal };
-  const outcomes = await resumeMany(client, taskQueue, runs, batch, app);
-  if (json) printJson(outcomes);
+  const { runs: outcomes } = await resumeMany(client, taskQueue, runs, batch, app);
+  if (json) printJson({ runs: outcomes });
   if (outcomes.length === 0)
     return printNote(`No run to resume on the task queue "${taskQueue}" fits ${filterWords(options).join(' ')}.`);
 

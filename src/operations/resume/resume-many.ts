@@ -74,7 +74,7 @@ export async function resumeMany(
   runs: readonly string[] | ResumeFilter,
   options: ResumeManyOptions = {},
   app: App | string | undefined = options.app,
-): Promise<RunOutcome<ResumePlan>[]> {
+): Promise<{ runs: RunOutcome<ResumePlan>[] }> {
   const { settle, repeat } = options as ResumeOptions;
   if (settle ?? repeat)
     throw new AgentError(
@@ -83,14 +83,14 @@ export async function resumeMany(
     );
   const found = Array.isArray(runs) ? undefined : await matching(client, taskQueue, runs as ResumeFilter);
   const ids = found ? [...found.keys()] : (runs as readonly string[]);
-  if (ids.length === 0) return [];
-  return withReplayerOf(app, (replayer) => {
+  if (ids.length === 0) return { runs: [] };
+  return withReplayerOf(app, async (replayer) => {
     async function resume(id: string): Promise<ResumePlan> {
       const prepared = await planResumeWith(client, id, options, replayer);
       if (found && found.get(id) !== prepared.run.last.runId)
         throw new AgentError('RunClosed', 'It has been resumed or started again since it was found. Inspect it.');
       return options.dryRun ? prepared.plan : carryOutResume(client, prepared);
     }
-    return forEachRun(ids, resume, options);
+    return { runs: await forEachRun(ids, resume, options) };
   });
 }

@@ -53,7 +53,7 @@ it('resumes the runs that an outage failed, and no others, however often it is r
   const dry = await cli('resume', ...filter, '--dry-run', '--json');
   expect(
     JSON.parse(dry.stdout)
-      .map(({ id }: { id: string }) => id)
+      .runs.map(({ id }: { id: string }) => id)
       .sort(),
   ).toEqual(hit.map(({ id }) => id).sort());
   expect(await hit[0].ending()).toBe('app.Down');
@@ -71,7 +71,7 @@ it('resumes the runs that an outage failed, and no others, however often it is r
   for (const one of hit) expect([await one.ending(), one.effects]).toEqual(['paid at 1', ['pay 10']]);
 
   const found = async (more: object) =>
-    (await app.client.resume({ labels, ...more }, { dryRun: true })).map(({ id }) => id).sort();
+    (await app.client.resume({ labels, ...more }, { dryRun: true })).runs.map(({ id }) => id).sort();
   expect(await found({})).toEqual([other.id, replaced.id].sort());
   expect(await found({ code: 'Cancelled' })).toEqual([cancelled.id]);
   expect(await found({ until: new Date(0) })).toEqual([]);
@@ -90,7 +90,9 @@ it('resumes each run once when two do it at the same time', async () => {
   const runs = await Promise.all([1, 2, 3].map(() => new RepairRun({ before: { pay: down() } }).ended('payer')));
   for (const one of runs) one.before = {};
   const ids = runs.map(({ id }) => id);
-  const outcomes = (await Promise.all([app.client.resume(ids), app.client.resume(ids)])).flat();
+  const outcomes = (await Promise.all([app.client.resume(ids), app.client.resume(ids)])).flatMap(
+    (report) => report.runs,
+  );
   expect(
     outcomes
       .filter(({ ok }) => ok)
