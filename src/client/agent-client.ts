@@ -38,7 +38,7 @@ export interface AgentClientOptions {
   workerTimeout?: Duration;
   /** Where `upload` puts files: the `files` of polder.config.ts. The default is `.polder/` in the folder `app`. */
   files?: FileStoreOptions;
-  /** The app's folder. The default is the current one. */
+  /** The app's folder, for `upload` and `migrate`. The default is the current one. */
   app?: string;
 }
 
@@ -89,16 +89,15 @@ export class AgentClient {
   readonly client: Client;
   readonly taskQueue: string;
   private readonly workerTimeoutMs: number;
+  private readonly app: string;
   private readonly files: Files;
   private ownsConnection = false;
 
   constructor(options: AgentClientOptions & { client: Client }) {
     sendWellFormedText();
     this.client = options.client;
-    this.files = openFiles(options.files, {
-      app: options.app ?? '.',
-      dataConverter: options.client.options.dataConverter,
-    });
+    this.app = options.app ?? '.';
+    this.files = openFiles(options.files, { app: this.app, dataConverter: options.client.options.dataConverter });
     Object.defineProperty(this, FILES, { value: this.files });
     this.taskQueue = chooseTaskQueue(options.taskQueue);
     this.workerTimeoutMs = toMilliseconds(options.workerTimeout ?? DEFAULT_WORKER_TIMEOUT_MS, 'workerTimeout');
@@ -223,7 +222,7 @@ export class AgentClient {
   }
 
   /** Moves open runs to the code in the app's folder, which the workers must be running. What is recorded is not done again. */
-  async migrate({ app = '.', ...options }: MigrateOptions): Promise<MigrationReport> {
+  async migrate({ app = this.app, ...options }: MigrateOptions): Promise<MigrationReport> {
     return (await loadAppSide()).migrateRuns(patient(this.client), this.taskQueue, app, options);
   }
 

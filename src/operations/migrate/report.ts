@@ -6,7 +6,7 @@ export interface MigrateOptions {
   ids?: readonly string[];
   /** Every open run of the task queue. */
   all?: boolean;
-  /** The folder of the app that the workers now run. The default is the current one. */
+  /** The folder of the app that the workers now run. The default is the client's `app`. */
   app?: string;
   /** Gives the plans. It changes nothing, and calls no model or tool. */
   dryRun?: boolean;
