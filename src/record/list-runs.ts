@@ -27,8 +27,8 @@ export interface RunSummary {
   /** Once it has ended. */
   usage?: UsageTotal;
   labels?: Record<string, string>;
-  /** Temporal's id of its latest segment. `inspect({ runId })` takes it, for an earlier run under an id that was used again. */
-  runId?: string;
+  /** Temporal's id of its latest segment. `inspect({ runId: segment })` shows an earlier run under an id that was used again. */
+  segment?: string;
   /** `list({ after: cursor })` goes on from here. */
   cursor?: string;
 }
@@ -95,7 +95,7 @@ async function blockedIn(client: Client, { info, below }: Listed): Promise<Pick<
 }
 
 export function listedRun({ info, below, cursor }: Listed): RunSummary {
-  const run = { ...summaryOf(listedSegment(info)), runId: info.runId, cursor };
+  const run = { ...summaryOf(listedSegment(info)), segment: info.runId, cursor };
   return { ...run, waiting: [...run.waiting, ...below.flatMap((each) => memoOf(each).waiting ?? [])] };
 }
 

@@ -26,7 +26,7 @@ function runTable(runs: readonly RunSummary[]): string {
     for (const [index, cell] of [title, ...runs.map(cellOf)].entries()) rows[index]?.push(terminalLine(cell));
   };
   if (runs.some(({ labels }) => labels)) addColumn('LABELS', labelsOf);
-  if (new Set(runs.map(({ id }) => id)).size < runs.length) addColumn('--run-id', ({ runId = '' }) => runId);
+  if (new Set(runs.map(({ id }) => id)).size < runs.length) addColumn('--run-id', ({ segment = '' }) => segment);
   return table(rows);
 }
 

@@ -49,12 +49,12 @@ async function doubtsOf(
   source: RunSource,
   user: User,
   app: AppCatalog | undefined,
-  { id, runId, status }: RunSummary,
+  { id, segment, status }: RunSummary,
 ): Promise<Doubt[]> {
   try {
     const run = await source.find(id, user);
     // Only the latest run under an id can be settled. An open one may have continued as new since it was listed.
-    if (run.segmentId !== runId && status !== 'running') return [];
+    if (run.segmentId !== segment && status !== 'running') return [];
     const doubtful = (await ledgerView(run, app)).entries.filter(({ inDoubt }) => inDoubt);
     return doubtful.map((entry) => ({ ...run.about, status, entry, tool: app?.tool(entry.tool) }));
   } catch (error) {

@@ -76,7 +76,7 @@ export class FileSource implements RunSource {
   }
 
   list({ status, waiting, after, ...selection }: ListOptions): Promise<RunSummary[]> {
-    const run = { ...summaryOf(this.stored.last), labels: this.run.about.labels, runId: this.run.segmentId };
+    const run = { ...summaryOf(this.stored.last), labels: this.run.about.labels, segment: this.run.segmentId };
     const isWanted = (status ?? run.status) === run.status && (!waiting || run.waiting.length > 0) && !after;
     return Promise.resolve(isWanted && this.fits(selection) ? [run] : []);
   }

@@ -43,7 +43,7 @@ const RunRow = memo(function RunRow({ run, now }: { run: RunSummary; now: number
 
 function RunTable({ runs, now }: { runs: readonly RunSummary[]; now: number }): ReactNode {
   // A run that ends between two pages is in both.
-  const distinct = new Map(runs.map((run) => [run.runId ?? run.id, run]));
+  const distinct = new Map(runs.map((run) => [run.segment ?? run.id, run]));
   return (
     <table className="runs linked">
       <thead>
