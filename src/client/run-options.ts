@@ -19,7 +19,7 @@ export interface RunOptions<Caller = unknown> {
   /** Overrides every model of the run. */
   model?: ModelId;
   /** Whether text is sent as it is written even while nobody watches. By default it is once the run has had a message. */
-  liveText?: boolean;
+  alwaysLive?: boolean;
   /** Temporal's priority and fairness key. The run's calls and sub-agents inherit them. */
   priority?: Priority;
   /** Whose run it is, for nodes, tools and approval rules. No model sees it. */
@@ -79,7 +79,7 @@ export async function startSettings(
   input: unknown,
   given: RunOptions,
 ): Promise<Pick<WorkflowOptions, 'priority' | 'memo' | 'typedSearchAttributes'> & { args: [Json, StartOptions?] }> {
-  const { model, liveText, priority } = given;
+  const { model, alwaysLive, priority } = given;
   const problem = priority === undefined ? undefined : priorityProblem(priority);
   if (problem) throw new AgentError('InvalidInput', `The option ${problem}. It is ${preview(priority)}.`);
   const stored = encodePayload(input, "The agent's input");
@@ -95,7 +95,7 @@ export async function startSettings(
     ),
   );
 
-  const options: StartOptions = { model: model || undefined, liveText, ...values, indexed: labels && true };
+  const options: StartOptions = { model: model || undefined, liveText: alwaysLive, ...values, indexed: labels && true };
   const hasOptions = Object.values(options).some((value) => value !== undefined);
   const key = { name: LABEL_INDEX, type: 'KEYWORD_LIST' } as const;
   return {

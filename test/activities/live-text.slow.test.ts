@@ -66,12 +66,12 @@ it('sends the text of an unwatched run at the pace of liveness, and quickly once
 });
 
 it.each([
-  ['a run that asks', (prompt: string) => app.client.start(says, prompt, { liveText: true }), true],
-  ['its sub-agent', (prompt: string) => app.client.start(delegates, prompt, { liveText: true }), true],
+  ['a run that asks', (prompt: string) => app.client.start(says, prompt, { alwaysLive: true }), true],
+  ['its sub-agent', (prompt: string) => app.client.start(delegates, prompt, { alwaysLive: true }), true],
   ['a conversation', async (prompt: string) => (await app.client.send(chat, prompt, { id: prompt })).run, true],
   [
     'a conversation that declines',
-    async (prompt: string) => (await app.client.send(chat, prompt, { id: prompt, liveText: false })).run,
+    async (prompt: string) => (await app.client.send(chat, prompt, { id: prompt, alwaysLive: false })).run,
     false,
   ],
 ])('with no watcher, sends quickly or not for %s', async (_what, start, isQuick) => {

@@ -29,7 +29,7 @@ it('is not terminated for the live text of 100 long Chinese replies at once', as
     },
   };
   const app = await serveForTest(APP, { model });
-  const run = await app.client.start(fans, Array<string>(100).fill('Write.'), { liveText: true });
+  const run = await app.client.start(fans, Array<string>(100).fill('Write.'), { alwaysLive: true });
   const watching = collect(run.events());
   const details = async () =>
     (await run.handle.describe()).raw.pendingActivities?.flatMap(

@@ -47,13 +47,13 @@ export async function action(name: string, argument: string | undefined, options
       const { client, taskQueue } = connection.client;
       const attachments = await Promise.all((options.attach ?? []).map((file) => uploadFile(connection.client, file)));
       // Only a terminal shows the text.
-      const liveText = (process.stderr.isTTY && !options.detach) || undefined;
+      const alwaysLive = (process.stderr.isTTY && !options.detach) || undefined;
       const started = await connection.client.start(name, input, {
         ...settings,
         id: options.id,
         ifExists: options.join ? 'join' : undefined,
         attachments,
-        liveText,
+        alwaysLive,
       });
       id = started.id;
       if (options.detach) {
