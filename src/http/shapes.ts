@@ -93,7 +93,7 @@ export interface Api {
   };
 
   /** Operator. A user with labels can publish only under the id of a run of theirs. */
-  'POST /api/events': { body: { topic: string; key: string; value: unknown; id?: string }; answer: Done };
+  'POST /api/publish': { body: { topic: string; key: string; value: unknown; id?: string }; answer: Done };
   /** `data` is base64. */
   'POST /api/files': { body: { name: string; mediaType: string; data: string }; answer: Upload };
 

@@ -64,7 +64,7 @@ describe('every route', () => {
       '/api/runs/:id/cancel': {},
       '/api/runs/:id/settle': { entry: entry.id, happened: false },
       '/api/runs/:id/resume': { repeat: ['refund'] },
-      '/api/events': { topic: 'booked', key: id, value: { on: '2030-01-01' } },
+      '/api/publish': { topic: 'booked', key: id, value: { on: '2030-01-01' } },
       '/api/files': { name: 'a', mediaType: 'text/plain', data: '' },
     });
   });
@@ -104,7 +104,7 @@ describe('every route', () => {
         const asked = route.path === '/api/agents/:name/messages' ? { ...target, agent: 'chat' } : target;
         const response = await tryRoute(bob(), route, asked);
         const text = await response.text();
-        if (route.path.includes(':id') || route.path === '/api/events') {
+        if (route.path.includes(':id') || route.path === '/api/publish') {
           const absent = await tryRoute(bob(), route, { ...target, id: 'absent' });
           expect([route.path, response.status]).toEqual([route.path, 404]);
           expect(text).toBe((await absent.text()).replace('absent', () => target.id));
@@ -280,7 +280,7 @@ it("keeps Polder's own workflows and other task queues out of reach, also of a u
   await elsewhere.terminate();
   expect(await admin.post('/api/runs', { agent: 'polder.mailbox' })).toMatchObject({ refused: 404 });
   expect(await admin.post('/api/runs', { agent: 'echo', id: `${mailbox}0` })).toMatchObject({ refused: 400 });
-  expect(await admin.post('/api/events', { topic: 'polder.conversation', key: 'k', value: 1 })).toMatchObject({
+  expect(await admin.post('/api/publish', { topic: 'polder.conversation', key: 'k', value: 1 })).toMatchObject({
     refused: 400,
   });
 });

@@ -140,8 +140,8 @@ it('finds doubtful payments, settles an open run, and resumes a failed one after
   expect(await user.post(`${open.path}/settle`, ofEarlierTry)).toMatchObject({ code: 'AlreadyAnswered' });
   expect(await user.post(`${open.path}/settle`, found)).toEqual({ ok: true });
   const event = { topic: 'booked', key: open.id };
-  expect(await user.post('/api/events', { ...event, value: { on: 'soon' } })).toMatchObject({ refused: 400 });
-  expect(await user.post('/api/events', { ...event, value: { on: '2031-02-03' } })).toEqual({ ok: true });
+  expect(await user.post('/api/publish', { ...event, value: { on: 'soon' } })).toMatchObject({ refused: 400 });
+  expect(await user.post('/api/publish', { ...event, value: { on: '2031-02-03' } })).toEqual({ ok: true });
   expect(await user.ended(open.path)).toMatchObject({ output: 2031 });
 
   const outcome = { happened: true, result: { reference: 'R-late' } };

@@ -66,7 +66,7 @@ async function startOf(
   };
 }
 
-export const startingRoutes: Routes<`POST /api/${'runs' | 'agents/:name/messages' | 'runs/:id/messages' | 'runs/:id/interrupt' | 'events' | 'files'}`> =
+export const startingRoutes: Routes<`POST /api/${'runs' | 'agents/:name/messages' | 'runs/:id/messages' | 'runs/:id/interrupt' | 'publish' | 'files'}`> =
   {
     'POST /api/runs': {
       summary: 'Start a run',
@@ -118,7 +118,7 @@ export const startingRoutes: Routes<`POST /api/${'runs' | 'agents/:name/messages
       serve: async ({ source, run }) => ({ interrupted: await source.client().get(run.id).interrupt() }),
     },
 
-    'POST /api/events': {
+    'POST /api/publish': {
       summary: 'Publish an outside event',
       operator: true,
       body: z.strictObject({
