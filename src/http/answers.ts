@@ -78,7 +78,7 @@ const summaryFields = {
 export const runSummary: z.ZodType<RunSummary> = z.looseObject({ ...summaryFields, usage: usage.optional() });
 
 export const spend: z.ZodType<Shape.Spend> = z.looseObject({
-  step: count,
+  bucketMs: count,
   buckets: z.array(usage.extend({ start: time, runs: count })),
   total: usage.extend({ runs: count }),
   partial: flag,

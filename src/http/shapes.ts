@@ -39,7 +39,7 @@ export interface Api {
     answer: { runs: RunSummary[]; next?: string };
   };
   /** Spend in buckets of `step` milliseconds from `since`. The default is 30 buckets of a day, up to now. 400 at most. */
-  'GET /api/usage': { query: RunFilter & { step?: number }; answer: Spend };
+  'GET /api/usage': { query: RunFilter & { bucketMs?: number }; answer: Spend };
   /** Starts a run. Use the `id` of the answer: that of a user with labels gets a prefix. */
   'POST /api/runs': { body: Start & { agent: string; ifExists?: 'join' }; answer: { id: string } };
 
@@ -143,7 +143,7 @@ export interface RunFilter {
 
 /** A run's whole usage counts in the bucket of its start. */
 export interface Spend {
-  step: number;
+  bucketMs: number;
   buckets: (UsageTotal & { start: number; runs: number })[];
   total: UsageTotal & { runs: number };
   /** There were too many runs, so those that ended longest ago are left out. */

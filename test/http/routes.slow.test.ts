@@ -197,9 +197,9 @@ it('holds a chat, and gives its exact prompts and its spend', async () => {
   await expect
     .poll(async () => (await user.get('/api/usage')).total)
     .toMatchObject({ runs: 1, modelCalls: 3, cost: 1.5 });
-  const { buckets } = await user.get(`/api/usage?since=${Date.now() - 36_000_000}&step=4000000`);
+  const { buckets } = await user.get(`/api/usage?since=${Date.now() - 36_000_000}&bucketMs=4000000`);
   expect(buckets.map(({ cost = 0 }: Parsed) => cost).filter(Boolean)).toEqual([1.5]);
-  expect(await user.get('/api/usage?since=0&step=1000')).toMatchObject({ refused: 400 });
+  expect(await user.get('/api/usage?since=0&bucketMs=1000')).toMatchObject({ refused: 400 });
 
   const data = await runData(await importRun(await app.client.get(first.id).export(), 'It'), PORTAL);
   expect(data.messages.map(({ before }) => before)).toEqual([undefined, 0, 1, 2, 3, 4]);

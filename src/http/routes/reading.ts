@@ -81,10 +81,10 @@ export const readingRoutes: Routes<
     summary: 'Sum what runs have used, in buckets of time',
     query: z.object({
       ...fields.runFilter,
-      step: z.coerce.number().int().min(1).optional().describe('In milliseconds'),
+      bucketMs: z.coerce.number().int().min(1).optional().describe("A bucket's length. The default is a day"),
     }),
     answer: answers.spend,
-    serve: ({ source, user, query }) => spendView(source, fields.selectionOf(user, query), query.step),
+    serve: ({ source, user, query }) => spendView(source, fields.selectionOf(user, query), query.bucketMs),
   },
 
   'GET /api/runs/:id': {

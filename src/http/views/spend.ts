@@ -12,24 +12,24 @@ function add(sum: Spend['total'], used: UsageTotal): void {
   Object.assign(sum, addUsage(sum, used), { runs: sum.runs + 1 });
 }
 
-export async function spendView(source: RunSource, selection: RunSelection, step: number = DAY_MS): Promise<Spend> {
+export async function spendView(source: RunSource, selection: RunSelection, bucketMs: number = DAY_MS): Promise<Spend> {
   const until = selection.until?.getTime() ?? Date.now() + 1;
-  const since = selection.since?.getTime() ?? Math.max(0, Math.ceil(until / step) - USUAL_BUCKETS) * step;
-  const length = Math.max(0, Math.ceil((until - since) / step));
+  const since = selection.since?.getTime() ?? Math.max(0, Math.ceil(until / bucketMs) - USUAL_BUCKETS) * bucketMs;
+  const length = Math.max(0, Math.ceil((until - since) / bucketMs));
   if (length > MAX_BUCKETS)
     throw new AgentError(
       'InvalidInput',
-      `That is ${length} buckets, and the limit is ${MAX_BUCKETS}. Take a longer step.`,
+      `That is ${length} buckets, and the limit is ${MAX_BUCKETS}. Take a larger bucketMs.`,
     );
 
-  const buckets = Array.from({ length }, (_, index) => ({ start: since + index * step, runs: 0, ...NO_USAGE }));
+  const buckets = Array.from({ length }, (_, index) => ({ start: since + index * bucketMs, runs: 0, ...NO_USAGE }));
   const total = { runs: 0, ...NO_USAGE };
   const runs = await source.usage({ ...selection, since: new Date(since), until: new Date(until) }, MAX_COUNTED_RUNS);
   for (const { startedAt, used } of runs) {
-    const bucket = buckets[Math.floor((startedAt - since) / step)];
+    const bucket = buckets[Math.floor((startedAt - since) / bucketMs)];
     if (!bucket) continue;
     add(bucket, used);
     add(total, used);
   }
-  return { step, buckets, total, partial: runs.length === MAX_COUNTED_RUNS || undefined };
+  return { bucketMs, buckets, total, partial: runs.length === MAX_COUNTED_RUNS || undefined };
 }

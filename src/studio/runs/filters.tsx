@@ -15,22 +15,22 @@ export const DAY: number = 24 * HOUR;
 
 interface Period {
   name: string;
-  step: number;
+  bucketMs: number;
   buckets: number;
 }
 
-const MONTH: Period = { name: 'Last 30 days', step: DAY, buckets: 30 };
+const MONTH: Period = { name: 'Last 30 days', bucketMs: DAY, buckets: 30 };
 const PERIODS = new Map<string | undefined, Period>([
-  ['1h', { name: 'Last hour', step: 2 * MINUTE, buckets: 30 }],
-  ['24h', { name: 'Last 24 hours', step: HOUR, buckets: 24 }],
-  ['7d', { name: 'Last 7 days', step: 6 * HOUR, buckets: 28 }],
+  ['1h', { name: 'Last hour', bucketMs: 2 * MINUTE, buckets: 30 }],
+  ['24h', { name: 'Last 24 hours', bucketMs: HOUR, buckets: 24 }],
+  ['7d', { name: 'Last 7 days', bucketMs: 6 * HOUR, buckets: 28 }],
   ['30d', MONTH],
 ]);
 const BUCKETS_OF_A_SPAN = 24;
 
 export interface Selection {
   runs: RunFilter & { status?: RunStanding; waiting?: boolean };
-  spend: RunFilter & { step: number };
+  spend: RunFilter & { bucketMs: number };
   /** The time that `spend` covers. */
   period: string;
   isFiltered: boolean;
@@ -47,9 +47,9 @@ function spanText({ since, until }: { since: number; until: number }): string {
 }
 
 /** Buckets begin on the hours and days of the reader's clock. */
-function startOf({ step, buckets }: Period, now: number): number {
+function startOf({ bucketMs, buckets }: Period, now: number): number {
   const offset = new Date(now).getTimezoneOffset() * MINUTE;
-  return (Math.floor((now - offset) / step) - buckets + 1) * step + offset;
+  return (Math.floor((now - offset) / bucketMs) - buckets + 1) * bucketMs + offset;
 }
 
 export function selectionOf(query: Query, now: number): Selection {
@@ -65,10 +65,10 @@ export function selectionOf(query: Query, now: number): Selection {
   const span = spanIn(query);
   const isFiltered = Boolean(agent ?? status ?? labels ?? time ?? span);
   if (span) {
-    const step = Math.max(MINUTE, Math.ceil((span.until - span.since) / BUCKETS_OF_A_SPAN));
+    const bucketMs = Math.max(MINUTE, Math.ceil((span.until - span.since) / BUCKETS_OF_A_SPAN));
     return {
       runs: { ...shared, ...standing, ...span },
-      spend: { ...shared, ...span, step },
+      spend: { ...shared, ...span, bucketMs },
       period: spanText(span),
       isFiltered,
     };
@@ -77,7 +77,7 @@ export function selectionOf(query: Query, now: number): Selection {
   const since = startOf(period, now);
   return {
     runs: { ...shared, ...standing, since: PERIODS.has(time) ? since : undefined },
-    spend: { ...shared, since, step: period.step },
+    spend: { ...shared, since, bucketMs: period.bucketMs },
     period: period.name,
     isFiltered,
   };

@@ -19,7 +19,7 @@ function Figure({ name, children }: { name: string; children: string }): ReactNo
   );
 }
 
-function Bars({ spend: { buckets, step, total } }: { spend: Spend }): ReactNode {
+function Bars({ spend: { buckets, bucketMs, total } }: { spend: Spend }): ReactNode {
   // Without prices, tokens are the nearest thing to spend.
   const hasCost = Boolean(total.cost);
   const amounts = buckets.map((bucket) => (hasCost ? (bucket.cost ?? 0) : tokensOf(bucket)));
@@ -28,7 +28,7 @@ function Bars({ spend: { buckets, step, total } }: { spend: Spend }): ReactNode 
     hasCost ? `cost ${costText(amount)}` : `${compactNumber(amount)} tokens`;
   const axis = new Intl.DateTimeFormat(
     undefined,
-    step * buckets.length > DAY ? { month: 'short', day: 'numeric' } : { timeStyle: 'short' },
+    bucketMs * buckets.length > DAY ? { month: 'short', day: 'numeric' } : { timeStyle: 'short' },
   );
   return (
     <div className="chart">
@@ -38,7 +38,7 @@ function Bars({ spend: { buckets, step, total } }: { spend: Spend }): ReactNode 
           const text = `From ${momentText(start)}: ${counted(runs, 'run')}, ${amountText(amount)}`;
           if (runs === 0) return <span key={start} />;
           return (
-            <a key={start} href={linkWith({ span: `${start}-${start + step}` })} title={text} aria-label={text}>
+            <a key={start} href={linkWith({ span: `${start}-${start + bucketMs}` })} title={text} aria-label={text}>
               <span style={{ height: `${highest && (100 * amount) / highest}%` }} />
             </a>
           );
