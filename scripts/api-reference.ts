@@ -29,7 +29,7 @@ const PAGES: Record<string, string[]> = {
   'chat.md': ['client/web/'],
   'http.md': ['http/'],
   'operating.md': ['operations/', 'record/'],
-  'changing-graphs.md': ['operations/migrate/', 'patched', 'deprecatePatch', 'Migration'],
+  'changing-graphs.md': ['operations/migrate/', 'patched', 'deprecatePatch', 'ValueMigration'],
   'models.md': ['models/', 'config.ts', 'core/usage', 'prompt/request'],
   'mcp.md': ['mcp/'],
   'testing.md': ['testing/'],

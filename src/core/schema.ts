@@ -19,7 +19,7 @@ export interface Schema<Out = unknown, In = unknown> {
 
 /** Makes a stored value fit a schema that has changed since. */
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- the old type is no longer in the code
-export type Migration<T> = (old: any) => T;
+export type ValueMigration<T> = (old: any) => T;
 
 function toResult<T>(checked: StandardSchemaV1.Result<T>, code: ErrorCode, what: string): Result<T> {
   if (!checked.issues) return { ok: true, value: checked.value };

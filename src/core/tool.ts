@@ -1,7 +1,7 @@
 import type { Files } from './files.js';
 import { failed, type Result } from './failure.js';
 import type { Awaitable, JsonSchema } from './json.js';
-import type { Migration, Schema } from './schema.js';
+import type { Schema, ValueMigration } from './schema.js';
 
 /** What a call does to the world, which decides whether it may run again. */
 export type ToolEffect = 'read' | 'idempotent' | 'once';
@@ -91,7 +91,7 @@ export interface ToolImplementation {
   readonly modelView?: Pick<ToolImplementation, 'execute' | 'output'>;
   readonly verify?: (args: unknown, ctx: ToolContext) => Awaitable<Settlement | undefined>;
   readonly undo?: (call: { args: unknown; result: unknown }, ctx: ToolContext) => unknown;
-  readonly migrateResult?: Migration<unknown>;
+  readonly migrateResult?: ValueMigration<unknown>;
   /** The stack of the `tool()` call. */
   readonly declaredAt: string;
 }

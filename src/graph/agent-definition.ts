@@ -1,6 +1,6 @@
 import type { Duration } from '../core/duration.js';
 import { AgentError } from '../core/failure.js';
-import type { Migration, Schema } from '../core/schema.js';
+import type { Schema, ValueMigration } from '../core/schema.js';
 import { preview, suggestion } from '../core/text.js';
 import type { Budget } from '../core/usage.js';
 import type { ModelId } from '../prompt/messages.js';
@@ -29,7 +29,7 @@ export interface AgentOptions<In, Given> {
   description?: string;
   input: Schema<In, Given>;
   /** For `polder migrate`: gets an open run's input if the schema refuses it. */
-  migrateInput?: Migration<NoInfer<Given>>;
+  migrateInput?: ValueMigration<NoInfer<Given>>;
   /** What every run must be started with as its `caller`. */
   caller?: Schema;
   /** Keys that every run must be started with, in `storage`. The data-flow check counts them as written. */

@@ -6,7 +6,7 @@ export { isFileRef, type FileRef, type Files } from '../core/files.js';
 export type { TraceRecord } from '../format/journal.js';
 export type { Awaitable, Json, JsonObject, JsonSchema } from '../core/json.js';
 // Code that is handed a `Schema` may ask it for its JSON Schema. So the wider type, which Polder takes, has another name.
-export type { Migration, Schema as AnySchema, SelfDescribingSchema as Schema } from '../core/schema.js';
+export type { Schema as AnySchema, SelfDescribingSchema as Schema, ValueMigration } from '../core/schema.js';
 export type {
   ApprovalContext,
   LedgerEntry,

@@ -1,4 +1,4 @@
-import type { Migration, Schema } from '../core/schema.js';
+import type { Schema, ValueMigration } from '../core/schema.js';
 
 /** A key of any value type. */
 export interface AnyKey {
@@ -18,7 +18,7 @@ export interface KeyDefinition {
   readonly name: string;
   readonly schema?: Schema;
   readonly reducer?: Reducer<unknown>;
-  readonly migrate?: Migration<unknown>;
+  readonly migrate?: ValueMigration<unknown>;
 }
 
 /** The latest key of each name. */
@@ -30,9 +30,13 @@ export function createStorageKey<T>(name: string, schema?: Schema<T>): StorageKe
 export function createStorageKey<T>(
   name: string,
   schema: Schema<T>,
-  options: { migrate: Migration<NoInfer<T>> },
+  options: { migrate: ValueMigration<NoInfer<T>> },
 ): StorageKey<T>;
-export function createStorageKey(name: string, schema?: Schema, options?: { migrate: Migration<unknown> }): unknown {
+export function createStorageKey(
+  name: string,
+  schema?: Schema,
+  options?: { migrate: ValueMigration<unknown> },
+): unknown {
   const key: KeyDefinition = { name, ...(schema && { schema }), ...(options && { migrate: options.migrate }) };
   declared.set(name, key);
   return key;

@@ -1,7 +1,7 @@
 import { optionalMilliseconds, type Duration } from '../core/duration.js';
 import { AgentError } from '../core/failure.js';
 import type { Awaitable } from '../core/json.js';
-import { jsonSchemaOf, notASchema, notDescribable, type Migration, type Schema } from '../core/schema.js';
+import { jsonSchemaOf, notASchema, notDescribable, type Schema, type ValueMigration } from '../core/schema.js';
 import type {
   ApprovalContext,
   Settlement,
@@ -39,7 +39,7 @@ export interface ToolOptions<Args, Given, Out = any> {
   /** Reverses a call, for `saga`. It may run more than once, with the same key. */
   undo?(call: { args: Args; result: Out }, ctx: ToolContext): Awaitable<unknown>;
   /** For `polder migrate`: gets a recorded result that `output` refuses. */
-  migrateResult?: Migration<NoInfer<Out>>;
+  migrateResult?: ValueMigration<NoInfer<Out>>;
   /** How long a call waits for approval before it ends with `TimedOut`. The default is for ever. */
   approvalTimeout?: Duration;
   /** Who should approve. It is shown on the request. */

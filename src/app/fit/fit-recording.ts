@@ -1,7 +1,7 @@
 // Brings a recording's values to the app's schemas, by the migrations that the app declares, and its position to its graph.
 import { AgentError, errorOf, messageOf, type Result } from '../../core/failure.js';
 import type { Json } from '../../core/json.js';
-import { validate, validateNow, type Migration, type Schema } from '../../core/schema.js';
+import { validate, validateNow, type Schema, type ValueMigration } from '../../core/schema.js';
 import { decodeValue, encodeValue } from '../../core/values.js';
 import type { StoredEntry } from '../../format/ledger.js';
 import type { Opening, Recording, Step } from '../../format/recording.js';
@@ -18,7 +18,7 @@ import { withEachValue } from './saved-values.js';
 interface Shaped {
   readonly what: string;
   readonly schema: Schema;
-  readonly migrate: Migration<unknown> | undefined;
+  readonly migrate: ValueMigration<unknown> | undefined;
   readonly declare: string;
 }
 
