@@ -18,7 +18,7 @@ export type { CallReport, ResumeReport, RunReport, VisitReport } from './operati
 export type { PlannedCall, ResumeOptions, ResumePlan } from './operations/resume/plan.js';
 export type { ResumeFilter, ResumeManyOptions } from './operations/resume/resume-many.js';
 export type { Repair } from './operations/inspect/repairs.js';
-export type { BatchOptions, RunOutcome } from './operations/many-runs.js';
+export type { RunOutcome } from './operations/many-runs.js';
 export type {
   MigrateOptions,
   MigrationPlan,

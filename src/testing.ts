@@ -6,8 +6,19 @@ export type { Boundary, Crash, ToolExecution } from './testing/crash-injector.js
 export type { CancelTrial, Fault, Trial } from './testing/fault-trials.js';
 export type { Divergence, ReplayChange, ReplayReport, ReplayStep } from './operations/replay/report.js';
 export type { InMemoryOptions, PlayedEvent, ToolOverrides } from './testing/memory-effects.js';
-export type { BacktestSettings } from './operations/backtest/backtest.js';
-export type * from './operations/backtest/report.js';
+export type {
+  BacktestCall,
+  BacktestCase,
+  BacktestReport,
+  BacktestRequest,
+  BacktestRun,
+  BacktestScore,
+  BacktestWrite,
+  CaseStatus,
+  Difference,
+  Verdict,
+  WriteChange,
+} from './operations/backtest/report.js';
 export {
   scoreCalls,
   scoreEquality,

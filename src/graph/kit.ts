@@ -2,7 +2,7 @@
 
 export type { Duration } from '../core/duration.js';
 export { AgentError, unwrap, type ErrorCode, type Failure, type Result } from '../core/failure.js';
-export { isFileRef, type FileRef, type Files } from '../core/files.js';
+export type { FileRef, Files } from '../core/files.js';
 export type { TraceRecord } from '../format/journal.js';
 export type { Awaitable, Json, JsonObject, JsonSchema } from '../core/json.js';
 // Code that is handed a `Schema` may ask it for its JSON Schema. So the wider type, which Polder takes, has another name.
