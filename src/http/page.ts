@@ -4,7 +4,7 @@ import { getMimeType } from 'hono/utils/mime';
 import { PRIVATE_HEADERS } from './responses.js';
 
 /** By the package's name, which leads to the installed Polder from a bundle too. */
-const PAGE_FILES = 'polder/http/page-files';
+const PAGE_FILES = 'polder/internal/page-files';
 
 const POLICY = [
   "default-src 'none'",

@@ -5,7 +5,7 @@ import { AgentError, messageOf } from '../core/failure.js';
 export type AppSide = typeof import('./app-side.js');
 
 /** By the package's name, which leads to the installed Polder from a bundle too. */
-const APP_SIDE = 'polder/operations/app-side';
+const APP_SIDE = 'polder/internal/app-side';
 
 export async function loadAppSide(): Promise<AppSide> {
   try {
