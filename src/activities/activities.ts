@@ -2,7 +2,7 @@ import { hashText } from '../core/hash.js';
 import type { SaveStateInput, ToolInput, ToolOutput } from '../format/calls.js';
 import { ACTIVITY } from '../format/names.js';
 import { hasLabelIndex } from '../host/label-index.js';
-import type { ModelGateway } from '../models/gateway.js';
+import type { OwnGateway } from '../models/gateway.js';
 import { type ToolSupplies, currentClient } from './current-activity.js';
 import { takeActivity, publishActivity } from './event-activities.js';
 import type { RunnableTool } from './execute-tool.js';
@@ -28,7 +28,7 @@ import { toolActivity } from './tool-activity.js';
 import { WatchedRuns } from './watched-runs.js';
 
 export interface ActivityHost {
-  readonly gateway: ModelGateway;
+  readonly gateway: OwnGateway;
   readonly tools: ReadonlyMap<string, RunnableTool>;
   readonly supplies: ToolSupplies;
   readonly promptCacheBytes?: number;

@@ -4,7 +4,7 @@ import { withinSize } from '../core/text.js';
 import type { Budget, Usage } from '../core/usage.js';
 import type { ModelFailure, ModelInput, ModelOutput } from '../format/calls.js';
 import { MAX_PAYLOAD_BYTES } from '../format/limits.js';
-import { ModelError, type ModelGateway } from '../models/gateway.js';
+import { ModelError, type OwnGateway } from '../models/gateway.js';
 import { storedMessage } from '../prompt/transcript.js';
 import { LiveOutput } from './live-output.js';
 import type { PromptCache } from './prompt-cache.js';
@@ -39,7 +39,7 @@ function activityFailure(error: unknown, usage: Usage | undefined, room: Budget 
 }
 
 export function modelActivity(
-  gateway: ModelGateway,
+  gateway: OwnGateway,
   prompts: PromptCache,
   watched: WatchedRuns,
 ): (input: ModelInput) => Promise<ModelOutput> {

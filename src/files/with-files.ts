@@ -3,7 +3,7 @@ import { untilAborted } from '../core/awaitable.js';
 import { AgentError } from '../core/failure.js';
 import { FILE_SCHEME, isFileRef, MAX_FILE_BYTES, type FileRef, type Files } from '../core/files.js';
 import { formatBytes, preview, toJsonText } from '../core/text.js';
-import { ModelError, type ModelGateway } from '../models/gateway.js';
+import { ModelError, type OwnGateway } from '../models/gateway.js';
 import { filesAfterResults, type ShownResult } from '../models/result-files.js';
 import { user, type Attachment, type Message, type ToolResult, type UserMessage } from '../prompt/messages.js';
 import { filesIn, formOf, returnedFiles, returnedWithinRoom } from './shown-files.js';
@@ -106,7 +106,7 @@ function unlessMissing(error: unknown): undefined {
 }
 
 /** A gateway that takes references to files, as attachments and anywhere in tool results. */
-export function withFiles(gateway: ModelGateway, files: Files): ModelGateway {
+export function withFiles(gateway: OwnGateway, files: Files): OwnGateway {
   return {
     async complete(request, attempt) {
       const hasFiles = (message: Message): boolean =>

@@ -7,7 +7,7 @@ import type { AssistantMessage, ModelId } from '../prompt/messages.js';
 import type { ModelRequest } from '../prompt/request.js';
 import { checkModelsConfig } from './check-config.js';
 import { DEMO_PREFIX, findEndpoint, providerEntry, splitModelId } from './find-provider.js';
-import { ModelError, type ModelAttempt, type ModelGateway } from './gateway.js';
+import { ModelError, type OwnAttempt, type OwnGateway } from './gateway.js';
 import { withCost, type ModelsConfig } from './models-config.js';
 import { Provider, type Warn } from './provider.js';
 import { filesAfterResults } from './result-files.js';
@@ -17,7 +17,7 @@ import { askDemo } from './scripted-reply.js';
 const FALLS_BACK = ['ModelFailed', 'ContextLengthExceeded'];
 
 /** One failure for all the models that were asked. */
-function combined(failures: readonly ModelError[], last: ModelError, { attempt }: ModelAttempt): ModelError {
+function combined(failures: readonly ModelError[], last: ModelError, { attempt }: OwnAttempt): ModelError {
   const retryable = FALLS_BACK.includes(last.code) ? failures.filter((failure) => failure.retryable) : [];
   const waits = retryable.flatMap((failure) => failure.retryAfterMs ?? []);
   const tried = attempt > 1 && retryable.length === 0 ? ` Gave up after ${attempt} attempts.` : '';
@@ -28,7 +28,7 @@ function combined(failures: readonly ModelError[], last: ModelError, { attempt }
   });
 }
 
-class Gateway implements ModelGateway {
+class Gateway implements OwnGateway {
   readonly takesFilesInResults = true;
   private readonly providers = new Map<string, Provider>();
   /** Requests that a model has failed for good, and that come again because another model's failure may pass. */
@@ -40,7 +40,7 @@ class Gateway implements ModelGateway {
     private readonly warn: Warn,
   ) {}
 
-  async complete(request: ModelRequest, attempt: ModelAttempt): Promise<AssistantMessage> {
+  async complete(request: ModelRequest, attempt: OwnAttempt): Promise<AssistantMessage> {
     const { prefix } = splitModelId(request.model, this.config);
     if (prefix === DEMO_PREFIX) {
       const messages = request.messages.flatMap(filesAfterResults);
@@ -80,7 +80,7 @@ class Gateway implements ModelGateway {
     return message.usage ? { ...message, usage: withCost(message.usage, this.config.prices?.[model]) } : message;
   }
 
-  private async ask(request: ModelRequest, attempt: ModelAttempt): Promise<AssistantMessage | ModelError> {
+  private async ask(request: ModelRequest, attempt: OwnAttempt): Promise<AssistantMessage | ModelError> {
     const { prefix, name } = splitModelId(request.model, this.config);
     const priced = (usage?: Usage): Usage | undefined => usage && withCost(usage, this.config.prices?.[request.model]);
     const onLost = (usage?: Usage): void => attempt.onLost?.(priced(usage));
@@ -98,11 +98,7 @@ class Gateway implements ModelGateway {
 }
 
 /** Throws `InvalidConfig` at once. Keys and base URLs come from `env` and the configuration alone. */
-export function createGateway(
-  config: ModelsConfig,
-  env: NodeJS.ProcessEnv,
-  warn: Warn = () => undefined,
-): ModelGateway {
+export function createGateway(config: ModelsConfig, env: NodeJS.ProcessEnv, warn: Warn = () => undefined): OwnGateway {
   checkModelsConfig(config);
   return new Gateway(config, env, warn);
 }

@@ -13,6 +13,10 @@ export interface ModelAttempt {
   readonly signal: AbortSignal;
   /** `restart` voids the deltas so far, as when a fallback takes over. */
   readonly onDelta: (delta: Delta | { type: 'restart' }) => void;
+}
+
+/** What Polder's own callers add for its own gateways. */
+export interface OwnAttempt extends ModelAttempt {
   /** Takes what a request was charged that is neither in the reply nor in the error, as when a fallback replaces it. */
   readonly onLost?: (usage: Usage | undefined) => void;
   /** Takes what the provider calls the response that became the reply, and the model that wrote it. */
@@ -21,9 +25,14 @@ export interface ModelAttempt {
 
 /** Answers model requests. With a `responseFormat`, the reply's text is JSON in the shape of its schema. */
 export interface ModelGateway {
+  complete(request: ModelRequest, attempt: ModelAttempt): Promise<AssistantMessage>;
+}
+
+/** A gateway as Polder sees it. One that a user wrote fits too. */
+export interface OwnGateway extends ModelGateway {
   /** It takes `ShownResult`s. Any other gets the files of tool results in a user message after them. */
   readonly takesFilesInResults?: boolean;
-  complete(request: ModelRequest, attempt: ModelAttempt): Promise<AssistantMessage>;
+  complete(request: ModelRequest, attempt: OwnAttempt): Promise<AssistantMessage>;
 }
 
 /** A failed attempt. Temporal makes another only if it is `retryable`. */

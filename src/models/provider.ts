@@ -20,7 +20,7 @@ import type { Dialect } from './dialect.js';
 import { dialectOf } from './find-dialect.js';
 import { currentKey } from './find-provider.js';
 import { finishReply } from './finish-reply.js';
-import { ModelError, type ModelAttempt } from './gateway.js';
+import { ModelError, type OwnAttempt } from './gateway.js';
 import { nextAttempt } from './next-attempt.js';
 import { silentCutWarning } from './overflow.js';
 import { prepareModelRequest } from './prepare-model-request.js';
@@ -34,7 +34,7 @@ const MAX_ERROR_CHARACTERS = 4000;
 const SHORTEST_SECRET = 6;
 
 /** One attempt, with the endpoint as its key function left it. */
-interface Call extends ModelAttempt, Required<Pick<AdapterContext, 'onUsage' | 'onWarning'>> {
+interface Call extends OwnAttempt, Required<Pick<AdapterContext, 'onUsage' | 'onWarning'>> {
   endpoint: Endpoint;
   /** What the request in flight has used so far. */
   usage?: Usage;
@@ -69,7 +69,7 @@ export class Provider {
   }
 
   /** Throws a `ModelError` that holds no secret, unless the attempt is cancelled. */
-  async complete(request: ModelRequest, name: string, attempt: ModelAttempt): Promise<AssistantMessage> {
+  async complete(request: ModelRequest, name: string, attempt: OwnAttempt): Promise<AssistantMessage> {
     const worded = (text: string): string =>
       `${request.model}: ${shorten(withoutSecrets(text, call.endpoint), MAX_ERROR_CHARACTERS)}`;
     const call: Call = {

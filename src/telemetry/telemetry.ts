@@ -13,7 +13,7 @@ import { pathOfVisit } from '../format/ids.js';
 import { ACTIVITY } from '../format/names.js';
 import { TRACE_HEADER, type Milestone, type SpanRef, type TraceSinks } from '../format/tracing.js';
 import type { AdapterReply } from '../models/adapter.js';
-import type { ModelError, ModelGateway } from '../models/gateway.js';
+import type { ModelError, OwnGateway } from '../models/gateway.js';
 import type { AssistantMessage } from '../prompt/messages.js';
 import * as genAi from './gen-ai.js';
 import { HookCaller, type HookEvent, type Hooks } from './hooks.js';
@@ -68,7 +68,7 @@ export class Telemetry {
   });
 
   /** The activity has only references to its prompt, and may not ask the model at all. The gateway has both. */
-  watching(gateway: ModelGateway): ModelGateway {
+  watching(gateway: OwnGateway): OwnGateway {
     return {
       complete: async (request, attempt) => {
         const event = { ...currentAttempt(attempt.node), request };
