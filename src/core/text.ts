@@ -27,8 +27,13 @@ export function toJsonText(value: unknown, indent?: number): string {
 }
 
 /** A string as it is, and anything else as JSON. */
-export function toText(value: unknown, indent?: number): string {
-  return typeof value === 'string' ? value : toJsonText(value, indent);
+export function toText(value: unknown): string {
+  return typeof value === 'string' ? value : toJsonText(value);
+}
+
+/** The same, with the JSON laid out over several lines. */
+export function toIndentedText(value: unknown): string {
+  return typeof value === 'string' ? value : toJsonText(value, 2);
 }
 
 /** At most `length` characters, never ending in half of a surrogate pair. */

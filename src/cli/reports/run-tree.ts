@@ -1,7 +1,7 @@
 // `polder inspect` as text.
 import { authorLines } from '../../core/blame.js';
 import { describeFailure } from '../../core/failure.js';
-import { counted, shorten, toJsonText, toText } from '../../core/text.js';
+import { counted, shorten, toJsonText, toIndentedText, toText } from '../../core/text.js';
 import type { CallReport, RunReport, VisitReport } from '../../operations/inspect/report.js';
 import {
   blockedText,
@@ -112,12 +112,12 @@ export function runTree(report: RunReport): string {
 /** One call in full. */
 export function callText(call: CallReport): string {
   const { number, node, name, input, error } = call;
-  const result = resultText(call, 2);
+  const result = resultText(call, toIndentedText);
   const heading = call.request ? 'reply' : 'result';
   return [
     terminalLine([`[${number}] ${callLabel(call)} at ${node}`, ...callFacts(call)].join(' · ')),
     '',
-    call.request ? promptText(name, call.request()) : section('input', toText(input, 2)),
+    call.request ? promptText(name, call.request()) : section('input', toIndentedText(input)),
     ...(result === undefined ? [] : [section(error ? 'error' : heading, result)]),
   ].join('\n');
 }

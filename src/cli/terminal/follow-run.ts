@@ -2,7 +2,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Run } from '../../client/run.js';
 import { errorOf, messageOf, type Failure } from '../../core/failure.js';
-import { toText } from '../../core/text.js';
+import { toIndentedText } from '../../core/text.js';
 import type { HumanRequest } from '../../format/people.js';
 import { memoOf } from '../../format/workflow.js';
 import type { CommonOptions } from '../command.js';
@@ -100,7 +100,7 @@ export async function reportEnding(
     const output = await Promise.race(ends).finally(() => following.abort());
     connection.signal.throwIfAborted();
     if (json) printJson({ id, status: 'completed', output: output ?? null });
-    else if (output !== undefined) printResult(toText(output, 2));
+    else if (output !== undefined) printResult(toIndentedText(output));
   } catch (error) {
     connection.signal.throwIfAborted();
     const failure = (error as { failure?: Failure }).failure;

@@ -3,7 +3,7 @@ import { AgentError, messageOf, unwrap, type Failure } from '../../core/failure.
 import { hashJson } from '../../core/hash.js';
 import { isRecord } from '../../core/json.js';
 import type { Schema } from '../../core/schema.js';
-import { preview, toText } from '../../core/text.js';
+import { preview, toIndentedText } from '../../core/text.js';
 import { decodeValue } from '../../core/values.js';
 import { system, user, type AssistantMessage, type Message } from '../../prompt/messages.js';
 import { readWithRepairs, responseFormat } from '../../prompt/structured.js';
@@ -65,7 +65,7 @@ export class Scoring {
   }
 
   private judge(judging: Judging): Promise<boolean> {
-    const exhibit = toText(judging.exhibit, 2);
+    const exhibit = toIndentedText(judging.exhibit);
     const key = hashJson([judging.model, judging.task, exhibit]);
     const judgement = this.judgements.get(key) ?? this.askJudge(judging, exhibit);
     this.judgements.set(key, judgement);

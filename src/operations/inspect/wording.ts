@@ -54,11 +54,14 @@ export function callFacts({ status, startedAt, endedAt, attempts, usage, reused,
 }
 
 /** What a call gave its node. */
-export function resultText({ kind, output, error }: CallReport, indent?: number): string | undefined {
+export function resultText(
+  { kind, output, error }: CallReport,
+  asText: (value: unknown) => string = toText,
+): string | undefined {
   if (error) return describeFailure(error);
   if (output === undefined) return undefined;
   if (kind === 'model') return messageText(output as AssistantMessage);
-  return toText(output, indent);
+  return asText(output);
 }
 
 export function migrationText({ at, by, abandoned }: NonNullable<RunReport['migrations']>[number]): string {
