@@ -36,7 +36,7 @@ module.exports = {
     mayImport('host-knows-no-agents', ['host'], base),
     mayImport('record-reads-histories', ['record'], [...base, 'host']),
     mayImport('models-know-no-temporal', ['models'], base),
-    mayImport('files-know-no-agents', ['files'], [...base, 'models']),
+    mayImport('files-know-no-agents', ['files'], [...base, 'host', 'models']),
     mayImport('activities-share-only-data', ['activities'], [...base, 'host', 'record', 'models', 'files']),
     mayImport('telemetry-watches-activities', ['telemetry'], [...base, 'models', 'activities']),
     mayImport('mcp-declares-tools', ['mcp'], [...base, 'graph', 'host']),

@@ -20,6 +20,7 @@ import {
 import { decodeValue, encodePayload } from '../core/values.js';
 import { publicEntry, type Outcome, type StoredEntry } from '../format/ledger.js';
 import { MAX_LOCAL_RESULT_BYTES, MAX_PAYLOAD_BYTES } from '../format/limits.js';
+import { GRPC } from '../host/grpc.js';
 
 export type RunnableTool = ToolDeclaration & { readonly implementation: ToolImplementation };
 
@@ -40,8 +41,7 @@ const BROKEN_CONNECTION =
   /^(ECONNRESET|ECONNABORTED|EPIPE|ETIMEDOUT|ERR_STREAM_PREMATURE_CLOSE|ERR_HTTP2_\w+|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT))$/;
 /** What `AbortSignal.timeout` and the usual API clients call it. */
 const GAVE_UP_WAITING = /^(Timeout|Abort|\w*Connection(Timeout)?)Error$/;
-/** gRPC's CANCELLED, DEADLINE_EXCEEDED and UNAVAILABLE. */
-const GRPC_CUT_OFF: unknown[] = [1, 4, 14];
+const GRPC_CUT_OFF: unknown[] = [GRPC.cancelled, GRPC.deadlineExceeded, GRPC.unavailable];
 const MAX_CAUSES = 10;
 
 /** Whether the other side may still be working on the call. */

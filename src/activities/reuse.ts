@@ -2,19 +2,7 @@
 // that timed out get what was recorded for their key instead, or what a person has supplied. Writes are the ledger's.
 import { LRUCache } from 'lru-cache';
 import type { Json } from '../core/json.js';
-import type { Extension } from '../core/usage.js';
-import type {
-  ActivityInput,
-  CallInput,
-  ExtensionInput,
-  ModelInput,
-  ModelOutput,
-  RequestInput,
-  RequestOutput,
-  SegmentRef,
-  ToolInput,
-  ToolOutput,
-} from '../format/calls.js';
+import type { ActivityInput, CallInput, ModelInput, ModelOutput, RequestInput, RequestOutput, SegmentRef, ToolInput, ToolOutput } from '../format/calls.js';
 import type { PublishInput, TakeInput, TakeOutput } from '../format/mailbox.js';
 import type { Decision } from '../format/people.js';
 import type { SuppliedResult } from '../format/repairs.js';
@@ -23,6 +11,7 @@ import { ReusableCalls, reusableOutput, type TimedOut } from '../record/reusable
 import type { Segment } from '../record/segment.js';
 import { walkRun } from '../record/walk.js';
 import { currentClient, currentRun, readOwnSegment } from './current-activity.js';
+import { resetSegments } from './resets.js';
 
 type Activity<Input, Output> = (input: Input) => Promise<Output>;
 
@@ -31,12 +20,6 @@ const BYTES_PER_CALL = 600;
 const MAX_OUTPUT_BYTES = 128_000_000;
 // An entry that is pushed out while it is read must still reach those who wait for it.
 const EXPIRY = { ttl: 10 * 60_000, ttlAutopurge: true, updateAgeOnGet: true, ignoreFetchAbort: true };
-
-/** The reset segments that the current activity's segment is, continues or is a sub-agent of, oldest first. */
-export function resetSegments({ run }: ActivityInput): SegmentRef[] {
-  const own = currentRun();
-  return [...(run.resumed ?? []), ...(own.runId === run.original ? [] : [own])];
-}
 
 /** As JSON, by key. */
 function outputsOf(segment: Segment): Map<string, string> {
@@ -156,13 +139,3 @@ export class Reuse {
   }
 }
 
-/** What the latest `resume` has granted. The time for which the run lay closed counts for it alone, not for sub-agents. */
-export async function extensionActivity(input: ExtensionInput): Promise<Extension> {
-  for (const ref of resetSegments(input).reverse()) {
-    const note = (await readOwnSegment(ref))?.resets.findLast((reset) => reset.note)?.note;
-    if (!note) continue;
-    const closedMs = ref.workflowId === currentRun().workflowId ? (note.closedMs ?? 0) : 0;
-    return { ...note.extension, timeoutMs: (note.extension?.timeoutMs ?? 0) + closedMs };
-  }
-  return {};
-}

@@ -11,7 +11,7 @@ import { executeTool, needsApproval, type RunnableTool } from './execute-tool.js
 import type { HistoryGuard } from './history-guard.js';
 import type { LateResults } from './late-results.js';
 import type { PromptCache } from './prompt-cache.js';
-import { resetSegments } from './reuse.js';
+import { resetSegments } from './resets.js';
 
 const SAME_MOMENT_MS = 1_000;
 

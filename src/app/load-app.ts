@@ -1,15 +1,20 @@
+import { createHash } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import type { RunnableTool } from '../activities/execute-tool.js';
 import type { PolderConfig } from '../config.js';
 import { authorFrame } from '../core/blame.js';
 import { AgentError } from '../core/failure.js';
+import { hashWith } from '../core/hash.js';
 import { checkStoreOptions } from '../files/store-options.js';
 import { agentDefinition, isAgent, unknownAgent, type AgentDefinition } from '../graph/agent-definition.js';
 import { findAppFiles, findModule, isNamedForTools, loadEnvFile, type AppFiles } from './app-files.js';
 import { createImporter, type Importer, type ModuleExports } from './source/import-modules.js';
 import { tsconfigFor, type Tsconfig } from './source/tsconfig.js';
 import { toolsIn } from './tool-exports.js';
+
+// Here, because every process that hashes much loads an app: a worker, a back-test, the studio's steps.
+hashWith((text) => createHash('sha256').update(text).digest('hex'));
 
 /** An app as Node sees it, with its tools' code. */
 export interface App extends AppFiles {

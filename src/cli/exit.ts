@@ -4,7 +4,7 @@ import { constants } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import { untilAborted } from '../core/awaitable.js';
 import { AgentError, describeFailure, failureOf, messageOf, type Failure } from '../core/failure.js';
-import { GRPC, grpcStatus, isRateLimit, RATE_LIMITED } from '../host/grpc.js';
+import { unavailability } from '../host/grpc.js';
 import { printJson, printNote } from './terminal/output.js';
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, undecided: 3 } as const;
@@ -29,11 +29,8 @@ export class Interrupted extends Error {
 
 export function failureFrom(error: unknown): Failure {
   if (error instanceof AgentError) return failureOf(error);
-  if (isRateLimit(error)) return { code: 'ServerUnavailable', message: RATE_LIMITED };
-  if (grpcStatus(error) === GRPC.unavailable) {
-    const message = 'The Temporal server stopped answering. Open runs are kept: try again when it is back.';
-    return { code: 'ServerUnavailable', message };
-  }
+  const unavailable = unavailability(error);
+  if (unavailable) return unavailable;
   const cause = error instanceof Error && error.cause !== undefined ? ` (${messageOf(error.cause)})` : '';
   return { code: 'CommandFailed', message: `${messageOf(error)}${cause}. POLDER_DEBUG=1 shows the stack.` };
 }

@@ -6,6 +6,7 @@ import type { Duration } from '../core/duration.js';
 import { AgentError, unwrap } from '../core/failure.js';
 import { validate } from '../core/schema.js';
 import { preview } from '../core/text.js';
+import { decodeValue } from '../core/values.js';
 import {
   checkAddress,
   mailboxId,
@@ -18,7 +19,6 @@ import { MAILBOX, MEMO_KEY, QUERY } from '../format/names.js';
 import type { Topic } from '../graph/topic.js';
 import { publishEvent } from '../host/mailboxes.js';
 import { IS_OPEN } from '../record/listing.js';
-import { sentValue } from '../record/sent-value.js';
 import { isPassing, type RunLink } from './run-link.js';
 
 const LOOKS_AT_ONCE = 8;
@@ -72,7 +72,7 @@ async function untakenIn(mailbox: RunLink): Promise<UntakenEvent[]> {
       found.length,
     );
     for (const { id, value, publishedAt, expiresAt, setAside } of events)
-      found.push({ topic, key, id, value: sentValue(value), publishedAt, expiresAt, ...(setAside && { setAside }) });
+      found.push({ topic, key, id, value: decodeValue(value), publishedAt, expiresAt, ...(setAside && { setAside }) });
     more = page.more;
   }
   return found.filter(({ expiresAt }) => expiresAt > Date.now());

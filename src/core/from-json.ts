@@ -1,8 +1,9 @@
 // What a model or a person wrote as JSON, as the values that a schema takes: dates from text, and no number rounded.
 import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { andThen } from './awaitable.js';
 import { isPlain } from './depth.js';
 import { wouldRound } from './exact-numbers.js';
-import { failed, type ErrorCode, type Result } from './failure.js';
+import { failed, unwrap, type ErrorCode, type Result } from './failure.js';
 import { isRecord, parseJson } from './json.js';
 import { admits, NATIVE_TYPE } from './schema-node.js';
 import { decodeNestedJson, rewriteValue, wantsNumber, type Position } from './schema-walk.js';
@@ -89,12 +90,6 @@ function explained<T>(checked: Checked<T>, { notDates, longNumbers }: Revival): 
   return { issues: checked.issues.map((issue) => reworded.get(placeOf(issue)) ?? issue) };
 }
 
-function andThen<A, B>(value: A | Promise<A>, next: (value: A) => B | Promise<B>): B | Promise<B> {
-  return typeof (value as Partial<Promise<A>> | undefined)?.then === 'function'
-    ? (value as Promise<A>).then(next)
-    : next(value as A);
-}
-
 /** The schema, taking the JSON that its description asks for. It makes no promise that the schema does not make. */
 export function fromJson<T>(schema: Schema<T>): Schema<T> {
   const standard = schema['~standard'];
@@ -134,4 +129,11 @@ export async function asTaken(reading: unknown, schema: Schema): Promise<unknown
   const { value } = revive(reading, schema);
   const fits = value === reading || (await validate(schema, value, 'InvalidInput', '').catch(() => undefined))?.ok;
   return fits ? value : reading;
+}
+
+/** Refuses JSON that does not fit, with `InvalidInput`, and gives the rest as `asTaken` does. */
+export async function takeJson(schema: Schema | undefined, json: unknown, what: string): Promise<unknown> {
+  if (!schema) return json;
+  unwrap(await validate(fromJson(schema), json, 'InvalidInput', `${what} is not valid`));
+  return asTaken(json, schema);
 }

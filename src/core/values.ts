@@ -1,7 +1,7 @@
 // The values a run can keep, and their stored form: plain JSON stays as it is, the rest is tagged.
 import { bytesToHex, hexToBytes } from '@noble/hashes/utils';
 import { isPlain, MAX_DEPTH, MAX_KEPT_DEPTH, tooDeep } from './depth.js';
-import { AgentError, unwrap } from './failure.js';
+import { AgentError, unwrap, type Result } from './failure.js';
 import { isRecord, type Json, type JsonObject } from './json.js';
 
 /** The property that marks a tagged value. An object that has it for its own is wrapped. */
@@ -160,4 +160,9 @@ export function decodeValue(stored: unknown): unknown {
 export function copyValue<T>(value: T, what: string): T {
   if (typeof value === 'string' || typeof value === 'number') return value;
   return decodeValue(encodeValue(value, what)) as T;
+}
+
+/** A result with its value out of the stored form. */
+export function decodeResult(result: Result<Json>): Result<unknown> {
+  return result.ok ? { ok: true, value: decodeValue(result.value) } : result;
 }

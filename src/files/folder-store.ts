@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { makeIgnoredFolder } from '../host/data-folder.js';
 import { storeUnavailable, type Store } from './store.js';
 
 /** Waiting mends none of these. */
@@ -12,7 +12,6 @@ const codeOf = (error: unknown): unknown => (error as NodeJS.ErrnoException).cod
 /** One file for each hash. `ignored` is a folder on the way to it that git must not see. */
 export function folderStore(folder: string, ignored?: string): Store {
   const unavailable = (error: unknown): Error => storeUnavailable(folder, error, !LASTING.includes(codeOf(error)));
-  const gitignore = ignored && join(ignored, '.gitignore');
   return {
     place: folder,
 
@@ -28,7 +27,7 @@ export function folderStore(folder: string, ignored?: string): Store {
     async put(hash, bytes) {
       try {
         await mkdir(folder, { recursive: true });
-        if (gitignore && !existsSync(gitignore)) await writeFile(gitignore, '*\n');
+        if (ignored) makeIgnoredFolder(ignored);
         await writeFileAtomic(join(folder, hash), Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
       } catch (error) {
         throw unavailable(error);

@@ -2,6 +2,7 @@ import type { DataConverter } from '@temporalio/common';
 import { join, resolve } from 'node:path';
 import { AgentError } from '../core/failure.js';
 import type { Files } from '../core/files.js';
+import { dataFolder } from '../host/data-folder.js';
 import { checkedFiles } from './checked-files.js';
 import { encodedStore } from './encoded-store.js';
 import { folderStore } from './folder-store.js';
@@ -14,8 +15,7 @@ export type { FileStoreOptions, S3Credentials, S3Options } from './store-options
 function storeOf({ folder, s3 }: FileStoreOptions, app: string): Store {
   if (s3) return s3Store(s3);
   if (folder) return folderStore(resolve(app, folder));
-  const dataFolder = resolve(app, '.polder');
-  return folderStore(join(dataFolder, 'files'), dataFolder);
+  return folderStore(join(dataFolder(app), 'files'), dataFolder(app));
 }
 
 /** Throws `InvalidConfig` at once. It touches nothing, and loads no S3 library, until the first read or write. */

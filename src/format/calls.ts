@@ -133,6 +133,11 @@ export type ToolOutput = Result<Json> & {
   standsFor?: string;
 };
 
+/** What the node gets of it, still in the stored form. */
+export function resultIn(output: ToolOutput): Result<Json> {
+  return output.ok ? { ok: true, value: output.value } : { ok: false, error: output.error };
+}
+
 /** What a write gets in the place of running: an entry's result, or a refusal because of the entries `heldBy`. */
 export interface RecallAnswer {
   claims?: string;

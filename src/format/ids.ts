@@ -42,6 +42,21 @@ export function visitOfCall(id: string): string {
   return id.split(':')[0] ?? id;
 }
 
+/** What a visit's id or a node's path lies directly in. It is empty for the outermost. */
+export function outerOf(id: string): string {
+  return id.slice(0, Math.max(0, id.lastIndexOf('/')));
+}
+
+/** The name of the node that a path leads to. */
+export function lastName(path: string): string {
+  return path.slice(path.lastIndexOf('/') + 1);
+}
+
+/** A call that a worker has handed back comes again with a suffix. This is its id without that. */
+export function firstRoundOf(id: string): string {
+  return id.replace(/~\d+$/, '');
+}
+
 /** The call that a request's id names, without the hash of what was asked. */
 export function callOfRequest(id: string): string {
   return id.slice(0, id.lastIndexOf('@'));
@@ -65,7 +80,7 @@ export function branchIndex(branch: string): number {
 
 /** The visit of the fork that a branch's visit belongs to. */
 export function forkOfBranch(branch: string): string {
-  return branch.slice(0, branch.lastIndexOf('/'));
+  return outerOf(branch);
 }
 
 /** The branch of a `parallel` that an id lies in. Within one, nodes run one after another. */

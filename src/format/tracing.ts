@@ -1,8 +1,7 @@
 // What a traced run tells its worker, its activities and its successors.
-import type { Failure, Result } from '../core/failure.js';
+import type { Failure } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import type { RunUsage } from '../core/usage.js';
-import type { ModelRequestRef } from './calls.js';
 
 /** Its value is a `SpanRef`, or on continue-as-new a `CarriedTrace`. Stored format. */
 export const TRACE_HEADER = 'polder-trace';
@@ -37,20 +36,3 @@ export interface Milestone {
 
 export type TraceSinks = { polderTrace: { report(milestone: Milestone): void } };
 
-// What the workflow sandbox hands out during a replay.
-
-export const REPLAY_SINK = 'polderReplay';
-
-interface Site {
-  id: string;
-  node: string;
-  key: string;
-}
-
-export type Observation =
-  | { type: 'nodeStarted'; visit: string; input: Json }
-  | { type: 'nodeEnded'; visit: string; outcome: Result<Json>; storage?: Record<string, Json> }
-  | { type: 'model'; site: Site; model: string; request: ModelRequestRef }
-  | { type: 'tool'; site: Site; tool: string; args: Json }
-  /** Those of the SDK's core. */
-  | { type: 'commands'; commands: unknown[] };

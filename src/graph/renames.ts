@@ -1,4 +1,5 @@
 // Which node of a graph stands for a path of an earlier graph, by the names that nodes declare.
+import { outerOf } from '../format/ids.js';
 import type { GraphNode } from './node.js';
 import type { GraphProblem } from './validate.js';
 import { childrenOf, everyNode } from './walk.js';
@@ -65,7 +66,7 @@ export class Renames {
   /** For a path inside a function node, which runs nodes that no graph lists, that function node. */
   find(path: string): PlacedNode | undefined {
     const known = this.byPath.get(path);
-    const outer = !known && path.includes('/') && this.find(path.slice(0, path.lastIndexOf('/')));
+    const outer = !known && path.includes('/') && this.find(outerOf(path));
     if (!outer) return known;
     if (outer.node.core.definition.kind === 'function') return outer;
     // A name may hold a slash.

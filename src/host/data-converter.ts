@@ -1,5 +1,7 @@
+import type { Client } from '@temporalio/client';
 import { DefaultFailureConverter, type DataConverter, type LoadedDataConverter } from '@temporalio/common';
-import { isLoadedDataConverter, loadDataConverter } from './sdk-internals.js';
+import proto from '@temporalio/proto';
+import { encodeToPayload, isLoadedDataConverter, loadDataConverter } from './sdk-internals.js';
 
 /** Temporal keeps failure messages and stacks from the codecs unless the failure converter says otherwise. */
 export function wantsEncodedFailures(converter: DataConverter | undefined): boolean {
@@ -12,4 +14,11 @@ export function loadedConverter(converter: DataConverter | undefined): LoadedDat
   const loaded = loadDataConverter(converter);
   if (!wantsEncodedFailures(converter)) return loaded;
   return { ...loaded, failureConverter: new DefaultFailureConverter({ encodeCommonAttributes: true }) };
+}
+
+/** A reset's reason passes through no codec, so what a person says is put through them first. */
+export async function sealed({ options }: Client, workflowId: string, value: unknown): Promise<string> {
+  const context = { type: 'workflow', namespace: options.namespace, workflowId } as const;
+  const payload = await encodeToPayload(options.loadedDataConverter, value, context);
+  return Buffer.from(proto.temporal.api.common.v1.Payload.encode(payload).finish()).toString('base64');
 }

@@ -1,4 +1,5 @@
 // It imports nothing of Temporal's, so that the command line can use it before Temporal is loaded.
+import type { Failure } from '../core/failure.js';
 
 export const GRPC = {
   cancelled: 1,
@@ -38,6 +39,14 @@ export function isRateLimit(error: unknown): boolean {
 
 export const RATE_LIMITED =
   'The Temporal server keeps refusing requests, because of a rate limit. Open runs are kept: try again later, or raise the limit of the namespace.';
+
+/** For an error which only says that the server is gone or busy. */
+export function unavailability(error: unknown): Failure | undefined {
+  if (isRateLimit(error)) return { code: 'ServerUnavailable', message: RATE_LIMITED };
+  if (grpcStatus(error) !== GRPC.unavailable) return undefined;
+  const message = 'The Temporal server stopped answering. Open runs are kept: try again when it is back.';
+  return { code: 'ServerUnavailable', message };
+}
 
 /** The server's names for what a reset can leave out. */
 export const NOT_REAPPLIED = { signals: 1, updates: 2 } as const;

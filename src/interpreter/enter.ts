@@ -10,6 +10,7 @@ import type { AgentDefinition } from '../graph/agent-definition.js';
 import type { GraphNode, NodeDefinition } from '../graph/node.js';
 import { tighterBudget } from './allowance.js';
 import { NodeContext } from './context.js';
+import { unwrittenKey } from './contracts.js';
 import { runFork } from './fork.js';
 import { GraphRun } from './graph-run.js';
 import { runSaga } from './ledger/saga.js';
@@ -17,7 +18,7 @@ import { SubAgentAccount } from './ledger/sub-agent.js';
 import { addressedTo, type Place } from './place.js';
 import type { Reservation } from './reservations.js';
 import { codeChanged, Suspension, type StateReader } from './saved-state.js';
-import { storeName, unwrittenKey } from './storage.js';
+import { storeName } from './storage.js';
 import type { Visit } from './visit.js';
 
 /**

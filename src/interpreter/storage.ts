@@ -4,8 +4,8 @@ import { validateNow } from '../core/schema.js';
 import { suggestion } from '../core/text.js';
 import { decodeValue, encodeValue } from '../core/values.js';
 import type { Storage } from '../graph/context.js';
-import type { Contract } from '../graph/node.js';
 import { keyDefinition, type AnyKey, type StorageKey } from '../graph/storage-key.js';
+import { checkAccess, type Access, type ContractGuard } from './contracts.js';
 import type { Store } from './store.js';
 
 export interface StorageAccess {
@@ -103,36 +103,3 @@ export class StorageView implements Storage {
   }
 }
 
-/** The contract of a node that is running, which binds whatever it runs in turn. */
-export interface ContractGuard {
-  readonly contract: Contract;
-  readonly path: string;
-}
-
-/** `require` is a read that found nothing and cannot do without. */
-export type Access = 'read' | 'require' | 'write' | 'remove';
-
-const ALLOWED_BY: Record<Access, readonly [keyof Contract, ...(keyof Contract)[]]> = {
-  read: ['reads', 'optionalReads', 'writes', 'optionalWrites', 'removes'],
-  require: ['reads'],
-  write: ['writes', 'optionalWrites'],
-  remove: ['removes'],
-};
-
-export function checkAccess(guards: readonly ContractGuard[], access: Access, name: string): void {
-  const lists = ALLOWED_BY[access];
-  for (const { contract, path } of guards) {
-    if (lists.some((list) => contract[list]?.some((key) => key.name === name))) continue;
-    throw new AgentError(
-      'ContractViolated',
-      `The contract of ${path} does not let it ${access} "${name}". Add the key to its "${lists[0]}".`,
-    );
-  }
-}
-
-export function unwrittenKey(name: string): AgentError {
-  return new AgentError(
-    'ContractViolated',
-    `Its contract says that it writes "${name}", and it ended without a value there. Set the key, or move it to "optionalWrites".`,
-  );
-}

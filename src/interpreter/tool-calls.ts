@@ -1,4 +1,4 @@
-import { isPending } from '../core/awaitable.js';
+import { awaitableLater, isPending } from '../core/awaitable.js';
 import { optionalMilliseconds } from '../core/duration.js';
 import { AgentError, failed, failureOf, isRecoverable, messageOf, type Result } from '../core/failure.js';
 import { fromJson } from '../core/from-json.js';
@@ -203,7 +203,7 @@ export class ToolCaller {
       throw error;
     }
     // It is awaited once the reply's other calls are prepared, and may be rejected before that.
-    approval.decision.catch(() => undefined);
+    void awaitableLater(approval.decision);
     return {
       ...approval,
       mayWrite,

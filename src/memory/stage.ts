@@ -1,8 +1,9 @@
 // Where a recording is re-enacted with no server: a world that has scopes and answers nothing.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { untilAborted } from '../core/awaitable.js';
+import type { ParentMessage } from '../format/ledger.js';
 import type { ActivityTool } from '../graph/tool.js';
-import type { Effects } from '../interpreter/effects.js';
+import type { ChildCall, Effects, ParentLink } from '../interpreter/effects.js';
 import type { Stage } from '../interpreter/reenactment/playback.js';
 import { never } from '../interpreter/reenactment/reenactment.js';
 import type { MemoryScheduler } from './scheduler.js';
@@ -76,4 +77,11 @@ export function silentEffects(scheduler: MemoryScheduler, tools: ReadonlyMap<str
     nextEvent: never,
     publish: never,
   };
+}
+
+/** Messages are copied, as signals are, so that a sub-agent shares no entry with its parent. */
+export function memoryParentLink(account: ChildCall['account']): ParentLink {
+  const serve = async (message: ParentMessage): Promise<never> =>
+    structuredClone(await account.serve(structuredClone(message), () => undefined)) as never;
+  return { ask: serve, tell: (message) => void serve(message) };
 }

@@ -1,9 +1,8 @@
 // What an app declares, as plain data, for a client that does not import the app.
 import { agentNamed, loadApp, type App } from '../app/load-app.js';
-import { unwrap } from '../core/failure.js';
-import { asTaken, fromJson } from '../core/from-json.js';
+import { takeJson } from '../core/from-json.js';
 import type { JsonSchema } from '../core/json.js';
-import { jsonSchemaOf, notDescribable, validate, type Schema } from '../core/schema.js';
+import { jsonSchemaOf, notDescribable, type Schema } from '../core/schema.js';
 import { preview } from '../core/text.js';
 import type { ToolEffect } from '../core/tool.js';
 import type { AgentDefinition } from '../graph/agent-definition.js';
@@ -49,13 +48,6 @@ function takesMessages({ strategy }: AgentDefinition): boolean {
   );
 }
 
-/** Refuses JSON that does not fit, and gives it with the dates and the like that the schema wants. */
-async function taken(schema: Schema | undefined, json: unknown, what: string): Promise<unknown> {
-  if (!schema) return json;
-  unwrap(await validate(fromJson(schema), json, 'InvalidInput', `${what} is not valid`));
-  return asTaken(json, schema);
-}
-
 export class AppCatalog {
   private readonly topics = new Map(declaredTopics());
 
@@ -93,15 +85,15 @@ export class AppCatalog {
   }
 
   input(agent: string, json: unknown): Promise<unknown> {
-    return taken(agentNamed(this.app, agent).input, json, 'The input');
+    return takeJson(agentNamed(this.app, agent).input, json, 'The input');
   }
 
   caller(agent: string, json: unknown): Promise<unknown> {
-    return taken(agentNamed(this.app, agent).caller, json, 'The caller');
+    return takeJson(agentNamed(this.app, agent).caller, json, 'The caller');
   }
 
   /** An event of a topic that the app does not declare is checked by the run that gets it. */
   event(topic: string, json: unknown): Promise<unknown> {
-    return taken(this.topics.get(topic)?.schema, json, `The event for the topic ${preview(topic)}`);
+    return takeJson(this.topics.get(topic)?.schema, json, `The event for the topic ${preview(topic)}`);
   }
 }

@@ -1,7 +1,7 @@
 // Does one thing to each of many runs: a few at a time, with word of each, and with a way to stop between runs.
 import { AgentError, failureOf, messageOf, type Failure, type Result } from '../core/failure.js';
 import { preview } from '../core/text.js';
-import { GRPC, grpcStatus, isRateLimit, RATE_LIMITED } from '../host/grpc.js';
+import { unavailability } from '../host/grpc.js';
 
 const DEFAULT_CONCURRENCY = 4;
 
@@ -20,10 +20,7 @@ export interface BatchOptions<T> {
 
 export function refusalOf(error: unknown): Failure {
   if (error instanceof AgentError) return failureOf(error);
-  if (isRateLimit(error)) return { code: 'ServerUnavailable', message: RATE_LIMITED };
-  if (grpcStatus(error) === GRPC.unavailable)
-    return { code: 'ServerUnavailable', message: 'The Temporal server stopped answering. Try again when it is back.' };
-  return { code: 'CommandFailed', message: messageOf(error) };
+  return unavailability(error) ?? { code: 'CommandFailed', message: messageOf(error) };
 }
 
 /**

@@ -36,8 +36,8 @@ async function readBlockage(client: Client, execution: SegmentLocator): Promise<
   if (!pendingWorkflowTask) return undefined;
   const decoder = new Decoder(execution.workflowId, { namespace, converter });
   for await (const event of newestFirst(client, execution)) {
-    if (event.workflowTaskCompletedEventAttributes) break;
-    const [fact] = event.workflowTaskFailedEventAttributes ? await decoder.read(event) : [];
+    const fact = await decoder.taskEnding(event);
+    if (fact?.type === 'taskCompleted') break;
     if (fact?.type === 'taskFailed') return fact.reason;
   }
   return blockedAfter(undefined, { type: 'taskPending', attempt: pendingWorkflowTask.attempt ?? 1 });

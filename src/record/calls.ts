@@ -3,19 +3,10 @@ import { rootCause } from '@temporalio/common';
 import { failed, failureOf, messageOf, type Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import { outcomeUnknown, type ToolEffect } from '../core/tool.js';
-import { decodeValue } from '../core/values.js';
-import type {
-  ModelInput,
-  ModelOutput,
-  ReadLedgerInput,
-  RequestInput,
-  RequestOutput,
-  ToolInput,
-  ToolOutput,
-  VerifyInput,
-} from '../format/calls.js';
+import { decodeResult, decodeValue } from '../core/values.js';
+import { resultIn, type ModelInput, type ModelOutput, type ReadLedgerInput, type RequestInput, type RequestOutput, type ToolInput, type ToolOutput, type VerifyInput } from '../format/calls.js';
 import { ownDetails, toolNotDeployed, unfinishedModelCall, unfinishedToolCall } from '../format/failures.js';
-import { callOfRequest } from '../format/ids.js';
+import { callOfRequest, firstRoundOf } from '../format/ids.js';
 import { neverExecuted, outcomeIn, type LedgerReading, type Outcome } from '../format/ledger.js';
 import type { TakeOutput } from '../format/mailbox.js';
 import { ACTIVITY } from '../format/names.js';
@@ -90,7 +81,7 @@ export function toolResult(call: CallRecord): Result<unknown> | undefined {
   if (!end) return undefined;
   const { effect } = input as ToolInput;
   const output = end.output as ToolOutput | undefined;
-  if (output) return output.ok ? { ok: true, value: decodeValue(output.value) } : { ok: false, error: output.error };
+  if (output) return decodeResult(resultIn(output));
   if (effect === 'once' && 'knows' in input && neverExecuted(end.error)) return toolNotDeployed(call.type);
   if (end.how !== 'cancelled') return unfinishedToolCall(toolNameOf(call), effect, reasonOf(end));
   const mayHaveRun = effect === 'once' && isWrite(call) && startedAt !== undefined;
@@ -131,7 +122,7 @@ export function decisionOf(segment: Segment, { input, end }: CallRecord): Decisi
 /** Who approved a tool's call. */
 export function approverOf(segment: Segment, { id }: CallRecord): string | undefined {
   if (!segment.memos.some(({ memo }) => memo.waiting)) return undefined;
-  const requestId = `${id.replace(/~\d+$/, '')}?`;
+  const requestId = `${firstRoundOf(id)}?`;
   const request = segment.calls.find((call) => call.id === requestId);
   return request && decisionOf(segment, request)?.by;
 }

@@ -162,6 +162,12 @@ export class Decoder {
     );
   }
 
+  /** The fact of an event that completes or fails a workflow task. It needs none of the events before. */
+  async taskEnding(event: HistoryEvent): Promise<Fact | undefined> {
+    const endsTask = event.workflowTaskCompletedEventAttributes ?? event.workflowTaskFailedEventAttributes;
+    return endsTask ? (await this.read(event))[0] : undefined;
+  }
+
   /** A part of a resume's note that has been through the codecs. */
   private unsealed<T>(base64: string): Promise<T | undefined> {
     return this.value({ payloads: [proto.temporal.api.common.v1.Payload.decode(Buffer.from(base64, 'base64'))] });

@@ -44,7 +44,7 @@ function particularsOf(step: Step, effectOf: (entry: string) => string): Particu
 }
 
 /** Those that had ended. One that was open is begun again, and so is among the segment's own. */
-export function earlierCalls(segment: Segment): CallRecord[] {
+function earlierCalls(segment: Segment): CallRecord[] {
   const { entries = [] } = briefingOf(segment)?.migration?.recording ?? {};
   const effects = new Map(entries.map(({ id, effect }) => [id, effect]));
   const task = segment.tasks[0]?.eventId ?? 0;

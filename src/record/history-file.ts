@@ -69,7 +69,7 @@ function parseEvents(json: unknown, name: string): HistoryEvent[] {
 }
 
 export function parseHistoryText(text: string, name: string): unknown {
-  const json = readJsonText(text.replace(/^\ufeff/, ''), 'It may be cut short');
+  const json = readJsonText(text, 'It may be cut short');
   if ('value' in json) return json.value;
   throw invalid(name, `is not JSON: ${json.problem}`);
 }

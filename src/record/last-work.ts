@@ -6,7 +6,7 @@ import type { CallRecord } from './facts.js';
 import type { Segment } from './segment.js';
 
 /** Where a run that no worker has touched is reset: just after its first task was scheduled. */
-const BEFORE_ANY_TASK = 3;
+export const BEFORE_ANY_TASK = 3;
 const LIMIT_CODES: readonly ErrorCode[] = ['TimedOut', 'BudgetExceeded', 'MaxIterationsReached'];
 
 /** A run may make these while it ends. */

@@ -2,7 +2,7 @@
 import type { Client } from '@temporalio/client';
 import type { Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
-import type { RecallInput, SettleInput, ToolInput, ToolOutput } from '../format/calls.js';
+import { resultIn, type RecallInput, type SettleInput, type ToolInput, type ToolOutput } from '../format/calls.js';
 import { isWithin, visitOfCall } from '../format/ids.js';
 import {
   applyFinding,
@@ -23,7 +23,7 @@ import { briefingOf, reenactedSteps, type Reenacted } from './briefing.js';
 import { approverOf, isWrite, readingsIn, toolNameOf, writeOutcome } from './calls.js';
 import type { CallRecord, Reset } from './facts.js';
 import { unknownRun } from './histories.js';
-import { restoredState } from './model-requests.js';
+import { restoredState } from './saved-state.js';
 import { readSegment, serverStore, type Segment } from './segment.js';
 import { refuseForeign } from './stored-run.js';
 import {
@@ -245,7 +245,7 @@ class Survey {
     if (outcome === 'outdated' || (output?.reused && outcome === 'notStarted')) return;
     const { made, reach } = this.placed(sighting, call);
     const result =
-      output && (output.ok ? { ok: true as const, value: output.value } : { ok: false as const, error: output.error });
+      output && resultIn(output);
     const source = { workflowId: segment.workflowId, runId: segment.runId };
     // Release 1 answered from the histories itself, and named the entry if the call had moved.
     made.id = output?.standsFor ?? made.id;

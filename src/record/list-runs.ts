@@ -94,7 +94,7 @@ async function blockedIn(client: Client, { info, below }: Listed): Promise<Pick<
   return {};
 }
 
-export function listedRun({ info, below, cursor }: Listed): RunSummary {
+function listedRun({ info, below, cursor }: Listed): RunSummary {
   const run = { ...summaryOf(listedSegment(info)), segment: info.runId, cursor };
   return { ...run, waiting: [...run.waiting, ...below.flatMap((each) => memoOf(each).waiting ?? [])] };
 }

@@ -4,11 +4,10 @@ import type { Json } from '../core/json.js';
 import type { ModelInput, ModelRequestRef } from '../format/calls.js';
 import { ModelRequestReader } from '../format/model-request-reader.js';
 import { ACTIVITY } from '../format/names.js';
-import { withRepeats, type Packed } from '../format/repeats.js';
-import type { RunState } from '../format/state.js';
 import type { Message } from '../prompt/messages.js';
 import type { ModelParams, ToolSpec } from '../prompt/request.js';
 import { briefingOf } from './briefing.js';
+import { restoredState } from './saved-state.js';
 import type { Segment } from './segment.js';
 
 /** What a model was sent. A part that was too large to be written into the history is undefined. */
@@ -16,17 +15,6 @@ export interface RecordedRequest {
   messages: (Message | undefined)[];
   tools: ToolSpec[] | undefined;
   params: ModelParams | undefined;
-}
-
-/** The state with which a run was continued. */
-export function restoredState(segment: Segment): RunState | undefined {
-  const { options, calls } = segment;
-  const briefing = briefingOf(segment);
-  const saved = (briefing?.migration?.recording ?? briefing?.opening)?.state ?? options.continued?.state;
-  if (!saved || !('chunks' in saved)) return saved;
-  const chunks = calls.filter(({ type }) => type === ACTIVITY.loadState).map(({ end }) => end?.output);
-  const whole = chunks.length === saved.chunks && chunks.every((chunk) => typeof chunk === 'string');
-  return whole ? withRepeats(JSON.parse(chunks.join('')) as Packed<RunState>) : undefined;
 }
 
 export function requestFrom(reader: ModelRequestReader, { prompt, tools, params }: ModelRequestRef): RecordedRequest {

@@ -10,9 +10,8 @@ import type { Opening, Recording, Step } from '../format/recording.js';
 import { briefingOf, droppedUsageOf, migrationReset, reenactedCalls, reenactedSteps } from './briefing.js';
 import type { ChildRecord } from './facts.js';
 import { surveyLedger } from './ledger.js';
-import { restoredState } from './model-requests.js';
 import { readSegment, serverStore, type Segment } from './segment.js';
-import { savedState } from './saved-state.js';
+import { restoredState, savedState } from './saved-state.js';
 import { ownSteps, type KnownEntries } from './steps.js';
 
 /** Whether a later step is an open one, begun again after a migration. */
@@ -81,17 +80,24 @@ function lacks(what: string, workflowId: string): AgentError {
   return new AgentError('InvalidHistory', `The server no longer has ${what} of ${preview(workflowId)}.`);
 }
 
-/** Where a segment began, as its latest migration has left that. */
-export async function readOpening(client: Client, segment: Segment): Promise<Opening> {
+/** Where a segment began, as its latest migration has left that. Undefined if its own history lacks the carried state. */
+export function openingOf(segment: Segment): Opening | undefined {
   const briefing = briefingOf(segment);
   const { input, storage, state } = briefing?.migration?.recording ?? briefing?.opening ?? { input: undefined };
   if (input !== undefined) return { input, storage, state };
+  if (!segment.options.continued) return { input: segment.input, storage: segment.options.storage };
+  const carried = restoredState(segment);
+  return carried && { input: null, state: carried };
+}
+
+/** State that the segment has not loaded yet is read from the segment before. */
+export async function readOpening(client: Client, segment: Segment): Promise<Opening> {
+  const opening = openingOf(segment);
+  if (opening) return opening;
   const { workflowId, options } = segment;
-  if (!options.continued) return { input: segment.input, storage: options.storage };
-  const carried =
-    restoredState(segment) ?? (await savedState(serverStore(client), workflowId, options.continued.state));
-  if (!carried) throw lacks('the history with the state', workflowId);
-  return { input: null, state: carried };
+  const state = options.continued && (await savedState(serverStore(client), workflowId, options.continued.state));
+  if (!state) throw lacks('the history with the state', workflowId);
+  return { input: null, state };
 }
 
 /** The latest segment of a sub-agent that its parent still waits for, if it has started. */

@@ -2,19 +2,10 @@
 import { failed, type Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import { asUiText } from '../core/text.js';
-import type {
-  ModelInput,
-  ModelOutput,
-  RecallInput,
-  RequestInput,
-  RequestOutput,
-  SettleInput,
-  ToolInput,
-  ToolOutput,
-} from '../format/calls.js';
+import { resultIn, type ModelInput, type ModelOutput, type RecallInput, type RequestInput, type RequestOutput, type SettleInput, type ToolInput, type ToolOutput } from '../format/calls.js';
 import { failureIn } from '../format/failures.js';
 import { isWithin, pathOfVisit, visitOfCall } from '../format/ids.js';
-import { findingIn, hashArguments, outcomeIn, type Finding, type Outcome, type StoredEntry } from '../format/ledger.js';
+import { asSubAgentsOwn, findingIn, hashArguments, outcomeIn, type Finding, type Outcome, type StoredEntry } from '../format/ledger.js';
 import type { PublishInput, TakeInput, TakeOutput } from '../format/mailbox.js';
 import type { ModelRequestReader } from '../format/model-request-reader.js';
 import { ACTIVITY, DEADLINE_SUMMARY } from '../format/names.js';
@@ -31,7 +22,8 @@ import {
   writeOutcome,
 } from './calls.js';
 import type { CallRecord, ChildRecord, Issued, Moment } from './facts.js';
-import { readerOf, restoredState } from './model-requests.js';
+import { readerOf } from './model-requests.js';
+import { restoredState } from './saved-state.js';
 import type { Segment } from './segment.js';
 import { usageOfCall } from './usage.js';
 
@@ -47,7 +39,7 @@ type Placed = { eventId: number; step: Step };
 function storedResult(call: CallRecord): Result<Json> | undefined {
   const output = call.end?.output as ToolOutput | undefined;
   if (!output) return toolResult(call) as Result<never> | undefined;
-  return output.ok ? { ok: true, value: output.value } : { ok: false, error: output.error };
+  return resultIn(output);
 }
 
 /** A call that was sent again has the same id with a suffix. */
@@ -293,11 +285,7 @@ class Steps {
     const own = this.known.entries.filter((entry) => entry.visit !== visit && isWithin(entry.visit, visit));
     const entries =
       end.entries ??
-      own.map((entry) => ({
-        ...entry,
-        node: entry.node.slice(node.length + 1),
-        visit: entry.visit.slice(visit.length + 1),
-      }));
+      own.map((entry) => asSubAgentsOwn(entry, { node, visit }));
     const usage = end.usage ?? readingsIn(this.segment).find((read) => read.child === workflowId)?.reading.usage;
     const complete = end.entries !== undefined || this.known.complete;
     return { ...step, end: this.after(end), result: end.result, usage, ledger: { entries, complete } };

@@ -8,7 +8,7 @@ import type { AssistantMessage } from '../prompt/messages.js';
 import { droppedUsageOf } from './briefing.js';
 import { allCalls } from './earlier-calls.js';
 import type { CallRecord } from './facts.js';
-import { restoredState } from './model-requests.js';
+import { restoredState } from './saved-state.js';
 import type { Segment } from './segment.js';
 
 /** Of all the attempts of a model call, whatever came of it. */

@@ -4,13 +4,12 @@ import { preview } from '../core/text.js';
 import type { JournalEvent } from '../format/journal.js';
 import type { StoredEntry } from '../format/ledger.js';
 import { DEADLINE_SUMMARY, FORMAT } from '../format/names.js';
-import type { Cue, Opening, Recording, Step } from '../format/recording.js';
+import type { Cue, Recording, Step } from '../format/recording.js';
 import type { StartOptions } from '../format/workflow.js';
 import { briefingOf, reenactedCalls, reenactedSteps } from './briefing.js';
 import { readingsIn } from './calls.js';
 import type { Ending } from './facts.js';
-import { restoredState } from './model-requests.js';
-import { recordingOf } from './recording.js';
+import { openingOf, recordingOf } from './recording.js';
 import type { Segment } from './segment.js';
 import { everySegment, type StoredRun } from './stored-run.js';
 
@@ -40,16 +39,6 @@ export interface WholeRecording extends Recording {
 /** The recording of the sub-agent that a step ran. There is none if its history is gone, or ended before a migration. */
 export function subRecording(step: Step): WholeRecording | undefined {
   return step.kind === 'agent' ? (step.recording as WholeRecording | undefined) : undefined;
-}
-
-function openingOf(first: Segment): Opening {
-  const briefing = briefingOf(first);
-  const { input, storage, state } = briefing?.migration?.recording ?? briefing?.opening ?? { input: undefined };
-  if (input !== undefined) return { input, storage, state };
-  if (!first.options.continued) return { input: first.input, storage: first.options.storage };
-  const carried = restoredState(first);
-  if (carried) return { input: null, state: carried };
-  throw new AgentError('InvalidHistory', `The start of ${preview(first.workflowId)} is gone, and so is its state.`);
 }
 
 /** What stops a run comes before all else that its task sees. */
@@ -101,6 +90,7 @@ function partOf(run: StoredRun, claimable: readonly StoredEntry[]): WholeRecordi
   const { segments, last, subAgents } = run;
   const [first = last] = segments;
   const opening = openingOf(first);
+  if (!opening) throw new AgentError('InvalidHistory', `The start of ${preview(first.workflowId)} is gone, and so is its state.`);
   const parts = segments.map((segment) => recordingOf(segment, opening, { entries: claimable, complete: false }));
   const steps = segments.flatMap((segment, index) => withLatestKeys(segment, parts[index]?.steps ?? []));
   for (const step of steps) {

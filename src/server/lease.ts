@@ -1,9 +1,9 @@
 // A command's share in the embedded server of an app's folder.
 import { fork, type ChildProcess } from 'node:child_process';
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { AgentError, errorOf, messageOf } from '../core/failure.js';
+import { dataFolder, makeIgnoredFolder } from '../host/data-folder.js';
 import { ownModule } from '../host/own-files.js';
 import type { ServerOptions } from './embedded-server.js';
 import { contactHolder } from './holder-lock.js';
@@ -20,13 +20,11 @@ export interface ServerLease {
   release(): Promise<void>;
 }
 
-const dataFolder = (appDir: string): string => resolve(appDir, '.polder');
 const lockOf = (appDir: string): string => join(dataFolder(appDir), 'server.lock');
 
 function prepareDataFolder(folder: string): void {
   try {
-    mkdirSync(folder, { recursive: true });
-    if (!existsSync(join(folder, '.gitignore'))) writeFileSync(join(folder, '.gitignore'), '*\n');
+    makeIgnoredFolder(folder);
   } catch (error) {
     throw new AgentError(
       'ServerUnavailable',

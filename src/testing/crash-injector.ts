@@ -32,7 +32,7 @@ export interface ToolExecution {
 }
 
 /** What the worker did in one run. */
-export class Recording {
+export class WorkerLog {
   readonly boundaries: Boundary[] = [];
   readonly executions: ToolExecution[] = [];
   /** The activity that the crash hit, once it has. */
@@ -76,7 +76,7 @@ export class Recording {
   }
 }
 
-export function crashInterceptor(current: () => Recording): ActivityInterceptorsFactory {
+export function crashInterceptor(current: () => WorkerLog): ActivityInterceptorsFactory {
   return ({ info }) => ({
     inbound: { execute: (input, next) => current().execute(info, input.args[0] ?? {}, () => next(input)) },
   });

@@ -16,7 +16,7 @@ import type { Awaitable, Json } from '../core/json.js';
 import { preview } from '../core/text.js';
 import { outcomeUnknown, type RunInfo, type ToolContext, type ToolDependencies } from '../core/tool.js';
 import type { Usage } from '../core/usage.js';
-import { decodeValue } from '../core/values.js';
+import { decodeResult } from '../core/values.js';
 import type { JournalEvent } from '../format/journal.js';
 import { findingIn, type StoredEntry } from '../format/ledger.js';
 import { EVENT_LIFE_MS } from '../format/limits.js';
@@ -24,13 +24,7 @@ import type { EventAddress, Publication } from '../format/mailbox.js';
 import { shownRequest, type Decision, type HumanRequest } from '../format/people.js';
 import type { ActivityTool } from '../graph/tool.js';
 import type { Topic } from '../graph/topic.js';
-import {
-  answeredValue,
-  approvalRequest,
-  approvedArguments,
-  checkDecision,
-  questionRequest,
-} from '../interpreter/decisions.js';
+import { answeredValue, approvalRequest, approvedArguments, checkDecision, noMessage, questionRequest } from '../interpreter/decisions.js';
 import type { Effects, ParentLink } from '../interpreter/effects.js';
 import { scopeEffects } from '../memory/stage.js';
 import type { ModelGateway } from '../models/gateway.js';
@@ -193,8 +187,7 @@ export function memoryEffects(
         await write?.ended({ outcome, result: outcomeUnknown(tool.name, 'it was cancelled') });
         throw cancellation;
       }
-      const { result } = execution;
-      return write?.ended(execution) ?? (result.ok ? { ok: true, value: decodeValue(result.value) } : result);
+      return write?.ended(execution) ?? decodeResult(execution.result);
     },
 
     async requestApproval(site, tool, call, timeoutMs, earlier) {
@@ -237,7 +230,7 @@ export function memoryEffects(
 
     async nextMessage(_site, timeoutMs) {
       const value = messages.shift() ?? (await waitOut('a message', 'messages', timeoutMs));
-      return value ? { ok: true, value } : failed('TimedOut', 'No message came in time.');
+      return value ? { ok: true, value } : noMessage(timeoutMs);
     },
   };
 }

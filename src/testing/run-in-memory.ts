@@ -7,16 +7,17 @@ import type { RunUsage } from '../core/usage.js';
 import { decodeValue, encodePayload } from '../core/values.js';
 import { pathOfVisit } from '../format/ids.js';
 import type { JournalEvent, TraceRecord } from '../format/journal.js';
-import { publicEntry, type ParentMessage } from '../format/ledger.js';
+import { publicEntry } from '../format/ledger.js';
 import { FORMAT } from '../format/names.js';
 import type { RunState } from '../format/state.js';
 import { agentDefinition, type Agent, type AgentDefinition } from '../graph/agent-definition.js';
-import type { ChildCall, Effects, ParentLink } from '../interpreter/effects.js';
+import type { ChildCall, Effects } from '../interpreter/effects.js';
 import { checkChildInput, firstDeadline, storedOutput, withinLimits } from '../interpreter/lifecycle.js';
 import { runAgent, type RunStart } from '../interpreter/run-agent.js';
 import { Run, type RunSettings } from '../interpreter/run.js';
 import { restoreTranscripts } from '../interpreter/saved-state.js';
 import type { Store } from '../interpreter/store.js';
+import { memoryParentLink } from '../memory/stage.js';
 import type { ModelGateway } from '../models/gateway.js';
 import type { ModelsConfig } from '../models/models-config.js';
 import { withHarmlessRejections } from '../memory/harmless-rejections.js';
@@ -78,13 +79,9 @@ class MemoryRun {
     if (!checked.ok) return checked;
     const start = { caller: this.settings.start?.caller, labels: this.settings.start?.labels };
     const settings = { ...this.settings, scope, budget, ledger, start, parentsCaller: caller };
-    // Messages are copied, as signals are, so that parent and sub-agent share no entry.
-    const serve = async (message: ParentMessage): Promise<never> =>
-      structuredClone(await account.serve(structuredClone(message), () => undefined)) as never;
-    const parent: ParentLink = { ask: serve, tell: (message) => void serve(message) };
     const child = new MemoryRun(agent, settings, { ...this.options, messages: [] }, this.scheduler, {
       ...this.ledger,
-      parent,
+      parent: memoryParentLink(account),
     });
     try {
       // As on Temporal, a cancel waits until the sub-agent has ended.

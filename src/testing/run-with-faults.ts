@@ -10,7 +10,7 @@ import type { StartOptions } from '../format/workflow.js';
 import type { Agent } from '../graph/agent-definition.js';
 import { entryAskedAbout } from '../interpreter/ledger/saga.js';
 import type { ModelGateway } from '../models/gateway.js';
-import { crashInterceptor, Recording, type Boundary } from './crash-injector.js';
+import { crashInterceptor, WorkerLog, type Boundary } from './crash-injector.js';
 import {
   describeFault,
   differences,
@@ -138,7 +138,7 @@ export async function runWithFaults<In, Out>(
   const timeoutMs = toMilliseconds(options.timeout ?? '1 minute', 'The timeout');
   const stuck = `the run did not end within ${formatDuration(timeoutMs)}`;
   const problems: string[] = [];
-  let recording = new Recording();
+  let workerLog = new WorkerLog();
   let model: ModelGateway;
   const { interceptors } = options.worker ?? {};
   const app = await startTestApp({
@@ -151,14 +151,14 @@ export async function runWithFaults<In, Out>(
       ...options.worker,
       interceptors: {
         ...interceptors,
-        activity: [crashInterceptor(() => recording), ...(interceptors?.activity ?? [])],
+        activity: [crashInterceptor(() => workerLog), ...(interceptors?.activity ?? [])],
       },
     },
   });
 
   async function trial(fault: Fault, baseline?: Trial<Out>): Promise<Trial<Out>> {
     await options.beforeEach?.();
-    recording = new Recording(fault.kind === 'crash' ? fault : undefined);
+    workerLog = new WorkerLog(fault.kind === 'crash' ? fault : undefined);
     if (options.model) model = options.model();
     const outcome = await resultOf(await start<Out>(app, agent.name, input, fault, options), options, timeoutMs);
     if (!outcome && !baseline) {
@@ -170,12 +170,12 @@ export async function runWithFaults<In, Out>(
     const ended: Trial<Out> = {
       fault,
       outcome: outcome ?? failed('TimedOut', stuck),
-      executions: recording.executions,
+      executions: workerLog.executions,
       effects: structuredClone(await options.effects?.()),
-      outcomeUnknown: recording.crashed?.effect === 'once',
+      outcomeUnknown: workerLog.crashed?.effect === 'once',
     };
     const found = outcome ? differences(baseline ?? ended, ended) : [stuck];
-    if (fault.kind === 'crash' && !recording.crashed) found.push('the run never made that call');
+    if (fault.kind === 'crash' && !workerLog.crashed) found.push('the run never made that call');
     problems.push(...found.map((problem) => `${describeFault(fault)}, ${problem}.`));
     return ended;
   }
@@ -183,7 +183,7 @@ export async function runWithFaults<In, Out>(
   async function cancelTrial(at: Boundary, baseline: Trial<Out>): Promise<CancelTrial<Out>> {
     await options.beforeEach?.();
     const cancel = (): Promise<void> => started.then((run) => run.cancel());
-    recording = new Recording({ ...at, kind: 'crash', when: 'before' }, cancel);
+    workerLog = new WorkerLog({ ...at, kind: 'crash', when: 'before' }, cancel);
     if (options.model) model = options.model();
     const started = start<Out>(app, agent.name, input, { kind: 'none' }, options);
     const run = await started;
@@ -201,7 +201,7 @@ export async function runWithFaults<In, Out>(
     const ended = {
       at,
       outcome: outcome ?? failed('TimedOut', stuck),
-      executions: recording.executions,
+      executions: workerLog.executions,
       effects,
       ledger,
       asked,
@@ -219,7 +219,7 @@ export async function runWithFaults<In, Out>(
 
   try {
     const baseline = await trial({ kind: 'none' });
-    const { boundaries } = recording;
+    const { boundaries } = workerLog;
     const crashes = boundaries.flatMap((boundary) =>
       (['before', 'after'] as const).map((when): Fault => ({ kind: 'crash', when, ...boundary })),
     );

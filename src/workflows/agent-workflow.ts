@@ -64,7 +64,7 @@ async function restore({ state: saved, inSaga }: Continuation, world: TemporalWo
   return noteTranscripts({ state, transcripts: restoreTranscripts(state.links) }, world);
 }
 
-function list(
+function indexOwnLabels(
   world: TemporalWorld,
   { labels: given, continued, parent, indexed }: StartOptions,
 ): Promise<void> | undefined {
@@ -79,7 +79,7 @@ async function work(
   { input, options, opening }: { input: unknown; options: StartOptions; opening?: Opening },
 ): Promise<SegmentResult> {
   const { continued } = options;
-  const indexing = !opening && list(world, options);
+  const indexing = !opening && indexOwnLabels(world, options);
   if (indexing) await indexing;
   let start: RunStart = { input: decodeValue(input) };
   // A sub-agent's input is what its parent's new code gives it.
@@ -154,7 +154,7 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
       deadline = opening?.deadline ?? deadline;
       return withinLimits(run, deadline, () => work(run, world, { input, options, opening }), otherLimit);
     };
-    ending = await (takeOver?.run(run, { list: () => list(world, options), perform, watchForResets }) ?? perform());
+    ending = await (takeOver?.run(run, { indexLabels: () => indexOwnLabels(world, options), perform, watchForResets }) ?? perform());
   } catch (thrown) {
     throw currentCancellation() ?? runFailure(blame(thrown), run.usage, entries());
   } finally {

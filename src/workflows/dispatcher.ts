@@ -24,8 +24,8 @@ import { throwIfCancelled } from './failures.js';
 import { HEARTBEAT_TIMEOUT_MS } from './heartbeat-timeout.js';
 import { checkHistorySize } from './history-room.js';
 import type { Journal } from './journal.js';
-import type { TaskBudget } from './pacer.js';
 import { activityId } from '../format/ids.js';
+import type { TaskBudget } from './task-budget.js';
 
 const COMMAND_OVERHEAD_BYTES = 1_000;
 

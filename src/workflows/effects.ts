@@ -22,9 +22,10 @@ import { SignalsToParent } from './ledger/parent-link.js';
 import { ModelCalls } from './model-calls.js';
 import { runObservers } from './observers.js';
 import { Overrun } from './overrun.js';
-import { Pacer, TaskBudget } from './pacer.js';
+import { Pacer } from './pacer.js';
 import { Requests } from './requests.js';
 import { SubAgents } from './sub-agents.js';
+import { TaskBudget } from './task-budget.js';
 import { ToolCalls } from './tool-calls.js';
 import { EventWaits } from './events/event-waits.js';
 

@@ -6,10 +6,10 @@ import { MAX_JOURNAL_BATCH_BYTES, MAX_JOURNAL_BYTES, MAX_JOURNAL_NODES, MAX_LIST
 import { FORMAT, MEMO_KEY } from '../format/names.js';
 import type { RunMemo, Wait } from '../format/workflow.js';
 import { historyIsFull } from './history-room.js';
-import type { TaskBudget } from './pacer.js';
 import { FLAG } from '../format/flags.js';
 import { isFitForListing, forListing } from '../format/listed-memo.js';
 import { decide } from './decide.js';
+import type { TaskBudget } from './task-budget.js';
 
 const ENTRY_OVERHEAD_BYTES = 50;
 

@@ -1,9 +1,7 @@
 // An interceptor module that only a replay's bundle holds. It hands out what the code does.
 import { proxySinks, type Sinks, type WorkflowInterceptors } from '@temporalio/workflow';
-import type { Json } from '../core/json.js';
-import { encodePayload } from '../core/values.js';
 import { completeRequest } from '../format/model-request-writer.js';
-import { REPLAY_SINK, type Observation } from '../format/tracing.js';
+import { observedValue, REPLAY_SINK, type Observation } from '../format/observations.js';
 import { runObservers } from './observers.js';
 
 /** Prompts are sent as what follows one of the latest. */
@@ -13,22 +11,13 @@ interface ReplaySinks extends Sinks {
   [REPLAY_SINK]: { observe(observation: Observation): void };
 }
 
-/** An edge may hand a node what cannot be stored, and looking on must not fail the run. */
-function shown(value: unknown): Json {
-  try {
-    return encodePayload(value, 'The value');
-  } catch {
-    return '(a value that cannot be stored)';
-  }
-}
-
 export function interceptors(): WorkflowInterceptors {
   const sink = proxySinks<ReplaySinks>()[REPLAY_SINK];
   let prompts: string[] = [];
   runObservers.push({
-    nodeStarted: (visit, input) => sink.observe({ type: 'nodeStarted', visit, input: shown(input) }),
+    nodeStarted: (visit, input) => sink.observe({ type: 'nodeStarted', visit, input: observedValue(input) }),
     nodeEnded(visit, result, storage) {
-      const outcome = result.ok ? { ...result, value: shown(result.value) } : result;
+      const outcome = result.ok ? { ...result, value: observedValue(result.value) } : result;
       sink.observe({ type: 'nodeEnded', visit, outcome, storage: storage() });
     },
     modelCalled(site, call) {

@@ -7,7 +7,7 @@ import type { Schema } from '../core/schema.js';
 import { preview, shorten } from '../core/text.js';
 import type { CheckEditInput, RequestInput, RequestOutput } from '../format/calls.js';
 import { FLAG } from '../format/flags.js';
-import { callOfRequest, visitOfCall } from '../format/ids.js';
+import { callOfRequest, firstRoundOf, visitOfCall } from '../format/ids.js';
 import type { StoredEntry } from '../format/ledger.js';
 import { REMEMBERED_IDS } from '../format/limits.js';
 import { ACTIVITY, UPDATE } from '../format/names.js';
@@ -129,8 +129,7 @@ export class Requests {
    * again before it runs the tool. If the rule objects, the worker answers `unapproved`, and the run fails.
    */
   isUnchecked(callId: string): boolean {
-    // A call that a worker has handed back comes again with a suffix.
-    return this.unchecked.has(callId.replace(/~\d+$/, ''));
+    return this.unchecked.has(firstRoundOf(callId));
   }
 
   async approval(

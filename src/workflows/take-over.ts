@@ -20,9 +20,9 @@ import type { TemporalWorld } from './effects.js';
 import { explainOrRethrow } from './failures.js';
 import { readPages } from './pages.js';
 
-/** What every segment does, in the order that a migration needs. `perform` lists the run itself, unless it gets an opening. */
+/** What every segment does, in the order that a migration needs. `perform` indexes the labels itself, unless it gets an opening. */
 interface SegmentWork<T> {
-  list: () => Promise<void> | undefined;
+  indexLabels: () => Promise<void> | undefined;
   perform: (opening?: Opening) => Promise<T>;
   watchForResets: () => void;
 }
@@ -94,7 +94,7 @@ export class TakeOver {
     }
   }
 
-  async run<T>(run: Run, { list, perform, watchForResets }: SegmentWork<T>): Promise<T> {
+  async run<T>(run: Run, { indexLabels, perform, watchForResets }: SegmentWork<T>): Promise<T> {
     const { requests, inbox } = this.world;
     const {
       opening,
@@ -104,7 +104,7 @@ export class TakeOver {
       failure,
     } = await CancellationScope.nonCancellable(() => this.briefing());
     if (failure) throw this.misfit(failure);
-    if (opening ?? migration) await CancellationScope.nonCancellable(async () => list());
+    if (opening ?? migration) await CancellationScope.nonCancellable(async () => indexLabels());
     if (!migration) {
       run.migrationSeed = seed ?? run.migrationSeed;
       if (earlier) inbox.takeOver(earlier);

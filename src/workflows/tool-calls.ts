@@ -3,8 +3,8 @@ import { AgentError, errorOf, failed, messageOf, type Result } from '../core/fai
 import { jsonBytes, type Awaitable, type Json } from '../core/json.js';
 import { formatBytes } from '../core/text.js';
 import { outcomeUnknown } from '../core/tool.js';
-import { decodeValue } from '../core/values.js';
-import type { ToolInput, ToolOutput } from '../format/calls.js';
+import { decodeResult } from '../core/values.js';
+import { resultIn, type ToolInput, type ToolOutput } from '../format/calls.js';
 import { toolNotDeployed, unfinishedToolCall } from '../format/failures.js';
 import { FLAG } from '../format/flags.js';
 import { neverExecuted, outcomeIn } from '../format/ledger.js';
@@ -116,12 +116,11 @@ export class ToolCalls {
     }
 
     if (output.ok) this.writer.noteValue(output.value);
-    const result: Result<Json> = output.ok ? { ok: true, value: output.value } : { ok: false, error: output.error };
+    const result = resultIn(output);
     const later = write?.ended({ outcome: outcomeIn(output, tool.name), result, ran: output.ran });
     if (later) return later;
-    if (result.ok) return { ok: true, value: decodeValue(result.value) };
-    if (output.unapproved || result.error.code === 'HistoryTooLarge') throw errorOf(result.error);
-    return result;
+    if (!result.ok && (output.unapproved || result.error.code === 'HistoryTooLarge')) throw errorOf(result.error);
+    return decodeResult(result);
   }
 
   private unfinished(

@@ -15,7 +15,7 @@ import type { Json } from '../core/json.js';
 import type { RunUsage } from '../core/usage.js';
 import type { CallInput } from '../format/calls.js';
 import { failureIn, RUN_CANCELLED } from '../format/failures.js';
-import { visitOfCall } from '../format/ids.js';
+import { outerOf, visitOfCall } from '../format/ids.js';
 import { TRACE_HEADER, type CarriedTrace, type Milestone, type SpanRef, type TraceSinks } from '../format/tracing.js';
 import type { ChildOutput, StartOptions } from '../format/workflow.js';
 import type { CallSite, RunObserver } from '../interpreter/effects.js';
@@ -135,7 +135,7 @@ class RunTrace implements RunObserver {
     const place =
       visit === THE_RUN
         ? { parent: this.trace.parent }
-        : { visit, parent: this.spanOf(visit.slice(0, Math.max(0, visit.lastIndexOf('/')))) };
+        : { visit, parent: this.spanOf(outerOf(visit)) };
     polderTrace.report({ span: this.spanOf(visit), ...place, ...rest });
   }
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
-import { readInput, readJson } from '../../src/cli/files.js';
+import { readInput, readJson } from '../../src/cli/arguments.js';
 import { shellWord, terminalLine, terminalText } from '../../src/cli/terminal/output.js';
 import { answerWithText, parseArguments } from '../../src/cli/terminal/requests.js';
 import { parseHistoryText } from '../../src/record/history-file.js';

@@ -3,7 +3,7 @@ import type { Context, StreamFrame } from 'polder';
 import { runInMemory, scriptedModel } from 'polder/testing';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
-import { readInput } from '../../src/cli/files.js';
+import { readInput } from '../../src/cli/arguments.js';
 import { MAX_DEPTH, MAX_KEPT_DEPTH } from '../../src/core/depth.js';
 import { validate } from '../../src/core/schema.js';
 import { decodeValue, encodeValue } from '../../src/core/values.js';

@@ -12,7 +12,7 @@ import {
 import { runInMemory, scriptedModel } from 'polder/testing';
 import { expect, it } from 'vitest';
 import { z } from 'zod';
-import { readInput } from '../../src/cli/files.js';
+import { readInput } from '../../src/cli/arguments.js';
 import { parseArguments } from '../../src/cli/terminal/requests.js';
 
 const ID = '7300000000000000123';

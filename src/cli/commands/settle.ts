@@ -1,9 +1,9 @@
 import { AgentError } from '../../core/failure.js';
 import { toJsonText } from '../../core/text.js';
 import type { Settlement } from '../../core/tool.js';
+import { readInput } from '../arguments.js';
 import type { CommonOptions } from '../command.js';
 import { UsageError } from '../exit.js';
-import { readInput } from '../files.js';
 import { entryNamed, withRun } from '../session/find-run.js';
 import { printJson, printNote } from '../terminal/output.js';
 import { currentUser } from '../terminal/requests.js';

@@ -8,8 +8,8 @@ import type { FileRef } from '../../core/files.js';
 import { checkedLabels } from '../../format/labels.js';
 import type { AgentDefinition } from '../../graph/agent-definition.js';
 import type { ModelId } from '../../prompt/messages.js';
+import { readInput, readJson } from '../arguments.js';
 import { UsageError } from '../exit.js';
-import { readInput, readJson } from '../files.js';
 
 export interface StartFlags {
   model?: ModelId;

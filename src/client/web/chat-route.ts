@@ -9,7 +9,7 @@ import { isRateLimit } from '../../host/grpc.js';
 import type { AgentClient, SendOptions } from '../agent-client.js';
 import type { EventOptions, RunEvent } from '../events/run-event.js';
 import { messagesOf, type SentMessage } from '../messages.js';
-import { DEFAULT_WORKER_TIMEOUT_MS, isPassing, RunLink } from '../run-link.js';
+import { isPassing, RunLink } from '../run-link.js';
 import type { WithCaller } from '../run-options.js';
 import type { Run } from '../run.js';
 import { attachmentsOf, chatIdInUrl, readPost, textOf, type ChatPost, type PagePart } from './chat-request.js';
@@ -105,7 +105,7 @@ class Chat {
   }
 
   private messages(): Promise<SentMessage[]> {
-    return messagesOf(new RunLink(this.client.client, this.run.id, DEFAULT_WORKER_TIMEOUT_MS));
+    return messagesOf(new RunLink(this.client.client, this.run.id));
   }
 
   private async approvals(): Promise<Approval[]> {

@@ -1,6 +1,6 @@
 // Tool calls, and the approvals that the user may give, as tool parts.
 import type { Failure } from '../../core/failure.js';
-import { storableId } from '../../format/ids.js';
+import { firstRoundOf, storableId } from '../../format/ids.js';
 import type { HumanRequest, RequestEnding } from '../../format/people.js';
 import type { RunEvent } from '../events/run-event.js';
 import type { Chunk } from './ui-drafts.js';
@@ -40,8 +40,7 @@ export class ToolParts {
 
   /** A call that the user has approved has a part in any case. */
   call(event: RunEvent & { type: 'tool' }, isShown: boolean): Chunk[] {
-    // A call that a worker has handed back comes again with a suffix.
-    const toolCallId = event.call.replace(/~\d+$/, '');
+    const toolCallId = firstRoundOf(event.call);
     if (event.phase === 'started') {
       const wasApproved = this.approved.delete(toolCallId);
       if (!(isShown || wasApproved) || this.running.has(toolCallId) || this.ended.has(toolCallId)) return [];

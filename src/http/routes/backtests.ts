@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { AgentError } from '../../core/failure.js';
 import { parseJson } from '../../core/json.js';
 import { preview } from '../../core/text.js';
+import { backtestFolder } from '../../operations/backtest/folder.js';
 import type { BacktestReport } from '../../operations/backtest/report.js';
 import * as answers from '../answers.js';
 import { MAX_LISTED_BACKTESTS } from '../limits.js';
@@ -16,7 +17,7 @@ async function savedReports({ app, user }: Site & { user: User }): Promise<Map<s
   if (user.labels)
     throw new AgentError('Forbidden', 'Back-tests are not for a user with labels. Ask someone who has none.');
   if (app.folder === undefined) return new Map();
-  const folder = join(app.folder, '.polder', 'backtests');
+  const folder = backtestFolder(app.folder);
   const files = await readdir(folder).catch((error: NodeJS.ErrnoException) => {
     if (error.code === 'ENOENT') return [];
     throw error;

@@ -1,15 +1,6 @@
 // A parent's side of the ledger, for one sub-agent: it answers while that runs, and takes its entries when it ends.
 import type { Awaitable } from '../../core/json.js';
-import {
-  applyOutcome,
-  gapEntry,
-  underParent,
-  type LedgerReading,
-  type ParentMessage,
-  type Proposal,
-  type StoredEntry,
-  type Verdict,
-} from '../../format/ledger.js';
+import { applyOutcome, asSubAgentsOwn, gapEntry, underParent, type LedgerReading, type ParentMessage, type Proposal, type StoredEntry, type Verdict } from '../../format/ledger.js';
 import type { Lane } from '../lanes.js';
 import type { Visit } from '../visit.js';
 import type { Ledger } from './ledger.js';
@@ -45,11 +36,7 @@ export class SubAgentAccount {
         return this.take(message.entry);
       case 'adopt': {
         const adopted = await ledger.adopt(`${parent.visit}/${message.visit}`);
-        return adopted.map((entry) => ({
-          ...entry,
-          node: entry.node.slice(parent.node.length + 1),
-          visit: entry.visit.slice(parent.visit.length + 1),
-        }));
+        return adopted.map((entry) => asSubAgentsOwn(entry, parent));
       }
     }
   }

@@ -3,7 +3,7 @@ import { isPending } from '../../core/awaitable.js';
 import { AgentError, type Result } from '../../core/failure.js';
 import type { Json } from '../../core/json.js';
 import { outcomeUnknown } from '../../core/tool.js';
-import { decodeValue, encodePayload } from '../../core/values.js';
+import { decodeResult, encodePayload } from '../../core/values.js';
 import type { RecallAnswer } from '../../format/calls.js';
 import { FLAG } from '../../format/flags.js';
 import { isWithin } from '../../format/ids.js';
@@ -65,10 +65,6 @@ export function verifyEntry(run: Run, site: CallSite, entry: StoredEntry): Promi
     if (finding && entry.doubt) applyFinding(entry, finding);
     run.ledger.changed(entry);
   });
-}
-
-export function decoded(result: Result<Json>): Result<unknown> {
-  return result.ok ? { ok: true, value: decodeValue(result.value) } : result;
 }
 
 export class Write {
@@ -184,6 +180,6 @@ export class Write {
       finish();
       return undefined;
     }
-    return verifying.finally(finish).then(() => decoded(entry.result ?? report.result));
+    return verifying.finally(finish).then(() => decodeResult(entry.result ?? report.result));
   }
 }

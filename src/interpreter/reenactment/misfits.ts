@@ -3,6 +3,7 @@ import type { Failure } from '../../core/failure.js';
 import { preview } from '../../core/text.js';
 import { decodeValue } from '../../core/values.js';
 import type { Json } from '../../core/json.js';
+import { lastName } from '../../format/ids.js';
 import type { AgentStep, Step, WriteStep } from '../../format/recording.js';
 
 export function misfit(node: string, message: string): Failure {
@@ -14,7 +15,7 @@ function callText(tool: string, args: Json): string {
 }
 
 /** Such as `the approval of refund`. */
-export function stepText(step: Step): string {
+function stepText(step: Step): string {
   switch (step.kind) {
     case 'model':
       return 'a model call';
@@ -51,7 +52,7 @@ function declaration(was: string, is: string): string {
 
 /** `present`: the node at which the code does the like. */
 export function nodeGone(was: string, what: string, present?: string): Failure {
-  const name = was.slice(was.lastIndexOf('/') + 1);
+  const name = lastName(was);
   const declare = present
     ? declaration(was, present)
     : `If it was renamed, give it .renamedFrom('${name}'), and if it has moved, .renamedFrom('${was}').`;

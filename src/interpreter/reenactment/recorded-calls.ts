@@ -1,13 +1,13 @@
 // Calls of models, tools and sub-agents, as a re-enactment answers them.
 import { failed, type Result } from '../../core/failure.js';
 import { outcomeUnknown } from '../../core/tool.js';
+import { decodeResult } from '../../core/values.js';
 import { visitOfCall } from '../../format/ids.js';
 import { hashArguments, type StoredEntry } from '../../format/ledger.js';
 import type { WriteStep } from '../../format/recording.js';
 import type { AssistantMessage } from '../../prompt/messages.js';
 import { hashOfMessage } from '../../prompt/transcript.js';
 import type { CallSite, ChildCall, Effects, LedgerEffects, Reenacting, WriteWatcher } from '../effects.js';
-import { decoded } from '../ledger/write.js';
 import type { Run } from '../run.js';
 import type { Call, Reenactment } from './reenactment.js';
 
@@ -33,7 +33,7 @@ export function recordedCalls(reenactment: Reenactment, live: Effects, run: () =
   async function replayWrite(step: WriteStep, write: WriteWatcher): Promise<Result<unknown>> {
     await live.awaited(() => playback.wait(step.end, { isAwaited: true }));
     const result = step.result ?? outcomeUnknown(step.tool, 'it was cancelled');
-    return write.ended({ outcome: step.outcome ?? 'cutOff', result }) ?? decoded(result);
+    return write.ended({ outcome: step.outcome ?? 'cutOff', result }) ?? decodeResult(result);
   }
 
   async function startAgent(site: CallSite, call: ChildCall): ReturnType<Effects['callAgent']> {
@@ -55,7 +55,7 @@ export function recordedCalls(reenactment: Reenactment, live: Effects, run: () =
         {
           recorded({ result = CANCELLED, lost }) {
             if (lost) tab.lost(lost);
-            return decoded(result) as Result<AssistantMessage>;
+            return decodeResult(result) as Result<AssistantMessage>;
           },
           live: () => live.callModel(site, call, tab, onFrame),
           stepOf: (made) => ({
@@ -105,7 +105,7 @@ export function recordedCalls(reenactment: Reenactment, live: Effects, run: () =
       return reenactment.answer(
         { kind: 'read', site, tool, args, hash },
         {
-          recorded: ({ result = CANCELLED }) => decoded(result),
+          recorded: ({ result = CANCELLED }) => decodeResult(result),
           live: () => live.callTool(site, tool, args),
           stepOf: ({ result }) => ({ kind: 'read', ...now(site), ...ended(), tool: tool.name, args, hash, result }),
         },
@@ -116,7 +116,7 @@ export function recordedCalls(reenactment: Reenactment, live: Effects, run: () =
       const step = entering;
       entering = undefined;
       if (!step) return live.ledger.recall(site, tool, args, answer);
-      return playback.wait(step.end).then(() => decoded(step.result ?? CANCELLED));
+      return playback.wait(step.end).then(() => decodeResult(step.result ?? CANCELLED));
     },
 
     verify(site, entry) {
@@ -151,7 +151,7 @@ export function recordedCalls(reenactment: Reenactment, live: Effects, run: () =
               if (usage) used(usage);
               account.close(ledger);
               run().throwIfCancelled();
-              return decoded(result);
+              return decodeResult(result);
             },
             live(step) {
               if (!step) return startAgent(site, call);

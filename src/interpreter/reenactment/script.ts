@@ -1,5 +1,5 @@
 // The steps of a recording, and which call of the new code has taken each.
-import { parseVisitId, visitOfCall } from '../../format/ids.js';
+import { lastName, outerOf, parseVisitId, visitOfCall } from '../../format/ids.js';
 import type { Played, Recording, Step, StepOf } from '../../format/recording.js';
 import type { GraphNode } from '../../graph/node.js';
 import { placeNode, type PlacedNode } from '../../graph/renames.js';
@@ -10,10 +10,6 @@ interface KnownVisit {
   readonly placed: PlacedNode;
   /** It and the visits around it. Only a branch that nothing else tells apart has an `index`. */
   readonly levels: readonly { names: readonly string[]; number?: number; index?: number }[];
-}
-
-function lastName(path: string): string {
-  return path.slice(path.lastIndexOf('/') + 1);
 }
 
 /** The branches of a `parallel` go by their names, so that they can be put in another order. */
@@ -45,7 +41,7 @@ export class Script {
   }
 
   entered(node: GraphNode, visit: string): void {
-    const outer = this.visits.get(visit.slice(0, Math.max(0, visit.lastIndexOf('/'))));
+    const outer = this.visits.get(outerOf(visit));
     const placed = placeNode(node, outer?.placed);
     const { visit: number, branch } = parseVisitId(visit).at(-1) ?? {};
     const index = needsIndex(outer?.placed.node, node) ? branch : undefined;

@@ -1,25 +1,24 @@
 // What back-tests keep in an app's .polder/backtests: the latest reports, and the calls of one that was stopped.
-import { existsSync } from 'node:fs';
-import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { mkdir, readdir, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { AgentError, messageOf } from '../../core/failure.js';
 import { toJsonText } from '../../core/text.js';
+import { dataFolder, makeIgnoredFolder } from '../../host/data-folder.js';
 import type { BacktestReport } from './report.js';
 
 const KEPT_REPORTS = 20;
 
 export function backtestFolder(app: string): string {
-  return resolve(app, '.polder', 'backtests');
+  return join(dataFolder(app), 'backtests');
 }
 
 /** For its owner alone, since no codec covers it. It gives the file's path. */
 export async function saveInFolder(app: string, name: string, text: string): Promise<string> {
   const file = join(backtestFolder(app), name);
-  const gitignore = resolve(app, '.polder', '.gitignore');
   try {
     await mkdir(dirname(file), { recursive: true });
-    if (!existsSync(gitignore)) await writeFile(gitignore, '*\n');
+    makeIgnoredFolder(dataFolder(app));
     await writeFileAtomic(file, text, { mode: 0o600, fsync: false });
     return file;
   } catch (error) {

@@ -3,7 +3,7 @@ import type { Failure } from '../../core/failure.js';
 import type { Json } from '../../core/json.js';
 import { addUsage, NO_USAGE } from '../../core/usage.js';
 import { decodeValue } from '../../core/values.js';
-import { laneOf, parseVisitId, pathOfVisit, visitOfCall } from '../../format/ids.js';
+import { laneOf, outerOf, parseVisitId, pathOfVisit, visitOfCall } from '../../format/ids.js';
 import type { JournalEvent } from '../../format/journal.js';
 import { usageOfReply } from '../../format/recorded-usage.js';
 import type { AgentStep, RequestStep, Step, StepOf } from '../../format/recording.js';
@@ -87,7 +87,7 @@ class Summary {
       const { visit } = event;
       const path = pathOfVisit(visit);
       this.run.path.push(prefix + path);
-      const around = keyOf(visit.slice(0, Math.max(0, visit.lastIndexOf('/'))));
+      const around = keyOf(outerOf(visit));
       this.order.set(around, this.order.get(around) ?? []);
       this.order.get(around)?.push(presentPath(path));
       const inner = subAgents.get(visit);

@@ -1,10 +1,9 @@
 // A case with no history: an input, and what is expected.
 import { agentNamed, type App } from '../../app/load-app.js';
-import { AgentError, unwrap } from '../../core/failure.js';
-import { fromJson, revive } from '../../core/from-json.js';
+import { AgentError } from '../../core/failure.js';
+import { takeJson } from '../../core/from-json.js';
 import { hashJson } from '../../core/hash.js';
 import { isRecord, type JsonObject } from '../../core/json.js';
-import { validate, type Schema } from '../../core/schema.js';
 import { preview, suggestion } from '../../core/text.js';
 import { encodePayload } from '../../core/values.js';
 import { checkedLabels } from '../../format/labels.js';
@@ -49,13 +48,6 @@ function checkShape(given: unknown): asserts given is WrittenCase {
     throw invalid('"messages" must be a list of texts.');
 }
 
-/** With its dates and bigints. The run parses it, so no transform is applied here. */
-async function asTaken(given: unknown, schema: Schema, what: string): Promise<unknown> {
-  unwrap(await validate(fromJson(schema), given, 'InvalidInput', `${what} is not valid`));
-  const { value } = revive(given, schema);
-  return value === given || (await validate(schema, value, 'InvalidInput', what)).ok ? value : given;
-}
-
 function agentName({ agents }: App, named: string | undefined): string {
   const names = [...agents.keys()];
   if (named !== undefined || names.length === 1) return named ?? names[0] ?? '';
@@ -71,8 +63,8 @@ export async function writtenCase(
   const { expected, storage, messages = [] } = given;
   const id = String(given.id ?? defaults.id);
   const agent = agentNamed(app, agentName(app, given.agent ?? defaults.agent));
-  const input = encodePayload(await asTaken(given.input, agent.input, 'Its input'), 'The input');
-  const caller = agent.caller ? await asTaken(given.caller, agent.caller, 'Its caller') : given.caller;
+  const input = encodePayload(await takeJson(agent.input, given.input, 'Its input'), 'The input');
+  const caller = await takeJson(agent.caller, given.caller, 'Its caller');
   const at = Date.now();
   const wait = { kind: 'message', id: '', node: '', startedAt: at } as const;
   const steps: Step[] = messages.map((text, index) => ({

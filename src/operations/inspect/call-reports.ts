@@ -28,7 +28,6 @@ import { allCalls } from '../../record/earlier-calls.js';
 import type { CallRecord } from '../../record/facts.js';
 import { readerOf, requestFrom } from '../../record/model-requests.js';
 import type { Segment } from '../../record/segment.js';
-import { sentValue } from '../../record/sent-value.js';
 import { usageOfCall } from '../../record/usage.js';
 import type { CallReport } from './report.js';
 
@@ -110,7 +109,7 @@ function requestCall(segment: Segment, call: CallRecord): Particulars | undefine
     ...(ending && { status: outcome === 'withdrawn' ? 'cancelled' : 'ok' }),
     endedAt: (ending ?? segment.end)?.at,
     reused: output.value.earlier && true,
-    output: ending && { outcome, by, reason, value: sentValue(value), args: sentValue(args) },
+    output: ending && { outcome, by, reason, value: decodeValue(value), args: decodeValue(args) },
     ...(outcome === 'timedOut' && refused({ code: 'TimedOut', message: 'Nobody answered before the deadline.' })),
   };
 }

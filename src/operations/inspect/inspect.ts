@@ -2,14 +2,13 @@
 import type { Failure } from '../../core/failure.js';
 import { addUsage, NO_USAGE, type UsageTotal } from '../../core/usage.js';
 import { decodeValue } from '../../core/values.js';
-import { parseVisitId, pathOfVisit, visitOfCall } from '../../format/ids.js';
+import { outerOf, parseVisitId, pathOfVisit, visitOfCall } from '../../format/ids.js';
 import type { JournalEntry } from '../../format/journal.js';
 import { blockedBySubAgent } from '../../record/blockage.js';
 import type { CallRecord } from '../../record/facts.js';
 import { summaryOf } from '../../record/list-runs.js';
-import { restoredState } from '../../record/model-requests.js';
+import { restoredState } from '../../record/saved-state.js';
 import { continuedFrom, type Segment } from '../../record/segment.js';
-import { sentValue } from '../../record/sent-value.js';
 import type { StoredRun } from '../../record/stored-run.js';
 import { callReports } from './call-reports.js';
 import { shownRepairs } from './repairs.js';
@@ -27,7 +26,7 @@ class VisitTree {
   private visit(id: string, at: number): VisitReport {
     const known = this.byId.get(id);
     if (known) return known;
-    const parent = id.includes('/') ? this.visit(id.slice(0, id.lastIndexOf('/')), at) : undefined;
+    const parent = id.includes('/') ? this.visit(outerOf(id), at) : undefined;
     const { name = id, visit = 1, branch } = parseVisitId(id).at(-1) ?? {};
     const made = {
       id,
@@ -157,9 +156,9 @@ function reportOf(run: StoredRun): RunReport {
     partial: continuedFrom(first) ? true : undefined,
     startedAt: first.startedAt,
 
-    ...(first.options.caller !== undefined && { caller: sentValue(first.options.caller) }),
+    ...(first.options.caller !== undefined && { caller: decodeValue(first.options.caller) }),
     ...(first.options.labels && { labels: first.options.labels }),
-    input: sentValue(first.options.continued ? restoredState(first)?.agentInput : first.input),
+    input: decodeValue(first.options.continued ? restoredState(first)?.agentInput : first.input),
     output: decodeValue(end?.output),
     error: end?.failure,
     stack: end?.stack || undefined,

@@ -8,13 +8,14 @@ import type { RunInfo } from '../../core/tool.js';
 import type { ResumeNote } from '../../format/calls.js';
 import { ACTIVITY, FORMAT } from '../../format/names.js';
 import type { MadeCall } from '../../format/recording.js';
+import { sealed } from '../../host/data-converter.js';
 import { NOT_REAPPLIED } from '../../host/grpc.js';
 import type { CallOf } from '../../interpreter/reenactment/reenactment.js';
 import { reenactedCalls } from '../../record/briefing.js';
 import { isWrite } from '../../record/calls.js';
+import { BEFORE_ANY_TASK } from '../../record/last-work.js';
 import { keepMadeCall, readMadeCall } from '../../record/made-calls.js';
 import type { Segment } from '../../record/segment.js';
-import { sealed } from '../resume/plan.js';
 import { moveAfterReset } from '../resume/version.js';
 import {
   isMidway,
@@ -29,8 +30,6 @@ import type { Setting } from './play-part.js';
 import type { MigrationPlan } from './report.js';
 
 const ACTIVITY_STARTED = 2;
-/** Where a run that no worker has touched is reset: just after its first task was scheduled. */
-const BEFORE_ANY_TASK = 3;
 const POLL_MS = 100;
 const OPENING: readonly string[] = [ACTIVITY.reenacted, ACTIVITY.readLedger, ACTIVITY.request];
 

@@ -2,11 +2,11 @@
 import { carriedAt } from '../../app/fit/position.js';
 import type { App } from '../../app/load-app.js';
 import { preview, suggestion } from '../../core/text.js';
-import { pathOfVisit } from '../../format/ids.js';
+import { lastName, pathOfVisit } from '../../format/ids.js';
 import { Renames } from '../../graph/renames.js';
 import type { GraphProblem } from '../../graph/validate.js';
 import { briefingOf } from '../../record/briefing.js';
-import { restoredState } from '../../record/model-requests.js';
+import { restoredState } from '../../record/saved-state.js';
 import type { Segment } from '../../record/segment.js';
 import type { Rewording } from './rewordings.js';
 
@@ -45,7 +45,7 @@ export class Warnings {
   private unknownRenames({ agents }: App): GraphProblem[] {
     return [...this.byAgent].flatMap(([name, seen]) => {
       const strategy = agents.get(name)?.strategy;
-      const names = [...new Set([...seen].map((path) => path.slice(path.lastIndexOf('/') + 1)))];
+      const names = [...new Set([...seen].map(lastName))];
       const declared = strategy ? [...new Renames(strategy).declared()] : [];
       return declared
         .filter(({ paths }) => !paths.some((path) => seen.has(path)))

@@ -4,9 +4,10 @@ import { describeFailure, type Failure } from '../../core/failure.js';
 import { hashJson } from '../../core/hash.js';
 import type { Json } from '../../core/json.js';
 import { preview, shorten } from '../../core/text.js';
-import { decodeValue, encodePayload } from '../../core/values.js';
+import { decodeValue } from '../../core/values.js';
 import { idPrefixOfChild, pathOfVisit } from '../../format/ids.js';
 import type { JournalEvent } from '../../format/journal.js';
+import { observedValue } from '../../format/observations.js';
 import type { Effects, Reenacting, RunObserver } from '../../interpreter/effects.js';
 import type { Place } from '../../interpreter/place.js';
 import type { WholeRecording } from '../../record/whole-recording.js';
@@ -38,14 +39,8 @@ export interface PlayedVisits {
 
 type Values = Record<string, Json>;
 
-/** A copy, since the node may change it. An edge may hand a node what cannot be stored. */
-function shown(value: unknown): unknown {
-  try {
-    return decodeValue(encodePayload(value, 'The value'));
-  } catch {
-    return '(a value that cannot be stored)';
-  }
-}
+/** A copy, since the node may change it. */
+const shown = (value: unknown): unknown => decodeValue(observedValue(value));
 
 function changesBetween(before: Values, after: Values): StorageChange[] {
   const [old, now] = [new Map(Object.entries(before)), new Map(Object.entries(after))];

@@ -1,17 +1,15 @@
 // Plays a whole run in memory, with its sub-agents, on one recorded clock. Its world is silent: a call gets what the rules
 // give it, or no answer. So nothing here can run a tool.
-import { createHash } from 'node:crypto';
 import { blame } from '../../core/blame.js';
 import { errorOf, failureOf, type Result } from '../../core/failure.js';
-import { hashWith } from '../../core/hash.js';
 import type { Json } from '../../core/json.js';
-import { decodeValue } from '../../core/values.js';
+import { decodeResult } from '../../core/values.js';
 import { FLAG } from '../../format/flags.js';
 import type { JournalEvent } from '../../format/journal.js';
-import { hashArguments, type ParentMessage } from '../../format/ledger.js';
+import { hashArguments } from '../../format/ledger.js';
 import type { AgentStep, Step } from '../../format/recording.js';
 import type { AgentDefinition } from '../../graph/agent-definition.js';
-import type { CallSite, ChildCall, Effects, ParentLink } from '../../interpreter/effects.js';
+import type { CallSite, ChildCall, Effects } from '../../interpreter/effects.js';
 import { checkChildInput, storedOutput, withinLimits } from '../../interpreter/lifecycle.js';
 import { recordedEffects } from '../../interpreter/reenactment/effects.js';
 import { startFrom } from '../../interpreter/reenactment/migration.js';
@@ -22,11 +20,9 @@ import { Run, type RunSettings } from '../../interpreter/run.js';
 import { withChance, withOwnChance } from '../../memory/chance.js';
 import { withHarmlessRejections } from '../../memory/harmless-rejections.js';
 import { MemoryScheduler } from '../../memory/scheduler.js';
-import { memoryStage, silentEffects } from '../../memory/stage.js';
+import { memoryParentLink, memoryStage, silentEffects } from '../../memory/stage.js';
 import { subRecording, type WholeRecording } from '../../record/whole-recording.js';
 import { recordedRandom } from './recorded-random.js';
-
-hashWith((text) => createHash('sha256').update(text).digest('hex'));
 
 export interface PartRules extends Rules {
   /** The step whose recording the sub-agent is played from. Without a recording, the step's result stands for it. */
@@ -101,22 +97,13 @@ export class Part {
     return { ...own, runId, model, start: inherited, budget, ledger, parentsCaller };
   }
 
-  private parentLink(): ParentLink | undefined {
-    const account = this.descent?.call.account;
-    if (!account) return undefined;
-    // Messages are copied, as signals are, so that parent and sub-agent share no entry.
-    const serve = async (message: ParentMessage): Promise<never> =>
-      structuredClone(await account.serve(structuredClone(message), () => undefined)) as never;
-    return { ask: serve, tell: (message) => void serve(message) };
-  }
-
   private effects(): Effects {
     const { playthrough, recording } = this;
     const { scheduler, playback, direction } = playthrough;
     const silent = silentEffects(scheduler, direction.tools);
     const world: Effects = {
       ...silent,
-      ledger: { ...silent.ledger, parent: this.parentLink() },
+      ledger: { ...silent.ledger, parent: this.descent && memoryParentLink(this.descent.call.account) },
       decide: (flag, live) =>
         live && (recording.format >= 2 || playthrough.hasParted || !NOT_IN_RELEASE_1.some((id) => flag.startsWith(id))),
       journal: (event) => {
@@ -158,7 +145,7 @@ export class Part {
     call.account.close(ledger);
     this.run.throwIfCancelled();
     if (!result) return never();
-    return result.ok ? { ok: true, value: decodeValue(result.value) } : result;
+    return decodeResult(result);
   }
 
   /** Resolves when the record says that the part was stopped, if it was. */

@@ -13,7 +13,7 @@ import { guardWorkflowThreads } from '../../app/guarded-threads.js';
 import { loadApp, type App } from '../../app/load-app.js';
 import { runSignals } from '../../app/run-signals.js';
 import { workerSettings } from '../../app/worker-settings.js';
-import { REPLAY_SINK, type Observation } from '../../format/tracing.js';
+import { REPLAY_SINK, type Observation } from '../../format/observations.js';
 import { ownModule } from '../../host/own-files.js';
 import { loadDataConverter } from '../../host/sdk-internals.js';
 import type { HistoryEvent } from '../../record/histories.js';

@@ -1,7 +1,7 @@
 // The call of a model or a tool that a person means by a number, an id or a name.
 import { AgentError } from '../../core/failure.js';
 import { preview, suggestion } from '../../core/text.js';
-import { idPrefixOfChild } from '../../format/ids.js';
+import { idPrefixOfChild, lastName } from '../../format/ids.js';
 import { kindOf } from '../../record/calls.js';
 import { allCalls } from '../../record/earlier-calls.js';
 import type { StoredRun } from '../../record/stored-run.js';
@@ -60,7 +60,7 @@ export function namedCall(run: StoredRun, wanted: string): NamedCall {
     const message = `${preview(wanted)} names several calls of the run. Give the number of one: ${listed([only, ...others])}.`;
     throw new AgentError('InvalidInput', message);
   }
-  const names = calls.flatMap(({ report, node }) => [report.name, node.slice(node.lastIndexOf('/') + 1)]);
+  const names = calls.flatMap(({ report, node }) => [report.name, lastName(node)]);
   throw new AgentError(
     'InvalidInput',
     `The run has made no call ${preview(wanted)} of a model or a tool.${suggestion(wanted, names)} Its calls are: ${listed(calls)}.`,

@@ -1,5 +1,4 @@
 // What a resume will do, worked out from the histories before anything is changed.
-import proto from '@temporalio/proto';
 import type { Client } from '@temporalio/client';
 import { toMilliseconds, type Duration } from '../../core/duration.js';
 import { AgentError, type Failure } from '../../core/failure.js';
@@ -8,7 +7,7 @@ import type { Budget, Extension } from '../../core/usage.js';
 import type { ExtensionInput, ResumeNote } from '../../format/calls.js';
 import { ANY_TOOL } from '../../format/ledger.js';
 import { FORMAT } from '../../format/names.js';
-import { encodeToPayload } from '../../host/sdk-internals.js';
+import { sealed } from '../../host/data-converter.js';
 import { isEventTimeout, kindOf } from '../../record/calls.js';
 import { limitReached } from '../../record/last-work.js';
 import { surveyLedger } from '../../record/ledger.js';
@@ -177,13 +176,6 @@ function rememberingReader(client: Client, run: StoredRun): NonNullable<WalkOpti
     known.set(id, segment);
     return segment;
   };
-}
-
-/** A reset's reason passes through no codec, so what a person says is put through them first. */
-export async function sealed({ options }: Client, workflowId: string, value: unknown): Promise<string> {
-  const context = { type: 'workflow', namespace: options.namespace, workflowId } as const;
-  const payload = await encodeToPayload(options.loadedDataConverter, value, context);
-  return Buffer.from(proto.temporal.api.common.v1.Payload.encode(payload).finish()).toString('base64');
 }
 
 function noteFor(run: StoredRun, point: ResetPoint, from: string | undefined, options: ResumeOptions): ResumeNote {

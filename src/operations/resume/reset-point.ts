@@ -2,7 +2,7 @@
 import { AgentError, type ErrorCode } from '../../core/failure.js';
 import { preview, suggestion } from '../../core/text.js';
 import type { ToolOutput } from '../../format/calls.js';
-import { isWithin, laneOf, parseVisitId, pathOfVisit, visitOfCall } from '../../format/ids.js';
+import { isWithin, laneOf, lastName, parseVisitId, pathOfVisit, visitOfCall } from '../../format/ids.js';
 import type { TakeOutput } from '../../format/mailbox.js';
 import { ACTIVITY } from '../../format/names.js';
 import { kindOf, succeeded } from '../../record/calls.js';
@@ -219,7 +219,7 @@ export function pointOfNode(
     };
   }
   const listed = paths.slice(0, MAX_LISTED_NODES).join(', ') + (paths.length > MAX_LISTED_NODES ? ', …' : '');
-  const names = paths.map((path) => path.slice(path.lastIndexOf('/') + 1));
+  const names = paths.map(lastName);
   throw new AgentError(
     'UnknownNode',
     latest

@@ -1,7 +1,7 @@
 // The visits in which a closed run stopped. Its history names only a node, which a loop or a map visits many times, so a replay tells.
 import { AgentError, type Failure, type Result } from '../../core/failure.js';
 import { preview } from '../../core/text.js';
-import { isWithin, laneOf, parseVisitId, pathOfVisit, visitOfCall } from '../../format/ids.js';
+import { isWithin, laneOf, outerOf, parseVisitId, pathOfVisit, visitOfCall } from '../../format/ids.js';
 import type { StoredRun } from '../../record/stored-run.js';
 import type { Replayer, Seen } from '../replay/replayer.js';
 
@@ -13,10 +13,6 @@ export interface AgentVisit {
 
 /** In order of their start. Undefined for one that never ended. */
 type Endings = Map<string, Result<unknown> | undefined>;
-
-function outerOf(visit: string): string {
-  return visit.slice(0, Math.max(0, visit.lastIndexOf('/')));
-}
 
 function endingsIn(seen: readonly Seen[]): Endings {
   const endings: Endings = new Map();

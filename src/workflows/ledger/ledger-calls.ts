@@ -3,8 +3,8 @@ import { CancellationScope, type ActivityOptions } from '@temporalio/workflow';
 import { failed, type Result } from '../../core/failure.js';
 import { jsonBytes, type Json } from '../../core/json.js';
 import { outcomeUnknown } from '../../core/tool.js';
-import { decodeValue } from '../../core/values.js';
-import type { RecallInput, SettleInput, ToolOutput, UndoInput, VerifyInput } from '../../format/calls.js';
+import { decodeResult } from '../../core/values.js';
+import { resultIn, type RecallInput, type SettleInput, type ToolOutput, type UndoInput, type VerifyInput } from '../../format/calls.js';
 import { findingIn, outcomeIn, type StoredEntry } from '../../format/ledger.js';
 import { MAX_PAYLOAD_BYTES, MAX_REPORT_BYTES } from '../../format/limits.js';
 import { ACTIVITY } from '../../format/names.js';
@@ -37,7 +37,7 @@ export function ledgerCalls(dispatcher: Dispatcher): Calls {
           ...BOOKKEEPING,
           summary,
         });
-        return output.ok ? { ok: true, value: decodeValue(output.value) } : { ok: false, error: output.error };
+        return decodeResult(resultIn(output));
       } catch (error) {
         return outcomeUnknown(tool.name, `its earlier result cannot be read (${explainOrRethrow(error).reason})`);
       }
