@@ -2,7 +2,17 @@
 // that timed out get what was recorded for their key instead, or what a person has supplied. Writes are the ledger's.
 import { LRUCache } from 'lru-cache';
 import type { Json } from '../core/json.js';
-import type { ActivityInput, CallInput, ModelInput, ModelOutput, RequestInput, RequestOutput, SegmentRef, ToolInput, ToolOutput } from '../format/calls.js';
+import type {
+  ActivityInput,
+  CallInput,
+  ModelInput,
+  ModelOutput,
+  RequestInput,
+  RequestOutput,
+  SegmentRef,
+  ToolInput,
+  ToolOutput,
+} from '../format/calls.js';
 import type { PublishInput, TakeInput, TakeOutput } from '../format/mailbox.js';
 import type { Decision } from '../format/people.js';
 import type { SuppliedResult } from '../format/repairs.js';
@@ -138,4 +148,3 @@ export class Reuse {
     };
   }
 }
-

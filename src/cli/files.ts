@@ -41,4 +41,3 @@ export async function writeOutputFile(file: string, text: string): Promise<void>
     throw cannotWrite(file, error);
   });
 }
-

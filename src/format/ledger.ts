@@ -304,7 +304,11 @@ export function underParent(entry: StoredEntry, parent: { node: string; visit: s
 
 /** The inverse of `underParent`. */
 export function asSubAgentsOwn(entry: StoredEntry, parent: { node: string; visit: string }): StoredEntry {
-  return { ...entry, node: entry.node.slice(parent.node.length + 1), visit: entry.visit.slice(parent.visit.length + 1) };
+  return {
+    ...entry,
+    node: entry.node.slice(parent.node.length + 1),
+    visit: entry.visit.slice(parent.visit.length + 1),
+  };
 }
 
 /** The entry with no result, and no arguments, of more than this many bytes. */

@@ -71,6 +71,8 @@ export const CHECK_SETTLEMENT = 'polder.checkSettlement';
 export const MAILBOX = 'polder.mailbox';
 /** The type of a workflow that no worker runs. Its input is the result of a call that a migration adds. */
 export const MADE_CALL = 'polder.madeCall';
+/** The type and the task queue of another that no worker runs. While it is open, its id locks a segment. */
+export const RESUME_LOCK = 'polder.resumeLock';
 
 /** The custom event with which a migrated run goes on. */
 export const MIGRATED_EVENT = 'polder.migrated';

@@ -35,4 +35,3 @@ export interface Milestone {
 }
 
 export type TraceSinks = { polderTrace: { report(milestone: Milestone): void } };
-

@@ -102,4 +102,3 @@ export class StorageView implements Storage {
     }
   }
 }
-

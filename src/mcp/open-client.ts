@@ -8,6 +8,7 @@ import {
   StreamableHTTPClientTransport,
   type Transport,
 } from '@modelcontextprotocol/client';
+import { setTimeout as delay } from 'node:timers/promises';
 import { AgentError, messageOf } from '../core/failure.js';
 import { shorten } from '../core/text.js';
 import { withoutSecrets, type McpHttpSettings, type McpServerSettings, type McpStdioSettings } from './settings.js';
@@ -123,7 +124,7 @@ export async function openClient(server: McpServerSettings, { cwd, log, signal }
 export async function closeClient(client: Client): Promise<void> {
   const { transport } = client;
   if (transport instanceof StreamableHTTPClientTransport) {
-    const patience = new Promise((resolve) => setTimeout(resolve, 2_000).unref());
+    const patience = delay(2_000, undefined, { ref: false });
     await Promise.race([transport.terminateSession().catch(() => undefined), patience]);
   }
   await client.close().catch(() => undefined);

@@ -36,7 +36,7 @@ const MAX_NAME_CHARACTERS = 64;
 
 /** The recipe of a generated file, and undefined for any other. */
 export function recipeIn(source: string): Recipe | undefined {
-  const [first, second = ''] = source.replace(/^\ufeff/, '').split(/\r?\n/, 2);
+  const [first, second = ''] = source.split(/\r?\n/, 2);
   if (first !== FIRST_LINE || !second.startsWith(RECIPE_LINE)) return undefined;
   const recipe = parseJson(second.slice(RECIPE_LINE.length))?.value as Partial<Recipe> | null | undefined;
   return recipe?.server ? (recipe as Recipe) : undefined;

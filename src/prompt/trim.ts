@@ -3,7 +3,7 @@ import { user, type Message } from './messages.js';
 import { datedAs } from './times.js';
 
 /** The nearest index, at or before this one, at which no result follows without its call. */
-export function safeCut(messages: readonly Message[], index: number): number {
+function safeCut(messages: readonly Message[], index: number): number {
   for (let at = index; at < messages.length && messages[at]?.role !== 'assistant'; at++) {
     if (messages[at]?.role !== 'tool') continue;
     for (let call = index - 1; call >= 0; call--) if (messages[call]?.role === 'assistant') return call;

@@ -4,7 +4,17 @@ import { failed, failureOf, messageOf, type Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import { outcomeUnknown, type ToolEffect } from '../core/tool.js';
 import { decodeResult, decodeValue } from '../core/values.js';
-import { resultIn, type ModelInput, type ModelOutput, type ReadLedgerInput, type RequestInput, type RequestOutput, type ToolInput, type ToolOutput, type VerifyInput } from '../format/calls.js';
+import {
+  resultIn,
+  type ModelInput,
+  type ModelOutput,
+  type ReadLedgerInput,
+  type RequestInput,
+  type RequestOutput,
+  type ToolInput,
+  type ToolOutput,
+  type VerifyInput,
+} from '../format/calls.js';
 import { ownDetails, toolNotDeployed, unfinishedModelCall, unfinishedToolCall } from '../format/failures.js';
 import { callOfRequest, firstRoundOf } from '../format/ids.js';
 import { neverExecuted, outcomeIn, type LedgerReading, type Outcome } from '../format/ledger.js';

@@ -164,7 +164,7 @@ export class Decoder {
 
   /** The fact of an event that completes or fails a workflow task. It needs none of the events before. */
   async taskEnding(event: HistoryEvent): Promise<Fact | undefined> {
-    const endsTask = event.workflowTaskCompletedEventAttributes ?? event.workflowTaskFailedEventAttributes;
+    const endsTask = completesTask(event) || event.workflowTaskFailedEventAttributes;
     return endsTask ? (await this.read(event))[0] : undefined;
   }
 

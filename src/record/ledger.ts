@@ -244,8 +244,7 @@ class Survey {
     const outcome = writeOutcome(segment, call);
     if (outcome === 'outdated' || (output?.reused && outcome === 'notStarted')) return;
     const { made, reach } = this.placed(sighting, call);
-    const result =
-      output && resultIn(output);
+    const result = output && resultIn(output);
     const source = { workflowId: segment.workflowId, runId: segment.runId };
     // Release 1 answered from the histories itself, and named the entry if the call had moved.
     made.id = output?.standsFor ?? made.id;

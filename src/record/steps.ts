@@ -2,10 +2,28 @@
 import { failed, type Result } from '../core/failure.js';
 import type { Json } from '../core/json.js';
 import { asUiText } from '../core/text.js';
-import { resultIn, type ModelInput, type ModelOutput, type RecallInput, type RequestInput, type RequestOutput, type SettleInput, type ToolInput, type ToolOutput } from '../format/calls.js';
+import {
+  resultIn,
+  type ModelInput,
+  type ModelOutput,
+  type RecallInput,
+  type RequestInput,
+  type RequestOutput,
+  type SettleInput,
+  type ToolInput,
+  type ToolOutput,
+} from '../format/calls.js';
 import { failureIn } from '../format/failures.js';
 import { isWithin, pathOfVisit, visitOfCall } from '../format/ids.js';
-import { asSubAgentsOwn, findingIn, hashArguments, outcomeIn, type Finding, type Outcome, type StoredEntry } from '../format/ledger.js';
+import {
+  asSubAgentsOwn,
+  findingIn,
+  hashArguments,
+  outcomeIn,
+  type Finding,
+  type Outcome,
+  type StoredEntry,
+} from '../format/ledger.js';
 import type { PublishInput, TakeInput, TakeOutput } from '../format/mailbox.js';
 import type { ModelRequestReader } from '../format/model-request-reader.js';
 import { ACTIVITY, DEADLINE_SUMMARY } from '../format/names.js';
@@ -283,9 +301,7 @@ class Steps {
     };
     if (!end) return step;
     const own = this.known.entries.filter((entry) => entry.visit !== visit && isWithin(entry.visit, visit));
-    const entries =
-      end.entries ??
-      own.map((entry) => asSubAgentsOwn(entry, { node, visit }));
+    const entries = end.entries ?? own.map((entry) => asSubAgentsOwn(entry, { node, visit }));
     const usage = end.usage ?? readingsIn(this.segment).find((read) => read.child === workflowId)?.reading.usage;
     const complete = end.entries !== undefined || this.known.complete;
     return { ...step, end: this.after(end), result: end.result, usage, ledger: { entries, complete } };

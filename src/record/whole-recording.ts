@@ -90,7 +90,8 @@ function partOf(run: StoredRun, claimable: readonly StoredEntry[]): WholeRecordi
   const { segments, last, subAgents } = run;
   const [first = last] = segments;
   const opening = openingOf(first);
-  if (!opening) throw new AgentError('InvalidHistory', `The start of ${preview(first.workflowId)} is gone, and so is its state.`);
+  if (!opening)
+    throw new AgentError('InvalidHistory', `The start of ${preview(first.workflowId)} is gone, and so is its state.`);
   const parts = segments.map((segment) => recordingOf(segment, opening, { entries: claimable, complete: false }));
   const steps = segments.flatMap((segment, index) => withLatestKeys(segment, parts[index]?.steps ?? []));
   for (const step of steps) {

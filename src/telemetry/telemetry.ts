@@ -7,8 +7,8 @@ import type { WorkflowInfo } from '@temporalio/workflow';
 import { LRUCache } from 'lru-cache';
 import { AgentError, messageOf, type ErrorCode, type Failure, type Result } from '../core/failure.js';
 import type { ToolDeclaration } from '../core/tool.js';
-import { decodeValue } from '../core/values.js';
-import type { RecallInput, ToolInput, ToolOutput } from '../format/calls.js';
+import { decodeResult, decodeValue } from '../core/values.js';
+import { resultIn, type RecallInput, type ToolInput, type ToolOutput } from '../format/calls.js';
 import { pathOfVisit } from '../format/ids.js';
 import { ACTIVITY } from '../format/names.js';
 import { TRACE_HEADER, type Milestone, type SpanRef, type TraceSinks } from '../format/tracing.js';
@@ -107,8 +107,8 @@ export class Telemetry {
     const span = this.open(genAi.toolSpan(event, tool.description));
     const ended = (output: ToolOutput): void => {
       const reused = output.reused === true;
-      const value = output.ok ? decodeValue(output.value) : undefined;
-      const result: Result<unknown> = output.ok ? { ok: true, value } : { ok: false, error: output.error };
+      const result = decodeResult(resultIn(output));
+      const value = result.ok ? result.value : undefined;
       span.end(genAi.toolResultFacts(value, reused), result.ok ? undefined : result.error);
       this.hooks.call('onToolEnd', { ...event, durationMs: Date.now() - event.startedAt, result, reused });
     };

@@ -24,7 +24,14 @@ import type { EventAddress, Publication } from '../format/mailbox.js';
 import { shownRequest, type Decision, type HumanRequest } from '../format/people.js';
 import type { ActivityTool } from '../graph/tool.js';
 import type { Topic } from '../graph/topic.js';
-import { answeredValue, approvalRequest, approvedArguments, checkDecision, noMessage, questionRequest } from '../interpreter/decisions.js';
+import {
+  answeredValue,
+  approvalRequest,
+  approvedArguments,
+  checkDecision,
+  noMessage,
+  questionRequest,
+} from '../interpreter/decisions.js';
 import type { Effects, ParentLink } from '../interpreter/effects.js';
 import { scopeEffects } from '../memory/stage.js';
 import type { ModelGateway } from '../models/gateway.js';

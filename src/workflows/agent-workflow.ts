@@ -154,7 +154,11 @@ export async function agentWorkflow(agent: AgentDefinition, input: unknown, opti
       deadline = opening?.deadline ?? deadline;
       return withinLimits(run, deadline, () => work(run, world, { input, options, opening }), otherLimit);
     };
-    ending = await (takeOver?.run(run, { indexLabels: () => indexOwnLabels(world, options), perform, watchForResets }) ?? perform());
+    ending = await (takeOver?.run(run, {
+      indexLabels: () => indexOwnLabels(world, options),
+      perform,
+      watchForResets,
+    }) ?? perform());
   } catch (thrown) {
     throw currentCancellation() ?? runFailure(blame(thrown), run.usage, entries());
   } finally {

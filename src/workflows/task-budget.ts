@@ -49,4 +49,3 @@ export class TaskBudget {
     return this.waking;
   }
 }
-

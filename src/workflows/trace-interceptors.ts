@@ -132,10 +132,7 @@ class RunTrace implements RunObserver {
 
   private report(visit: string, rest: Omit<Milestone, 'span' | 'parent' | 'visit'>): void {
     if (workflowInfo().unsafe.isReplaying) return;
-    const place =
-      visit === THE_RUN
-        ? { parent: this.trace.parent }
-        : { visit, parent: this.spanOf(outerOf(visit)) };
+    const place = visit === THE_RUN ? { parent: this.trace.parent } : { visit, parent: this.spanOf(outerOf(visit)) };
     polderTrace.report({ span: this.spanOf(visit), ...place, ...rest });
   }
 }

@@ -1,6 +1,16 @@
 // A parent's side of the ledger, for one sub-agent: it answers while that runs, and takes its entries when it ends.
 import type { Awaitable } from '../../core/json.js';
-import { applyOutcome, asSubAgentsOwn, gapEntry, underParent, type LedgerReading, type ParentMessage, type Proposal, type StoredEntry, type Verdict } from '../../format/ledger.js';
+import {
+  applyOutcome,
+  asSubAgentsOwn,
+  gapEntry,
+  underParent,
+  type LedgerReading,
+  type ParentMessage,
+  type Proposal,
+  type StoredEntry,
+  type Verdict,
+} from '../../format/ledger.js';
 import type { Lane } from '../lanes.js';
 import type { Visit } from '../visit.js';
 import type { Ledger } from './ledger.js';

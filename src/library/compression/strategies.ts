@@ -1,6 +1,6 @@
 import { unwrap, user, type LLMSession, type Message, type Result } from '../../graph/kit.js';
 import { checkCount, objectOf, textList } from '../shapes.js';
-import { summarize } from './summary.js';
+import { isSystem, summarize } from './summary.js';
 
 /** Writes what takes the place of a history. `undefined` leaves the history as it is. */
 export type HistoryCompressionStrategy = (llm: LLMSession) => Promise<string | undefined>;
@@ -33,7 +33,6 @@ export interface HistoryCompressionStrategies {
   ): HistoryCompressionStrategy;
 }
 
-const isSystem = ({ role }: Message): boolean => role === 'system';
 const isSpoken = (message: Message): boolean => !isSystem(message);
 
 function lastMessages(llm: LLMSession, count: number): readonly Message[] {

@@ -11,7 +11,7 @@ const LONGEST_WORD = 100;
 /** A full context cuts a summary off as the output limit does. Smaller pieces help only with the first, so few are tried. */
 const CUT_OFF_RETRIES = 2;
 
-const isSystem = ({ role }: Message): boolean => role === 'system';
+export const isSystem = ({ role }: Message): boolean => role === 'system';
 
 export function isOverflow(error: unknown): boolean {
   return error instanceof AgentError && error.code === 'ContextLengthExceeded';

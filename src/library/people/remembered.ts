@@ -1,14 +1,7 @@
 // What a conversation that has idled out leaves for the next run under its id. It travels as outside events, so it
 // outlasts the namespace's retention, and is there before the run has closed.
-import {
-  createStorageKey,
-  topic,
-  type Context,
-  type JsonObject,
-  type Message,
-  type Result,
-  type AnySchema,
-} from '../../graph/kit.js';
+import { createStorageKey, topic, type Context, type JsonObject, type Message, type Result } from '../../graph/kit.js';
+import { schemaFrom } from '../shapes.js';
 
 interface Part {
   index: number;
@@ -19,14 +12,10 @@ interface Part {
 /** An event holds 200 KB, and a character may take six bytes in it. */
 const PART_CHARACTERS = 30_000;
 
-const anyPart: AnySchema<Part, Part> = {
-  '~standard': {
-    version: 1,
-    vendor: 'polder',
-    validate: (value) => ({ value: value as Part }),
-    jsonSchema: { input: () => ({}), output: () => ({}) },
-  },
-};
+const anyPart = schemaFrom<Part>(
+  () => ({}),
+  (value) => ({ value: value as Part }),
+);
 const parts = topic('polder.conversation', anyPart);
 /** Storage's own JSON keeps a `Date` or a `Map` in a tool's result. */
 const carried = createStorageKey<Message[]>('conversation.remembered');

@@ -12,7 +12,7 @@ export interface MarketOptions {
   prices: Readonly<Record<string, number>>;
 }
 
-interface Ledger {
+interface Spending {
   spent: number;
   hired: string[];
   failed: string[];
@@ -38,9 +38,9 @@ function* problemsOf({ budget, prices }: MarketOptions, members: readonly TeamMe
 export function market(options: MarketOptions): TeamProtocol<unknown> {
   const { budget, prices } = options;
   const priceOf = (member: string): number => prices[member] ?? 0;
-  const leftIn = ({ spent }: Ledger): number => rounded(budget - spent);
+  const leftIn = ({ spent }: Spending): number => rounded(budget - spent);
 
-  function hire({ state, members }: TeamView<Ledger>, member: string, message: string): TeamStep {
+  function hire({ state, members }: TeamView<Spending>, member: string, message: string): TeamStep {
     const [price, left] = [priceOf(member), leftIn(state)];
     if (members.every(({ name }) => priceOf(name) > left)) {
       throw new AgentError(
@@ -54,7 +54,7 @@ export function market(options: MarketOptions): TeamProtocol<unknown> {
     return { ...assign(member, message), note: `Paid ${price}, and ${leftIn(state)} is left.` };
   }
 
-  const protocol: TeamProtocol<Ledger> = {
+  const protocol: TeamProtocol<Spending> = {
     name: 'market',
     initialState: { spent: 0, hired: [], failed: [] },
     contract: {},

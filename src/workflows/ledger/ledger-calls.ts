@@ -4,7 +4,14 @@ import { failed, type Result } from '../../core/failure.js';
 import { jsonBytes, type Json } from '../../core/json.js';
 import { outcomeUnknown } from '../../core/tool.js';
 import { decodeResult } from '../../core/values.js';
-import { resultIn, type RecallInput, type SettleInput, type ToolOutput, type UndoInput, type VerifyInput } from '../../format/calls.js';
+import {
+  resultIn,
+  type RecallInput,
+  type SettleInput,
+  type ToolOutput,
+  type UndoInput,
+  type VerifyInput,
+} from '../../format/calls.js';
 import { findingIn, outcomeIn, type StoredEntry } from '../../format/ledger.js';
 import { MAX_PAYLOAD_BYTES, MAX_REPORT_BYTES } from '../../format/limits.js';
 import { ACTIVITY } from '../../format/names.js';
