@@ -3,11 +3,11 @@ import { parseSync, printSync, type Module, type ModuleItem, type TsEnumDeclarat
 
 export const DECLARATION_FILE: RegExp = /\.d\.[cm]?ts$/;
 
-const DECLARED_ENUM = /(?<=^\uFEFF?(export\s+)?)declare(?=\s+const\s+enum\s)/gm;
-const VALUES: readonly string[] = ['VariableDeclaration', 'FunctionDeclaration', 'ClassDeclaration'];
+const DECLARED_ENUM = /(?<=^\uFEFF?(?:export\s+)?)declare(?=\s+const\s+enum\s+([^\s{]+))/gm;
+const WITHOUT_VALUE: readonly string[] = ['TsInterfaceDeclaration', 'TsTypeAliasDeclaration', 'ImportDeclaration'];
 
-function parseDeclarations(source: string): Module {
-  return parseSync(source, { syntax: 'typescript', dts: true } as { syntax: 'typescript' });
+function parse(file: string, source: string): Module {
+  return parseSync(source, { syntax: 'typescript', decorators: true, tsx: file.endsWith('x') });
 }
 
 function declared(item: ModuleItem): ModuleItem {
@@ -18,18 +18,44 @@ function isConstEnum(item: ModuleItem): item is TsEnumDeclaration {
   return item.type === 'TsEnumDeclaration' && item.isConst;
 }
 
-/** Whether a declaration file is all that an import needs: it has const enums, and describes no values of another file. */
-export function standsAlone(declarations: string): boolean {
+function constEnumsIn({ body }: Module): string[] {
+  return body
+    .map(declared)
+    .filter(isConstEnum)
+    .map(({ id }) => id.value);
+}
+
+/**
+ * Whether a declaration file is all that an import needs: it has const enums, and describes no values of another file.
+ * It throws for one with `export const name: Type`, which is no valid source.
+ */
+export function standsAlone(file: string, declarations: string): boolean {
   if (!/\bconst\s+enum\s/.test(declarations)) return false;
-  const items = parseDeclarations(declarations).body.map(declared);
-  return items.some(isConstEnum) && !items.some(({ type }) => VALUES.includes(type));
+  const items = parse(file, declarations).body.map(declared);
+  const isOwn = (item: ModuleItem): boolean =>
+    isConstEnum(item) || WITHOUT_VALUE.includes(item.type) || (item.type === 'ExportNamedDeclaration' && !item.source);
+  return items.some(isConstEnum) && items.every(isOwn);
+}
+
+/** The same lines and columns, so that stacks stay true. */
+function undeclared(file: string, source: string): string {
+  if (!source.match(DECLARED_ENUM)) return source;
+  // The same words may stand in a prompt.
+  const names = constEnumsIn(parse(file, source));
+  return source.replace(DECLARED_ENUM, (word, name: string) => (names.includes(name) ? ' '.repeat(word.length) : word));
 }
 
 /** TypeScript whose const enums have their values at run time. Of a declaration file, nothing else is left. */
 export function withEnumValues(file: string, source: string): string {
-  const undeclared = source.replace(DECLARED_ENUM, (word) => ' '.repeat(word.length));
-  if (!DECLARATION_FILE.test(file)) return undeclared;
-  const parsed = parseDeclarations(undeclared);
-  const enums = parsed.body.filter((item) => isConstEnum(declared(item)));
-  return printSync({ ...parsed, body: enums }).code;
+  if (!DECLARATION_FILE.test(file)) return undeclared(file, source);
+  const parsed = parse(file, undeclared(file, source));
+  const names = constEnumsIn(parsed);
+  const body = parsed.body.flatMap((item): ModuleItem[] => {
+    if (item.type !== 'ExportNamedDeclaration') return isConstEnum(declared(item)) ? [item] : [];
+    const specifiers = item.specifiers.filter(
+      (one) => one.type === 'ExportSpecifier' && names.includes(one.orig.value),
+    );
+    return [{ ...item, specifiers }];
+  });
+  return printSync({ ...parsed, body }).code;
 }

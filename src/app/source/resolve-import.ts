@@ -76,7 +76,7 @@ export function importResolver(tsconfig: Tsconfig, condition: 'node' | 'browser'
     for (const candidate of [...paths, ...paths.flatMap(declarationFiles)]) {
       try {
         const file = (findFile({}, dirname(issuer), candidate, seen) || '').replaceAll('\0', '');
-        if (DECLARATION_FILE.test(file) ? standsAlone(fs.readFileSync(file, 'utf8')) : file) return file;
+        if (DECLARATION_FILE.test(file) ? standsAlone(file, fs.readFileSync(file, 'utf8')) : file) return file;
       } catch {
         // The next may be there. If none is, Node or webpack says so.
       }
