@@ -54,7 +54,8 @@ export function undoActivity(tools: Tools, supplies: ToolSupplies): (input: Undo
   return async (input) => {
     const { entry, tool: name, args, result: undone } = input;
     const tool = awaitedTool(tools, name);
-    if (!tool) return { ...missingTool(name), outcome: 'notStarted' };
+    // An earlier attempt may have run on a worker that has it.
+    if (!tool) return { ...missingTool(name), outcome: 'cutOff' };
     const { result, outcome } = await attempt(
       undoerOf(tool, undone),
       args,

@@ -27,6 +27,8 @@ import { verifierOf } from './tool-recovery.js';
 
 const VERIFIED_AT_ONCE = 8;
 const VERIFY_WAIT_MS = 500;
+/** Three attempts that each hang until the tool's timeout would outlast this activity's. */
+const VERIFY_PATIENCE_MS = 60_000;
 /** How long a sub-agent that nobody waits for may take over a write that it has begun. */
 const WRITE_GRACE_MS = 15_000;
 const POLL_MS = 250;
@@ -140,12 +142,13 @@ export function readLedgerActivity(
   ): Promise<Finding | undefined> {
     const tool = tools.get(name);
     if (!tool?.verifies || args === undefined) return undefined;
+    const giveUpAt = Date.now() + VERIFY_PATIENCE_MS;
     for (let attempt = 1; ; attempt++) {
       const { result, retry } = await executeTool(verifierOf(tool), args, {
         ...toolContext(input, id, supplies),
         attempt,
       });
-      if (!retry) return findingIn(result);
+      if (!retry || Date.now() > giveUpAt) return findingIn(result);
       await Context.current().sleep(attempt * VERIFY_WAIT_MS);
     }
   }
