@@ -4,8 +4,9 @@ import { decodeValue } from '../core/values.js';
 import type { ModelInput, ModelOutput } from '../format/calls.js';
 import { lostUsageIn } from '../format/failures.js';
 import { ACTIVITY } from '../format/names.js';
+import { usageOfStep } from '../format/recorded-usage.js';
 import type { AssistantMessage } from '../prompt/messages.js';
-import { droppedUsageOf } from './briefing.js';
+import { droppedUsageOf, reenactedSteps } from './briefing.js';
 import { allCalls } from './earlier-calls.js';
 import type { CallRecord } from './facts.js';
 import { restoredState } from './saved-state.js';
@@ -28,5 +29,9 @@ export function usageOfSegment(segment: Segment): RunUsage {
     const { model, node } = call.input as ModelInput;
     return usageAt(node, model, usageOfCall(call));
   });
-  return sumOfRuns([restoredState(segment)?.usage, droppedUsageOf(segment), ...used]);
+  // Those that had ended before a migration are not among its children.
+  const subAgents = reenactedSteps(segment).flatMap(({ step }) =>
+    step.kind === 'agent' && step.end ? [usageOfStep(step)] : [],
+  );
+  return sumOfRuns([restoredState(segment)?.usage, droppedUsageOf(segment), ...used, ...subAgents]);
 }

@@ -30,6 +30,9 @@ export interface NewCalls {
   readonly writes: 'now' | 'guessed';
 }
 
+/** A loop may write until a result tells it to stop, which no guessed one does. */
+const MOST_GUESSES = 100;
+
 /** The writes of a sub-agent, and of its own, that the world may know of. */
 function entriesOf({ recording, ledger }: AgentStep): StoredEntry[] {
   const below = recording?.steps.flatMap((step) => (step.kind === 'agent' ? entriesOf(step) : [])) ?? [];
@@ -62,6 +65,7 @@ export class MigrationRules implements Rules {
   isGuessing = false;
   /** The keys of model calls whose reply went to another call, before their own came. */
   readonly misplaced: string[] = [];
+  private guesses = 0;
   private readonly script: Script;
   private readonly lent = new Set<ModelStep>();
   /** Tools with a call that skipped its approval, because it has been made. */
@@ -112,6 +116,7 @@ export class MigrationRules implements Rules {
 
   private perform(call: CallOf<'write' | 'publish'>): Ruling {
     if (this.newCalls.writes === 'now') return 'now';
+    if (++this.guesses > MOST_GUESSES) return 'never';
     this.isGuessing = true;
     const { id, node, key } = call.site;
     const { now } = this.reenactment.playback;
@@ -287,7 +292,10 @@ export class MigrationRules implements Rules {
       if (gone) return this.refuse(why.stepGone(gone, site.node));
       return this.addEffect(call, agent.name, `run the sub-agent ${agent.name}`);
     }
-    const isFixed = step.end !== undefined && step.hash !== hash;
+    // The run itself goes by these rules at every replay, and a later deploy may reword what a sub-agent was given.
+    const isPlan = this.newCalls.writes === 'guessed';
+    const wasUsed = step.result !== undefined && (step.result.ok || step.result.error.code !== 'Cancelled');
+    const isFixed = step.end !== undefined && step.hash !== hash && (hasEffect(step) || (isPlan && wasUsed));
     if (!isFixed || this.orders.accept.includes(agent.name)) return step;
     const message = `The sub-agent ${agent.name} has ended, and the code would give it another input. If what it did and gave still holds, pass --accept ${agent.name}.`;
     return this.refuse(why.misfit(site.node, message));

@@ -72,6 +72,7 @@ async function asksOldWordsLater(setting: Setting, part: Part, open: RequestStep
 }
 
 export async function rewordingsIn(setting: Setting, part: Part, played: PlayedPart): Promise<Rewording[]> {
+  if (played.failure) return [];
   const found: Rewording[] = [];
   for (const { call, step } of played.migration.reenactment.standing) {
     if (call.kind !== 'question' || step?.kind !== 'question' || step.request.kind !== 'question') continue;

@@ -1,5 +1,7 @@
 // The runs of test/apps/migration/pitfalls.ts, across one deploy.
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { readSegment, serverStore } from '../../../src/record/segment.js';
+import { usageOfSegment } from '../../../src/record/usage.js';
 import { Deployment, editions, Order, until } from './editions.js';
 
 const on = new Deployment();
@@ -18,6 +20,7 @@ const orders = {
   polite: new Order(on, 'polite'),
   mistyped: new Order(on, 'mistyped'),
   thrifty: new Order(on, 'thrifty'),
+  delegator: new Order(on, 'delegator'),
 };
 /** The ids of the requests that each had before the deploy. The last is open. */
 const asked = new Map<Order, string[]>();
@@ -155,6 +158,17 @@ describe('on workers with the new code', () => {
     expect(warnings).toEqual([
       { node: 'polite/ask', message: expect.stringMatching(/"Ship it\?".*"May we ship it\?"/) },
       { node: 'mistyped/wait', message: expect.stringMatching(/renamed from "wiat".*Did you mean "wait"/) },
+    ]);
+  });
+
+  it('the usage of an open run has that of a sub-agent which had ended before its migration', async () => {
+    const { delegator } = orders;
+    await migrated(delegator);
+    const segment = await readSegment(serverStore(on.client.client), { workflowId: delegator.id });
+    expect(Object.keys(usageOfSegment(segment!).byNode).sort()).toEqual([
+      'delegator/hold/helper/help',
+      'delegator/think',
+      'delegator/triage',
     ]);
   });
 

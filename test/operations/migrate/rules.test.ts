@@ -196,6 +196,11 @@ it('a sub-agent that has ended gives its result only for the input that it had',
   expect(await plan(nodes.slice(1), [helped, WAITS])).toMatchObject({ added: [], dropped: [] });
   await expect(plan(nodes, [helped, WAITS])).rejects.toMatchObject(refusal('top/helper', '--accept helper'));
   expect(await plan(nodes, [helped, WAITS], { accept: ['helper'] })).toMatchObject({ added: [], dropped: [] });
+
+  const lost: Step = { ...helped, result: { ok: false, error: { code: 'Cancelled', message: '' } } };
+  const trying = doing('try', (ctx) => ctx.run(subAgent(helper), 'new').catch(() => undefined));
+  const elsewhere = { ...lost, id: 'top#1/try#1/helper#1:1', node: 'top/try/helper' };
+  expect(await plan([trying, wait], [elsewhere, WAITS])).toMatchObject({ added: [] });
 });
 
 describe('a request', () => {
@@ -238,12 +243,16 @@ describe('a request', () => {
       await expect(plan([doing('wait', work)], [open])).rejects.toMatchObject(refusal('top/wait', 'a node of its own'));
     });
 
-    it('and finding that out calls no model, and ends where the node asks for ever', async () => {
+    it('and finding that out calls no model, and ends where the node asks or pays for ever', async () => {
       const thinks = doing('wait', async (ctx) => [await yes(ctx, 'Shall we?'), await think(ctx, 'Why?')]);
       const nags = doing('wait', async (ctx) => {
         for (;;) await yes(ctx, 'Shall we?');
       });
-      for (const reworded of [thinks, nags])
+      const paysOn = doing('wait', async (ctx) => {
+        await yes(ctx, 'Shall we?');
+        for (let batch = 0; ; batch++) await ctx.callTool(pay, batch);
+      });
+      for (const reworded of [thinks, nags, paysOn])
         expect(await plan([reworded], [open], {}, () => expect.unreachable())).toMatchObject({ added: [] });
     });
   });
