@@ -18,10 +18,11 @@ import {
 import type { LedgerEntry, Settlement } from '../core/tool.js';
 import { decodeValue, encodePayload } from '../core/values.js';
 import { failureIn, RUN_CANCELLED, RUN_TIMED_OUT, runTerminated } from '../format/failures.js';
+import { publicJournal } from '../format/journal.js';
 import { publicEntry } from '../format/ledger.js';
 import { QUERY, UPDATE } from '../format/names.js';
 import type { HumanRequest, MessageReceipt } from '../format/people.js';
-import type { RunStatus } from '../format/workflow.js';
+import type { PublicRunStatus } from '../format/workflow.js';
 import { inspectRun } from '../operations/inspect/inspect.js';
 import type { RunReport } from '../operations/inspect/report.js';
 import { loadAppSide } from '../operations/load-app-side.js';
@@ -75,8 +76,9 @@ export class Run<Out> {
   }
 
   /** Where the run is, what it has used, and its trace. A worker answers it. */
-  status(): Promise<RunStatus> {
-    return this.link.status();
+  async status(): Promise<PublicRunStatus> {
+    const status = await this.link.status();
+    return { ...status, journal: publicJournal(status.journal) };
   }
 
   /** The run's storage by key name, as it stands or as it ended. A worker answers it. */

@@ -3,7 +3,7 @@ import type { Json, JsonObject } from '../core/json.js';
 import type { Budget, Extension, RunUsage } from '../core/usage.js';
 import type { Attachment, ModelId } from '../prompt/messages.js';
 import type { SegmentRef } from './calls.js';
-import type { JournalEntry, TraceRecord } from './journal.js';
+import type { JournalEntry, PublicJournalEntry, TraceRecord } from './journal.js';
 import type { Labels } from './labels.js';
 import { hashArguments, type Inheritance, type StoredEntry } from './ledger.js';
 import { FORMAT, MEMO_KEY } from './names.js';
@@ -115,8 +115,8 @@ export function memoOf({ memo }: { memo?: Record<string, unknown> } = {}): Parti
   return memo?.[MEMO_KEY] ?? {};
 }
 
-/** Where a run is, and what it has used: the result of the `polder.status` query. */
-export interface RunStatus {
+/** Where a run is, and what it has used. */
+export interface PublicRunStatus {
   format: number;
   /** The paths of the nodes that are running. */
   position: string[];
@@ -126,6 +126,11 @@ export interface RunStatus {
   /** Workflow ids of the sub-agents that are running, with the paths of their nodes. */
   children: { workflowId: string; node: string }[];
   /** Entries that have not reached the history yet. */
+  journal: PublicJournalEntry[];
+}
+
+/** The result of the `polder.status` query. */
+export interface RunStatus extends Omit<PublicRunStatus, 'journal'> {
   journal: JournalEntry[];
 }
 

@@ -15,7 +15,7 @@ import type {
   Source,
   Target,
 } from 'polder';
-import type { AgentClient, PlannedCall, Run, RunEvent, RunOptions, SendOptions } from 'polder/client';
+import type { AgentClient, JournalEvent, PlannedCall, Run, RunEvent, RunOptions, SendOptions } from 'polder/client';
 import type { InMemoryOptions } from 'polder/testing';
 import { expectTypeOf } from 'vitest';
 
@@ -139,3 +139,18 @@ expectTypeOf<RunEvent['type']>().toEqualTypeOf<
   | 'resumed'
   | 'end'
 >();
+expectTypeOf<JournalEvent['type']>().toEqualTypeOf<
+  | 'node'
+  | 'skipped'
+  | 'caught'
+  | 'child'
+  | 'asked'
+  | 'answered'
+  | 'unread'
+  | 'listening'
+  | 'message'
+  | 'reply'
+  | 'custom'
+  | 'trace'
+>();
+export const journalOf = async (run: Run<unknown>): Promise<JournalEvent[]> => (await run.status()).journal;
