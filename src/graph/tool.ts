@@ -1,7 +1,14 @@
 import { optionalMilliseconds, type Duration } from '../core/duration.js';
 import { AgentError } from '../core/failure.js';
 import type { Awaitable } from '../core/json.js';
-import { jsonSchemaOf, notASchema, notDescribable, type Schema, type ValueMigration } from '../core/schema.js';
+import {
+  jsonSchemaOf,
+  notASchema,
+  notDescribable,
+  type Schema,
+  type SelfDescribingSchema,
+  type ValueMigration,
+} from '../core/schema.js';
 import type {
   ApprovalContext,
   Settlement,
@@ -25,12 +32,17 @@ export interface Tool<in Args, out Out> {
 /** A tool of any type. */
 export type AnyTool = Tool<never, unknown>;
 
-/** How a tool is declared. */
-// eslint-disable-next-line @typescript-eslint/no-explicit-any -- options that name no result must fit a tool of any
-export interface ToolOptions<Args, Given, Out = any> {
+/** How a tool is declared. `Input` is for a schema that does not describe itself. */
+export interface ToolOptions<
+  Args,
+  Given,
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- options that name no result must fit a tool of any
+  Out = any,
+  Input extends Schema<Args, Given> = SelfDescribingSchema<Args, Given>,
+> {
   name: string;
   description: string;
-  input: Schema<Args, Given>;
+  input: Input;
   /** `read` and `idempotent` tools are retried after a crash; a `once` tool never is. */
   effect: ToolEffect;
   needsApproval?: boolean | ((args: Args, run: ApprovalContext) => Awaitable<boolean>);
@@ -124,14 +136,20 @@ type Execute<Args, Out> = (args: Args, ctx: ToolContext) => Awaitable<Out>;
 
 /** Declares a tool that runs on the worker as its own activity type. Export it from a tool file. */
 export function tool<Args, Given, Out, Raw>(
-  options: ToolOptions<Args, Given, NoInfer<Out>> & { output: Schema<Out, Raw>; execute: NoInfer<Execute<Args, Raw>> },
+  options: ToolOptions<Args, Given, NoInfer<Out>, Schema<Args, Given>> & {
+    output: Schema<Out, Raw>;
+    execute: NoInfer<Execute<Args, Raw>>;
+  },
 ): Tool<Given, Out>;
 /** Declares a tool that runs on the worker, and whose result has no schema. Export it from a tool file. */
 export function tool<Args, Given, Out>(
-  options: ToolOptions<Args, Given, NoInfer<Out>> & { output?: never; execute: Execute<Args, Out> },
+  options: ToolOptions<Args, Given, NoInfer<Out>, Schema<Args, Given>> & {
+    output?: never;
+    execute: Execute<Args, Out>;
+  },
 ): Tool<Given, Out>;
 export function tool(
-  options: ToolOptions<unknown, unknown> & { output?: Schema; execute: Execute<unknown, unknown> },
+  options: ToolOptions<unknown, unknown, unknown, Schema> & { output?: Schema; execute: Execute<unknown, unknown> },
 ): AnyTool {
   const { name, description, input, output, effect, needsApproval = false, retries = 0, local = false } = options;
   checkName(name);
@@ -191,11 +209,16 @@ export function withModelView<T extends AnyTool>(declared: T, modelView: ToolImp
   return Object.assign(declared, { hasModelView: true, implementation: { ...implementation, modelView } });
 }
 
-/** How a workflow tool is declared. */
-export interface WorkflowToolOptions<Args, Given, Out> {
+/** How a workflow tool is declared. `Input` is for a schema that does not describe itself. */
+export interface WorkflowToolOptions<
+  Args,
+  Given,
+  Out,
+  Input extends Schema<Args, Given> = SelfDescribingSchema<Args, Given>,
+> {
   name: string;
   description: string;
-  input: Schema<Args, Given>;
+  input: Input;
   /** Workflow code, as a node is: it has the caller's context and no I/O of its own. */
   execute: (args: Args, ctx: Context) => Awaitable<Out>;
   /** Says that `execute` uses the context only to run this sub-agent. The app must export it. */
@@ -203,7 +226,9 @@ export interface WorkflowToolOptions<Args, Given, Out> {
 }
 
 /** Declares a tool that runs inside the workflow and needs no activity. It belongs beside the graph. */
-export function workflowTool<Args, Given, Out>(options: WorkflowToolOptions<Args, Given, Out>): Tool<Given, Out> {
+export function workflowTool<Args, Given, Out>(
+  options: WorkflowToolOptions<Args, Given, Out, Schema<Args, Given>>,
+): Tool<Given, Out> {
   checkName(options.name);
   return asTool(
     branded<WorkflowTool>({

@@ -14,6 +14,8 @@ import type {
   Schema,
   Source,
   Target,
+  ToolOptions,
+  WorkflowToolOptions,
 } from 'polder';
 import type { AgentClient, JournalEvent, PlannedCall, Run, RunEvent, RunOptions, SendOptions } from 'polder/client';
 import type { InMemoryOptions } from 'polder/testing';
@@ -116,6 +118,8 @@ expectTypeOf<SendOptions<string>>().toExtend<RunOptions>();
 export const inMemory: InMemoryOptions = {};
 
 export const inputOf = (tool: ProtocolTool<number, string>): Schema<string> => tool.input;
+export const ofTool = (given: ToolOptions<Date, string>): Schema<Date, string> => given.input;
+export const ofWorkflowTool = (given: WorkflowToolOptions<Date, string, void>): Schema<Date, string> => given.input;
 // A program's own session, as in a test of a compression strategy, has release 1's members alone.
 expectTypeOf<'mayRecover'>().not.toExtend<keyof LLMSession>();
 
