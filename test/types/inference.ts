@@ -1,6 +1,8 @@
 // Unlike branches, shared edges, literals and judges: what is inferred, and what must not compile.
 import { kept, llmAsAJudge, node, parallel, strategy, user } from 'polder';
 import type { CriticResult, Edge, Failure, Node, Result, Source, UserMessage } from 'polder';
+import type { ResumeManyOptions } from 'polder/client';
+import type { BacktestOptions } from 'polder/testing';
 import { expectTypeOf } from 'vitest';
 
 const size = node('size', (text: string) => text.length);
@@ -92,3 +94,21 @@ llmAsAJudge<number>('judge', { task: (text: string) => text });
 expectTypeOf(kept(user('Hi'))).toEqualTypeOf<UserMessage>();
 // @ts-expect-error only a message can be kept
 kept('Hi');
+
+// These options come from interfaces that are not exported, so api/ would not show the loss of one.
+expectTypeOf<'concurrency' | 'signal' | 'onProgress'>().toExtend<keyof ResumeManyOptions>();
+expectTypeOf<
+  | 'model'
+  | 'set'
+  | 'liveReads'
+  | 'resample'
+  | 'trials'
+  | 'scorers'
+  | 'margin'
+  | 'baseline'
+  | 'budget'
+  | 'dryRun'
+  | 'concurrency'
+  | 'signal'
+  | 'onProgress'
+>().toExtend<keyof BacktestOptions>();
