@@ -1,6 +1,6 @@
 import type { Duration } from '../core/duration.js';
 import { AgentError } from '../core/failure.js';
-import type { Schema, ValueMigration } from '../core/schema.js';
+import type { Schema, SelfDescribingSchema, ValueMigration } from '../core/schema.js';
 import { preview, suggestion } from '../core/text.js';
 import type { Budget } from '../core/usage.js';
 import type { ModelId } from '../prompt/messages.js';
@@ -22,12 +22,12 @@ export interface Agent<In, Out, Caller = unknown> {
 /** An agent of any type. */
 export type AnyAgent = Agent<never, unknown>;
 
-/** How an agent is declared. */
-export interface AgentOptions<In, Given> {
+/** How an agent is declared. `Input` is for a schema that does not describe itself. */
+export interface AgentOptions<In, Given, Input extends Schema<In, Given> = SelfDescribingSchema<In, Given>> {
   /** The workflow type, and the name of the export. */
   name: string;
   description?: string;
-  input: Schema<In, Given>;
+  input: Input;
   /** For `polder migrate`: gets an open run's input if the schema refuses it. */
   migrateInput?: ValueMigration<NoInfer<Given>>;
   /** What every run must be started with as its `caller`. */
@@ -48,7 +48,7 @@ export interface AgentOptions<In, Given> {
   versioningBehavior?: 'PINNED' | 'AUTO_UPGRADE';
 }
 
-export interface AgentDefinition extends AgentOptions<unknown, unknown> {
+export interface AgentDefinition extends AgentOptions<unknown, unknown, Schema> {
   readonly output?: Schema;
   readonly strategy: GraphNode;
   /** The keys that had been made when the agent was. */

@@ -18,7 +18,7 @@ let started = false;
 
 /** A Temporal workflow that runs a strategy for a typed caller. Export it from agents.ts under its name. */
 export function agent<In, Given, Out, Raw, Caller>(
-  options: AgentOptions<In, Given> & {
+  options: AgentOptions<In, Given, Schema<In, Given>> & {
     caller: Schema<unknown, Caller>;
     output: Schema<Out, Raw>;
     strategy: Node<NoInfer<In>, NoInfer<Raw>>;
@@ -26,7 +26,7 @@ export function agent<In, Given, Out, Raw, Caller>(
 ): Agent<Given, Out, Caller>;
 /** The same, and it gives its output unchecked. */
 export function agent<In, Given, Out, Caller>(
-  options: AgentOptions<In, Given> & {
+  options: AgentOptions<In, Given, Schema<In, Given>> & {
     caller: Schema<unknown, Caller>;
     output?: never;
     strategy: Node<NoInfer<In>, Out>;
@@ -34,14 +34,19 @@ export function agent<In, Given, Out, Caller>(
 ): Agent<Given, Out, Caller>;
 /** A Temporal workflow that runs a strategy, and gives its output unchecked. Export it from agents.ts under its name. */
 export function agent<In, Given, Out>(
-  options: AgentOptions<In, Given> & { output?: never; strategy: Node<NoInfer<In>, Out> },
+  options: AgentOptions<In, Given, Schema<In, Given>> & { output?: never; strategy: Node<NoInfer<In>, Out> },
 ): Agent<Given, Out>;
 // Of four overloads, TypeScript reports only the last. Its `output` is optional, so that a wrong strategy is blamed alone.
 /** A Temporal workflow that runs a strategy. Export it from agents.ts under its name. */
 export function agent<In, Given, Out, Raw>(
-  options: AgentOptions<In, Given> & { output?: Schema<Out, Raw>; strategy: Node<NoInfer<In>, NoInfer<Raw>> },
+  options: AgentOptions<In, Given, Schema<In, Given>> & {
+    output?: Schema<Out, Raw>;
+    strategy: Node<NoInfer<In>, NoInfer<Raw>>;
+  },
 ): Agent<Given, Out>;
-export function agent(options: AgentOptions<unknown, unknown> & { output?: Schema; strategy: AnyNode }): AnyAgent {
+export function agent(
+  options: AgentOptions<unknown, unknown, Schema> & { output?: Schema; strategy: AnyNode },
+): AnyAgent {
   const { name, description, input, strategy, versioningBehavior } = options;
   const definition: AgentDefinition = { ...options, strategy: structureOf(strategy), declaredKeys: declaredKeys() };
 

@@ -2,6 +2,7 @@
 import { llmAsAJudge, node, parallel, strategy } from 'polder';
 import type {
   Agent,
+  AgentOptions,
   Branches,
   CriticResult,
   Edge,
@@ -118,6 +119,7 @@ expectTypeOf<SendOptions<string>>().toExtend<RunOptions>();
 export const inMemory: InMemoryOptions = {};
 
 export const inputOf = (tool: ProtocolTool<number, string>): Schema<string> => tool.input;
+export const ofAgent = (given: AgentOptions<Date, string>): Schema<Date, string> => given.input;
 export const ofTool = (given: ToolOptions<Date, string>): Schema<Date, string> => given.input;
 export const ofWorkflowTool = (given: WorkflowToolOptions<Date, string, void>): Schema<Date, string> => given.input;
 // A program's own session, as in a test of a compression strategy, has release 1's members alone.
