@@ -159,7 +159,7 @@ describe('every route', () => {
     const clerk = as(handler, { ...ANN, roles: ['finance'] });
     const operating = routes.filter(({ operator }) => operator);
     expect(operating.map(({ path }) => path.split('/').at(-1))).toEqual(
-      expect.arrayContaining(['cancel', 'resume', 'settle', 'events']),
+      expect.arrayContaining(['cancel', 'resume', 'settle', 'publish']),
     );
     for (const route of operating)
       for (const target of targets) expect((await tryRoute(clerk, route, target)).status).toBe(403);

@@ -27,7 +27,8 @@ async function send(clerk: string, file: string): Promise<string> {
 /** Follows a run until it ends, or waits for a person. */
 async function fateOf(run: Run<unknown>): Promise<string> {
   for await (const event of run.events()) {
-    if (event.type === 'blocked') return `blocked: ${event.reason}`;
+    if (event.type === 'custom' && event.name === 'polder.blocked')
+      return `blocked: ${(event.data as { reason: string }).reason}`;
     if (event.type !== 'request') continue;
     const [request] = await run.pending();
     if (request?.kind === 'question') return `waits for the ${request.assignee ?? 'operator'}: ${request.question}`;
