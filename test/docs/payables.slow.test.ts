@@ -56,6 +56,7 @@ function send(user: string, name: string, body: Buffer) {
 
 function expectSamplesAsShown() {
   expect(demo.stdout().replace(/^The studio.*\n/m, '')).toBe(blockWith('acme:paper-reminder.pdf'));
+  expect(demo.stderr()).not.toContain('Query not found');
 }
 
 describe('offline', { timeout: 300_000 }, () => {

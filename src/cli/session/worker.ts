@@ -13,6 +13,8 @@ import { HandBack } from './hand-back.js';
 const LEVELS: readonly LogLevel[] = ['TRACE', 'DEBUG', 'INFO', 'WARN', 'ERROR'];
 /** What Temporal adds to every entry, and a line can do without. */
 const NOISE = /^(sdkComponent|taskToken|namespace|taskQueue|isLocal|runId|workflowRunId|workflowType|activityId)$/;
+/** Temporal warns of this whenever a watcher leaves before the worker has answered it, which is no fault. */
+const ABANDONED_QUERY = 'Query not found when attempting to respond to it';
 
 let installed = false;
 
@@ -49,6 +51,7 @@ export function installRuntime(temporalLevel: LogLevel = 'ERROR'): void {
   const logger = new DefaultLogger(asked ?? 'INFO', (entry) => {
     const isTemporals = ['worker', 'core'].includes(entry.meta?.sdkComponent as string);
     if (isTemporals && LEVELS.indexOf(entry.level) < LEVELS.indexOf(asked ?? temporalLevel)) return;
+    if (isTemporals && !asked && entry.message === ABANDONED_QUERY) return;
     printNote(logLine(entry));
   });
   const logging = { filter: { core: asked ?? temporalLevel, other: 'ERROR' }, forward: {} } as const;
