@@ -22,7 +22,11 @@ async function serveOnLoopback(port: number, routes: { fetch: Parameters<typeof 
     const isLocal = ['127.0.0.1', 'localhost'].includes(new URL(request.url).hostname);
     return isLocal ? routes.fetch(request, bindings) : new Response('Forbidden.\n', { status: 403 });
   });
-  await once(createServer(listener).listen(port, '127.0.0.1'), 'listening');
+  const server = createServer(listener).on('error', ({ message }) => {
+    console.error(`${message}. Stop what has that port, or set WEB_PORT and BANK_PORT.`);
+    process.exit(1);
+  });
+  await once(server.listen(port, '127.0.0.1'), 'listening');
 }
 
 const model = parseArgs({ options: { model: { type: 'string' } } }).values.model as ModelId | undefined;
