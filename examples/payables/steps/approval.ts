@@ -82,6 +82,7 @@ export const approval = subgraph<Checked, Result<Payable>>('approval', {}, ({ no
   edge(readPolicy)
     .transformed((checked) => accept(payableOf(checked)))
     .forwardTo(nodeFinish);
+  // #region escalation
   edge(askApprover)
     .onCondition(({ verdict }) => verdict !== undefined)
     .transformed(({ verdict }) => verdict!)
@@ -91,5 +92,6 @@ export const approval = subgraph<Checked, Result<Payable>>('approval', {}, ({ no
     .transformed(({ checked }) => checked)
     .label('no answer in time')
     .forwardTo(askController);
+  // #endregion
   chain(askController, nodeFinish);
 });
