@@ -15,6 +15,7 @@ export interface ReusableCall {
   readonly key: string;
   readonly id: string;
   readonly type: string;
+  /** From the root of the run, as in the ledger. */
   readonly node: string;
   readonly kind: 'model' | 'request' | 'read';
   /** Undefined if it left nothing to reuse. */
@@ -69,7 +70,7 @@ export class ReusableCalls {
     return this.byKey.size;
   }
 
-  add({ segment, live }: Sighting): void {
+  add({ segment, live, origin }: Sighting): void {
     for (const reset of segment.resets) this.resets.set(`${reset.baseRunId} ${reset.at}`, reset);
     if (live) return;
     for (const { step, key } of reenactedSteps(segment))
@@ -88,7 +89,7 @@ export class ReusableCalls {
         key,
         id: call.id,
         type: call.type,
-        node,
+        node: origin ? `${origin.node}/${node}` : node,
         kind,
         left,
         requestId: (call.input as Partial<RequestInput>).request?.id,
