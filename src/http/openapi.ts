@@ -46,6 +46,7 @@ function operationOf(route: AnyRoute): object {
         description: stream ? 'Server-sent events, whose data has this schema' : 'The answer',
         content: { [stream ? 'text/event-stream' : 'application/json']: { schema: described(answer, 'input') } },
       },
+      ...(stream && { 204: { description: 'The run has ended, and no event follows the cursor' } }),
       default: { $ref: '#/components/responses/Refusal' },
     },
   };

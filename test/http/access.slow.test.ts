@@ -1,25 +1,14 @@
 // Who may see and do what. The first tests go through the route table, so they also try a route that is added later.
-import { rmSync } from 'node:fs';
-import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
+import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { mailboxId } from '../../src/format/mailbox.js';
-import { ADMIN, as, eventsIn, handlerOf, PORTAL, routes, servePortal, until } from './portal.js';
+import { ADMIN, as, eventsIn, handlerOf, routes, servePortal, until } from './portal.js';
 
-let app: Awaited<ReturnType<typeof servePortal>>;
-let handler: ReturnType<typeof handlerOf>;
+const app = await servePortal();
+const handler = handlerOf(app.client);
 const ANN = { ...ADMIN, name: 'ann', labels: { tenant: 'SECRET-acme' }, caller: { user: 'ann' } };
 const BOB = { ...ADMIN, name: 'bob', labels: { tenant: 'bolt' } };
 const ann = () => as(handler, ANN);
 const bob = () => as(handler, BOB);
-
-beforeAll(async () => {
-  app = await servePortal();
-  handler = handlerOf(app.client);
-});
-afterAll(async () => {
-  await app.close();
-  rmSync(join(PORTAL, '.polder'), { recursive: true, force: true });
-});
 
 describe('every route', () => {
   let targets: { id: string; agent: string }[];
@@ -265,6 +254,17 @@ it("lets a tenant name its own files, and not another's", async () => {
   expect(
     await bob().post('/api/runs', { agent: 'echo', attachments: [{ ...reference, url: 'https://files.test/a' }] }),
   ).toMatchObject({ refused: 400 });
+});
+
+it('lets only an operator with no labels start a run, unless it is told which agents there are', async () => {
+  const [untold, told] = [undefined, ['echo']].map((agents) => handlerOf(app.client, { app: undefined, agents }));
+  for (const user of [{ name: 'clerk' }, ANN]) {
+    const refusal = { refused: 403, message: expect.stringContaining('agents or app') };
+    expect(await as(untold!, user).post('/api/runs', { agent: 'echo' })).toMatchObject(refusal);
+    expect(await as(untold!, user).post('/api/agents/chat/messages', { text: 'Hi' })).toMatchObject(refusal);
+    await as(told!, user).start('echo', 1);
+  }
+  await as(untold!, ADMIN).start('echo', 1);
 });
 
 it("keeps Polder's own workflows and other task queues out of reach, also of a user with no labels", async () => {

@@ -1,24 +1,15 @@
 // What must not stop the server, hide a payment, or take a run from its tenant.
 import { randomUUID } from 'node:crypto';
-import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { defaultPayloadConverter } from '@temporalio/common';
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { expect, it } from 'vitest';
 import { tempFolder } from '../support/folders.js';
 import { ADMIN, as, handlerOf, PORTAL, servePortal } from './portal.js';
 
-let app: Awaited<ReturnType<typeof servePortal>>;
-let ann: ReturnType<typeof as>;
+const app = await servePortal();
 const ANN = { ...ADMIN, labels: { tenant: 'acme' } };
-
-beforeAll(async () => {
-  app = await servePortal();
-  ann = as(handlerOf(app.client), ANN);
-});
-afterAll(async () => {
-  await app.close();
-  rmSync(join(PORTAL, '.polder'), { recursive: true, force: true });
-});
+const ann = as(handlerOf(app.client), ANN);
 
 it('keeps serving while a stepped node loops for ever, and then steps again', async () => {
   const dir = tempFolder();
@@ -78,7 +69,7 @@ it('answers odd values with a refusal that is not a 500', async () => {
     request: await bare.post(`${open.path}/answer`, { requestId: '', action: 'deny' }),
     messageId: await bare.post(`${open.path}/messages`, { text: '', messageId: '' }),
     mediaType: await bare.post('/api/files', { name: '', mediaType: '', data: '' }),
-    agent: await bare.post('/api/runs', { agent: 'é'.repeat(1_000) }),
+    agent: await as(handlerOf(app.client, { app: undefined }), ADMIN).post('/api/runs', { agent: 'é'.repeat(1_000) }),
     label: await bare.get(`/api/requests?label=a=${'x'.repeat(5_000)}`),
   };
   for (const [name, { refused }] of Object.entries(answers)) expect([400, 404, 409], name).toContain(refused);

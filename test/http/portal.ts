@@ -1,10 +1,11 @@
 // The portal app behind a handler, and its users.
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { createParser } from 'eventsource-parser';
 import type { AgentClient } from 'polder/client';
 import { createHandler, type HandlerOptions, type HttpUser } from 'polder/http';
 import { scriptedModel } from 'polder/testing';
-import { expect, vi } from 'vitest';
+import { afterAll, expect, vi } from 'vitest';
 import { rowsOf } from '../../src/http/route.js';
 import { ROUTES } from '../../src/http/routes/index.js';
 import { serve } from '../support/apps.js';
@@ -15,14 +16,21 @@ export type Parsed = ReturnType<typeof JSON.parse>;
 
 export const PORTAL = join(projectRoot, 'test/apps/portal');
 export const routes = rowsOf(ROUTES);
-export const ADMIN = { name: 'root', roles: ['operator', 'finance'] };
+export const ADMIN = { name: 'admin', roles: ['operator', 'finance'] };
 
 /** Unlike `expect.poll`, it also works in a hook. */
 export const until = (check: () => Promise<void>) => vi.waitFor(check, { timeout: 60_000, interval: 100 });
 
-export function servePortal() {
+/** Until the test file ends. */
+export async function servePortal() {
   const usage = { inputTokens: 10, outputTokens: 2, cost: 0.5 };
-  return serve(PORTAL, { model: scriptedModel(({ prompt }) => ({ text: `That makes ${prompt.length}.`, usage })) });
+  const model = scriptedModel(({ prompt }) => ({ text: `That makes ${prompt.length}.`, usage }));
+  const app = await serve(PORTAL, { model });
+  afterAll(async () => {
+    await app.close();
+    rmSync(join(PORTAL, '.polder'), { recursive: true, force: true });
+  });
+  return app;
 }
 
 /** A handler whose user is whatever a header says, as a sign-in would tell it. */

@@ -1,25 +1,16 @@
 // What each route does for a user who may use it.
-import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { AgentClient } from 'polder/client';
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { expect, it } from 'vitest';
 import { runData } from '../../src/http/run-data.js';
 import { importRun } from '../../src/record/history-file.js';
 import { tempFolder } from '../support/folders.js';
 import { startRestless } from '../support/people.js';
 import { ADMIN, as, eventsIn, handlerOf, PORTAL, servePortal, type Parsed } from './portal.js';
 
-let app: Awaited<ReturnType<typeof servePortal>>;
-let admin: ReturnType<typeof as>;
-
-beforeAll(async () => {
-  app = await servePortal();
-  admin = as(handlerOf(app.client), ADMIN);
-});
-afterAll(async () => {
-  await app.close();
-  rmSync(join(PORTAL, '.polder'), { recursive: true, force: true });
-});
+const app = await servePortal();
+const admin = as(handlerOf(app.client), ADMIN);
 
 let tenants = 0;
 /** An operator who sees only what the test starts. */
@@ -68,6 +59,9 @@ it('serves one run from two replicas, through an edited approval in a sub-agent 
   expect(await eventsIn(await admin.send('GET', `${path}/events?after=${waiting.cursor}`))).toContainEqual(
     expect.objectContaining({ type: 'end' }),
   );
+  const from = (cursor: string) => admin.send('GET', `${path}/events?after=${cursor}`);
+  expect(await eventsIn(await from(after.at(-2).cursor))).toMatchObject([{ type: 'end' }]);
+  expect((await from(after.at(-1).cursor)).status).toBe(204);
   expect(await approve(undefined)).toMatchObject({
     refused: 409,
     code: 'AlreadyAnswered',
@@ -158,7 +152,7 @@ it('finds doubtful payments, settles an open run, and resumes a failed one after
   expect(await user.post(`${failed.path}/resume`, { from: 'tell', segment: plan.segment })).toMatchObject({
     message: expect.stringContaining('since that plan was made'),
   });
-  expect((await user.get(`${failed.path}/ledger`)).entries).toMatchObject([{ settledBy: 'root' }]);
+  expect((await user.get(`${failed.path}/ledger`)).entries).toMatchObject([{ settledBy: 'admin' }]);
   expect(await user.get(`${failed.path}/step${query('visit', 'claim#1/tell#1')}`)).toMatchObject({
     output: 'Paid as R-late',
   });
@@ -268,7 +262,8 @@ it('describes the agents with the code, and names them without', async () => {
 
   const bare = newTenant({ app: undefined });
   expect((await bare.get('/api/session')).app).toMatchObject({ loaded: false });
-  await bare.start('echo', 1);
+  expect(await bare.post('/api/runs', { agent: 'echo' })).toMatchObject({ refused: 403 });
+  await app.client.start('echo', 1, { labels: { test: `${tenants}` } });
   await expect.poll(() => bare.get('/api/agents')).toEqual({ agents: [{ name: 'echo' }] });
   const few = newTenant({ agents: ['chat'] });
   expect(await few.get('/api/agents')).toEqual({ agents: [{ name: 'chat', chat: true }] });

@@ -1,25 +1,14 @@
 // The handler's limits, its OpenAPI document, and the servers that it mounts in.
 import { once } from 'node:events';
-import { rmSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
-import { join } from 'node:path';
 import { createHandler } from 'polder/http';
-import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { z } from 'zod';
 import { handlerFor, inHono, inNode } from '../apps/portal/mounts.js';
-import { ADMIN, as, eventsIn, handlerOf, PORTAL, routes, servePortal } from './portal.js';
+import { ADMIN, as, eventsIn, handlerOf, routes, servePortal } from './portal.js';
 
-let app: Awaited<ReturnType<typeof servePortal>>;
-let admin: ReturnType<typeof as>;
-
-beforeAll(async () => {
-  app = await servePortal();
-  admin = as(handlerOf(app.client), ADMIN);
-});
-afterAll(async () => {
-  await app.close();
-  rmSync(join(PORTAL, '.polder'), { recursive: true, force: true });
-});
+const app = await servePortal();
+const admin = as(handlerOf(app.client), ADMIN);
 
 it('needs authenticate', () => {
   expect(() => createHandler({ client: app.client } as never)).toThrow(/needs the option authenticate/);

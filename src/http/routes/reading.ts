@@ -8,6 +8,7 @@ import { preview } from '../../core/text.js';
 import type { RunSummary } from '../../record/list-runs.js';
 import * as answers from '../answers.js';
 import { RUNS_PER_PAGE } from '../limits.js';
+import { PRIVATE_HEADERS } from '../responses.js';
 import type { Routes } from '../route.js';
 import { describeFor } from '../sources/server-source.js';
 import type { FoundRun } from '../sources/source.js';
@@ -55,6 +56,11 @@ async function* eventsOf(
     isChecked = true;
     yield event;
   }
+}
+
+async function hasEventsAfter(client: AgentClient, { id }: FoundRun, after: string): Promise<boolean> {
+  for await (const _event of client.get(id).events({ after, follow: false })) return true;
+  return false;
 }
 
 export const readingRoutes: Routes<
@@ -133,7 +139,12 @@ export const readingRoutes: Routes<
     async serve({ source, streams, user, run, request, query }) {
       const client = source.client();
       const after = request.headers.get('last-event-id') || query.after;
-      if (after !== undefined) await refuseOthersCursor(client, user, run, after);
+      if (after !== undefined) {
+        await refuseOthersCursor(client, user, run, after);
+        // A browser's `EventSource` opens again every stream that closes, until it gets this status.
+        if (!run.open && !(await hasEventsAfter(client, run, after)))
+          return new Response(null, { status: 204, headers: PRIVATE_HEADERS });
+      }
       return streams.respond(user, request, (signal) => eventsOf(client, user, run, { ...query, after, signal }));
     },
   },
