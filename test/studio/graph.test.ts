@@ -30,6 +30,16 @@ it('marks the path as far as the chosen step, and the finish only of what has fi
   expect(ways(after!.inside.get('a'))).toEqual(['nodeStart>x', 'x>nodeFinish']);
 });
 
+it('draws no way from the start to where the later part of a run begins', () => {
+  const visits = { 'g#1': {}, 'g#1/a#1': {}, 'g#1/a#1/x#1': {}, 'g#1/b#1': {}, 'g#1/b#1/y#1': {} };
+  const trail = trailOf({ ...(run('completed', visits) as object), partial: true } as never)!;
+  expect([trail, ...trail.inside.values()].map(ways)).toEqual([
+    ['a>b', 'b>nodeFinish'],
+    ['x>nodeFinish'],
+    ['nodeStart>y', 'y>nodeFinish'],
+  ]);
+});
+
 it('tells a branch that had ended from one that was cut off, and a caught failure from the run’s', () => {
   const branches = {
     'p#1/a[0]#1': { endedAt: 3 },

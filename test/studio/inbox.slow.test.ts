@@ -1,5 +1,6 @@
 // A manager's way through the inbox: on a phone, behind a team's own sign-in.
 import { afterAll, beforeAll, expect, it } from 'vitest';
+import { ACTIVITY } from '../../src/format/names.js';
 import { waitingFor } from '../support/people.js';
 import { cookieOf, mount } from './mounted.js';
 import { inBrowser, PHONE, press, serveStudioApp, textIn, type StudioApp } from './studio-app.js';
@@ -9,9 +10,9 @@ let app: StudioApp;
 beforeAll(async () => void (app = await serveStudioApp()));
 afterAll(() => app.close());
 
-async function openInbox(name: string, shop: string, roles: string[] = [], options = {}) {
+async function openInbox(name: string, shop: string | undefined, roles: string[] = [], options = {}) {
   const { url } = await mount(app, options);
-  const cookies = [cookieOf({ name, roles, labels: { shop } })];
+  const cookies = [cookieOf({ name, roles, labels: shop ? { shop } : undefined })];
   return open(url, { ...PHONE, timezoneId: 'Europe/Zurich', storageState: { cookies, origins: [] } });
 }
 
@@ -108,7 +109,7 @@ it('settles doubtful payments, of a run that is open and of runs that have faile
   ]);
   for (const run of [paid, unpaid]) await expect(run.result()).rejects.toThrow('504');
   await expect.poll(() => standing.ledger()).toMatchObject([{ inDoubt: true }]);
-  const { page } = await openInbox('ana', 'zug', ['operator']);
+  const { page, go } = await openInbox('ana', 'zug', ['operator']);
   const [ofPaid, ofUnpaid, ofOpen] = suppliers.map((name) =>
     page.getByRole('article').filter({ has: page.getByText(name, { exact: true }) }),
   );
@@ -128,8 +129,42 @@ it('settles doubtful payments, of a run that is open and of runs that have faile
   await textIn(ofUnpaid!).toContain('Recorded: it did not go through.');
   expect(await unpaid.result()).toBe('Booked 10 EUR as TX-1.');
 
+  await go(`/inbox/${standing.id}`);
+  await textIn(page.getByRole('heading')).toMatch(/standingOrder\S+ Did “Transfer” go through\?$/);
   await press(ofOpen!, 'It did not');
   await press(ofOpen!, 'Confirm');
   await expect.poll(() => standing.ledger()).toMatchObject([{ status: 'failed', settledBy: 'ana' }]);
   expect(suppliers.map(app.paidTo)).toEqual([1, 2, 1]);
+});
+
+it('shows a doubtful undo and an expired history, and offers no answer that would say something else', async () => {
+  const { workflow, workflowService } = app.client.client;
+  const undoing = await app.start('deposit', { supplier: 'Sold AG', amount: 5 });
+  // Its second attempt waits, so no worker reads the first before that is deleted.
+  const expired = await workflow.start('onboarding', {
+    workflowId: `expired-${app.taskQueue}`,
+    taskQueue: app.taskQueue,
+    args: ['Alpen AG'],
+    workflowRunTimeout: '1s',
+    retry: { initialInterval: '1 hour', maximumInterval: '1 hour' },
+  });
+  await expect.poll(async () => JSON.stringify(await undoing.handle.fetchHistory())).toContain(ACTIVITY.undo);
+  await undoing.handle.terminate();
+  const { workflowId, firstExecutionRunId: runId } = expired;
+  await expect.poll(async () => (await expired.describe()).runId).not.toBe(runId);
+  await workflowService.deleteWorkflowExecution({ namespace: 'default', workflowExecution: { workflowId, runId } });
+  await expect.poll(() => app.client.get(workflowId).ledger(), { timeout: 120_000 }).toMatchObject([{ tool: '*' }]);
+
+  const { page, go } = await openInbox('ana', undefined, ['operator']);
+  const cards = page.getByRole('article').filter({ hasText: 'Outcome unknown' });
+  await textIn(cards).toMatch(/What has this task done\? .* Missing the history .* with “polder settle”/);
+  await textIn(cards).toMatch(/Was “Transfer” undone\? .* Sold AG .* with “polder resume --settle”/);
+  expect(await cards.getByRole('button').count()).toBe(0);
+  await go(`/inbox/${undoing.id}`);
+  await textIn(cards.getByRole('heading')).toBe('Was “Transfer” undone?');
+
+  const error = { code: 'RequestFailed', message: 'The request failed.' };
+  await page.route('**/ledger', (route) => route.fulfill({ status: 500, json: { error } }));
+  await page.reload();
+  await textIn(page.locator('main')).toContain('Unknown outcomes could not be looked for. The request failed.');
 });

@@ -108,3 +108,37 @@ it('puts a back-test into one file: changed writes first, and a case’s two run
   );
   await textIn(calls.locator('tbody tr:not(.differs)')).toMatch(/^read find_order .* read find_order/);
 });
+
+it('says of each change in a back-test what it is', async () => {
+  const report = reportWith('sorry');
+  const write = { tool: 'refund', node: 'ticket/pay', before: { args: { id: 'A-2', amount: 900 } } };
+  const approval = { kind: 'approval', node: 'ticket/pay', tool: 'refund', args: { amount: 900 } } as const;
+  Object.assign(report.cases[1]!.changes, {
+    writes: [
+      { ...write, after: { args: { amount: 900, id: 'A-2' } }, needsApproval: true },
+      { ...write, after: { args: { amount: 950, id: 'A-2' } }, needsApproval: true },
+      { ...write, after: write.before, overtakes: 'reserve' },
+      write,
+    ],
+    requests: [
+      { ...approval, action: 'approve', dropped: true },
+      { kind: 'question', node: 'ticket/pay', question: MARKUP },
+    ],
+  });
+  const file = join(tempFolder(), 'report.html');
+  writeFileSync(file, singleFilePage({ backtest: report }));
+  const { page } = await open(pathToFileURL(file).href);
+  async function namesEachChange() {
+    await textIn(page.locator('.write-change .badge')).toBe(
+      'Would need approval Other arguments Would need approval Now before reserve No longer made',
+    );
+    await textIn(page.locator('.request-change')).toMatch(
+      /^Approval of refund No longer asked .* New Nobody has answered/,
+    );
+    await showsAsText(page);
+  }
+  await namesEachChange();
+  await follow(page.locator('.linked'), 'ticket-2 sorry');
+  await textIn(page.locator('h1')).toContain('ticket-2');
+  await namesEachChange();
+});

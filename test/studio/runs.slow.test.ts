@@ -1,6 +1,8 @@
 // An engineer's way through the studio, in Chromium.
+import { createHash } from 'node:crypto';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { gate, startRestless, waitingFor } from '../support/people.js';
+import { cookieOf, mount } from './mounted.js';
 import { follow, inBrowser, press, serveStudioApp, startStudio, textIn, type StudioApp } from './studio-app.js';
 import { OPENING, REST } from './support-model.js';
 
@@ -57,19 +59,46 @@ it('takes a run from its start form, through live text and an edited approval, t
   );
 });
 
+it('starts a run with a caller, seeded storage and uploaded files', async () => {
+  const { page, go } = await openStudio();
+  await go('/agents/expenses?tab=start');
+  await page.getByLabel('Trip').fill('Bern');
+  await page.getByLabel('Employee').fill('Zoë 李');
+  await page.getByLabel('Per day').fill('80');
+  const file = (name: string, text: string) => ({ name, mimeType: 'text/plain', buffer: Buffer.from(text) });
+  await page.getByLabel('Attach').setInputFiles([file('wrong.txt', 'no'), file('hôtel.txt', '120 €')]);
+  await textIn(page.locator('form .chip')).toBe('wrong.txt hôtel.txt');
+  await press(page, 'Remove wrong.txt');
+  await press(page, 'Start');
+  await textIn(page.locator('.screen-head')).toContain('Completed');
+  expect(await app.client.get(await page.locator('h1').innerText()).result()).toMatchObject({
+    trip: 'Bern',
+    caller: { employee: 'Zoë 李' },
+    perDay: 80,
+    receipts: [
+      { name: 'hôtel.txt', size: 7, url: expect.stringContaining(createHash('sha256').update('120 €').digest('hex')) },
+    ],
+  });
+});
+
 it('shows the latest part of a run that has continued as new, then all of it, and follows it on', async () => {
   const run = await startRestless(app.client, 'tickets', { orderId: 'A-2', complaint: '' });
   const [request] = await waitingFor(run);
   const { page, go } = await openStudio();
   const earlier = gate();
-  await page.route(`**/api/runs/${run.id}`, (route) => earlier.opened.then(() => route.continue()));
+  const wholeRun = `**/api/runs/${run.id}`;
+  const error = { code: 'ServerUnavailable', message: 'The Temporal server did not answer.' };
+  await page.route(wholeRun, (route) => earlier.opened.then(() => route.fulfill({ status: 503, json: { error } })));
   await go(`/runs/${run.id}`);
   const [main, timeline] = [page.locator('main'), page.getByRole('listbox')];
   await textIn(main).toContain('The rest is being read.');
   await textIn(timeline).toMatch(/^(?!.*find_order).*approval of refund/);
   earlier.open();
+  await textIn(main).toContain(`The rest could not be read. ${error.message}`);
+  await textIn(timeline).toContain('approval of refund');
+  await page.unroute(wholeRun);
   await textIn(timeline).toMatch(/find_order.*approval of refund/);
-  await textIn(main).not.toContain('The rest is being read.');
+  await textIn(main).not.toContain('The rest');
   await run.approve(request!.id);
   await textIn(main).toMatch(/Completed .* close .* We have refunded 900 EUR/);
 });
@@ -87,7 +116,8 @@ it('shows the plan of a resume first, and pays nothing twice', async () => {
   app.world.ratesAreDown = false;
   await press(page, 'Resume…');
   const dialog = page.getByRole('dialog');
-  await textIn(dialog).toMatch(/transfer \S+ Not repeated/);
+  await textIn(dialog).toContain('transfer monthEnd/payout/payout/pay Not repeated');
+  await textIn(dialog).toContain('fetch_rate monthEnd/payout/payout/book Runs again');
   await dialog.getByText('Options').click();
   await dialog.getByLabel('More iterations').fill('5');
   expect(await dialog.getByRole('button', { name: 'Resume' }).count()).toBe(0);
@@ -128,7 +158,7 @@ it('keeps the list live and filtered, counts open runs on the graph, plans a mig
   expect(await large.ledger()).toEqual([]);
 });
 
-it('chats, with live text and an approval in the conversation', async () => {
+it('chats, with live text, approvals that keep their place, and a turn that is stopped', async () => {
   const { page, go } = await openStudio();
   const log = page.getByRole('log');
   await go('/agents/desk?tab=chat');
@@ -150,4 +180,39 @@ it('chats, with live text and an approval in the conversation', async () => {
   const whole = await log.innerText();
   await page.reload();
   await expect.poll(() => log.innerText()).toBe(whole);
+
+  await say('And A-4 and A-5?');
+  const cards = log.getByRole('article');
+  await textIn(cards).toMatch(/A-4.*A-5/);
+  await cards.first().getByRole('button', { name: 'Approve' }).scrollIntoViewIfNeeded();
+  const place = await cards.last().boundingBox();
+  await press(cards.first(), 'Approve');
+  await textIn(log).toMatch(/You approved this.*Request approved/);
+  expect(await cards.last().boundingBox()).toEqual(place);
+  await press(cards.last(), 'Approve');
+  await textIn(log).toMatch(/We have refunded 900 EUR\.$/);
+
+  app.holdModel();
+  await say('And A-6?');
+  await textIn(log.locator('.streaming')).toBe(OPENING);
+  await press(page, 'Stop');
+  await textIn(page.locator('.composer')).not.toContain('Stop');
+  await textIn(log).toMatch(/And A-6\? Stopped\.$/);
+  await say('Thanks');
+  await textIn(log).toMatch(/Thanks Thanks$/);
+});
+
+it('lets a browser’s own EventSource stop at the end of a run', async () => {
+  const run = await app.start('tickets', { orderId: 'A-3', complaint: '' });
+  const cookies = [cookieOf({ name: 'ana' })];
+  const { page } = await open((await mount(app, { app: undefined })).url, { storageState: { cookies, origins: [] } });
+  const types = await page.evaluate((id) => {
+    const source = new EventSource(`api/runs/${id}/events`);
+    const seen: string[] = [];
+    source.onmessage = ({ data }) => seen.push(JSON.parse(data).type);
+    return new Promise<string[]>((resolve) => {
+      source.onerror = () => source.readyState === EventSource.CLOSED && resolve(seen);
+    });
+  }, run.id);
+  expect(types.slice(types.indexOf('end'))).toEqual(['end']);
 });

@@ -5,6 +5,7 @@ import type { Answer } from '../api/requests.js';
 import { request } from '../api/requests.js';
 import { IconButton } from '../ui/controls.js';
 import { Refusal } from '../ui/states.js';
+import { withMarksShown } from '../ui/wording.js';
 
 type Uploaded = Answer<'POST /api/files'>;
 
@@ -55,12 +56,16 @@ export function useAttachments(): Attachments {
   );
   const list = (
     <>
-      {files.map((file, index) => (
-        <div key={index} className="row">
-          <span className="chip">{file.name}</span>
-          <IconButton icon={X} label={`Remove ${file.name}`} onClick={() => setFiles(files.toSpliced(index, 1))} />
+      {files.length > 0 && (
+        <div className="row">
+          {files.map((file, index) => (
+            <div key={index} className="row">
+              <span className="chip">{withMarksShown(file.name)}</span>
+              <IconButton icon={X} label={`Remove ${file.name}`} onClick={() => setFiles(files.toSpliced(index, 1))} />
+            </div>
+          ))}
         </div>
-      ))}
+      )}
       <Refusal error={upload.error} />
     </>
   );

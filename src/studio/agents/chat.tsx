@@ -94,7 +94,7 @@ interface Props {
 }
 
 export function Chat({ agent, id, isOfAgent }: Props): ReactNode {
-  const { lines, state, taken, error } = useConversation(id);
+  const { lines, askedAt = lines.length, state, taken, error } = useConversation(id);
   const open = useApi('GET /api/runs/:id/requests', { of: id ?? '' }, { enabled: id !== undefined });
   const start = useStartFields(agent, Object.keys(agent.inputSchema?.properties ?? {}).length > 0);
   const attachments = useAttachments();
@@ -102,6 +102,8 @@ export function Chat({ agent, id, isOfAgent }: Props): ReactNode {
   // The id changes with the text alone, so a message that is sent again after a lost answer is taken once.
   const [messageId, setMessageId] = useState(randomId);
   const [sent, setSent] = useState<(Sent & { text: string })[]>([]);
+  const log = useRef<HTMLDivElement>(null);
+  const isAtEnd = useRef(true);
 
   function write(changed: string): void {
     setText(changed);
@@ -119,6 +121,7 @@ export function Chat({ agent, id, isOfAgent }: Props): ReactNode {
     if (send.isPending || attachments.isUploading || text.trim() === '') return;
     send.mutate(undefined, {
       onSuccess(receipt) {
+        isAtEnd.current = true;
         setSent([...sent, { ...receipt, text }]);
         write('');
         attachments.clear();
@@ -127,13 +130,18 @@ export function Chat({ agent, id, isOfAgent }: Props): ReactNode {
     });
   }
 
-  const log = useRef<HTMLDivElement>(null);
-  const isAtEnd = useRef(true);
+  const requests = open.data?.requests ?? [];
+  const isAsking = requests.length > 0;
+  // What is said while cards are open comes below them and is not scrolled to, so that no button moves under a finger.
+  const followed = isAsking ? askedAt : lines;
   useEffect(() => {
     if (isAtEnd.current) log.current?.scrollTo(0, log.current.scrollHeight);
-  }, [lines, sent, open.data]);
+  }, [followed, sent, isAsking]);
   const [shown, setShown] = useState(LATEST_LINES);
   const hidden = Math.max(0, lines.length - shown);
+  const cardsAt = Math.max(hidden, askedAt);
+  const linesBetween = (from: number, to?: number): ReactNode =>
+    lines.slice(from, to).map((line, index) => <LineView key={from + index} line={line} />);
   const queued = sent.filter((one) => one.id === id && !taken.includes(one.messageId));
 
   return (
@@ -165,13 +173,12 @@ export function Chat({ agent, id, isOfAgent }: Props): ReactNode {
           </Empty>
         )}
         {hidden > 0 && <Button onClick={() => setShown(shown * 2)}>Show earlier messages</Button>}
-        {lines.slice(hidden).map((line, index) => (
-          <LineView key={hidden + index} line={line} />
-        ))}
+        {linesBetween(hidden, cardsAt)}
+        {isAsking && <OpenRequests requests={requests} />}
+        {linesBetween(cardsAt)}
         {queued.map((one) => (
           <LineView key={one.messageId} line={{ kind: 'user', text: one.text }} />
         ))}
-        {open.data?.requests[0] && <OpenRequests requests={open.data.requests} />}
         {state === 'ended' && (
           <Notice tone={error ? 'bad' : 'neutral'}>
             {error ? <FailureText of={error} /> : 'This conversation has ended.'}

@@ -14,10 +14,14 @@ export interface Conversation {
   state: 'working' | 'listening' | 'ended';
   /** The ids of the messages that the run has taken. */
   taken: readonly string[];
+  /** The ids of the open requests. */
+  asked: readonly string[];
+  /** How many lines there were when the first of them came. */
+  askedAt?: number;
   error?: Failure;
 }
 
-export const NEW_CONVERSATION: Conversation = { lines: [], state: 'working', taken: [] };
+export const NEW_CONVERSATION: Conversation = { lines: [], state: 'working', taken: [], asked: [] };
 
 function withLine(lines: readonly Line[], line: Line & { call: string }): readonly Line[] {
   const index = lines.findLastIndex((one) => 'call' in one && one.call === line.call);
@@ -74,6 +78,14 @@ export function afterEvent(before: Conversation, event: RunEvent): Conversation 
   switch (event.type) {
     case 'message':
       return { ...conversation, state: 'working', taken: [...before.taken, event.messageId] };
+    case 'request': {
+      const askedAt = before.asked.length > 0 ? before.askedAt : before.lines.length;
+      return { ...conversation, askedAt, asked: [...before.asked, event.request.id] };
+    }
+    case 'answered':
+      return { ...conversation, asked: before.asked.filter((id) => id !== event.requestId) };
+    case 'resumed':
+      return { ...conversation, asked: [] };
     case 'listening':
       return { ...conversation, state: 'listening' };
     case 'end':

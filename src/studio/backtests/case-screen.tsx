@@ -11,7 +11,7 @@ import { Badge } from '../ui/badges.js';
 import { ScreenHead, useFirst } from '../ui/screen.js';
 import { Notice } from '../ui/states.js';
 import { Text, Value } from '../ui/values.js';
-import { CASE_STATUSES, CaseBadge, SIDES, WriteChangeView } from './changes.js';
+import { CASE_STATUSES, CaseBadge, RequestChangeView, SIDES, WriteChangeView } from './changes.js';
 
 /** Past this many differences, two lists are set side by side as they are. */
 const MAX_EDITS = 1_000;
@@ -189,6 +189,16 @@ export function CaseScreen({
             <ul className="stack tight">
               {changes.writes.map((change, index) => (
                 <WriteChangeView key={index} change={change} />
+              ))}
+            </ul>
+          </section>
+        )}
+        {changes.requests.length > 0 && (
+          <section className="stack tight">
+            <h2>Changed requests to people</h2>
+            <ul className="stack tight">
+              {changes.requests.map((change, index) => (
+                <RequestChangeView key={index} change={change} />
               ))}
             </ul>
           </section>

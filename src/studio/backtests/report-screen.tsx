@@ -17,7 +17,7 @@ import { Empty, Notice, type Tone } from '../ui/states.js';
 import { Text } from '../ui/values.js';
 import { compactNumber, costText, withMarksShown } from '../ui/wording.js';
 import { CaseScreen } from './case-screen.js';
-import { CASE_STATUSES, CaseBadge, WriteChangeView } from './changes.js';
+import { CASE_STATUSES, CaseBadge, RequestChangeView, WriteChangeView } from './changes.js';
 
 const VERDICTS: Record<Verdict, [name: string, tone: Tone]> = {
   noWorse: ['No worse', 'good'],
@@ -51,6 +51,14 @@ function Caveats({ report: { stopped, estimate, counts, unreadable } }: { report
   );
 }
 
+function CaseLink({ id }: { id: string }): ReactNode {
+  return (
+    <a className="pushed text" href={linkWith({ case: id })}>
+      {withMarksShown(id)}
+    </a>
+  );
+}
+
 function ChangedWrites({ cases }: { cases: readonly BacktestCase[] }): ReactNode {
   const all = cases.flatMap(({ id, changes }) => changes.writes.map((change) => ({ id, change })));
   const [shown, more] = useFirst(all, 10);
@@ -61,10 +69,29 @@ function ChangedWrites({ cases }: { cases: readonly BacktestCase[] }): ReactNode
       <ul className="stack tight">
         {shown.map(({ id, change }, index) => (
           <WriteChangeView key={index} change={change}>
-            <a className="pushed text" href={linkWith({ case: id })}>
-              {withMarksShown(id)}
-            </a>
+            <CaseLink id={id} />
           </WriteChangeView>
+        ))}
+      </ul>
+      {more}
+    </section>
+  );
+}
+
+function ChangedRequests({ cases }: { cases: readonly BacktestCase[] }): ReactNode {
+  const all = cases.flatMap(({ id, changes }) => changes.requests.map((change) => ({ id, change })));
+  const [shown, more] = useFirst(all, 10);
+  if (all.length === 0) return null;
+  return (
+    <section className="stack tight">
+      <h2>
+        Changed requests to people <span className="faint">{all.length}</span>
+      </h2>
+      <ul className="stack tight">
+        {shown.map(({ id, change }, index) => (
+          <RequestChangeView key={index} change={change}>
+            <CaseLink id={id} />
+          </RequestChangeView>
         ))}
       </ul>
       {more}
@@ -226,6 +253,7 @@ export function ReportScreen({ title, parent, report }: Props): ReactNode {
       </dl>
       <div className="stack report">
         <ChangedWrites cases={cases} />
+        <ChangedRequests cases={cases} />
         <Scores report={report} />
         <Cases report={report} />
       </div>

@@ -18,7 +18,7 @@ export interface Trodden {
   ways: Map<string, { from: string; to: string }>;
 }
 
-type Run = Pick<RunView, 'visits' | 'active' | 'status' | 'waiting'>;
+type Run = Pick<RunView, 'visits' | 'active' | 'status' | 'waiting' | 'partial'>;
 
 /** Whether an open run is in this visit, or in one inside it. */
 export function isStillIn({ active }: Run, { id }: VisitRow): boolean {
@@ -89,13 +89,17 @@ export function trailOf(run: Run, upTo?: number): Trodden | undefined {
     reached.set(visit, to);
   };
 
-  for (const [index, { id, name, path, branch, error }] of visits.entries()) {
+  for (const [index, { id, name, path, depth, branch, error }] of visits.entries()) {
     const parent = parents[index] ?? -1;
     const node = nodes[parent]?.inside.get(name) ?? newNode(name);
     nodes[parent]?.inside.set(name, node);
     nodes.push(node);
     node.visits.push(index);
-    if (parent >= 0 && branch === undefined && !visits[parent]?.subAgent) go(parent, name);
+    if (parent >= 0 && branch === undefined && !visits[parent]?.subAgent) {
+      // The later part of a run begins inside some visits, and does not say by which way the run came to them.
+      if (run.partial && depth === index) reached.set(parent, name);
+      else go(parent, name);
+    }
     if (error) failed.add(index);
     if (failed.has(index)) node.state = 'failed';
     else if (active.has(id)) node.state = run.waiting.some((wait) => wait.node === path) ? 'waiting' : 'active';

@@ -13,6 +13,9 @@ import { Facts, PlainValue, Text } from '../ui/values.js';
 import { inWords, momentText } from '../ui/wording.js';
 import { Card, Closing } from './card.js';
 
+/** The tool of an entry that stands for whatever an expired history held. */
+const ANY_TOOL = '*';
+
 interface StageProps {
   doubt: Doubt;
   onBack: () => void;
@@ -95,7 +98,7 @@ function ResumeConfirmation(props: ConfirmProps): ReactNode {
 
 /** Two kinds of doubt are not about whether the call went through, and to answer that would say something else. */
 function wordingOf({ tool, undoing }: Doubt['entry']): { title: string; about: string; needsEngineer?: true } {
-  if (tool === '*') {
+  if (tool === ANY_TOOL) {
     const about = 'The server no longer has a part of its history, so nobody knows what it did then.';
     return { title: 'What has this task done?', about, needsEngineer: true };
   }
@@ -124,7 +127,8 @@ export function DoubtCard({ doubt, isGone }: { doubt: Doubt; isGone?: boolean })
     if (settle.isSuccess)
       return <Closing isOwn>Recorded: it {settle.variables.happened ? 'went' : 'did not go'} through.</Closing>;
     if (isClosed) return <Closing>This no longer needs checking.</Closing>;
-    if (needsEngineer) return <Closing>An engineer has to settle this, with “polder resume --settle”.</Closing>;
+    if (needsEngineer)
+      return <Closing>An engineer has to settle this, with “polder {isOpen ? 'settle' : 'resume --settle'}”.</Closing>;
     if (!mayOperate)
       return <Closing>{isLive ? 'Only an operator can say what happened.' : 'This is a saved copy.'}</Closing>;
     if (stage === 'result') return <ResultForm {...shared} onNext={setStage} />;
@@ -158,15 +162,24 @@ export function DoubtCard({ doubt, isGone }: { doubt: Doubt; isGone?: boolean })
   return (
     <Card of={doubt} badges={badge} title={title} isClosed={isClosed}>
       <p className="faint description">{about}</p>
-      <div className="particulars">
-        <PlainValue of={entry.args} schema={tool?.parameters} />
-      </div>
+      {entry.args !== undefined && (
+        <div className="particulars">
+          <PlainValue of={entry.args} schema={tool?.parameters} />
+        </div>
+      )}
       <div className="small-print">
         <Facts
-          of={[
-            ['Started', momentText(entry.madeAt)],
-            ['Idempotency key', entry.id],
-          ]}
+          of={
+            entry.tool === ANY_TOOL
+              ? [
+                  ['Missing', entry.node],
+                  ['Ledger entry', entry.id],
+                ]
+              : [
+                  ['Started', momentText(entry.madeAt)],
+                  [entry.undoing ? 'Ledger entry' : 'Idempotency key', entry.id],
+                ]
+          }
         />
       </div>
       {controls()}

@@ -6,7 +6,7 @@ import { LIVE_MS, useApi, usePages, useSession } from '../api/queries.js';
 import { changeQuery, linkTo, usePlace } from '../location.js';
 import { Button } from '../ui/controls.js';
 import { ScreenHead, useFirst } from '../ui/screen.js';
-import { Empty, Loaded, Notice, problemText } from '../ui/states.js';
+import { Empty, Loaded, Loading, Notice, problemText } from '../ui/states.js';
 import { DoubtCard } from './doubt-card.js';
 import { RequestCard } from './request-card.js';
 import { useSteadyList } from './steady-list.js';
@@ -74,24 +74,39 @@ export function RunRequests({ id, doubts }: { id: string; doubts?: readonly Doub
   );
 }
 
-function useDoubtsOf(id: string): readonly Doubt[] {
-  const reading = { everyMs: DOUBTS_EVERY_MS, enabled: useSession().user.mayOperate };
-  const run = useApi('GET /api/runs/:id', { of: id, query: { latest: true } }, reading).data;
-  const ledger = useApi('GET /api/runs/:id/ledger', { of: id }, reading).data;
-  return useMemo(() => {
-    if (!run || !ledger) return NO_DOUBTS;
-    const about = { runId: run.id, agent: run.agent, startedAt: run.startedAt, status: run.status };
-    return ledger.entries.filter(({ inDoubt }) => inDoubt).map((entry) => ({ ...about, entry }));
-  }, [run, ledger]);
+function DoubtsUnread({ error }: { error: Error }): ReactNode {
+  return <Notice tone="warn">Unknown outcomes could not be looked for. {problemText(error)}</Notice>;
+}
+
+/** Only an operator can settle a doubt. Until the ledger is read, the page must not say that nothing is waiting. */
+function RunRequestsAndDoubts({ id }: { id: string }): ReactNode {
+  const reading = { everyMs: DOUBTS_EVERY_MS };
+  const run = useApi('GET /api/runs/:id', { of: id, query: { latest: true } }, reading);
+  const ledger = useApi('GET /api/runs/:id/ledger', { of: id }, reading);
+  const doubts = useMemo(() => {
+    if (!run.data || !ledger.data) return undefined;
+    const { id: runId, agent, startedAt, status, labels } = run.data;
+    const doubtful = ledger.data.entries.filter(({ inDoubt }) => inDoubt);
+    return doubtful.map((entry) => ({ runId, agent, startedAt, status, labels, entry }));
+  }, [run.data, ledger.data]);
+  const unread = run.data ? ledger : run;
+  const problem = doubts ? null : (unread.error ?? unread.failureReason);
+  if (!doubts && !problem) return <Loading />;
+  return (
+    <>
+      <RunRequests id={id} doubts={doubts} />
+      {problem && <DoubtsUnread error={problem} />}
+    </>
+  );
 }
 
 /** The link to send to whoever has to answer. */
 export function RunInboxScreen({ id }: { id: string }): ReactNode {
-  const doubts = useDoubtsOf(id);
+  const { user } = useSession();
   return (
     <div className="screen slim">
       <ScreenHead title={id} parent={{ name: 'Inbox', link: linkTo(['inbox']) }} />
-      <RunRequests id={id} doubts={doubts} />
+      {user.mayOperate ? <RunRequestsAndDoubts id={id} /> : <RunRequests id={id} />}
     </div>
   );
 }
@@ -157,7 +172,7 @@ export function InboxScreen(): ReactNode {
         <p className="faint">These are the {requests.length} most urgent. The others follow as these are answered.</p>
       )}
       {pages.isLoading && open.data && <p className="faint">Looking for unknown outcomes…</p>}
-      {pages.error && <Notice tone="warn">Unknown outcomes could not be looked for. {problemText(pages.error)}</Notice>}
+      {pages.error && <DoubtsUnread error={pages.error} />}
       {pages.hasNextPage && seeksDoubts && (
         <div className="row">
           <span className="faint">The latest {counted(checked, 'task')} were checked for unknown outcomes.</span>

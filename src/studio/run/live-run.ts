@@ -32,14 +32,16 @@ export interface LiveRun {
   view: UseQueryResult<RunView>;
   /** The latest part of a long run is shown while the rest is read. */
   isLoadingEarlier: boolean;
+  /** Why the rest could not be read. */
+  earlierError: Error | null;
   drafts: Drafts;
 }
 
 export function useLiveRun(id: string): LiveRun {
   const { isLive } = useSession();
   const [isLong, setLong] = useState(false);
-  const latest = useApi('GET /api/runs/:id', { of: id, query: { latest: true } }, { enabled: !isLong });
   const whole = useApi('GET /api/runs/:id', { of: id }, { enabled: isLong });
+  const latest = useApi('GET /api/runs/:id', { of: id, query: { latest: true } }, { enabled: !whole.data });
   if (latest.data?.partial && !isLong) setLong(true);
   const view = isLong && whole.data ? whole : latest;
 
@@ -74,5 +76,7 @@ export function useLiveRun(id: string): LiveRun {
     };
   }, [id, isOpen]);
 
-  return { view, isLoadingEarlier: isLong && whole.isPending, drafts };
+  const lacksEarlier = isLong && !whole.data;
+  const earlierError = lacksEarlier ? (whole.error ?? whole.failureReason) : null;
+  return { view, isLoadingEarlier: lacksEarlier && !earlierError, earlierError, drafts };
 }

@@ -5,14 +5,14 @@ import type { RunView } from '../../http/shapes.js';
 import { blockedText, elapsed, waitText } from '../../operations/inspect/wording.js';
 import { Chat } from '../agents/chat.js';
 import { inlined } from '../api/inlined.js';
-import { useAction, useApi, useSession } from '../api/queries.js';
-import { request } from '../api/requests.js';
+import { refreshRun, useAction, useApi, useSession } from '../api/queries.js';
+import { mayPass, request } from '../api/requests.js';
 import { RunRequests } from '../inbox/inbox-screen.js';
 import { linkTo, linkWith, usePlace } from '../location.js';
 import { Labels, RunBadge } from '../ui/badges.js';
 import { Button, Dialog } from '../ui/controls.js';
 import { ScreenHead, Tabs } from '../ui/screen.js';
-import { Loaded, Notice, Refusal } from '../ui/states.js';
+import { Loaded, Notice, problemText, Refusal } from '../ui/states.js';
 import { useNow } from '../ui/time.js';
 import { Text } from '../ui/values.js';
 import { compactNumber, costText, momentText, tokensOf } from '../ui/wording.js';
@@ -93,7 +93,25 @@ function Lead({ run }: { run: RunView }): ReactNode {
   );
 }
 
-function Notices({ run, isLoadingEarlier }: { run: RunView; isLoadingEarlier: boolean }): ReactNode {
+function PartialNotice({ id, live: { isLoadingEarlier, earlierError } }: { id: string; live: LiveRun }): ReactNode {
+  if (earlierError) {
+    const retry = !mayPass(earlierError) && <Button onClick={() => void refreshRun(id)}>Try again</Button>;
+    return (
+      <Notice tone="warn" action={retry}>
+        <Text>{`This is the latest part of a long run. The rest could not be read. ${problemText(earlierError)}`}</Text>
+      </Notice>
+    );
+  }
+  return (
+    <Notice tone="neutral">
+      {isLoadingEarlier
+        ? 'This is the latest part of a long run. The rest is being read.'
+        : 'The start of this run is not at hand, so only its later part is shown.'}
+    </Notice>
+  );
+}
+
+function Notices({ run, live }: { run: RunView; live: LiveRun }): ReactNode {
   const { error, blocked, waiting, partial } = run;
   const { tab } = usePlace().query;
   const asked = waiting.filter(({ kind }) => kind !== 'message');
@@ -119,13 +137,7 @@ function Notices({ run, isLoadingEarlier }: { run: RunView; isLoadingEarlier: bo
           <Text>{`Waiting for a person: ${asked.map(waitText).join(', ')}`}</Text>
         </Notice>
       )}
-      {partial && (
-        <Notice tone="neutral">
-          {isLoadingEarlier
-            ? 'This is the latest part of a long run. The rest is being read.'
-            : 'The start of this run is not at hand, so only its later part is shown.'}
-        </Notice>
-      )}
+      {partial && <PartialNotice id={run.id} live={live} />}
     </>
   );
 }
@@ -145,7 +157,7 @@ function Run({ run, live }: { run: RunView; live: LiveRun }): ReactNode {
         <RunBadge run={run} />
         <Actions run={run} />
       </ScreenHead>
-      <Notices run={run} isLoadingEarlier={live.isLoadingEarlier} />
+      <Notices run={run} live={live} />
       <Tabs
         of={[
           { id: 'steps', name: 'Steps', content: <Steps run={run} graph={agent?.graph} drafts={live.drafts} /> },

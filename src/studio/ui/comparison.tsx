@@ -21,6 +21,15 @@ function rowsOf(before: unknown, after: unknown, path: string): Row[] {
   return [...keys].flatMap((key) => rowsOf(fieldOf(before, key), fieldOf(after, key), path ? `${path}.${key}` : key));
 }
 
+function rowDiffers([, before, after]: Row): boolean {
+  return JSON.stringify(before) !== JSON.stringify(after);
+}
+
+/** Whether a comparison of the two would mark a field. */
+export function valuesDiffer(before: unknown, after: unknown): boolean {
+  return rowsOf(before, after, '').some(rowDiffers);
+}
+
 /** As JSON, so that "40" and 40 do not look the same. */
 function Side({ of: value }: { of: unknown }): ReactNode {
   return <td>{value === undefined ? <span className="faint">–</span> : <Text>{toJsonText(value, 1)}</Text>}</td>;
@@ -47,7 +56,7 @@ export function Comparison({ before, after, titles }: Props): ReactNode {
       </thead>
       <tbody>
         {rows.map(([path, one, other], index) => {
-          const differs = JSON.stringify(one) !== JSON.stringify(other);
+          const differs = rowDiffers([path, one, other]);
           return (
             <tr key={index} className={differs ? 'differs' : undefined}>
               {hasNames && (

@@ -7,6 +7,7 @@ import {
   nodeExecuteSingleTool,
   nodeLLMRequest,
   parallel,
+  saga,
   singleRunStrategy,
   strategy,
   subAgent,
@@ -86,6 +87,38 @@ export const standingOrder = agent({
     await ctx.callTool(transfer, invoice);
     await ctx.nextMessage();
   }),
+});
+
+/** It pays, fails, and tries to take the payment back. */
+export const deposit = agent({
+  name: 'deposit',
+  input: Invoice,
+  strategy: saga(
+    node('pay', async (invoice: Invoice, ctx) => {
+      await ctx.callTool(transfer, invoice);
+      throw new Error('The goods are sold out.');
+    }),
+  ),
+});
+
+const allowance = createStorageKey('allowance', z.object({ perDay: z.number() }));
+
+/** It gives back all that it was started with. */
+export const expenses = agent({
+  name: 'expenses',
+  input: z.object({ trip: z.string() }),
+  caller: z.object({ employee: z.string() }),
+  seeded: [allowance],
+  strategy: node(
+    'file',
+    ({ trip }: { trip: string }, ctx) => ({
+      trip,
+      caller: ctx.caller,
+      ...ctx.storage.getValue(allowance),
+      receipts: ctx.takeAttachments(),
+    }),
+    { reads: [allowance] },
+  ),
 });
 
 export const monthEnd = agent({

@@ -32,6 +32,9 @@ export const transfer = tool({
   output: z.object({ reference: z.string() }),
   effect: 'once',
   execute: () => ({ reference: 'TX-20418' }),
+  undo() {
+    throw new Error('504 Gateway Timeout');
+  },
 });
 
 export const fetchRate = tool({
