@@ -10,6 +10,9 @@ import { Loaded } from '../ui/states.js';
 import { PlainValue } from '../ui/values.js';
 import { inWords, withMarksShown } from '../ui/wording.js';
 
+/** A longer question reads as a paragraph. */
+const LONGEST_HEADLINE = 120;
+
 interface Props {
   of: OfRun;
   badges: ReactNode;
@@ -55,7 +58,7 @@ export function Card({ of: { runId, agent, labels }, badges, title, isClosed, ch
       <div className="stack">
         <div className="stack tight">
           <div className="row">{badges}</div>
-          <h2 id={id} className="text" dir="auto">
+          <h2 id={id} className={`text ${title.length > LONGEST_HEADLINE ? 'long' : ''}`} dir="auto">
             {withMarksShown(title)}
           </h2>
         </div>
