@@ -12,7 +12,7 @@ export interface HandlerOptions {
   client: AgentClient;
   /** Who asks. `undefined` gives 401. To read the body here, read that of `request.clone()`. */
   authenticate(request: Request): Awaitable<HttpUser | undefined>;
-  /** The only agents that are listed and can be started. The default is those of `app`. With neither, only an operator with no labels can start a run. */
+  /** The only agents that are listed and can be started. The default is those of `app`. With neither, a user can start any workflow of the task queue. */
   agents?: readonly string[];
   /** The app's folder. With it inputs are checked before a start, and there are graphs, schemas, steps and migration plans. */
   app?: string;

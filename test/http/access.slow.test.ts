@@ -256,15 +256,10 @@ it("lets a tenant name its own files, and not another's", async () => {
   ).toMatchObject({ refused: 400 });
 });
 
-it('lets only an operator with no labels start a run, unless it is told which agents there are', async () => {
-  const [untold, told] = [undefined, ['echo']].map((agents) => handlerOf(app.client, { app: undefined, agents }));
-  for (const user of [{ name: 'clerk' }, ANN]) {
-    const refusal = { refused: 403, message: expect.stringContaining('agents or app') };
-    expect(await as(untold!, user).post('/api/runs', { agent: 'echo' })).toMatchObject(refusal);
-    expect(await as(untold!, user).post('/api/agents/chat/messages', { text: 'Hi' })).toMatchObject(refusal);
-    await as(told!, user).start('echo', 1);
-  }
-  await as(untold!, ADMIN).start('echo', 1);
+it("starts a tenant's run with only client and authenticate, but none of Polder's own workflows", async () => {
+  const ann = as(handlerOf(app.client, { app: undefined }), ANN);
+  await ann.start('echo', 1);
+  expect(await ann.post('/api/runs', { agent: 'polder.mailbox' })).toMatchObject({ refused: 400 });
 });
 
 it("keeps Polder's own workflows and other task queues out of reach, also of a user with no labels", async () => {

@@ -69,7 +69,7 @@ it('answers odd values with a refusal that is not a 500', async () => {
     request: await bare.post(`${open.path}/answer`, { requestId: '', action: 'deny' }),
     messageId: await bare.post(`${open.path}/messages`, { text: '', messageId: '' }),
     mediaType: await bare.post('/api/files', { name: '', mediaType: '', data: '' }),
-    agent: await as(handlerOf(app.client, { app: undefined }), ADMIN).post('/api/runs', { agent: 'é'.repeat(1_000) }),
+    agent: await bare.post('/api/runs', { agent: 'é'.repeat(1_000) }),
     label: await bare.get(`/api/requests?label=a=${'x'.repeat(5_000)}`),
   };
   for (const [name, { refused }] of Object.entries(answers)) expect([400, 404, 409], name).toContain(refused);

@@ -262,8 +262,7 @@ it('describes the agents with the code, and names them without', async () => {
 
   const bare = newTenant({ app: undefined });
   expect((await bare.get('/api/session')).app).toMatchObject({ loaded: false });
-  expect(await bare.post('/api/runs', { agent: 'echo' })).toMatchObject({ refused: 403 });
-  await app.client.start('echo', 1, { labels: { test: `${tenants}` } });
+  await bare.start('echo', 1);
   await expect.poll(() => bare.get('/api/agents')).toEqual({ agents: [{ name: 'echo' }] });
   const few = newTenant({ agents: ['chat'] });
   expect(await few.get('/api/agents')).toEqual({ agents: [{ name: 'chat', chat: true }] });

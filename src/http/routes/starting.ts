@@ -42,15 +42,6 @@ async function refuseHidingDoubts({ source, user }: Site & { user: User }, id: s
     user.mustOperate(`The run ${preview(id)} has ended with a write in doubt. To use its id again`);
 }
 
-/** The task queue may also have workflows that are no agents, and only `agents` or `app` can tell them apart. */
-function refuseUncheckedStart({ agents, app, user }: Site & { user: User }): void {
-  if (agents !== undefined || app.folder !== undefined || (user.mayOperate && !user.labels)) return;
-  throw new AgentError(
-    'Forbidden',
-    'This server has not been told which agents users may start. Give createHandler the option agents or app.',
-  );
-}
-
 /** The settings of a new run. Who it belongs to comes from the user alone. */
 async function startOf(
   asked: Site & { user: User },
@@ -59,7 +50,6 @@ async function startOf(
 ): Promise<RunOptions & { id: string; input: unknown }> {
   const { user, app } = asked;
   const { storage, model } = start;
-  refuseUncheckedStart(asked);
   if (storage !== undefined || model !== undefined) user.mustOperate('To set storage or the model');
   const catalog = await app.ifGiven();
   refuseUnofferedAgent(asked, catalog, agent);
