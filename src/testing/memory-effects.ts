@@ -46,6 +46,13 @@ export function overridden(tool: RunnableTool, overrides: ToolOverrides = {}): R
   return execute ? { ...tool, implementation: { ...tool.implementation, execute, modelView: undefined } } : tool;
 }
 
+/** The key that spells a tool's name another way, as its variable `payOut` does for `pay_out`. */
+function misspeltOverride(name: string, overrides: ToolOverrides = {}): string | undefined {
+  if (Object.hasOwn(overrides, name)) return undefined;
+  const letters = (text: string): string => text.toLowerCase().replace(/[_-]/g, '');
+  return Object.keys(overrides).find((key) => letters(key) === letters(name));
+}
+
 /** An outside event in a test. `key` defaults to the run's id. */
 export interface PlayedEvent {
   topic: Topic<unknown> | string;
@@ -87,6 +94,8 @@ export interface MemoryWorld extends InMemoryOptions {
   readonly files: Files;
   /** The events that nobody has taken. */
   readonly mail: (EventAddress & Publication)[];
+  /** Mistakes in the test itself. They fail it, even if the graph handles the failure. */
+  readonly mistakes: AgentError[];
 }
 
 export function memoryEffects(
@@ -138,6 +147,17 @@ export function memoryEffects(
       awaitOnCancel || tool.effect === 'once',
     );
   }
+
+  /** With no list of the app's tools, a wrong key shows only now. A write that the test meant to replace must not run. */
+  function standInFor(tool: RunnableTool): RunnableTool {
+    const key = tool.effect === 'read' ? undefined : misspeltOverride(tool.name, options.tools);
+    if (key === undefined) return overridden(tool, options.tools);
+    const message = `The option "tools" has "${key}", but the tool's name is "${tool.name}", so it was not run. Use that name as the key.`;
+    const mistake = new AgentError('InvalidApp', message, { retryable: false });
+    options.mistakes.push(mistake);
+    return overridden(tool, { [tool.name]: () => Promise.reject(mistake) });
+  }
+
   const toolOf = (entry: StoredEntry): RunnableTool => ledger.tools.get(entry.tool) as RunnableTool;
 
   return {
@@ -187,7 +207,7 @@ export function memoryEffects(
       ledger.tools.set(tool.name, tool as RunnableTool & ActivityTool);
       let execution: Execution;
       try {
-        execution = await execute(overridden(tool as RunnableTool, options.tools), args, key, write?.awaitOnCancel);
+        execution = await execute(standInFor(tool as RunnableTool), args, key, write?.awaitOnCancel);
       } catch (cancellation) {
         // A `once` tool that has begun gives a result, even when it is cancelled.
         const outcome = tool.effect === 'once' ? 'notStarted' : 'cutOff';

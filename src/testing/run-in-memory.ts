@@ -142,13 +142,15 @@ export async function runInMemory<In, Out>(
     const name = typeof topic === 'string' ? topic : topic.name;
     return { topic: name, key, ...publication(name, `event-${index + 1}`, value) };
   });
-  const world = { ...options, files: options.files ?? memoryFiles(), mail };
+  const world: MemoryWorld = { ...options, files: options.files ?? memoryFiles(), mail, mistakes: [] };
   const scheduler = new MemoryScheduler();
   const root = new MemoryRun(definition, settings, world, scheduler, { tools: new Map() });
   const { output, store } = await withHarmlessRejections(
     () => scheduler.isCurrent,
     () => root.complete(encodePayload(input, "The agent's input")),
-  );
+  ).finally(() => {
+    if (world.mistakes[0]) throw world.mistakes[0];
+  });
   const { journal, run } = root;
   const visited = journal.flatMap((event) => (event.type === 'node' ? [pathOfVisit(event.visit)] : []));
   return {

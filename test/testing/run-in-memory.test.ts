@@ -1,4 +1,4 @@
-import { agent, log, node, patched, singleRunStrategy, subAgent } from 'polder';
+import { agent, log, node, patched, singleRunStrategy, subAgent, tool } from 'polder';
 import { runInMemory, scriptedModel } from 'polder/testing';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { z } from 'zod';
@@ -37,4 +37,19 @@ it('writes what a node logs to stderr', async () => {
 
 it('leaves patched an error outside any run, such as at the top of a module', () => {
   expect(() => patched('edit')).toThrow('Workflow');
+});
+
+it("runs no real write whose stand-in is keyed by the tool's variable, and fails though the graph goes on", async () => {
+  const execute = vi.fn();
+  const payOut = tool({ name: 'pay_out', description: 'Pays.', input: z.object({}), effect: 'once', execute });
+  const pay = node('pay', async (_: null, ctx) => (await ctx.callTool(payOut, {})).ok);
+
+  await expect(runNode(pay, null, { tools: { payOut: () => 'paid' } })).rejects.toMatchObject({
+    code: 'InvalidApp',
+    message: expect.stringContaining(`has "payOut", but the tool's name is "pay_out"`) as string,
+  });
+  const withSpareKeys = await runNode(pay, null, { tools: { pay_out: () => 'paid', payOut: execute, other: execute } });
+
+  expect(withSpareKeys.output).toBe(true);
+  expect(execute).not.toHaveBeenCalled();
 });
