@@ -196,7 +196,7 @@ export class RunLink {
     const remedy =
       blocked === undefined
         ? `Start one for the task queue ${preview(run.taskQueue)} with "polder worker".`
-        : `Its workflow task keeps failing (${blocked}): "polder replay" says whether the code changed under it.`;
+        : `Its workflow task keeps failing (${blocked}): "polder replay" says whether the code changed under it, and "polder migrate" moves it to new code.`;
     const message = `No worker answered for the run ${preview(this.id)} within ${formatDuration(this.workerTimeoutMs)}. ${remedy}${note}`;
     return new AgentError('NoWorker', message, { cause });
   }

@@ -56,7 +56,10 @@ it('says why a run no longer fits the code, and stops no other run', async () =>
   const watching = startPolder(['watch', renamed.id, '--app', newApp], { env });
   const { stdout } = await polder(['list', '--app', newApp], { env });
   expect(stdout).toMatch(new RegExp(`${renamed.id} +renamed +blocked .*Nondeterminism`));
-  await expect.poll(watching.stderr).toMatch(/blocked: .*ask#1.*confirm#1.*The run stays open/);
+  await expect.poll(watching.stderr).toMatch(/blocked: .*ask#1.*confirm#1.*The run stays open.*"polder migrate"/);
+
+  const impatient = new AgentClient({ client: app.client.client, taskQueue, workerTimeout: '1 second' });
+  await expect(impatient.get(renamed.id).send('Hello?')).rejects.toThrow(/keeps failing.*"polder migrate"/);
 });
 
 it('says so of a run whose sub-agent is blocked', async () => {

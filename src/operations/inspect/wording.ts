@@ -144,5 +144,5 @@ export function promptText(model: string, { messages, tools, params }: RecordedR
 }
 
 export function blockedText(reason: string): string {
-  return `${reason.replace(/\.$/, '')}. The run stays open, and goes on when a worker has code that fits it. "polder replay" says whether yours does.`;
+  return `${reason.replace(/\.$/, '')}. The run stays open, and goes on when a worker has code that fits it. "polder replay" says whether yours does, and "polder migrate" moves the run to new code.`;
 }
