@@ -259,7 +259,7 @@ it("lets a tenant name its own files, and not another's", async () => {
 it("starts a tenant's run with only client and authenticate, but none of Polder's own workflows", async () => {
   const ann = as(handlerOf(app.client, { app: undefined }), ANN);
   await ann.start('echo', 1);
-  expect(await ann.post('/api/runs', { agent: 'polder.mailbox' })).toMatchObject({ refused: 400 });
+  expect(await ann.post('/api/runs', { agent: 'polder.mailbox' })).toMatchObject({ code: 'UnknownAgent' });
 });
 
 it("keeps Polder's own workflows and other task queues out of reach, also of a user with no labels", async () => {

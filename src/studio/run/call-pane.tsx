@@ -116,11 +116,9 @@ export function CallPane({ run, visit, call, draft }: Props): ReactNode {
           onClick={() => changeQuery({ step: visit.id })}
         />
         <h2 className="clipped">{withMarksShown(name)}</h2>
-        <span className="faint clipped path pushed" title={facts.join(' · ')}>
-          {facts.join(' · ')}
-        </span>
       </div>
       <div className="pane-body stack" tabIndex={0}>
+        <p className="faint">{facts.join(' · ')}</p>
         {error && <FailureBlock of={error} />}
         {retriedAfter && <Text className="faint">{`Tried again after: ${retriedAfter}`}</Text>}
         <Loaded from={detail} what="This call">
