@@ -75,12 +75,12 @@ function withApp(
   };
 }
 
-/** Temporal's bundler starts by copying all of `fs`, and Node 24 warns of the deprecated members. */
-function bundleQuietly(options: BundleOptions): Promise<{ code: string }> {
+/** Temporal's bundler copies all of `fs`, and Node 24 warns of the deprecated members. */
+async function bundleQuietly(options: BundleOptions): Promise<{ code: string }> {
   if (process.noDeprecation) return bundleWorkflowCode(options);
   process.noDeprecation = true;
   try {
-    return bundleWorkflowCode(options);
+    return await bundleWorkflowCode(options);
   } finally {
     process.noDeprecation = false;
   }
