@@ -38,7 +38,7 @@ for (const { path, types } of entries) {
         reportFolder: 'api',
         reportTempFolder: 'node_modules/.cache/api',
         // A type that a signature names is part of the promise, exported or not.
-        includeForgottenExports: name === 'polder',
+        includeForgottenExports: true,
       },
       messages: { extractorMessageReporting: { default: off }, tsdocMessageReporting: { default: off } },
     },
