@@ -5,18 +5,25 @@ import { loadAppSide } from '../operations/load-app-side.js';
 import type { Session } from './shapes.js';
 
 const NO_FOLDER = "This server does not have the app's code. Give it the app's folder.";
+const NOT_LOADED = 'The app does not load. Run "polder check" in its folder to see why.';
 
 export class AppAtHand {
   private loading: Promise<AppCatalog> | undefined;
 
   constructor(readonly folder: string | undefined) {}
 
-  /** For what cannot be done without the code. */
-  needed(): Promise<AppCatalog> {
+  private load(): Promise<AppCatalog> {
     const { folder } = this;
     if (folder === undefined) return Promise.reject(new AgentError('InvalidApp', NO_FOLDER));
     this.loading ??= loadAppSide().then(({ AppCatalog }) => AppCatalog.load(folder));
     return this.loading;
+  }
+
+  /** For what cannot be done without the code. Any user may see the error, so it leaves out the cause, which names files. */
+  needed(): Promise<AppCatalog> {
+    return this.load().catch(() => {
+      throw new AgentError('InvalidApp', this.folder === undefined ? NO_FOLDER : NOT_LOADED);
+    });
   }
 
   /** For what the code checks. An app that does not load lets nothing through unchecked. */
@@ -29,8 +36,9 @@ export class AppAtHand {
     return this.needed().catch(() => undefined);
   }
 
-  standing(): Promise<Session['app']> {
-    return this.needed().then(
+  /** Only an operator learns the cause. */
+  standing({ mayOperate }: { mayOperate: boolean }): Promise<Session['app']> {
+    return (mayOperate ? this.load() : this.needed()).then(
       () => ({ loaded: true }),
       (error: unknown) => ({ loaded: false, reason: messageOf(error) }),
     );

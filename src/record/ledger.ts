@@ -46,6 +46,8 @@ export interface SurveyedEntry {
   /** When its tool was last called, in any history, and when the run as it stands now last came to it. */
   ranAt: number;
   reachedAt: number;
+  /** No call of its tool is later, so this grows with every try. For a sub-agent that has ended, it is the time of its report. */
+  triedAt: number;
   /** The task of the root that came to it, or that started the sub-agent which did. */
   position?: Position;
   /** When the run as it stands now last tried to undo it. */
@@ -100,7 +102,8 @@ class Survey {
   }
 
   private obtain(entry: StoredEntry, madeAt: number): SurveyedEntry {
-    const known = this.entries.get(entry.id) ?? { entry, holder: this.rootId, madeAt, ranAt: NEVER, reachedAt: NEVER };
+    const times = { madeAt, triedAt: madeAt, ranAt: NEVER, reachedAt: NEVER };
+    const known = this.entries.get(entry.id) ?? { entry, holder: this.rootId, ...times };
     this.entries.set(entry.id, known);
     return known;
   }
@@ -127,6 +130,7 @@ class Survey {
         const known = this.take(entry, at, origin);
         if (entry.outstanding) continue;
         known.ranAt = Math.max(known.ranAt, 0);
+        known.triedAt = Math.max(known.triedAt, at);
         if (!live) continue;
         Object.assign(known, {
           reachedAt: at,
@@ -256,6 +260,7 @@ class Survey {
       reach(known);
       if (output?.reused && !isNew) return;
       known.ranAt = Math.max(known.ranAt, call.at);
+      known.triedAt = Math.max(known.triedAt, call.at);
       const { entry } = known;
       if (entry.status === 'done' || entry.status === 'undone') return;
       Object.assign(entry, {

@@ -101,7 +101,7 @@ it('says why a step is not known: no code, or other code', async () => {
   expect(await stepOn(undefined)).toMatchObject({ known: false, why: 'noApp' });
   expect(await stepOn(tempFolder({ 'agents.ts': 'export const = ;' }))).toMatchObject({
     why: 'noApp',
-    reason: expect.stringContaining('agents.ts'),
+    reason: expect.stringContaining('polder check'),
   });
   expect(await stepOn(editedPortal('Paid as', 'Sent as'))).toMatchObject({
     why: 'codeChanged',
@@ -157,6 +157,39 @@ it('finds doubtful payments, settles an open run, and resumes a failed one after
     output: 'Paid as R-late',
   });
   await expect.poll(statuses).toEqual([]);
+});
+
+it("refuses what somebody found out about a sub-agent's payment before it was tried again", async () => {
+  const { path } = await admin.start('office', { amount: 13 });
+  await admin.ended(path);
+  const [{ id, triedAt }] = (await admin.get(`${path}/ledger`)).entries;
+  const settle = { [id]: { happened: false, triedAt } };
+  expect(await admin.post(`${path}/resume`, { settle })).toHaveProperty('runId');
+  expect(await admin.ended(path)).toMatchObject({ status: 'failed' });
+
+  expect(await admin.post(`${path}/resume`, { settle })).toMatchObject({ code: 'AlreadyAnswered' });
+  const [latest] = (await admin.get(`${path}/ledger`)).entries;
+  const fresh = { [latest.id]: { happened: false, triedAt: latest.triedAt } };
+  expect(await admin.post(`${path}/resume`, { settle: fresh })).toHaveProperty('runId');
+});
+
+it("tells why the app does not load only in an operator's session, since that names the server's files", async () => {
+  const { path } = await admin.start('claim', { amount: 5 });
+  await admin.ended(path);
+  const handler = handlerOf(app.client, { app: tempFolder({ 'agents.ts': 'export const = ;' }) });
+  expect((await as(handler, ADMIN).get('/api/session')).app.reason).toContain('agents.ts');
+
+  const user = as(handler, { name: 'fay' });
+  const answers = [
+    await user.get('/api/session'),
+    await user.get(`${path}/step${query('visit', 'claim#1/pay#1')}`),
+    await user.post('/api/runs', { agent: 'claim', input: { amount: 5 } }),
+    await user.post('/api/agents/chat/messages', { text: 'Hi' }),
+  ];
+  for (const answer of answers.map((one) => JSON.stringify(one))) {
+    expect(answer).toContain('The app does not load.');
+    expect(answer).not.toContain('agents.ts');
+  }
 });
 
 it('steps through a run with the values that a resume has set', async () => {

@@ -28,7 +28,7 @@ async function serveUntil(signal: AbortSignal, source: RunSource, options: Optio
   installRuntime();
   const app = new AppAtHand(appFolder(options));
   // Before the link is shown, so that the first screen does not wait for it.
-  const standing = await untilAborted(app.standing(), signal);
+  const standing = await untilAborted(app.standing({ mayOperate: true }), signal);
   if (!standing.loaded) printNote(`Graphs, forms and steps will be missing. ${standing.reason}`);
   const handler = studioHandler(source, app, options.temporalUi);
   const studio = await listenLocally(() => handler, options.port);

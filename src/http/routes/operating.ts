@@ -4,6 +4,7 @@ import type { Duration } from '../../core/duration.js';
 import { AgentError } from '../../core/failure.js';
 import { preview } from '../../core/text.js';
 import type { Settlement } from '../../core/tool.js';
+import { patient } from '../../host/patient-client.js';
 import { carryOutResume, planResume } from '../../operations/resume/resume.js';
 import * as answers from '../answers.js';
 import type { Routes } from '../route.js';
@@ -20,8 +21,8 @@ const values = z.record(z.string(), z.unknown()).optional();
 /** A call that is made again keeps its entry's id, and what somebody has found out about one try says nothing of the next. */
 async function refuseStale(run: FoundRun, outcomes: Record<string, Outcome>): Promise<void> {
   if (Object.values(outcomes).every((outcome) => outcome.triedAt === undefined)) return;
-  for (const { entry, ranAt } of (await run.ledger()).entries) {
-    if ((outcomes[entry.id]?.triedAt ?? ranAt) === ranAt) continue;
+  for (const { entry, triedAt: latest } of (await run.ledger()).entries) {
+    if ((outcomes[entry.id]?.triedAt ?? latest) === latest) continue;
     const message = `The call of ${entry.tool} may have been made again since you read its entry. This changed nothing. Look at it again.`;
     throw new AgentError('AlreadyAnswered', message);
   }
@@ -99,7 +100,7 @@ export const operatingRoutes: Routes<`POST /api/runs/:id/${'cancel' | 'settle' |
       const settled = Object.entries(settle).map(
         ([entry, outcome]) => [entry, settlement(outcome, user.name)] as const,
       );
-      const { client } = source.client();
+      const client = patient(source.client().client);
       const given = {
         ...options,
         timeout: timeout as Duration | undefined,

@@ -22,10 +22,10 @@ export async function requestsView(run: FoundRun, user: User, app: AppCatalog | 
 export async function ledgerView(run: FoundRun, app: AppCatalog | undefined): Promise<Ledger> {
   const { entries, gaps } = await run.ledger();
   return {
-    entries: entries.map(({ entry, madeAt, ranAt }) => ({
+    entries: entries.map(({ entry, madeAt, triedAt }) => ({
       ...publicEntry(entry),
       madeAt,
-      triedAt: ranAt,
+      triedAt,
       undoing: entry.doubt === 'undoing' || undefined,
       resultSchema: app?.resultSchema(entry.tool),
     })),
