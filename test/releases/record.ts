@@ -1,5 +1,5 @@
-// Records the histories that test/histories lacks: `npm run histories`, or with the names of some folders. None is ever
-// written over, since one that stops replaying because Polder changed is a run that the release would break.
+// Records the histories that the latest release lacks: `npm run histories`, or with the names of some folders. None is
+// ever written over, since one that stops replaying because Polder changed is a run that the release would break.
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { hostname, tmpdir } from 'node:os';
@@ -20,7 +20,7 @@ import {
 } from '../../src/testing.js';
 import { migrationRuns, repairRuns, rewordedRuns } from './deploy-recordings.js';
 import { ledgerOptions, ledgerRuns } from './ledger-recordings.js';
-import { appOf, MAILBOX_SEGMENTS, mailboxHistory, OWN_RUNS, recordedExamples } from './recorded.js';
+import { appOf, LATEST_RELEASE, MAILBOX_SEGMENTS, mailboxHistory, OWN_RUNS, recordedExamples } from './recorded.js';
 
 type Recordings = Record<string, (app: TestApp) => Promise<Run<unknown>>>;
 
@@ -194,7 +194,7 @@ function exampleRuns(name: string): Recordings {
 }
 
 async function record(name: string, address: string) {
-  const folder = join('test/histories', name);
+  const folder = join(LATEST_RELEASE, name);
   const fileOf = (run: string) => join(folder, `${run}.json`);
   const runs = Object.entries(TEST_RUNS[name] ?? exampleRuns(name));
   const missing = runs.filter(([run]) => !existsSync(fileOf(run)));

@@ -1,4 +1,5 @@
 import { existsSync, readdirSync } from 'node:fs';
+import { basename } from 'node:path';
 
 /** The folder of test/histories that holds runs of the tests' own app. */
 export const OWN_RUNS = 'runs';
@@ -35,10 +36,23 @@ export const recordedExamples = readdirSync('examples').filter(
   (name) => name !== 'payables' && existsSync(`${appOf(name)}/agents.ts`),
 );
 
-export const folders = readdirSync('test/histories');
+/** Where `npm run histories` writes. Release 1's folders lie directly in test/histories. */
+export const LATEST_RELEASE = 'test/histories/release-2';
+const RELEASES = ['test/histories', LATEST_RELEASE];
 
-export const historiesIn = (folder: string) =>
-  readdirSync(`test/histories/${folder}`).map((name) => `test/histories/${folder}/${name}`);
+const pathsIn = (folder: string) => (existsSync(folder) ? readdirSync(folder).map((name) => `${folder}/${name}`) : []);
+
+/** The folders of all releases, each name once. */
+export const folders = [
+  ...new Set(
+    RELEASES.flatMap(pathsIn)
+      .filter((path) => !RELEASES.includes(path))
+      .map((path) => basename(path)),
+  ),
+];
+
+/** What every release has recorded of one app. */
+export const historiesIn = (folder: string) => RELEASES.flatMap((release) => pathsIn(`${release}/${folder}`));
 
 /** The others have a node that never ends or that calls Temporal's `workflowInfo()`, or were begun by other code. */
 export const playsInMemory = (file: string) => !/\/(paused|overran|answered-by-old-id)[.-]/.test(file);

@@ -1,4 +1,4 @@
-// Each agent's input is the name of its world outside. test/histories/ledger has runs of them.
+// Each agent's input is the name of its world outside. test/histories/release-2/ledger has runs of them.
 import {
   agent,
   agentTool,
