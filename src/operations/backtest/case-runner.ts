@@ -113,7 +113,10 @@ class CaseRun {
     const scores = await this.scoring.score(trouble ? { ...run, ending: 'failed' } : run);
     const fallsShort = !before && Object.values(scores).some((score) => score < 1);
     const hasChanged = changes.output || changes.path || changes.writes.length + changes.requests.length > 0;
-    if (before && this.hasNoScorers) scores.sameWrites = Number(!trouble && changes.writes.length + open.length === 0);
+    // A payment that nobody is asked about any more is not the same payment.
+    const asksLess = changes.requests.some(({ dropped }) => dropped);
+    if (before && this.hasNoScorers)
+      scores.sameWrites = Number(!trouble && !asksLess && changes.writes.length + open.length === 0);
     const isSimulated = [...trial.sources.values()].includes('simulated');
     const status = hasChanged || fallsShort ? 'changed' : 'same';
     return { status, ...trouble, changes, notes: [...trial.notes], run, isSimulated, scores };

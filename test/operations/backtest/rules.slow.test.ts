@@ -230,6 +230,7 @@ test.each([
   expect(await one(edit, id)).toMatchObject({
     status: 'changed',
     changes: { writes: [], requests: [{ ...request, dropped: true }] },
+    scores: { sameWrites: { before: 1, after: 0 } },
   });
 });
 
