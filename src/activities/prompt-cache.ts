@@ -1,4 +1,5 @@
 // Turns a request's references into the request: from memory, or else from the workflow.
+import { randomInt } from 'node:crypto';
 import { Context } from '@temporalio/activity';
 import { rootCause } from '@temporalio/common';
 import { LRUCache } from 'lru-cache';
@@ -23,6 +24,8 @@ const TRACKED_WORKFLOWS = 10_000;
 const QUERY_TIMEOUT_MS = 30_000;
 const QUERY_RETRY_MS = 1_000;
 const QUERY_TRIES = 3;
+const MIN_STALE_ANSWERS = 3;
+const MAX_STALE_ANSWERS = 5;
 const MAX_REASON_CHARACTERS = 1_000;
 
 export class PromptCache {
@@ -67,7 +70,7 @@ export class PromptCache {
     const have = [...whole].filter(([, messages]) => !messages.includes(undefined)).map(([hash]) => hash);
     let text = '';
     for (let more = true; more;) {
-      const page = await queryPage({ key, have, offset: text.length });
+      const page = await findPage({ key, have, offset: text.length });
       if ('stale' in page) return page;
       text += page.text;
       more = page.more;
@@ -81,6 +84,19 @@ export class PromptCache {
       tools: this.reader.value(tools),
       params: this.reader.value(params),
     } as Prompted;
+  }
+}
+
+/**
+ * In a rolling deploy a query may reach a worker whose code has another prompt, so a stale answer is not the last word.
+ * Workers take tasks and queries in turn: with a fixed number of queries, every round could miss in the same way.
+ */
+async function findPage(query: PromptQuery): Promise<PromptPage> {
+  const enough = randomInt(MIN_STALE_ANSWERS, MAX_STALE_ANSWERS + 1);
+  for (let asked = 1; ; asked++) {
+    const page = await queryPage(query);
+    const isOtherPrompt = 'stale' in page && page.unanswered === undefined;
+    if (!isOtherPrompt || asked === enough) return page;
   }
 }
 

@@ -1,4 +1,4 @@
-// Two versions on one task queue, of which the newer only adds agents and tools.
+// Two versions on one task queue, of which the newer adds agents and tools, or edits a prompt.
 import { randomUUID } from 'node:crypto';
 import { scriptedModel } from 'polder/testing';
 import { describe, expect, inject, it } from 'vitest';
@@ -6,6 +6,7 @@ import { loadApp } from '../../src/app/load-app.js';
 import { connectedWorker, workerOptionsFor } from '../../src/app/worker-options.js';
 import { serverTarget } from '../../src/host/connect.js';
 import { serve, serveForTest } from '../support/apps.js';
+import { tempFolder } from '../support/folders.js';
 import { APP, besidePayment, editedApp, ending, request, start } from './faults.js';
 
 /** It calls the new tools, whether or not they are on offer, and then tells what came of them. */
@@ -102,4 +103,29 @@ it('a reply that calls a new tool waits for a worker that offers it', async () =
       break;
   await serveForTest(editedApp(), settings(taskQueue));
   await expect.poll(effects).toEqual(['refund', 'credit']);
+});
+
+// With one run and no caches, the two workers take its tasks and its queries strictly in turn.
+it.for([
+  ['a short prompt', 1],
+  ['a prompt of several pages', 700_000],
+] as const)('sends %s that two versions word differently', { timeout: 240_000 }, async ([, characters]) => {
+  const taskQueue = randomUUID();
+  let requests = 0;
+  const counting = scriptedModel(() => `Reply ${++requests}`);
+  const version = (letter: string) => {
+    const folder = tempFolder({
+      'agents.ts': `
+        import { agent, singleRunStrategy } from 'polder';
+        import { z } from 'zod';
+        const systemPrompt = '${letter}'.repeat(${characters});
+        export const chat = agent({ name: 'chat', input: z.string(), model: 'demo/x', systemPrompt, strategy: singleRunStrategy() });`,
+      'polder.config.ts': 'export default { promptCacheBytes: 1 };',
+    });
+    return serveForTest(folder, { ...settings(taskQueue, { maxCachedWorkflows: 0 }), model: counting });
+  };
+  const { client } = await version('a');
+  await version('b');
+  for (let count = 1; count <= 5; count++)
+    expect(await (await client.start('chat', 'Hello.')).result()).toBe(`Reply ${count}`);
 });
