@@ -82,7 +82,9 @@ it.each(chosen)('a run that release 1 began is migrated, and ends as it would ha
   const { name, ending, ledger, modelCalls } = scenario;
   const run = today.get(idOf(name));
   expect(migrated.find(({ id }) => id === run.id)).toMatchObject({ status: 'migrated' });
-  expect((await run.pending()).map(({ id }) => id)).toEqual(shown.get(name)!.map(({ id }) => id));
+  // Requests that are made together open in the order in which their activities end.
+  const idsOf = (requests: HumanRequest[]) => requests.map(({ id }) => id).sort();
+  expect(idsOf(await run.pending())).toEqual(idsOf(shown.get(name)!));
 
   await scenario.finish(run, shown.get(name)!, today);
 
