@@ -1,5 +1,5 @@
 // What lets a listing find a run: its labels, and its open requests.
-import { upsertSearchAttributes } from '@temporalio/workflow';
+import { CancellationScope, upsertSearchAttributes } from '@temporalio/workflow';
 import { countWithin } from '../core/json.js';
 import type { ActivityInput } from '../format/calls.js';
 import { labelHashes, type Labels } from '../format/labels.js';
@@ -27,6 +27,10 @@ export function showInListings({ journal, requests }: TemporalWorld, { labels, p
 export async function indexLabels({ journal, dispatcher }: TemporalWorld, labels: Labels): Promise<void> {
   journal.writeMemo();
   const options = { ...BOOKKEEPING, summary: 'are labels indexed?' };
-  if (await dispatcher.activity<ActivityInput, boolean>(ACTIVITY.hasIndex, { id: 'labels', node: '' }, {}, options))
+  // A run that is cancelled at once must be found by its labels too.
+  const hasIndex = await CancellationScope.nonCancellable(() =>
+    dispatcher.activity<ActivityInput, boolean>(ACTIVITY.hasIndex, { id: 'labels', node: '' }, {}, options),
+  );
+  if (hasIndex)
     upsertSearchAttributes([{ key: { name: LABEL_INDEX, type: 'KEYWORD_LIST' }, value: labelHashes(labels) }]);
 }

@@ -104,7 +104,7 @@ export class TakeOver {
       failure,
     } = await CancellationScope.nonCancellable(() => this.briefing());
     if (failure) throw this.misfit(failure);
-    if (opening ?? migration) await CancellationScope.nonCancellable(async () => indexLabels());
+    if (opening ?? migration) await indexLabels();
     if (!migration) {
       run.migrationSeed = seed ?? run.migrationSeed;
       if (earlier) inbox.takeOver(earlier);

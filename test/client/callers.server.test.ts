@@ -85,6 +85,20 @@ describe('a caller, a run id and labels', () => {
     expect(await run.result()).toEqual(thrice(run.id));
   });
 
+  it("find a plain client's run that was cancelled before its first task", async () => {
+    const [workflowId, taskQueue, ledger] = [randomUUID(), randomUUID(), newLedger()];
+    const own = { order: workflowId };
+    const args = [{ ledger, amount: 7 }, { labels: own }];
+    await (await app.client.client.workflow.start('invoice', { workflowId, taskQueue, args })).cancel();
+
+    const { client } = await serveForTest(APP, { model: echo(), worker: { taskQueue } });
+    const run = client.get(workflowId);
+    await expect(run.result()).rejects.toMatchObject({ code: 'Cancelled' });
+    await expect.poll(() => client.list({ labels: own })).toMatchObject([{ id: workflowId, status: 'cancelled' }]);
+    expect(readLedger(ledger)).toEqual([]);
+    expect(await run.replay({ app: APP })).toMatchObject({ verdict: 'same' });
+  });
+
   it('are the same in memory', async () => {
     const { output } = await runInMemory(looksDeep, null, { id: 'run-1', caller, labels, alwaysContinueAsNew: true });
     expect(output).toEqual(thrice('run-1'));
